@@ -1,0 +1,16 @@
+"""Public names that are imported on first use, so that `auction --help` stays quick."""
+
+from collections.abc import Callable, Mapping
+from importlib import import_module
+from typing import Any
+
+
+def lazy_names(module: str, homes: Mapping[str, str]) -> Callable[[str], Any]:
+    """A module-level `__getattr__` that finds each name in its home under `auction_core`."""
+
+    def find(name: str) -> Any:
+        if name not in homes:
+            raise AttributeError(f"module {module!r} has no attribute {name!r}")
+        return getattr(import_module(f"auction_core.{homes[name]}"), name)
+
+    return find
