@@ -1,0 +1,1 @@
+"""Readers and writers. Each format has one, shared by the commands and the Python API."""

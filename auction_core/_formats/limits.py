@@ -1,0 +1,18 @@
+"""The limits on input. Each is far above ordinary use, and docs/formats.md states them all."""
+
+LINE_CHARACTERS = 128_000_000
+TOKEN_CHARACTERS = 10_000
+CLASSES = 2_000
+JSON_DEPTH = 100
+PROBLEMS = 10_000
+"""A reader gives up on a file after it has found this many problems."""
+
+TABLE_COLUMNS = 1_000_000
+SPARSE_CELLS = 50_000_000
+"""Cells that a file leaves out and a table must fill: absent JSON keys, gaps in a worksheet."""
+
+ARCHIVE_GROWTH_BYTES = 2**30
+"""How much larger than the file itself an archive or a workbook may be once unpacked."""
+
+ARCHIVE_JSON_BYTES = 2**28
+ARRAY_DIMENSIONS = 8

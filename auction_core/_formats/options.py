@@ -1,0 +1,87 @@
+"""Every option that settles how a data file is read."""
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field, field_validator
+
+from auction_core._formats.opening import check_encoding
+
+Scheme = Literal["io", "iob1", "iob2", "iobes", "bilou", "plain"]
+Format = Literal["columns", "conllu", "jsonl", "text", "csv", "tsv", "parquet", "xlsx"]
+Kind = Literal["number", "text", "date"]
+
+_DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
+
+
+class ReadOptions(BaseModel):
+    """How to read a data file. Whatever is left unset is detected."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True)
+
+    encoding: str | None = Field(
+        default=None, description="Text encoding, when it is not UTF-8 and has no byte-order mark."
+    )
+    format: Format | None = Field(
+        default=None, description="File format, when neither the name nor the content shows it."
+    )
+    delimiter: str | None = Field(
+        default=None, description="What separates fields: one character, `tab` or `space`."
+    )
+    scheme: Scheme | None = Field(
+        default=None, description="Tag scheme; `plain` is for labels that are not spans."
+    )
+    word: int | None = Field(
+        default=None, ge=1, description="The column of a column file with the words, from 1."
+    )
+    label: str | None = Field(
+        default=None,
+        description="Where the tags are: a column number from 1, a CoNLL-U column or key of MISC, "
+        "or a JSON key.",
+    )
+    tag_names: tuple[str, ...] | None = Field(
+        default=None, description="The tags that the integers 0, 1, ... stand for in token lists."
+    )
+    misaligned: Literal["error", "expand", "drop"] = Field(
+        default="error",
+        description="What to do with a span that is off a token's edge or overlaps another.",
+    )
+    offsets: Literal["characters", "utf16"] = Field(
+        default="characters", description="The unit of span offsets; JavaScript tools use utf16."
+    )
+    document: Literal["line", "paragraph", "file"] = Field(
+        default="line", description="What makes one document of raw text."
+    )
+    header: int | None = Field(
+        default=None, ge=0, description="The line with a table's column names, or 0 for none."
+    )
+    quoting: bool | None = Field(
+        default=None, description="Whether double quotes enclose a table's fields."
+    )
+    sheet: str | None = Field(default=None, description="The worksheet of an xlsx file.")
+    decimal: Literal[".", ","] | None = Field(
+        default=None, description="The decimal mark of numbers."
+    )
+    date_order: Literal["dmy", "mdy", "ymd"] | None = Field(
+        default=None, description="The order of day, month and year in dates such as 01/02/2024."
+    )
+    missing: tuple[str, ...] = Field(
+        default=(), description="More spellings of a missing value, in any column."
+    )
+    kinds: dict[str, Kind] = Field(
+        default={}, description="Columns to read as `number`, `text` or `date`, by name."
+    )
+
+    @field_validator("encoding")
+    @classmethod
+    def _known_encoding(cls, encoding: str | None) -> str | None:
+        return encoding and check_encoding(encoding)
+
+    @field_validator("delimiter")
+    @classmethod
+    def _one_character(cls, delimiter: str | None) -> str | None:
+        if delimiter is None:
+            return None
+        delimiter = _DELIMITER_NAMES.get(delimiter, delimiter)
+        if len(delimiter) != 1 or delimiter in '"\r\n':
+            raise ValueError("give one character other than a quote, or `tab` or `space`")
+        return delimiter
