@@ -10,7 +10,7 @@ import sys
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -151,3 +151,10 @@ def check_encoding(encoding: str) -> str:
     except (LookupError, ValueError):
         raise ConfigError(f"unknown encoding {encoding!r}; try utf-8, cp1252 or latin-1") from None
     return encoding
+
+
+def peek(text: TextFile, count: int = 200) -> tuple[list[str], Iterator[str]]:
+    """The first lines of a file, and all of its lines. A pipe can be read only once."""
+    lines = chain.from_iterable(text)
+    head = list(islice(lines, count))
+    return head, chain(head, lines)
