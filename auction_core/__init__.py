@@ -1,3 +1,7 @@
+"""The feature auction: experts bid alpha-wealth for the chance to offer features to a model."""
+
+from typing import TYPE_CHECKING
+
 from auction_core._api.errors import (
     AuctionError,
     AuctionWarning,
@@ -5,6 +9,53 @@ from auction_core._api.errors import (
     DataError,
     PluginError,
 )
+from auction_core._api.hooks import hookimpl
+from auction_core._api.lazy import lazy_names as _lazy_names
 from auction_core._api.progress import progress
 
-__all__ = ["AuctionError", "AuctionWarning", "ConfigError", "DataError", "PluginError", "progress"]
+if TYPE_CHECKING:
+    from auction_core._api.feature import Feature, Transform
+    from auction_core._api.plugin import Account, Bidder, Candidate, Expert, Featurizer, Group
+    from auction_core._api.view import Verdict, View
+    from auction_core._tasks.auction import Auction
+    from auction_core._tasks.model import Model
+else:
+    __getattr__ = _lazy_names(
+        __name__,
+        {
+            "Account": "_api.plugin",
+            "Auction": "_tasks.auction",
+            "Bidder": "_api.plugin",
+            "Candidate": "_api.plugin",
+            "Expert": "_api.plugin",
+            "Feature": "_api.feature",
+            "Featurizer": "_api.plugin",
+            "Group": "_api.plugin",
+            "Model": "_tasks.model",
+            "Transform": "_api.feature",
+            "Verdict": "_api.view",
+            "View": "_api.view",
+        },
+    )
+
+__all__ = [
+    "Account",
+    "Auction",
+    "AuctionError",
+    "AuctionWarning",
+    "Bidder",
+    "Candidate",
+    "ConfigError",
+    "DataError",
+    "Expert",
+    "Feature",
+    "Featurizer",
+    "Group",
+    "Model",
+    "PluginError",
+    "Transform",
+    "Verdict",
+    "View",
+    "hookimpl",
+    "progress",
+]

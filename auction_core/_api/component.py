@@ -1,0 +1,76 @@
+"""The base of everything that a plugin registers, and the encoding of its fields."""
+
+import hashlib
+import math
+from collections.abc import Mapping
+from typing import Any, ClassVar
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict
+
+_PLAIN = (str, int, bool, type(None))
+
+
+class Component(BaseModel):
+    """A frozen set of options with a class-level `kind`, the name that configs and files use."""
+
+    model_config = ConfigDict(
+        frozen=True,
+        extra="forbid",
+        arbitrary_types_allowed=True,
+        use_attribute_docstrings=True,
+        defer_build=True,
+    )
+
+    kind: ClassVar[str]
+
+    def __eq__(self, other: object) -> bool:
+        # pydantic's own comparison fails on fields that hold arrays.
+        return type(other) is type(self) and encode(self) == encode(other)
+
+    def __hash__(self) -> int:
+        return hash((type(self), repr(encode(self))))
+
+
+def encode(value: Any, arrays: dict[str, np.ndarray] | None = None) -> Any:
+    """Turn a field's value into strict JSON.
+
+    An array becomes a digest of its content, and is stored under that digest in `arrays`.
+    """
+    if type(value) in _PLAIN:
+        return value
+    if isinstance(value, np.generic):
+        return encode(value.item())
+    if isinstance(value, float):
+        return value if math.isfinite(value) else {"$float": repr(value)}
+    if isinstance(value, tuple | list):
+        return [item if type(item) in _PLAIN else encode(item, arrays) for item in value]
+    if isinstance(value, BaseModel):
+        return {name: encode(getattr(value, name), arrays) for name in type(value).model_fields}
+    if isinstance(value, np.ndarray) and value.dtype.kind in "biuf":
+        digest = hashlib.sha256(f"{value.dtype.str}{value.shape}".encode())
+        digest.update(np.ascontiguousarray(value).reshape(-1).view(np.uint8).data)
+        key = digest.hexdigest()[:24]
+        if arrays is not None:
+            arrays[key] = value
+        return {"$array": key}
+    if isinstance(value, Mapping) and all(isinstance(key, str) for key in value):
+        return {"$map": [[key, encode(item, arrays)] for key, item in value.items()]}
+    raise TypeError(
+        f"a field holds a {type(value).__name__}, which cannot be saved; use numbers, strings, "
+        "tuples, numeric arrays, dicts with string keys or pydantic models of these"
+    )
+
+
+def decode(value: Any, arrays: Mapping[str, np.ndarray]) -> Any:
+    """Undo `encode`, leaving nested models as dicts for pydantic to validate."""
+    if isinstance(value, list):
+        return [item if type(item) in _PLAIN else decode(item, arrays) for item in value]
+    if not isinstance(value, dict):
+        return value
+    if "$array" in value:
+        return arrays[value["$array"]]
+    if "$float" in value:
+        return float(value["$float"])
+    items = value["$map"] if "$map" in value else value.items()
+    return {key: decode(item, arrays) for key, item in items}

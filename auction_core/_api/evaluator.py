@@ -1,0 +1,180 @@
+"""Turns recipes into values on one Table. Training and prediction both come through here."""
+
+from collections import OrderedDict
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from auction_core._api.errors import AuctionError, PluginError
+from auction_core._api.feature import Column, Feature, Pick, Shift
+from auction_core._api.table import Table
+from auction_core._api.values import (
+    Coded,
+    as_block,
+    dense,
+    factorize,
+    read_only,
+    shifted,
+    size_of,
+    take,
+)
+
+_CACHE_BYTES = 400 << 20
+
+
+class Evaluator:
+    """Computes Features on a Table, and keeps the most recently used values."""
+
+    def __init__(self, table: Table) -> None:
+        self.table = table
+        self._cache: OrderedDict[Hashable, Any] = OrderedDict()
+        self._cached_bytes = 0
+        self._coded_columns: dict[str, Any] = {}
+
+    def value(self, feature: Feature) -> Any:
+        """All rows, in the most compact form: dense, sparse or Coded."""
+        if isinstance(feature.transform, Column):
+            return self._column(feature.transform.name)
+        return self._remembered(feature, lambda: self._compute(feature))
+
+    def rows(self, feature: Feature, rows: np.ndarray | None = None) -> Any:
+        """The given rows, dense or sparse. Rowwise steps are computed on those rows alone."""
+        if rows is None or feature in self._cache or not feature.transform.rowwise:
+            return take(self.value(feature), rows)
+        if isinstance(feature.transform, Pick) and _is_smooth(feature.inputs[0]):
+            return take(self.value(feature), rows)
+        if self._is_per_word(feature):
+            return take(self.value(feature), rows)
+        return _apply(feature, [self.rows(item, rows) for item in feature.inputs], len(rows))
+
+    def blocks(
+        self, features: Sequence[Feature], rows: np.ndarray | None
+    ) -> Iterator[tuple[list[int], Any]]:
+        """Evaluate many Features, picking all that come from one block in a single step.
+
+        Yields positions in `features`, and their columns side by side, dense or sparse.
+        """
+        picks: dict[Feature, list[int]] = {}
+        for position, feature in enumerate(features):
+            if isinstance(feature.transform, Pick) and feature.width == 1:
+                picks.setdefault(feature.inputs[0], []).append(position)
+            else:
+                yield [position], as_block(self._uncached_rows(feature, rows))
+        for block, positions in picks.items():
+            columns = [picked_columns(features[position])[0] for position in positions]
+            if self._is_sparse(block):
+                yield positions, self._by_column(block, rows)[:, columns]
+            else:
+                yield positions, as_block(self._uncached_rows(block[columns], rows))
+
+    def clear(self) -> None:
+        """Let go of every remembered value."""
+        self._cache.clear()
+        self._cached_bytes = 0
+
+    def _uncached_rows(self, feature: Feature, rows: np.ndarray | None) -> Any:
+        """Most candidates are refused, and would only push their inputs out of the cache."""
+        if (
+            rows is None
+            and feature not in self._cache
+            and not isinstance(feature.transform, Column)
+        ):
+            return take(self._compute(feature), None)
+        return self.rows(feature, rows)
+
+    def _compute(self, feature: Feature) -> Any:
+        transform = feature.transform
+        if isinstance(transform, Shift):
+            value, ids = feature.inputs
+            return shifted(self.value(value), transform.offset, self.rows(ids))
+        if isinstance(transform, Pick) and _is_smooth(block := feature.inputs[0]):
+            if block not in self._cache:
+                first, *rest = block.inputs
+                return self._compute(block.transform.of(first[transform.columns], *rest))
+        values = [self.value(item) for item in feature.inputs]
+        if transform.rowwise and values and _share_codes(values):
+            levels = [value.levels for value in values]
+            return Coded(values[0].codes, _apply(feature, levels, levels[0].shape[0]))
+        return _apply(feature, [take(value, None) for value in values], self.table.rows)
+
+    def _column(self, name: str) -> Any:
+        values = self.table[name]
+        if values.dtype != object:
+            return values
+        if name not in self._coded_columns:
+            self._coded_columns[name] = factorize(values)
+        return self._coded_columns[name]
+
+    def _is_per_word(self, feature: Feature) -> bool:
+        origins = sources(feature)
+        return len(origins) == 1 and isinstance(self.value(next(iter(origins))), Coded)
+
+    def _is_sparse(self, block: Feature) -> bool:
+        if _is_smooth(block):
+            return False
+        value = self.value(block)
+        return bool(sparse.issparse(value.levels if isinstance(value, Coded) else value))
+
+    def _by_column(self, block: Feature, rows: np.ndarray | None) -> Any:
+        key = (block, None if rows is None else hash(rows.tobytes()))
+        return self._remembered(key, lambda: take(self.value(block), rows).tocsc())
+
+    def _remembered(self, key: Hashable, compute: Callable[[], Any]) -> Any:
+        if key in self._cache:
+            self._cache.move_to_end(key)
+            return self._cache[key]
+        value = self._cache[key] = compute()
+        self._cached_bytes += size_of(value)
+        while self._cached_bytes > _CACHE_BYTES and len(self._cache) > 1:
+            self._cached_bytes -= size_of(self._cache.popitem(last=False)[1])
+        return value
+
+
+def sources(feature: Feature) -> frozenset[Feature]:
+    """The nearest ancestors that are not rowwise: each row of `feature` is a function of theirs."""
+    if not feature.transform.rowwise or not feature.inputs:
+        return frozenset([feature])
+    return frozenset().union(*map(sources, feature.inputs))
+
+
+def picked_columns(feature: Feature) -> tuple[int, ...]:
+    assert isinstance(feature.transform, Pick)
+    return feature.transform.columns
+
+
+def _is_smooth(feature: Feature) -> bool:
+    """Linear and costly, so that columns are better picked before it than after."""
+    return feature.transform.linear and not isinstance(feature.transform, Shift)
+
+
+def _share_codes(values: Sequence[Any]) -> bool:
+    return all(isinstance(value, Coded) and value.codes is values[0].codes for value in values)
+
+
+def _apply(feature: Feature, inputs: Sequence[Any], count: int) -> Any:
+    """Call a Transform, and hold it to its contract."""
+    transform = feature.transform
+    inputs = [
+        read_only(value if transform.takes_sparse and sparse.issparse(value) else dense(value))
+        for value in inputs
+    ]
+    try:
+        result = transform.apply(*inputs)
+        result = sparse.csr_array(result) if sparse.issparse(result) else dense(np.asarray(result))
+    except (AuctionError, MemoryError):
+        raise
+    except Exception as error:
+        raise PluginError(
+            f"transform {transform.kind!r} failed on {feature.name}: "
+            f"{type(error).__name__}: {error}"
+        ) from error
+    if result.ndim not in (1, 2) or as_block(result).shape != (count, feature.width):
+        raise PluginError(
+            f"transform {transform.kind!r} returned shape {result.shape} for {feature.name}, "
+            f"where {count} rows and {feature.width} column(s) were due"
+        )
+    if result.dtype.kind == "U":
+        return result.astype(object)
+    return result.astype(np.float32) if result.dtype == bool else result

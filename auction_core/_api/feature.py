@@ -1,0 +1,295 @@
+"""Features, which are recipes, and the Transforms that they are made of."""
+
+import hashlib
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import numpy as np
+
+from auction_core._api.component import Component, encode
+from auction_core._api.errors import PluginError
+
+
+class Transform(Component):
+    """The arithmetic of a Feature. Whatever was learnt in training is held in its fields.
+
+    `apply` takes one read-only array for each input and is the only code that runs, in training
+    and in prediction. An input of width 1 has shape (n,); a block has shape (n, width); text is
+    an object array. End `kind` with a version such as `.v1`, and change it with the arithmetic.
+    """
+
+    rowwise: ClassVar[bool] = False
+    """Each output row depends on the same input row alone. Then `apply` may be given only the
+    rows that are needed, or each distinct word once."""
+
+    linear: ClassVar[bool] = False
+    """`apply(x @ B, *rest) == apply(x, *rest) @ B` for any matrix B, as for a smooth. Then a
+    model applies its coefficients first, and transforms one column for each class."""
+
+    takes_sparse: ClassVar[bool] = False
+    """Sparse inputs arrive as scipy CSR arrays of shape (n, width), not made dense."""
+
+    commutative: ClassVar[bool] = False
+    """The order of the inputs does not matter, so every order is the same Feature."""
+
+    if TYPE_CHECKING:  # This signature lets a subclass name its own inputs.
+
+        def apply(self, *columns: Any, **_: Any) -> Any: ...
+
+    else:
+
+        def apply(self, *columns: Any) -> Any:
+            """Return an array, dense or sparse, of shape (n,) or (n, output_width)."""
+            raise NotImplementedError("a Transform must define apply")
+
+    def output_width(self, inputs: Sequence["Feature"]) -> int:
+        """The number of columns that `apply` returns: by default, that of the widest input."""
+        return max((feature.width for feature in inputs), default=1)
+
+    def describe(self, inputs: Sequence["Feature"]) -> str:
+        """A name for people, which should read like a formula."""
+        words = [word for word in self.kind.split(".") if not word.removeprefix("v").isdigit()]
+        options = [
+            f"{name}={value:.4g}" if isinstance(value, float) else f"{name}={value}"
+            for name, value in self
+            if isinstance(value, int | float | str)
+        ]
+        return f"{words[-1]}({', '.join([feature.name for feature in inputs] + options)})"
+
+    def describe_column(self, inputs: Sequence["Feature"], index: int) -> str | None:
+        """A name for one column of a block, or None to number it after the block's name."""
+        return None
+
+    def of(self, *inputs: "Feature") -> "Feature":
+        """The Feature that applies this Transform to `inputs`."""
+        return Feature(self, inputs)
+
+
+class Feature:
+    """A recipe for one column, or for a block of columns. It holds no data.
+
+    Two Features with the same recipe are equal. `block[3]`, `block[:10]` and iteration pick
+    columns, and `a * b` is a product.
+    """
+
+    __slots__ = ("_digest", "_label", "_origin", "inputs", "transform", "width")
+
+    def __init__(self, transform: Transform, inputs: Sequence["Feature"]) -> None:
+        try:
+            if not all(isinstance(feature, Feature) for feature in inputs):
+                raise TypeError("`of` takes Features, not their values")
+            recipe = repr((transform.kind, encode(transform)))
+        except (TypeError, AttributeError) as error:
+            raise PluginError(f"transform {type(transform).__name__}: {error}") from error
+        digests = [feature._digest for feature in inputs]
+        if transform.commutative:
+            digests.sort()
+        self.transform = transform
+        self.inputs = tuple(inputs)
+        self.width = transform.output_width(self.inputs)
+        self._digest: bytes = hashlib.sha256(recipe.encode() + b"".join(digests)).digest()[:16]
+        self._label: str | None = None
+        self._origin: int = max((feature._origin for feature in inputs), default=0)
+        if isinstance(transform, _Private):
+            self._origin = max(self._origin, transform.origin())
+
+    @property
+    def name(self) -> str:
+        """A name for people. It plays no part in the Feature's identity."""
+        return self._label or self.transform.describe(self.inputs)
+
+    @property
+    def uses_fit(self) -> bool:
+        """Whether the recipe holds fitted coefficients, so that experts may not read its values."""
+        return self._origin >= FROM_FIT
+
+    def named(self, name: str) -> "Feature":
+        """The same Feature under another name."""
+        twin = object.__new__(Feature)
+        for slot in self.__slots__:
+            setattr(twin, slot, getattr(self, slot))
+        twin._label = name
+        return twin
+
+    def shift(self, offset: int, *, within: "Feature") -> "Feature":
+        """The value `offset` rows later (earlier if negative) in the same run of equal ids.
+
+        Past either end of the run, numbers are zero and text is empty.
+        """
+        return Shift(offset=offset).of(self, within) if offset else self
+
+    def __getitem__(self, key: int | slice | Sequence[int]) -> "Feature":
+        everything = range(self.width)
+        if isinstance(key, slice):
+            columns = tuple(everything[key])
+        elif isinstance(key, int | np.integer):
+            columns = (everything[key],)
+        else:
+            columns = tuple(everything[index] for index in key)
+        if not columns:
+            raise IndexError(f"{key} picks no column of {self.name}")
+        if len(columns) == self.width and columns == tuple(everything):
+            return self
+        if isinstance(self.transform, Pick):
+            return self.inputs[0][[self.transform.columns[index] for index in columns]]
+        if isinstance(self.transform, Stack) and len(self.inputs) == self.width:
+            return bundle([self.inputs[index] for index in columns])
+        return Pick(columns=columns).of(self)
+
+    def __iter__(self) -> Iterator["Feature"]:
+        return (self[index] for index in range(self.width))
+
+    def __len__(self) -> int:
+        return self.width
+
+    def __mul__(self, other: "Feature") -> "Feature":
+        if not isinstance(other, Feature):
+            return NotImplemented
+        if len({self.width, other.width} - {1}) > 1:
+            raise ValueError(f"cannot multiply blocks of width {self.width} and {other.width}")
+        return Product().of(*_factors(self), *_factors(other))
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Feature) and self._digest == other._digest
+
+    def __hash__(self) -> int:
+        return hash(self._digest)
+
+    def __repr__(self) -> str:
+        return f"<Feature {self.name}>"
+
+
+FROM_DATA, FROM_FIT, FROM_RESPONSE = range(3)
+
+
+class _Private(Transform):
+    """A Transform that can bring knowledge of the response into a recipe."""
+
+    def origin(self) -> int:
+        return FROM_FIT
+
+
+class Column(_Private):
+    """A column of the Table. The evaluator supplies its values."""
+
+    kind = "column.v1"
+    name: str
+    width: int = 1
+    from_response: bool = False
+
+    def origin(self) -> int:
+        return FROM_RESPONSE if self.from_response else FROM_DATA
+
+    def output_width(self, inputs: Sequence[Feature]) -> int:
+        return self.width
+
+    def describe(self, inputs: Sequence[Feature]) -> str:
+        return self.name
+
+
+class Pick(Transform):
+    """Some columns of a block."""
+
+    kind = "pick.v1"
+    rowwise = takes_sparse = True
+    columns: tuple[int, ...]
+
+    def apply(self, block: Any) -> Any:
+        first, last = self.columns[0], self.columns[-1]
+        if self.columns == tuple(range(first, last + 1)):
+            return block[:, first : last + 1]
+        return block[:, list(self.columns)]
+
+    def output_width(self, inputs: Sequence[Feature]) -> int:
+        return len(self.columns)
+
+    def describe(self, inputs: Sequence[Feature]) -> str:
+        block, first, last = inputs[0], self.columns[0], self.columns[-1]
+        if len(self.columns) == 1:
+            return block.transform.describe_column(block.inputs, first) or f"{block.name}#{first}"
+        if len(self.columns) == last - first + 1:
+            return f"{block.name}#{first}..{last}"
+        return f"{block.name}#({len(self.columns)} of {min(self.columns)}..{max(self.columns)})"
+
+
+class Shift(Transform):
+    """The input moved along its run of rows. The evaluator supplies its values."""
+
+    kind = "shift.v1"
+    linear = True
+    offset: int
+
+    def output_width(self, inputs: Sequence[Feature]) -> int:
+        return inputs[0].width
+
+    def describe(self, inputs: Sequence[Feature]) -> str:
+        return f"{inputs[0].name}@{self.offset:+d}"
+
+    def describe_column(self, inputs: Sequence[Feature], index: int) -> str:
+        return self.describe([inputs[0][index]])
+
+
+class Product(Transform):
+    """The product of its inputs. A single column multiplies each column of a block."""
+
+    kind = "product.v1"
+    rowwise = commutative = True
+
+    def apply(self, *factors: np.ndarray) -> np.ndarray:
+        blocks = [factor[:, None] if factor.ndim == 1 else factor for factor in factors]
+        result = blocks[0]
+        for block in blocks[1:]:
+            result = result * block
+        return result
+
+    def describe(self, inputs: Sequence[Feature]) -> str:
+        names = [_bracketed(feature.name) for feature in inputs]
+        powers = {name: names.count(name) for name in names}
+        return " * ".join(f"{name}^{n}" if n > 1 else name for name, n in powers.items())
+
+    def describe_column(self, inputs: Sequence[Feature], index: int) -> str:
+        return self.describe([item[index] if item.width > 1 else item for item in inputs])
+
+
+class Stack(Transform):
+    """Several Features side by side, tested as one."""
+
+    kind = "stack.v1"
+    rowwise = True
+
+    def apply(self, *parts: np.ndarray) -> np.ndarray:
+        return np.column_stack(parts)
+
+    def output_width(self, inputs: Sequence[Feature]) -> int:
+        return sum(feature.width for feature in inputs)
+
+    def describe(self, inputs: Sequence[Feature]) -> str:
+        names = [feature.name for feature in inputs[:3]] + ["..."] * (len(inputs) > 3)
+        return "{" + ", ".join(names) + "}"
+
+    def describe_column(self, inputs: Sequence[Feature], index: int) -> str | None:
+        for feature in inputs:
+            if index < feature.width:
+                return feature[index].name
+            index -= feature.width
+        return None
+
+
+def bundle(features: Sequence[Feature]) -> Feature:
+    """One Feature that holds all the columns of `features`."""
+    return features[0] if len(features) == 1 else Stack().of(*features)
+
+
+def _factors(feature: Feature) -> tuple[Feature, ...]:
+    """Products are kept flat, so that (a*b)*c and a*(b*c) are one Feature."""
+    return feature.inputs if isinstance(feature.transform, Product) else (feature,)
+
+
+def _bracketed(name: str) -> str:
+    """Bracket a name that has a space outside any brackets of its own."""
+    depth = 0
+    for character in name:
+        depth += (character in "([{") - (character in ")]}")
+        if character == " " and depth == 0:
+            return f"({name})"
+    return name

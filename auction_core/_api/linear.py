@@ -1,0 +1,113 @@
+"""Fitted scores as recipes, rearranged so that they are cheap to compute."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any, Literal
+
+import numpy as np
+from scipy import sparse, special
+
+from auction_core._api.evaluator import picked_columns, sources
+from auction_core._api.feature import Feature, Pick, Stack, Transform, _Private
+from auction_core._api.values import as_block
+
+
+class Combine(_Private):
+    """`intercept + sum_j inputs[j] @ weights[j]`. An input without weights is added as it is."""
+
+    kind = "combine.v1"
+    rowwise = takes_sparse = True
+    weights: tuple[np.ndarray | None, ...]
+    intercept: np.ndarray
+
+    def apply(self, *blocks: Any) -> np.ndarray:
+        total = np.tile(self.intercept, (blocks[0].shape[0], 1))
+        for block, weights in zip(blocks, self.weights, strict=True):
+            if weights is None:
+                total += as_block(block)
+            elif sparse.issparse(block):
+                total += block @ weights
+            else:
+                total += as_block(block).astype(weights.dtype, copy=False) @ weights
+        return total
+
+    def output_width(self, inputs: Sequence[Feature]) -> int:
+        return len(self.intercept)
+
+    def describe(self, inputs: Sequence[Feature]) -> str:
+        return "fit"
+
+
+class InverseLink(_Private):
+    """Fitted probabilities from fitted scores."""
+
+    kind = "inverse_link.v1"
+    rowwise = True
+    link: Literal["logit", "softmax"]
+
+    def apply(self, scores: np.ndarray) -> np.ndarray:
+        if self.link == "logit":
+            return special.expit(scores)
+        # The floor keeps float32 clear of denormal numbers, which are slow to smooth.
+        odds = np.exp(np.maximum(scores - scores.max(axis=1, keepdims=True), -30))
+        return odds / odds.sum(axis=1, keepdims=True)
+
+    def describe(self, inputs: Sequence[Feature]) -> str:
+        return f"prob({inputs[0].name})"
+
+
+def fold(
+    terms: Iterable[tuple[Feature, np.ndarray]], intercept: np.ndarray, anchor: Feature
+) -> Feature:
+    """The recipe for `intercept + sum(term @ weights)`, with weights of shape (width, K).
+
+    Weights are pushed through picks, shifts and smooths, so these move K columns and not
+    hundreds, and all terms that depend on one word are summed once for each distinct word.
+    `anchor` is any numeric column; it gives an empty sum its number of rows.
+    """
+    zero = np.zeros_like(intercept)
+    direct: dict[frozenset[Feature], list[tuple[Feature, np.ndarray]]] = {}
+    moved: dict[tuple[Transform, tuple[Feature, ...]], list[tuple[Feature, np.ndarray]]] = {}
+    for feature, weights in _by_block(terms, intercept.dtype).items():
+        if feature.transform.linear:
+            first, *rest = feature.inputs
+            moved.setdefault((feature.transform, tuple(rest)), []).append((first, weights))
+        else:
+            direct.setdefault(sources(feature), []).append((feature, weights))
+    if len(direct) == 1 and not moved:
+        return _combine(*direct.values(), intercept)
+    parts = [_combine(group, zero) for group in direct.values()]
+    parts += [move.of(fold(inner, zero, anchor), *rest) for (move, rest), inner in moved.items()]
+    if not parts:
+        return _combine([(anchor, zero[None, :])], intercept)
+    return Combine(weights=(None,) * len(parts), intercept=intercept).of(*parts)
+
+
+def _combine(terms: Sequence[tuple[Feature, np.ndarray]], intercept: np.ndarray) -> Feature:
+    features, weights = zip(*terms, strict=True)
+    return Combine(weights=weights, intercept=intercept).of(*features)
+
+
+def _by_block(
+    terms: Iterable[tuple[Feature, np.ndarray]], dtype: np.dtype
+) -> dict[Feature, np.ndarray]:
+    """Undo picks and stacks, adding up the weights that fall on each underlying block."""
+    totals: dict[Feature, np.ndarray] = {}
+
+    def add(feature: Feature, weights: np.ndarray) -> None:
+        if isinstance(feature.transform, Stack):
+            edges = np.cumsum([part.width for part in feature.inputs])[:-1]
+            for part, share in zip(feature.inputs, np.split(weights, edges), strict=True):
+                add(part, share)
+            return
+        picked = isinstance(feature.transform, Pick)
+        block = feature.inputs[0] if picked else feature
+        if block not in totals:
+            totals[block] = np.zeros((block.width, weights.shape[1]), dtype)
+        if picked:
+            np.add.at(totals[block], list(picked_columns(feature)), weights)
+        else:
+            totals[block] += weights
+
+    for feature, weights in terms:
+        add(feature, weights)
+    return totals

@@ -1,0 +1,59 @@
+"""The three kinds of strategy that a plugin can supply."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Annotated, TypeAlias
+
+from auction_core._api.component import Component
+from auction_core._api.feature import Feature
+from auction_core._api.view import Verdict, View
+
+GROUP_MARK = "names a group of features"
+
+Group: TypeAlias = Annotated[str, GROUP_MARK]
+"""The type of an option that names a group, so that a wrong name fails before any work."""
+
+Candidate: TypeAlias = Feature | tuple[Feature, ...]
+"""What an expert offers. A block or a tuple is a bundle: one test, and one discovery."""
+
+
+class Featurizer(Component):
+    """Makes a named group of Features from the data's columns, or from earlier groups."""
+
+    def features(self, view: View) -> Iterable[Feature]:
+        """The group's Features, the most promising first."""
+        raise NotImplementedError("a Featurizer must define features")
+
+
+class Expert(Component):
+    """Decides what to offer, and in what order. Define `start`, `react` or both.
+
+    Generators are advanced only when the expert is about to bid, so they may be endless.
+    """
+
+    def start(self, view: View) -> Iterable[Candidate]:
+        """The candidates that the expert begins with. If they have a length, bidders see it."""
+        return ()
+
+    def react(self, view: View, verdict: Verdict) -> Iterable[Candidate]:
+        """More candidates, given the outcome of any expert's round."""
+        return ()
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Account:
+    """What a bidder knows about its expert."""
+
+    wealth: float
+    refusals: int = 0
+    """Refusals in a row, since the expert's last acceptance."""
+    remaining: int | None = None
+    """Candidates left, counting the one to be offered now; None if their number is unknown."""
+
+
+class Bidder(Component):
+    """Decides how much of an expert's wealth to stake on its next candidate."""
+
+    def bid(self, account: Account) -> float:
+        """An amount of at least zero. The engine caps it at what the account can pay."""
+        raise NotImplementedError("a Bidder must define bid")

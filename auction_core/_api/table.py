@@ -1,0 +1,53 @@
+"""The columns that a task hands to the featurizers. The response is never among them."""
+
+from collections.abc import Collection, Mapping
+from typing import Any
+
+import numpy as np
+
+from auction_core._api.errors import DataError
+from auction_core._api.feature import Column, Feature
+
+SEQUENCE, DOCUMENT = "<sequence>", "<document>"
+
+
+class Table:
+    """Named columns of equal length.
+
+    A column is a float array (NaN for missing), an object array of text (None for missing), a
+    datetime64 array, or a dense or sparse block of shape (n, width). `sequences` and `documents`
+    give each row an id, with equal ids adjacent; by default every row stands alone.
+    `from_response` names the columns that a task computed with the help of the response.
+    """
+
+    def __init__(
+        self,
+        columns: Mapping[str, Any],
+        *,
+        sequences: np.ndarray | None = None,
+        documents: np.ndarray | None = None,
+        from_response: Collection[str] = (),
+    ) -> None:
+        lengths = {name: values.shape[0] for name, values in columns.items()}
+        if not lengths:
+            raise DataError("the data has no columns to predict from")
+        self.rows: int = next(iter(lengths.values()))
+        for name, length in lengths.items():
+            if length != self.rows:
+                raise DataError(f"column {name!r} has {length} rows, but the first has {self.rows}")
+        self.names = tuple(columns)
+        self._from_response = frozenset(from_response)
+        sequences = np.arange(self.rows) if sequences is None else sequences
+        documents = sequences if documents is None else documents
+        self._columns = {**columns, SEQUENCE: sequences, DOCUMENT: documents}
+
+    def __getitem__(self, name: str) -> Any:
+        if name not in self._columns:
+            raise DataError(f"the model needs the column {name!r}, which the data does not have")
+        return self._columns[name]
+
+    def feature(self, name: str) -> Feature:
+        """The Feature whose values are the column `name`."""
+        values = self[name]
+        width = values.shape[1] if values.ndim == 2 else 1
+        return Column(name=name, width=width, from_response=name in self._from_response).of()
