@@ -1,0 +1,43 @@
+"""From counts to the contents of a dictionary."""
+
+import logging
+from collections.abc import Callable
+
+from threadpoolctl import threadpool_limits
+
+from featurizers.dictionary.contents import Contents, case_shares
+from featurizers.dictionary.counts import Counts
+from featurizers.dictionary.matrix import ContextMatrix
+from featurizers.dictionary.quantized import Quantized, unit_rows
+from featurizers.dictionary.resources import Resources
+from featurizers.dictionary.settings import Settings
+from featurizers.dictionary.svd import factor
+
+
+def build(
+    count: Callable[[], Counts], settings: Settings, resources: Resources, *, sides: bool
+) -> Contents:
+    """Count and factor. The counts are made here, so that they can be freed once scaled."""
+    counts = count()
+    words, statistics, tokenizer = tuple(counts.words), counts.statistics, counts.tokenizer
+    matrix = ContextMatrix(counts, settings.scaling, resources)
+    del counts
+    with threadpool_limits(resources.workers):
+        spectrum, bundles = factor(matrix, settings.rank, sides=sides and settings.positional)
+    del matrix
+    if len(spectrum) < settings.rank:
+        logging.getLogger("auction").info(
+            "The text supports a dictionary of rank %d, not %d.", len(spectrum), settings.rank
+        )
+    for vectors in bundles.values():
+        # A word that never stood beside another is taken to be a typical one.
+        isolated = ~unit_rows(vectors).any(axis=1)
+        vectors[isolated] = unit_rows(vectors.mean(axis=0, keepdims=True))
+    return Contents(
+        words=words,
+        counts=statistics[:, 0].copy(),
+        case=case_shares(*statistics.T[1:]),
+        bundles={name: Quantized.of(vectors, settings.bits) for name, vectors in bundles.items()},
+        spectrum=spectrum,
+        tokenizer=tokenizer,
+    )

@@ -1,0 +1,171 @@
+"""The public face of the attribute dictionary."""
+
+from collections.abc import Iterable
+from functools import partial
+from pathlib import Path
+from typing import get_args
+
+import numpy as np
+
+from auction_core import ConfigError, DataError
+from auction_core.text import Tokenizer
+from featurizers.dictionary import foreign, spelling
+from featurizers.dictionary.contents import Contents
+from featurizers.dictionary.quantized import unit_rows
+from featurizers.dictionary.resources import Resources
+from featurizers.dictionary.settings import (
+    MEMORY_GB,
+    Bundle,
+    Format,
+    Preset,
+    Scaling,
+    check_choice,
+    resolve,
+)
+from featurizers.dictionary.sources import PathLike, Sources, is_archive
+
+_ENGLISH = Path(__file__).with_name("english.dict")
+
+
+class AttributeDictionary:
+    """A vector for every word, from a canonical correlation analysis of words and their contexts.
+
+    Make one with `build`, `load` or `english`. Methods take words as written, and normalise them.
+    """
+
+    def __init__(self, contents: Contents) -> None:
+        self._contents = contents
+
+    @classmethod
+    def build(
+        cls,
+        sources: Sources,
+        *,
+        preset: Preset = "syntax",
+        window: int | None = None,
+        rank: int | None = None,
+        vocabulary: int | None = None,
+        scaling: Scaling | None = None,
+        bits: int = 8,
+        sides: bool = True,
+        tokenizer: Tokenizer | None = None,
+        format: Format | None = None,
+        encoding: str | None = None,
+        memory: float = MEMORY_GB,
+        threads: int | None = None,
+        scheduler: str | None = None,
+    ) -> "AttributeDictionary":
+        """Build from files, folders and globs, or from an iterable of lists of tokens.
+
+        A file is raw text, a column file, n-gram counts or saved counts. `window`, `rank`,
+        `vocabulary` and `scaling` override the preset; the rank is lowered if the text is too
+        small for it. `bits` (8 or 4) is the precision of a coordinate, and `sides=False` leaves
+        out the left and right bundles. `memory` is the budget for counting, in gigabytes, and
+        `scheduler` the address of a Dask scheduler whose workers are to count.
+        """
+        from featurizers.dictionary import building, counting
+
+        overrides = {"window": window, "rank": rank, "vocabulary": vocabulary, "scaling": scaling}
+        settings = resolve(preset, {**overrides, "bits": bits})
+        resources = Resources(memory, threads)
+        count = partial(
+            counting.count,
+            *(sources, settings, tokenizer or Tokenizer(), resources),
+            format=format,
+            encoding=encoding,
+            scheduler=scheduler,
+        )
+        return cls(building.build(count, settings, resources, sides=sides))
+
+    @classmethod
+    def load(cls, path: PathLike, *, encoding: str | None = None) -> "AttributeDictionary":
+        """Load a saved dictionary, or word2vec, GloVe or fastText vectors."""
+        if is_archive(path):
+            return cls(Contents.load(path))
+        return cls(Contents.load_foreign(path, encoding))
+
+    @classmethod
+    def english(cls) -> "AttributeDictionary":
+        """The dictionary in the package, built from English Wikipedia."""
+        return cls(Contents.load(_ENGLISH))
+
+    def save(self, path: PathLike) -> None:
+        self._contents.save(path)
+
+    def export(self, path: PathLike, *, bundle: Bundle = "word") -> None:
+        """Write one bundle in word2vec's format: binary for a `.bin` name, otherwise text."""
+        entries = zip(self.words, self._known(bundle), strict=True)
+        foreign.write_vectors(path, entries, len(self.words), self.rank)
+
+    @property
+    def words(self) -> tuple[str, ...]:
+        """The normalised words, commonest first."""
+        return self._contents.words
+
+    @property
+    def counts(self) -> np.ndarray:
+        """How often each of `words` occurred. For vectors from elsewhere, a guess from order."""
+        return self._contents.counts.copy()
+
+    @property
+    def rank(self) -> int:
+        return len(self._contents.bundles["word"].step)
+
+    @property
+    def bundles(self) -> tuple[str, ...]:
+        """The bundles that are stored. Asking for another gives "word" in its place."""
+        return tuple(self._contents.bundles)
+
+    @property
+    def spectrum(self) -> np.ndarray:
+        """The singular value of each column. It is empty for vectors from elsewhere."""
+        return self._contents.spectrum.copy()
+
+    @property
+    def tokenizer(self) -> Tokenizer:
+        return self._contents.tokenizer
+
+    def vectors(self, words: Iterable[str], *, bundle: Bundle = "word") -> np.ndarray:
+        """float32 (words, rank), with unit rows and the columns in order of singular value.
+
+        "word" is UD. "left" and "right" are V1 and V2: the word as the left and as the right
+        neighbour of another. An unknown word gets a vector from its spelling.
+        """
+        contents, name = self._contents, self._stored(bundle)
+        normal = self._normalize(words)
+        rows = [contents.rows.get(word, -1) for word in normal]
+        if -1 not in rows:  # Spares fitting the speller.
+            return unit_rows(contents.bundles[name].rows(np.array(rows, int)))
+        places = spelling.locate(normal, contents.rows, contents.speller.clues)
+        return spelling.assemble(places, contents.bundles[name], contents.speller.effects(name))
+
+    def neighbors(
+        self, word: str, *, count: int = 10, bundle: Bundle = "word"
+    ) -> list[tuple[str, float]]:
+        """The `count` other words that are nearest to `word`, each with its cosine."""
+        if count < 1:
+            raise ConfigError(f"count must be at least 1, not {count}")
+        cosines = self._known(bundle) @ self.vectors([word], bundle=bundle)[0]
+        itself = self._contents.rows.get(self._normalize([word])[0])
+        nearest = [row for row in np.argsort(-cosines, kind="stable")[: count + 1] if row != itself]
+        return [(self.words[row], float(cosines[row])) for row in nearest[:count]]
+
+    def coverage(self, words: Iterable[str]) -> float:
+        """The share of `words` that the dictionary knows, counting repeats; 0 if there are none."""
+        normal = self._normalize(words)
+        return sum(map(self._contents.rows.__contains__, normal)) / max(len(normal), 1)
+
+    def _normalize(self, words: Iterable[str]) -> list[str]:
+        if isinstance(words, str):
+            raise DataError(f"expected a list of words, not the one string {words[:40]!r}")
+        return self.tokenizer.normalize(words)
+
+    def _stored(self, bundle: Bundle) -> Bundle:
+        check_choice("bundle", bundle, get_args(Bundle))
+        return bundle if bundle in self._contents.bundles else "word"
+
+    def _known(self, bundle: Bundle) -> np.ndarray:
+        return unit_rows(self._contents.bundles[self._stored(bundle)].rows(slice(None)))
+
+    def __repr__(self) -> str:
+        return f"<AttributeDictionary of {len(self.words):,} words at rank {self.rank}>"

@@ -1,0 +1,173 @@
+"""Puts a dictionary into a model: the Transforms that look words up, and which dictionary."""
+
+import logging
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+
+import numpy as np
+
+from auction_core import Feature, Transform
+from auction_core.text import Tokenizer
+from featurizers.dictionary.dictionary import AttributeDictionary
+from featurizers.dictionary.quantized import Quantized
+from featurizers.dictionary.settings import Bundle
+from featurizers.dictionary.sources import PathLike
+from featurizers.dictionary.spelling import CLUES, PARTS, assemble, locate, number_clues
+from featurizers.dictionary.storage import pack_words, unpack_words
+
+_STATISTICS = ("known", "log_count", "capitalized", "all_capitals")
+_ENOUGH_COVERAGE = 0.85
+_COMMON_WORDS = 1000
+_ENOUGH_COMMON = 0.25
+_FEWEST_WORDS = 1000
+
+
+class Locate(Transform):
+    """Where each token stands in a dictionary. All its bundles share this one step."""
+
+    kind = "dictionary.locate.v1"
+    rowwise = True
+    words: np.ndarray
+    clues: np.ndarray
+    lowercase: bool
+    fold_digits: bool
+
+    @cached_property
+    def _numbers(self) -> tuple[dict[str, int], dict[str, int]]:
+        rows = {word: row for row, word in enumerate(unpack_words(self.words))}
+        return rows, number_clues(unpack_words(self.clues))
+
+    def apply(self, tokens: np.ndarray) -> np.ndarray:
+        tokenizer = Tokenizer(lowercase=self.lowercase, fold_digits=self.fold_digits)
+        return locate(tokenizer.normalize(token or "" for token in tokens.tolist()), *self._numbers)
+
+    def output_width(self, inputs: Sequence[Feature]) -> int:
+        return 1 + PARTS + CLUES
+
+    def describe(self, inputs: Sequence[Feature]) -> str:
+        return inputs[0].name
+
+
+class States(Transform):
+    """The unit vector of each located token. `effects` spells out those of unknown words."""
+
+    kind = "dictionary.states.v1"
+    rowwise = True
+    bundle: Bundle
+    codes: np.ndarray
+    centre: np.ndarray
+    step: np.ndarray
+    effects: np.ndarray
+
+    @cached_property
+    def _effects(self) -> np.ndarray:
+        return self.effects.astype(np.float32)
+
+    def apply(self, places: np.ndarray) -> np.ndarray:
+        known = Quantized(self.codes, self.centre, self.step)
+        return assemble(places.astype(np.int32, copy=False), known, self._effects)
+
+    def output_width(self, inputs: Sequence[Feature]) -> int:
+        return len(self.step)
+
+    def describe(self, inputs: Sequence[Feature]) -> str:
+        symbol = {"word": "UD", "left": "V1", "right": "V2"}[self.bundle]
+        return f"{symbol}({inputs[0].name})"
+
+
+class WordStatistics(Transform):
+    """A row of `table`, in 255ths, for each located token. The last row is for unknown words."""
+
+    kind = "dictionary.statistics.v1"
+    rowwise = True
+    table: np.ndarray
+
+    def apply(self, places: np.ndarray) -> np.ndarray:
+        return self.table[places[:, 0].astype(np.intp)] / np.float32(255)
+
+    def output_width(self, inputs: Sequence[Feature]) -> int:
+        return self.table.shape[1]
+
+    def describe(self, inputs: Sequence[Feature]) -> str:
+        return f"statistics({inputs[0].name})"
+
+    def describe_column(self, inputs: Sequence[Feature], index: int) -> str:
+        return f"{_STATISTICS[index]}({inputs[0].name})"
+
+
+TRANSFORMS = (Locate, States, WordStatistics)
+
+
+def states(
+    dictionary: AttributeDictionary,
+    tokens: Feature,
+    *,
+    bundle: Bundle = "word",
+    spelling: bool = True,
+) -> Feature:
+    """The block `dictionary.vectors(tokens)`. Without `spelling`, unknown words share a vector.
+
+    A bundle that the dictionary lacks gives the same Feature as "word".
+    """
+    contents, bundle = dictionary._contents, dictionary._stored(bundle)
+    effects = contents.speller.effects(bundle)[: None if spelling else 1].astype(np.float16)
+    transform = States(bundle=bundle, effects=effects, **contents.bundles[bundle]._asdict())
+    return transform.of(_locate(dictionary, tokens))
+
+
+def word_statistics(dictionary: AttributeDictionary, tokens: Feature) -> Feature:
+    """Four columns between 0 and 1: known, log count, and the shares capitalised and all capitals.
+
+    An unknown word has the mean shares of the rarest tenth of the words.
+    """
+    contents = dictionary._contents
+    logs = np.log1p(contents.counts.clip(min=1))
+    known = np.column_stack([np.full(len(logs), 255), 255 * logs / logs.max(), contents.case])
+    unknown = [0, 0, *contents.case[-(1 + len(logs) // 10) :].mean(axis=0)]
+    table = np.rint(np.vstack([known, unknown])).astype(np.uint8)
+    return WordStatistics(table=table).of(_locate(dictionary, tokens))
+
+
+def _locate(dictionary: AttributeDictionary, tokens: Feature) -> Feature:
+    contents = dictionary._contents
+    return Locate(
+        words=contents.packed_words,
+        clues=pack_words(list(contents.speller.clues)),
+        lowercase=contents.tokenizer.lowercase,
+        fold_digits=contents.tokenizer.fold_digits,
+    ).of(tokens)
+
+
+def choose_dictionary(
+    path: PathLike | None, sentences: Iterable[Sequence[str]]
+) -> AttributeDictionary:
+    """The file if given, else the English dictionary if it covers the text, else a new one."""
+    note = logging.getLogger("auction").info
+    sentences = list(sentences)
+    seen = Counter(token for sentence in sentences for token in sentence)
+    dictionary = AttributeDictionary.english() if path is None else AttributeDictionary.load(path)
+    known, common = _coverage(dictionary, seen)
+    # Wikipedia quotes enough Spanish to know most of a Spanish text, but only as rare words.
+    if path is not None or (known >= _ENOUGH_COVERAGE and common >= _ENOUGH_COMMON):
+        name = "the built-in English dictionary" if path is None else f"the dictionary {path}"
+        note("Using %s, which knows %.1f%% of the words of the text.", name, 100 * known)
+        return dictionary
+    note(
+        "Building a dictionary from the training text, since the built-in English one does not "
+        "cover it. One built from more text would do better: see `auction dictionary build`."
+    )
+    # Words seen once are left unknown, so that a model learns what to do with unknown words.
+    repeated = Counter(Tokenizer().normalize(seen.elements()))
+    size = max(sum(count > 1 for count in repeated.values()), _FEWEST_WORDS)
+    return AttributeDictionary.build(sentences, vocabulary=size)
+
+
+def _coverage(dictionary: AttributeDictionary, seen: Counter[str]) -> tuple[float, float]:
+    """Of the tokens that have a letter, the shares that are known and that are common words."""
+    lettered = [token for token in seen if any(map(str.isalpha, token))]
+    rows = dictionary._contents.rows
+    found = np.array([rows.get(word, -1) for word in dictionary.tokenizer.normalize(lettered)])
+    shares = np.array([seen[token] for token in lettered], float)
+    shares /= max(shares.sum(), 1)
+    return shares[found >= 0].sum(), shares[(found >= 0) & (found < _COMMON_WORDS)].sum()

@@ -1,0 +1,156 @@
+"""Finds the files of a corpus, detects their formats and reads them in batches."""
+
+import glob
+import logging
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain, islice
+from pathlib import Path
+from typing import NamedTuple, TypeVar
+
+from auction_core import DataError
+from auction_core.files import open_binary, read_lines
+from featurizers.dictionary import ngrams
+from featurizers.dictionary.settings import Format
+
+PathLike = str | os.PathLike[str]
+Sources = PathLike | Iterable[PathLike | Sequence[str]]
+Item = TypeVar("Item", bound=Sequence[str])
+
+_BATCH_SIZE = 2**21
+_LINES_TO_DETECT = 300
+
+
+class Tokens(NamedTuple):
+    """Tokens with "" after each sequence. The pairs that start at one count `weights` times."""
+
+    tokens: list[str]
+    weights: list[int] | None = None
+
+
+Batch = bytes | Tokens
+"""Whole lines of raw text in UTF-8, or text that is already split."""
+
+
+@dataclass(frozen=True)
+class CorpusFile:
+    """Iterates over the batches of one file. Its format is detected unless given."""
+
+    path: str
+    format: Format | None = None
+    encoding: str | None = None
+
+    def __iter__(self) -> Iterator[Batch]:
+        rest = read_lines(self.path, encoding=self.encoding)
+        head = list(islice(rest, _LINES_TO_DETECT))
+        lines = chain(head, rest)
+        found = self.format or _detect(self.path, head)
+        if found != "text" and self.format is None:
+            logging.getLogger("auction").info(
+                "Reading %s as %s; --format overrides this.", self.path, found
+            )
+        if found == "text":
+            yield from ("\n".join([*batch, ""]).encode() for batch in _batched(lines))
+        elif found == "columns":
+            yield from token_batches(self._sentences())
+        else:
+            for batch in _batched(ngrams.read(lines, self.path), size=_BATCH_SIZE // 16):
+                yield Tokens(*ngrams.flatten(batch))
+
+    def _sentences(self) -> Iterator[Sequence[str]]:
+        from auction_core.text import read_conll
+
+        if self.path == "-":
+            raise DataError("a column file cannot come from standard input; give its path")
+        corpus = read_conll(self.path, encoding=self.encoding)
+        starts = [*corpus.sentence_starts, len(corpus.tokens)]
+        return (corpus.tokens[start:end] for start, end in zip(starts, starts[1:], strict=False))
+
+
+def _detect(path: str, head: list[str]) -> Format:
+    if {".conll", ".conllu", ".iob", ".bio"} & set(Path(path.lower()).suffixes):
+        return "columns"
+    filled = [line for line in head if line.strip()]
+    if not filled:
+        return "text"
+    if filled[0].startswith("-DOCSTART-") or any(line.count("\t") == 9 for line in filled[:20]):
+        return "ngrams" if ngrams.looks_like(filled) else "columns"
+    has_breaks = any(not line.strip() for line in head[: head.index(filled[-1])])
+    if not has_breaks and ngrams.looks_like(filled):
+        return "ngrams"
+    return "columns" if _looks_like_columns(filled, has_breaks) else "text"
+
+
+def _looks_like_columns(lines: list[str], has_breaks: bool) -> bool:
+    """Whether nearly all lines have the same few fields, the last drawn from a small set."""
+    rows = [line.split("\t") if "\t" in line else line.split() for line in lines]
+    width = sorted(map(len, rows))[len(rows) // 2]
+    tags = [row[-1] for row in rows if len(row) == width]
+    tagged = "O" in tags or (has_breaks and 2 * len(set(tags)) <= len(tags) and "." not in tags[:1])
+    return 2 <= width <= 10 and len(tags) >= 0.95 * len(rows) and tagged
+
+
+def token_batches(sentences: Iterable[Sequence[str]]) -> Iterator[Batch]:
+    for batch in _batched(sentences, size=_BATCH_SIZE // 4):
+        yield Tokens([token for sentence in batch for token in (*sentence, "")])
+
+
+def _batched(items: Iterable[Item], size: int = _BATCH_SIZE) -> Iterator[list[Item]]:
+    """Lists of items whose lengths add up to about `size`."""
+    batch, filled = [], 0
+    for item in items:
+        batch.append(item)
+        filled += len(item) + 1
+        if filled >= size:
+            yield batch
+            batch, filled = [], 0
+    if batch:
+        yield batch
+
+
+def separate(sources: Sources) -> tuple[list[str], Iterator[Sequence[str]] | None]:
+    """The files that `sources` names, or else its lists of tokens, which stay lazy."""
+    items = iter([sources] if isinstance(sources, str | os.PathLike) else sources)
+    first = next(items, None)
+    if first is None:
+        raise DataError("there is no text to count: the list of sources is empty")
+    if isinstance(first, str | os.PathLike):
+        found = (path for item in chain([first], items) for path in _expand(item))
+        return list({os.path.realpath(path): path for path in found}.values()), None
+    return [], map(_as_tokens, chain([first], items))
+
+
+def _as_tokens(item: PathLike | Sequence[str]) -> Sequence[str]:
+    if isinstance(item, str | os.PathLike):
+        raise DataError(f"sources must be all paths or all lists of tokens, but one is {item!r}")
+    return item
+
+
+def _expand(source: PathLike | Sequence[str]) -> list[str]:
+    if not isinstance(source, str | os.PathLike):
+        raise DataError("sources must be all paths or all lists of tokens, not some of each")
+    name = os.fspath(source)
+    if name == "-":
+        return [name]
+    matches = [name] if os.path.exists(name) else glob.glob(name, recursive=True)  # noqa: PTH
+    files = [file for match in sorted(matches) for file in _files_under(Path(match))]
+    if not files:
+        cause = "the folder has no files" if matches else "no such file"
+        raise DataError(f"cannot read {name}: {cause}")
+    return files
+
+
+def _files_under(path: Path) -> list[str]:
+    if not path.is_dir():
+        return [str(path)]
+    visible = (child for child in sorted(path.iterdir()) if not child.name.startswith("."))
+    return [file for child in visible for file in _files_under(child)]
+
+
+def is_archive(path: PathLike) -> bool:
+    """Whether this is a zip file. A pipe is not tried, since that would consume it."""
+    if not Path(path).is_file():
+        return False
+    with open_binary(path) as stream:
+        return stream.read(4) == b"PK\x03\x04"

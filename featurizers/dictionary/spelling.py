@@ -1,0 +1,130 @@
+"""Vectors for unknown words, from the known words that are spelt like them.
+
+An unknown word gets the sum of an effect for each of its clues (shape, endings, beginnings) and
+of the vectors of its known parts, as "based" is a part of "leeds-based". The effects are a ridge
+regression fitted to the dictionary's rarer words, which unknown words resemble most.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from itertools import chain, repeat
+
+import numpy as np
+from scipy import sparse
+
+from featurizers.dictionary.quantized import Quantized, unit_rows
+
+CLUES = 7
+PARTS = 2
+_PART_WEIGHTS = (0.15, 0.5)
+_COMMON_WORDS = 20_000
+_EXAMPLES = 60_000
+_FEWEST_EXAMPLES = 6
+_RIDGE = 8.0
+_SWEEPS = 2
+_LETTERS, _DIGITS = re.compile(r"[^\W\d_]+"), re.compile(r"\d+")
+_JOINER = re.compile(r"[-/_ ]")
+
+
+def _clues(words: Sequence[str]) -> list[list[str]]:
+    """CLUES lists with one string for each word. The first character tells the lists apart."""
+    return [
+        ["=" + _shape(word) for word in words],
+        *([str(size) + word[-size:] for word in words] for size in (2, 3, 4, 5)),
+        *([mark + word[:size] for word in words] for mark, size in (("<", 3), ("[", 5))),
+    ]
+
+
+def _shape(word: str) -> str:
+    if word.isalpha():
+        return ("a" if word.isascii() else "é") + str(min(len(word), 8))
+    return _DIGITS.sub("0", _LETTERS.sub("a", word))[:8]
+
+
+class Speller:
+    """The clues that enough of a dictionary's words share, and their effects in each bundle."""
+
+    def __init__(self, words: Sequence[str], bundles: Mapping[str, Quantized]) -> None:
+        first = min(len(words) // 2, _COMMON_WORDS)
+        self._examples = slice(first, None, 1 + (len(words) - first) // _EXAMPLES)
+        kinds = _clues(words[self._examples])
+        seen = Counter(chain.from_iterable(kinds))
+        self.clues = number_clues([clue for clue in seen if seen[clue] >= _FEWEST_EXAMPLES])
+        self._design = _number(kinds, self.clues)
+        self._bundles = bundles
+        self._effects: dict[str, np.ndarray] = {}
+
+    def effects(self, bundle: str) -> np.ndarray:
+        """float32 (1 + clues, rank): the mean vector, and then the effect of each clue."""
+        if bundle not in self._effects:
+            vectors = self._bundles[bundle].rows(self._examples)
+            fitted = _backfit(vectors, self._design, len(self.clues))
+            # Rounded as in a saved model, so that the two agree.
+            self._effects[bundle] = fitted.astype(np.float16).astype(np.float32)
+        return self._effects[bundle]
+
+
+def number_clues(clues: Sequence[str]) -> dict[str, int]:
+    """Number the clues from 1, since 0 stands for none."""
+    return {clue: number for number, clue in enumerate(clues, 1)}
+
+
+def _number(kinds: list[list[str]], numbers: Mapping[str, int]) -> np.ndarray:
+    found = [np.fromiter(map(numbers.get, kind, repeat(0)), np.int32, len(kind)) for kind in kinds]
+    return np.column_stack(found)
+
+
+def _backfit(vectors: np.ndarray, clues: np.ndarray, count: int) -> np.ndarray:
+    effects = np.zeros((1 + count, vectors.shape[1]), np.float32)
+    mean = vectors.mean(axis=0)
+    residuals = vectors - mean
+    for _ in range(_SWEEPS):
+        for column in clues.T:
+            having = (column > 0).astype(np.float32)
+            members = sparse.csr_array(
+                (having, (column, np.arange(len(column)))), shape=(len(effects), len(column))
+            )
+            change = members @ residuals - _RIDGE * effects
+            change /= members.sum(axis=1)[:, None] + _RIDGE
+            effects += change
+            residuals -= change[column]
+    effects[0] = mean
+    return effects
+
+
+def locate(words: Sequence[str], rows: Mapping[str, int], clues: Mapping[str, int]) -> np.ndarray:
+    """int32 (words, 1 + PARTS + CLUES): a word's row and, if unknown, its parts' rows and clues.
+
+    Rows count from 0, with -1 for none.
+    """
+    places = np.zeros((len(words), 1 + PARTS + CLUES), np.int32)
+    places[:, 0] = np.fromiter(map(rows.get, words, repeat(-1)), np.int32, len(words))
+    places[:, 1 : 1 + PARTS] = -1
+    unknown = np.flatnonzero(places[:, 0] < 0)
+    spellings = [words[index] for index in unknown.tolist()]
+    places[unknown, 1 + PARTS :] = _number(_clues(spellings), clues)
+    for index, word in zip(unknown, spellings, strict=True):
+        if not word.isalnum():
+            parts = _JOINER.split(word.strip("#@.'"))
+            places[index, 1 : 1 + PARTS] = rows.get(parts[0], -1), rows.get(parts[-1], -1)
+    return places
+
+
+def assemble(places: np.ndarray, known: Quantized, effects: np.ndarray) -> np.ndarray:
+    """The unit vectors of located words. With only the mean in `effects`, spelling is ignored."""
+    vectors = known.rows(places[:, 0])
+    unknown = places[:, 0] < 0
+    vectors[unknown] = _guess(places[unknown], known, effects) if len(effects) > 1 else effects[0]
+    return unit_rows(vectors)
+
+
+def _guess(places: np.ndarray, known: Quantized, effects: np.ndarray) -> np.ndarray:
+    clues = places[:, 1 + PARTS :]
+    weights = (clues > 0).astype(np.float32).ravel()
+    pointers = np.arange(0, clues.size + 1, CLUES)
+    design = sparse.csr_array((weights, clues.ravel(), pointers), shape=(len(clues), len(effects)))
+    guesses = design @ effects + effects[0]
+    for parts, weight in zip(places[:, 1 : 1 + PARTS].T, _PART_WEIGHTS, strict=True):
+        guesses[parts >= 0] += weight * known.rows(parts[parts >= 0])
+    return guesses
