@@ -7,9 +7,10 @@ JSON_DEPTH = 100
 PROBLEMS = 10_000
 """A reader gives up on a file after it has found this many problems."""
 
-TABLE_COLUMNS = 1_000_000
-SPARSE_CELLS = 50_000_000
-"""Cells that a file leaves out and a table must fill: absent JSON keys, gaps in a worksheet."""
+PARQUET_CELLS = 1_000_000_000
+SHEET_CELLS = 50_000_000
+ABSENT_KEYS = 50_000_000
+"""Values that the records of a JSON Lines table leave out, and that the table must fill."""
 
 ARCHIVE_GROWTH_BYTES = 2**30
 """How much larger than the file itself an archive or a workbook may be once unpacked."""

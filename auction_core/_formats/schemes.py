@@ -102,7 +102,7 @@ def to_tags(spans: Iterable[Span], length: int, scheme: Scheme = "iob2") -> list
             tags[start:end] = [label] * (end - start)
             continue
         suffix = f"-{label}" if label else ""
-        first, inner, last, single = _PREFIXES[scheme]
+        first, inner, last, single = tuple(_PREFIXES[scheme])
         if scheme == "iob1" and previous == (start, label):
             first = single = "B"
         prefixes = single if end - start == 1 else first + inner * (end - start - 2) + last

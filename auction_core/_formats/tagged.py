@@ -80,7 +80,7 @@ def read_tagged(path: PathLike, options: ReadOptions, *, labelled: bool | None) 
 
 
 def stream_tagged(path: PathLike, options: ReadOptions) -> Iterator[Corpus]:
-    """Read for prediction, in chunks of whole documents, or of whole sentences if none is marked."""
+    """Read for prediction in chunks of whole documents, or of sentences if none is marked."""
     return TaggedFile(path, options).chunks(False, _CHUNK_TOKENS)
 
 

@@ -1,0 +1,62 @@
+"""Numbers as people write them: 1,234.5 and 1.234,5, 12%, $40, (40)."""
+
+import re
+
+import numpy as np
+
+_UNIT = r"(?:[A-Z]{0,2}\$|[€£¥₹]|USD|EUR|GBP|CHF)"
+_PLAIN_CHARACTERS = re.compile(r"[-+0-9.eE\n ]*")
+_LONGEST = 400
+
+
+def _pattern(decimal: str, group: str) -> re.Pattern[str]:
+    groups = rf"[{group} '’\u00a0\u202f]"
+    # Groups of two are Indian lakhs, as in 1,23,456.
+    whole = rf"[1-9]\d{{0,2}}(?:{groups}\d{{3}})+|[1-9]\d?(?:[{group}]\d\d)+[{group}]\d{{3}}|\d*"
+    return re.compile(
+        rf"(?P<sign>[-+]?)\s*(?P<before>{_UNIT})?\s*(?P<inner_sign>-?)(?=[{decimal}]?\d)"
+        rf"(?P<whole>{whole})(?:[{decimal}](?P<fraction>\d*))?(?:[eE](?P<power>[-+]?\d{{1,4}}))?"
+        rf"\s*(?P<after>%|{_UNIT})?"
+    )
+
+
+_PATTERNS = {".": _pattern(".", ","), ",": _pattern(",", ".")}
+
+
+def plain_numbers(cells: list[str]) -> np.ndarray | None:
+    """The quick way, for a column with nothing but numbers such as -1.5e3 and empty cells."""
+    if not _PLAIN_CHARACTERS.fullmatch("\n".join(cells)):
+        return None
+    try:
+        return np.array([cell or "nan" for cell in cells], np.float64)
+    except ValueError:
+        return None
+
+
+def _match(text: str, decimal: str) -> re.Match[str] | None:
+    if len(text) > _LONGEST:
+        return None
+    text = " ".join(text.replace("\u2212", "-").split())
+    if text.startswith("(") and text.endswith(")"):
+        text = "-" + text[1:-1]
+    match = _PATTERNS[decimal].fullmatch(text)
+    return None if match is None or (match["sign"] and match["inner_sign"]) else match
+
+
+def parse_number(text: str, decimal: str) -> float | None:
+    """The value of `text` under this decimal mark, or None. A percentage becomes a fraction."""
+    if (match := _match(text, decimal)) is None:
+        return None
+    whole = re.sub(r"\D", "", match["whole"])
+    power = int(match["power"] or 0) - 2 * (match["after"] == "%")
+    return float(f"{match['sign']}{match['inner_sign']}{whole}.{match['fraction'] or 0}e{power}")
+
+
+def unit_of(text: str, decimal: str) -> str:
+    """The currency or percent sign of a number, or an empty string."""
+    match = _match(text, decimal)
+    return (match and (match["before"] or match["after"])) or ""
+
+
+def is_number(text: str) -> bool:
+    return any(_match(text, decimal) for decimal in _PATTERNS)
