@@ -177,6 +177,15 @@ class AnnotationReader:
         return alignment
 
 
+def is_annotated(record: Record) -> bool:
+    """Whether a record has spans or a tag for each token, as opposed to being a table's row."""
+    tokens, tags = (record.get(_first_key(record, k) or "") for k in (_TOKEN_KEYS, _TAG_KEYS))
+    spans = record.get(_first_key(record, _SPAN_KEYS) or "")
+    return bool(tokens and tags) or (
+        spans is not None and not any(isinstance(s, str) for s in spans)
+    )
+
+
 def _first_key(record: Record, keys: tuple[str, ...]) -> str | None:
     """The first of `keys` that holds a list, preferring one that is not empty."""
     present = [key for key in keys if isinstance(record.get(key), list)]

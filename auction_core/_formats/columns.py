@@ -16,7 +16,7 @@ from auction_core._formats.schemes import OUTSIDE
 
 DOCUMENT_MARK = "-DOCSTART-"
 
-_HEADER = re.compile(r"(words?|tokens?|form)[\t ,;](.*[\t ,;])?(\w+_)?(tags?|labels?|ner)", re.I)
+HEADER = re.compile(r"(words?|tokens?|form)[\t ,;](.*[\t ,;])?(\w+_)?(tags?|labels?|ner)", re.I)
 _QUOTED_QUOTE = '""""'
 
 
@@ -93,7 +93,7 @@ class ColumnReader:
     def _parse(self, first: int, lines: list[str], marked: bool) -> Corpus:
         stripped = [line.strip(" \t") for line in lines]
         marks = [row for row, line in enumerate(stripped) if line.startswith(DOCUMENT_MARK)]
-        headers = [0] if first == 1 and _HEADER.fullmatch(stripped[0][:200]) else []
+        headers = [0] if first == 1 and HEADER.fullmatch(stripped[0][:200]) else []
         is_token = np.fromiter(map(bool, stripped), bool, len(lines))
         is_token[marks + headers] = False
         rows = np.flatnonzero(is_token)

@@ -10,6 +10,7 @@ from numpy.dtypes import StringDType
 
 from auction_core._formats import limits
 from auction_core._formats.grid import Grid, Row, name_key, object_array, sheet_grid
+from auction_core._formats.opening import TextFile
 from auction_core._formats.options import ReadOptions
 from auction_core._formats.problems import Problems
 
@@ -20,9 +21,7 @@ _WELL_QUOTED = re.compile(rf"{_TAB_FIELD}(?:[\t\n]{_TAB_FIELD})*+")
 
 
 def read_delimited(
-    name: str,
-    head: list[str],
-    lines: Iterator[str],
+    text: TextFile,
     options: ReadOptions,
     format: str | None,
     expected: Collection[str],
@@ -31,7 +30,7 @@ def read_delimited(
 
     `expected` holds the names of the columns that a model needs, if they are known.
     """
-    problems = Problems(name)
+    problems, head, lines = Problems(text.name), text.head(), text.lines()
     delimiter = options.delimiter or _detect_delimiter(head, format, expected)
     if format == "text" or (format is None and _is_prose(head, delimiter, expected)):
         numbered = {number: line for number, line in enumerate(lines, 1) if line.strip()}

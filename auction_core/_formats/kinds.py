@@ -34,7 +34,7 @@ _CODE = re.compile(r"^(0\d{2,}|\d{17,})$", re.MULTILINE)
 _SAMPLE = 100
 
 Readings = dict[str, dict[str, Any]]
-"""For each convention (a decimal mark or a date order), the cells that it reads and their values."""
+"""For each decimal mark or order of dates, the cells that it reads and their values."""
 
 
 def kind_of(column: np.ndarray) -> str:

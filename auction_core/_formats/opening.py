@@ -20,6 +20,7 @@ from auction_core._formats import limits
 PathLike = str | os.PathLike[str]
 
 _BLOCK_BYTES = 1 << 18
+_HEAD_LINES = 200
 _DECOMPRESSORS: dict[str, Callable[..., Any]] = {
     ".gz": gzip.open,
     ".bz2": bz2.open,
@@ -69,19 +70,29 @@ def read_lines(path: PathLike, *, encoding: str | None = None) -> Iterator[str]:
     The encoding is that of the byte-order mark, else `encoding`, else UTF-8. Only LF, CRLF and CR
     end a line, so a form feed or U+2028 stays inside it.
     """
-    return chain.from_iterable(TextFile(path, encoding))
+    return TextFile(path, encoding).lines()
 
 
 class TextFile:
-    """Iterates once over a text file in blocks of lines, and knows the encoding that it used."""
+    """One pass over a text file, which may be a pipe. Nothing is opened until it is needed."""
 
     def __init__(self, path: PathLike, encoding: str | None = None) -> None:
         self.path = path
         self.name = display_name(path)
         self.encoding = check_encoding(encoding or "utf-8")
         self._lines_read = 0
+        self._head: list[str] = []
+        self._rest = chain.from_iterable(self._blocks())
 
-    def __iter__(self) -> Iterator[list[str]]:
+    def head(self) -> list[str]:
+        """The first lines, for detecting a format. `lines` still yields them."""
+        self._head += islice(self._rest, _HEAD_LINES - len(self._head))
+        return self._head
+
+    def lines(self) -> Iterator[str]:
+        return chain(self._head, self._rest)
+
+    def _blocks(self) -> Iterator[list[str]]:
         pending: list[str] = []
         pending_size = 0
         for text in self._decoded():
@@ -151,10 +162,3 @@ def check_encoding(encoding: str) -> str:
     except (LookupError, ValueError):
         raise ConfigError(f"unknown encoding {encoding!r}; try utf-8, cp1252 or latin-1") from None
     return encoding
-
-
-def peek(text: TextFile, count: int = 200) -> tuple[list[str], Iterator[str]]:
-    """The first lines of a file, and all of its lines. A pipe can be read only once."""
-    lines = chain.from_iterable(text)
-    head = list(islice(lines, count))
-    return head, chain(head, lines)

@@ -14,7 +14,7 @@ from auction_core._formats import limits
 from auction_core._formats.archive import check_unpacked_size
 from auction_core._formats.grid import Grid, Row, object_array, sheet_grid, unique_names
 from auction_core._formats.jsonlines import read_records
-from auction_core._formats.opening import PathLike, display_name, open_binary, read_lines
+from auction_core._formats.opening import PathLike, TextFile, display_name, open_binary, read_lines
 from auction_core._formats.options import ReadOptions
 from auction_core._formats.problems import FileProblems, Problems, quote, quote_all
 
@@ -92,9 +92,9 @@ def read_parquet(path: PathLike, options: ReadOptions) -> Grid:
     return grid
 
 
-def read_json_rows(name: str, lines: Iterator[str]) -> Grid:
-    problems = Problems(name)
-    numbered = dict(read_records(lines, problems))
+def read_json_rows(text: TextFile) -> Grid:
+    name, problems = text.name, Problems(text.name)
+    numbered = dict(read_records(text.lines(), problems))
     records = list(numbered.values())
     keys = list(dict.fromkeys(key for record in records for key in record))
     if len(keys) * len(records) - sum(map(len, records)) > limits.ABSENT_KEYS:
@@ -183,5 +183,5 @@ def _array(name: str, values: Any) -> np.ndarray:
     if array.ndim == 1 and array.dtype.kind in "iufM":
         return array
     if hasattr(values, "isna"):
-        return np.where(values.isna(), None, values.to_numpy(dtype=object))
+        return values.astype(object).where(values.notna(), None).to_numpy()
     return object_array(values.to_list() if hasattr(values, "to_list") else array.tolist())

@@ -14,7 +14,7 @@ from auction_core._formats.delimited import read_delimited
 from auction_core._formats.grid import Grid, name_key
 from auction_core._formats.jsonlines import looks_like_json
 from auction_core._formats.kinds import Converter
-from auction_core._formats.opening import PathLike, TextFile, format_suffix, peek
+from auction_core._formats.opening import PathLike, TextFile, format_suffix
 from auction_core._formats.options import ReadOptions
 from auction_core._formats.problems import Problems, quote, quote_all
 
@@ -45,7 +45,9 @@ def read_table(
     `kinds` maps names to "number", "text" or "date". A column that matches one of those names, in
     any letter case, takes that spelling and that kind. A name that matches no column is ignored.
     """
-    columns = convert(read_grid(path, options, kinds or ()), options, kinds)
+    columns = convert(
+        read_grid(TextFile(path, options.encoding), options, kinds or ()), options, kinds
+    )
     found = {"format": columns.grid.format, **columns.grid.detected}
     notes = "; ".join(f"{key} {value}" for key, value in found.items())
     logging.getLogger("auction").info("%s: %s", columns.grid.problems.name, notes)
@@ -81,7 +83,9 @@ def _matches(names: Collection[str], wanted: Collection[str]) -> dict[str, str]:
     return {name: columns[0] for name, columns in found.items() if len(columns) == 1}
 
 
-def read_grid(path: PathLike, options: ReadOptions, expected: Collection[str] = ()) -> Grid:
+def read_grid(text: TextFile, options: ReadOptions, expected: Collection[str] = ()) -> Grid:
+    """The cells of a table. `expected` holds the columns that a model needs, if they are known."""
+    path = text.path
     format = options.format or SUFFIXES.get(format_suffix(path))
     if format in ("columns", "conllu"):
         raise DataError(f"{path}: the format {format} is for tagging, and this task needs a table")
@@ -93,12 +97,11 @@ def read_grid(path: PathLike, options: ReadOptions, expected: Collection[str] = 
         return sources.read_xlsx(path, options)
     if format_suffix(path) in (".xls", ".ods", ".numbers"):
         raise DataError(f"{path}: this kind of spreadsheet is not read; save it as xlsx or CSV")
-    text = TextFile(path, options.encoding)
-    head, lines = peek(text)
-    if format == "jsonl" or (format is None and looks_like_json(next(filter(None, head), ""))):
-        grid = sources.read_json_rows(text.name, lines)
+    first_line = next(filter(None, text.head()), "")
+    if format == "jsonl" or (format is None and looks_like_json(first_line)):
+        grid = sources.read_json_rows(text)
     else:
-        grid = read_delimited(text.name, head, lines, options, format, expected)
+        grid = read_delimited(text, options, format, expected)
     grid.detected["encoding"] = text.encoding
     return grid
 

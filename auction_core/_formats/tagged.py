@@ -14,7 +14,7 @@ from auction_core._formats.columns import DOCUMENT_MARK, ColumnReader, is_docume
 from auction_core._formats.conllu import ConlluReader, is_conllu_row
 from auction_core._formats.corpus import Corpus
 from auction_core._formats.jsonlines import looks_like_json
-from auction_core._formats.opening import PathLike, TextFile, format_suffix, peek
+from auction_core._formats.opening import PathLike, TextFile, format_suffix
 from auction_core._formats.options import ReadOptions, Scheme
 from auction_core._formats.passages import TextReader
 from auction_core._formats.schemes import OUTSIDE
@@ -72,7 +72,7 @@ def read_conll(
 
 def read_tagged(path: PathLike, options: ReadOptions, *, labelled: bool | None) -> Corpus:
     """Read a whole file. Its tags are required (True), ignored (False) or taken if present."""
-    source = TaggedFile(path, options)
+    source = TaggedFile(TextFile(path, options.encoding), options)
     corpus = source.read(labelled)
     found = "; ".join(f"{key} {value}" for key, value in source.detected.items())
     logging.getLogger("auction").info("%s: %s", source.text.name, found)
@@ -81,14 +81,14 @@ def read_tagged(path: PathLike, options: ReadOptions, *, labelled: bool | None) 
 
 def stream_tagged(path: PathLike, options: ReadOptions) -> Iterator[Corpus]:
     """Read for prediction in chunks of whole documents, or of sentences if none is marked."""
-    return TaggedFile(path, options).chunks(False, _CHUNK_TOKENS)
+    return TaggedFile(TextFile(path, options.encoding), options).chunks(False, _CHUNK_TOKENS)
 
 
 class TaggedFile:
     """One reading of a file. `detected` says what was found, also after a failure."""
 
-    def __init__(self, path: PathLike, options: ReadOptions) -> None:
-        self.text = TextFile(path, options.encoding)
+    def __init__(self, text: TextFile, options: ReadOptions) -> None:
+        self.text = text
         self.options = options
         self.detected: dict[str, str] = {}
 
@@ -99,10 +99,9 @@ class TaggedFile:
         return corpus
 
     def chunks(self, labelled: bool | None, size: int | None) -> Iterator[Corpus]:
-        head, lines = peek(self.text)
-        format = self.options.format or detect_format(self.text.path, head)
+        format = self.options.format or detect_format(self.text)
         # Tags were asked for, so what passes for prose is a column file with bad rows.
-        if format == "text" and not self.options.format and labelled is not False:
+        if format == "text" and labelled is not False and not self.options.format:
             format = "columns"
         self.detected.update(format=format, encoding=self.text.encoding)
         if format not in _READERS or (format == "text" and labelled):
@@ -113,7 +112,7 @@ class TaggedFile:
         reader = _READERS[format](self.text.name, self.options, labelled)
         empty = True
         try:
-            for corpus in reader.chunks(lines, size):
+            for corpus in reader.chunks(self.text.lines(), size):
                 empty = empty and not corpus.tokens
                 yield corpus
         finally:
@@ -122,10 +121,10 @@ class TaggedFile:
             raise DataError(f"{self.text.name} holds no tokens")
 
 
-def detect_format(path: PathLike, head: list[str]) -> str:
+def detect_format(text: TextFile) -> str:
     """Choose by the suffix and the first lines. A `.txt` file may well hold columns."""
-    suffix = format_suffix(path)
-    rows = [line.strip(" \t") for line in head if line.strip(" \t")]
+    suffix = format_suffix(text.path)
+    rows = [line.strip(" \t") for line in text.head() if line.strip(" \t")]
     if SUFFIXES.get(suffix) in ("jsonl", "conllu"):
         return SUFFIXES[suffix]
     if rows and looks_like_json(rows[0]):

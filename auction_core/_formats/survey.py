@@ -1,0 +1,142 @@
+"""Describes a data file for `auction check`, with the readers that a fit would use."""
+
+import warnings
+from collections import Counter
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+
+from auction_core._api.errors import AuctionWarning, DataError
+from auction_core._formats import tables
+from auction_core._formats.annotations import is_annotated
+from auction_core._formats.columns import HEADER, is_document_mark
+from auction_core._formats.corpus import Corpus
+from auction_core._formats.jsonlines import read_records
+from auction_core._formats.kinds import as_text, kind_of
+from auction_core._formats.opening import PathLike, TextFile, format_suffix
+from auction_core._formats.options import ReadOptions
+from auction_core._formats.problems import FileProblems, Problems, quote
+from auction_core._formats.schemes import detect_scheme
+from auction_core._formats.tagged import TaggedFile, detect_format
+
+_SHOWN_LEVELS = 25
+
+
+@dataclass
+class Survey:
+    """What was found in a file. `data` is None if a problem kept it from being read."""
+
+    facts: dict[str, str] = field(default_factory=dict)
+    columns: list[tuple[str, str, int, str]] = field(default_factory=list)
+    """A table's columns: the name, the kind, the number of missing values and a summary."""
+    warnings: list[str] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+    data: Corpus | tables.Columns | None = None
+
+
+def survey(path: PathLike, options: ReadOptions, *, tagged: bool | None = None) -> Survey:
+    """Read a file as tagged text, as a table or, if `tagged` is None, as it appears to be."""
+    found = Survey()
+    text = TextFile(path, options.encoding)
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", AuctionWarning)
+        try:
+            if tagged or (tagged is None and _is_tagged(text, options)):
+                _survey_corpus(TaggedFile(text, options), tagged, found)
+            else:
+                _survey_table(text, options, found)
+        except DataError as error:
+            found.problems = _messages(error)
+    for warning in caught:
+        if isinstance(warning.message, AuctionWarning):
+            found.warnings += _messages(warning.message.args[0])
+    return found
+
+
+def _messages(error: object) -> list[str]:
+    return error.problems if isinstance(error, FileProblems) else [str(error)]
+
+
+def _is_tagged(text: TextFile, options: ReadOptions) -> bool:
+    stated = options.format or tables.SUFFIXES.get(format_suffix(text.path))
+    if stated not in (None, "tsv", "jsonl") or Path(text.path).is_dir():
+        return stated in ("columns", "conllu", "text")
+    if options.scheme or options.label:
+        return True
+    format, head = options.format or detect_format(text), text.head()
+    if format == "jsonl":
+        return any(is_annotated(record) for _, record in read_records(head, Problems(text.name)))
+    rows = [line for line in head if line.strip()]
+    if format == "conllu" or not rows or any(map(is_document_mark, rows)):
+        return True
+    if not any(all(mark in row for row in rows[:5]) for mark in "\t;,|"):
+        return stated is None
+    has_sentences = "\t" in rows[0] and len(rows) < len(head) and max(map(len, rows)) < 100
+    tags = [row.split()[-1] for row in rows]
+    return has_sentences or bool(HEADER.fullmatch(rows[0][:200])) or detect_scheme(tags) != "plain"
+
+
+def _survey_corpus(source: TaggedFile, labelled: bool | None, found: Survey) -> None:
+    if labelled is None and (source.options.format or detect_format(source.text)) == "text":
+        labelled = False
+    try:
+        found.data = corpus = source.read(labelled)
+    finally:
+        found.facts |= source.detected
+    marks = corpus.document_starts
+    found.facts["documents"] = "none marked" if marks is None else f"{len(marks):,}"
+    found.facts["sentences"] = f"{len(corpus):,}"
+    found.facts["tokens"] = f"{len(corpus.tokens):,} ({len(set(corpus.tokens)):,} different)"
+    if corpus.tags is None:
+        found.facts["labels"] = "none, so this file serves only for prediction"
+        return
+    labels = Counter(span.label for span in corpus.spans())
+    found.facts["labels"] = _tally(labels) or "none: every token is outside"
+    if corpus.dropped:
+        found.facts["dropped spans"] = _tally(Counter(span.label for span in corpus.dropped))
+    if len(set(corpus.tags)) == 1:
+        cause = f"every token has the tag {quote(corpus.tags[0])}, and a fit needs two classes"
+        (found.problems if labelled else found.warnings).append(f"{source.text.name}: {cause}")
+
+
+def _survey_table(text: TextFile, options: ReadOptions, found: Survey) -> None:
+    grid = tables.read_grid(text, options)
+    try:
+        found.data = table = tables.convert(grid, options)
+    finally:
+        found.facts |= {"format": grid.format, **grid.detected}
+    found.facts["rows"] = f"{len(grid.lines):,}"
+    found.facts["columns"] = f"{len(table):,}"
+    found.columns = [(name, *_describe(column)) for name, column in table.items()]
+
+
+def present(column: np.ndarray) -> np.ndarray:
+    """The values of a column that are not missing."""
+    if kind_of(column) == "text":
+        return column[[value is not None for value in column]]
+    return column[~np.isnan(column)]
+
+
+def _describe(column: np.ndarray) -> tuple[str, int, str]:
+    kind, values = kind_of(column), present(column)
+    missing = len(column) - len(values)
+    if not len(values):
+        return kind, missing, "empty"
+    if kind != "text":
+        low, high = (as_text(edge.item()) for edge in (values.min(), values.max()))
+        return kind, missing, f"constant: {low}" if low == high else f"{low} to {high}"
+    if isinstance(values[0], list):
+        return "list", missing, f"{np.mean([len(value) for value in values]):.1f} items on average"
+    levels = Counter(values)
+    if len(levels) <= _SHOWN_LEVELS and max(map(len, levels)) <= 40:
+        return kind, missing, _tally(levels)
+    words = np.mean([len(value.split()) for value in values])
+    return kind, missing, f"{len(levels):,} different values, {words:.1f} words on average"
+
+
+def _tally(counts: Counter[str]) -> str:
+    ranked = sorted(counts.items(), key=lambda item: (-item[1], item[0]))
+    shown = ", ".join(f"{label} ({count:,})" for label, count in ranked[:_SHOWN_LEVELS])
+    hidden = len(counts) - _SHOWN_LEVELS
+    return f"{shown} and {hidden:,} more" if hidden > 0 else shown
