@@ -68,7 +68,7 @@ class AnnotationReader:
         listed = isinstance(tokens, list) and all(isinstance(token, str) for token in tokens)
         if not isinstance(record.get("text"), str):
             if tokens is None:
-                raise DataError(f'no "text" and no "tokens" among the keys {quote_all(record)}')
+                raise DataError(f'expected a "text" or a list of "tokens" in {quote(record)}')
             return True
         tags = record.get(self._label_key(record, _TAG_KEYS) or "")
         return listed and isinstance(tags, list) and bool(tags) and isinstance(tags[0], str | int)
@@ -196,15 +196,19 @@ def _has_offsets(token: Any) -> bool:
     return isinstance(token, dict) and type(token.get("start")) is type(token.get("end")) is int
 
 
+def _is_whole(number: Any) -> bool:
+    return type(number) is int or (type(number) is float and number.is_integer())
+
+
 def _span(item: Any) -> Span:
     match item:
         case (
-            [int(start), int(end), str(label), *_]
-            | {"start": int(start), "end": int(end), "label": str(label)}
-            | {"start": int(start), "end": int(end), "labels": [str(label)]}
-            | {"start_offset": int(start), "end_offset": int(end), "label": str(label)}
-        ) if label.strip():
-            return Span(start, end, label.strip())
+            [start, end, str(label), *_]
+            | {"start": start, "end": end, "label": str(label)}
+            | {"start": start, "end": end, "labels": [str(label)]}
+            | {"start_offset": start, "end_offset": end, "label": str(label)}
+        ) if label.strip() and _is_whole(start) and _is_whole(end):
+            return Span(int(start), int(end), label.strip())
     raise DataError(
         f'{quote(item, 60)} is not a span; write [start, end, "LABEL"] or '
         '{"start": 0, "end": 3, "label": "LABEL"}'

@@ -9,8 +9,9 @@ from itertools import islice, repeat
 import numpy as np
 
 from auction_core._api.errors import DataError
+from auction_core._formats import limits
 from auction_core._formats.corpus import Corpus, checked
-from auction_core._formats.options import ReadOptions
+from auction_core._formats.options import ReadOptions, delimiter_name
 from auction_core._formats.problems import Problems, quote
 from auction_core._formats.schemes import OUTSIDE
 
@@ -124,8 +125,11 @@ class ColumnReader:
         rows = _single_delimiters(rows, delimiter)
         widths = np.fromiter(map(str.count, rows, repeat(delimiter)), np.int64, len(rows)) + 1
         self._width = self._width or Counter(widths[:10_000].tolist()).most_common(1)[0][0]
-        name = {"\t": "tab", " ": "space"}.get(delimiter, delimiter)
-        self.detected["delimiter"] = name
+        if self._width > limits.COLUMN_FILE_FIELDS:
+            limit = f"the limit of {limits.COLUMN_FILE_FIELDS:,} for a column file"
+            self.problems.add(numbers[widths.argmax()], f"{widths.max():,} fields, over {limit}")
+            self.problems.raise_any()
+        self.detected["delimiter"] = name = delimiter_name(delimiter)
         kept = widths == self._width
         for row in np.flatnonzero(~kept):
             self.problems.add(

@@ -11,10 +11,11 @@ from numpy.dtypes import StringDType
 from auction_core._formats import limits
 from auction_core._formats.grid import Grid, Row, name_key, object_array, sheet_grid
 from auction_core._formats.opening import TextFile
-from auction_core._formats.options import ReadOptions
+from auction_core._formats.options import ReadOptions, delimiter_name
 from auction_core._formats.problems import Problems
 
 _DELIMITERS = "\t;,|"
+_SAMPLE_CHARACTERS = 1_000_000
 _EXCEL_HINT = re.compile(r"sep=([^\"\w])")
 _TAB_FIELD = r'(?:"(?:[^"]++|"")*+"|[^"\t\n]*+)'
 _WELL_QUOTED = re.compile(rf"{_TAB_FIELD}(?:[\t\n]{_TAB_FIELD})*+")
@@ -30,6 +31,8 @@ def read_delimited(
 
     `expected` holds the names of the columns that a model needs, if they are known.
     """
+    # The csv module has one limit for the process, and its default is less than a long document.
+    csv.field_size_limit(max(csv.field_size_limit(), limits.LINE_CHARACTERS))
     problems, head, lines = Problems(text.name), text.head(), text.lines()
     delimiter = options.delimiter or _detect_delimiter(head, format, expected)
     if format == "text" or (format is None and _is_prose(head, delimiter, expected)):
@@ -49,20 +52,17 @@ def read_delimited(
     format = "tsv" if delimiter == "\t" or (format == "tsv" and not delimiter) else "csv"
     grid = sheet_grid(format, rows, problems, options.header, StringDType())
     grid.delimiter = delimiter
-    grid.detected["delimiter"] = {"\t": "tab", " ": "space"}.get(
-        delimiter or "none", delimiter or "none"
-    )
+    grid.detected["delimiter"] = delimiter_name(delimiter or "none")
     return grid
 
 
 def _rows(
     lines: Iterable[str], first: int, delimiter: str, quoting: bool, problems: Problems
 ) -> Iterator[Row]:
+    lines = _within_limit(lines, first, delimiter, problems)
     if not quoting:
         yield from ((number, line.split(delimiter)) for number, line in enumerate(lines, first))
         return
-    # The csv module has one limit for the process, and its default is less than a long document.
-    csv.field_size_limit(max(csv.field_size_limit(), limits.LINE_CHARACTERS))
     ended = (line + "\n" for line in lines)
     reader = csv.reader(ended, delimiter=delimiter, skipinitialspace=True, strict=True)
     while True:
@@ -79,6 +79,17 @@ def _rows(
             )
 
 
+def _within_limit(
+    lines: Iterable[str], first: int, delimiter: str, problems: Problems
+) -> Iterator[str]:
+    limit = limits.TABLE_COLUMNS
+    for number, line in enumerate(lines, first):
+        if len(line) >= limit and line.count(delimiter) >= limit:
+            problems.add(number, f"the row is over the limit of {limit:,} columns")
+            problems.raise_any()
+        yield line
+
+
 def _tabs_are_quoted(lines: list[str]) -> bool:
     """Most TSV files have no quoting, but those from spreadsheets and pandas do.
 
@@ -93,7 +104,9 @@ def _tabs_are_quoted(lines: list[str]) -> bool:
 
 
 def _sample(head: list[str], delimiter: str) -> list[list[str]]:
-    lines = [line for line in head if line.strip()]
+    """The first rows under this delimiter: fewer of them if the lines are very long."""
+    count = max(2, _SAMPLE_CHARACTERS // max([1, *map(len, head)]))
+    lines = [line[: 10 * _SAMPLE_CHARACTERS] for line in head if line.strip()][:count]
     if delimiter == "\t":
         return [line.split("\t") for line in lines]
     rows: list[list[str]] = []
@@ -116,7 +129,7 @@ def _detect_delimiter(head: list[str], format: str | None, expected: Collection[
         return hint[1]
     if name_key(head[0].strip('"')) in {"text", *map(name_key, expected)}:
         return None
-    if format == "tsv" and any("\t" in line for line in head):
+    if format == "tsv" and "\t" in head[0]:
         return "\t"
     shares = {delimiter: _agreement(_sample(head, delimiter)) for delimiter in _DELIMITERS}
     best = max(shares, key=lambda delimiter: shares[delimiter])

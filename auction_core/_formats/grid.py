@@ -1,5 +1,6 @@
 """A table's cells as the source holds them, and where a sheet's header is."""
 
+import re
 import unicodedata
 import warnings
 from collections import Counter
@@ -19,6 +20,7 @@ Row = tuple[int, Sequence[Any]]
 
 _HEAD_ROWS = 200
 _BATCH_CELLS = 200_000
+_UNIT = re.compile(r"\(.*\)|\[.*\]|[$€£¥%]|°[CF]")
 _TOTALS = ("total", "totals", "grand total", "sum")
 
 
@@ -76,6 +78,8 @@ def sheet_grid(
         head = head[_title_rows(head) :]
         _refuse_data_as_header(head, problems)
     line, names = (0, [""] * len(head[0][1])) if header == 0 else head.pop(0)
+    if header != 0 and _starts_with_units(head):
+        _warn_skipped(problems, head.pop(0)[0], "units")
     if format == "xlsx":  # A worksheet stores no empty cells at the end of a row.
         names = [*names, *[""] * (max((len(row) for _, row in head), default=0) - len(names))]
     needed = 0 if format == "xlsx" else _extent(names) or len(names)
@@ -86,8 +90,7 @@ def sheet_grid(
         [np.empty((0, len(names)), dtype), *(np.array(b, dtype) for b in batches)]
     )
     if _ends_in_totals(cells):
-        message = f"{problems.name}, {problems.unit} {lines.pop()}: skipped a row of totals"
-        warnings.warn(message, AuctionWarning, stacklevel=2)
+        _warn_skipped(problems, lines.pop(), "totals")
         cells = cells[:-1]
     columns = {
         name: cells[:, k]
@@ -162,6 +165,21 @@ def _whole_rows(
         if width == 1 or cells != names:  # Files joined with `cat` repeat their header.
             lines.append(line)
             yield cells
+
+
+def _warn_skipped(problems: Problems, line: int, what: str) -> None:
+    message = f"{problems.name}, {problems.unit} {line}: skipped a row of {what}"
+    warnings.warn(message, AuctionWarning, stacklevel=2)
+
+
+def _starts_with_units(body: list[Row]) -> bool:
+    """Whether the first row has only the likes of (kg), [m/s] or %, above numbers."""
+    if len(body) < 3:
+        return False
+    cells = zip(*(row for _, row in body[:3]), strict=False)
+    filled = [(str(a).strip(), str(b), str(c)) for a, b, c in cells if str(a).strip(" -")]
+    only_units = all(_UNIT.fullmatch(unit) and not is_number(unit) for unit, _, _ in filled)
+    return only_units and any(is_number(b) or is_number(c) for _, b, c in filled)
 
 
 def _ends_in_totals(cells: np.ndarray) -> bool:

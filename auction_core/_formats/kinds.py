@@ -9,7 +9,6 @@ from collections.abc import Callable, Collection, Mapping
 from datetime import date, datetime, timedelta
 from decimal import Decimal
 from functools import cached_property
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -32,6 +31,8 @@ _MISSING = {
 _INFINITE = re.compile(r"[-+]?inf(inity)?", re.IGNORECASE)
 _CODE = re.compile(r"^(0\d{2,}|\d{17,})$", re.MULTILINE)
 _SAMPLE = 100
+_FEW_LEVELS = 25
+_FRACTIONS = (float, np.floating, Decimal)
 
 Readings = dict[str, dict[str, Any]]
 """For each decimal mark or order of dates, the cells that it reads and their values."""
@@ -90,13 +91,14 @@ class Converter:
         if kind is None and any(issubclass(t, date) for t in types):
             kind = "date"
         texts = [as_text(value) for value in values]
-        if kind == "text" or not any(issubclass(t, Real | Decimal) for t in types):
-            return self._from_text(name, texts, kind)
-        # Real numbers were just written with a point, so that is the mark unless one is set.
-        if self.options.decimal == ",":
-            pairs = zip(values, texts, strict=True)
-            texts = [t if isinstance(v, str) else t.replace(".", ",") for v, t in pairs]
-        return self._from_text(name, texts, kind, self.options.decimal or ".")
+        typed = [row for row, value in enumerate(values) if isinstance(value, _FRACTIONS)]
+        cells = list(texts)
+        for row in typed if kind != "text" else ():
+            cells[row] = _without_mark(texts[row])
+        column = self._from_text(name, cells, kind)
+        if kind != "text" and kind_of(column) == "text":
+            column[typed] = [texts[row] or None for row in typed]
+        return column
 
     def _lists(self, name: str, values: list[Any]) -> np.ndarray:
         lists: list[list[Any] | None] = []
@@ -110,10 +112,8 @@ class Converter:
                     self.grid.problems.add(line, cause)
         return object_array(lists)
 
-    def _from_text(
-        self, name: str, cells: list[str], kind: str | None, decimal: str | None = None
-    ) -> np.ndarray:
-        decimal = decimal or self.options.decimal
+    def _from_text(self, name: str, cells: list[str], kind: str | None) -> np.ndarray:
+        decimal = self.options.decimal
         if missing := set(self.options.missing):
             cells = ["" if cell.strip() in missing else cell for cell in cells]
         if kind is None and _are_codes(cells):
@@ -121,8 +121,9 @@ class Converter:
         quick = kind in (None, "number") and (decimal or self._usual_decimal) == "."
         if quick and (numbers := plain_numbers(cells)) is not None:
             return self._finite(name, numbers)
-        cells = [_composed(cell.strip()) for cell in cells]
-        counts = Counter(cell for cell in cells if cell and not _is_missing(cell))
+        tidy = {cell: _composed(cell.strip()).replace("\u00a0", " ") for cell in set(cells)}
+        cells = [tidy[cell] for cell in cells]
+        counts = Counter({c: n for c, n in Counter(cells).items() if c and not _is_missing(c)})
         if not counts and kind is None:
             kind = "text" if any(cells) else "number"
         if kind in (None, "number"):
@@ -133,6 +134,8 @@ class Converter:
             readings = _readings(counts, parse_date, self._orders(counts), kind)
             if self._holds("date", name, cells, counts, readings, kind):
                 return self._dates(name, cells, readings)
+        if len(counts) <= _FEW_LEVELS and (twins := _case_twins(counts)):
+            self._warn(name, f"has values that differ only in case: {quote_all(twins)}")
         return object_array([cell or None for cell in cells])
 
     @property
@@ -225,6 +228,18 @@ class Converter:
 
 def _composed(text: str) -> str:
     return unicodedata.normalize("NFC", text)
+
+
+def _without_mark(number: str) -> str:
+    """Write 12.5 as 125e-1, so that a cell that was a number reads the same under either mark."""
+    digits, _, power = number.lower().partition("e")
+    whole, _, fraction = digits.partition(".")
+    return f"{whole}{fraction}e{int(power or 0) - len(fraction)}" if fraction else number
+
+
+def _case_twins(levels: Collection[str]) -> list[str]:
+    folded = Counter(level.casefold() for level in levels)
+    return [level for level in levels if len(level) > 1 and folded[level.casefold()] > 1]
 
 
 def _is_missing(cell: str) -> bool:

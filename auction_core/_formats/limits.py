@@ -7,6 +7,8 @@ JSON_DEPTH = 100
 PROBLEMS = 10_000
 """A reader gives up on a file after it has found this many problems."""
 
+COLUMN_FILE_FIELDS = 1_000
+TABLE_COLUMNS = 1_000_000
 PARQUET_CELLS = 1_000_000_000
 SHEET_CELLS = 50_000_000
 ABSENT_KEYS = 50_000_000

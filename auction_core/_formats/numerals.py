@@ -7,10 +7,12 @@ import numpy as np
 _UNIT = r"(?:[A-Z]{0,2}\$|[€£¥₹]|USD|EUR|GBP|CHF)"
 _PLAIN_CHARACTERS = re.compile(r"[-+0-9.eE\n ]*")
 _LONGEST = 400
+# The full-width forms, and the minus sign.
+_TO_ASCII = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | {0x2212: ord("-")}
 
 
 def _pattern(decimal: str, group: str) -> re.Pattern[str]:
-    groups = rf"[{group} '’\u00a0\u202f]"
+    groups = rf"[{group} '’]"
     # Groups of two are Indian lakhs, as in 1,23,456.
     whole = rf"[1-9]\d{{0,2}}(?:{groups}\d{{3}})+|[1-9]\d?(?:[{group}]\d\d)+[{group}]\d{{3}}|\d*"
     return re.compile(
@@ -36,7 +38,9 @@ def plain_numbers(cells: list[str]) -> np.ndarray | None:
 def _match(text: str, decimal: str) -> re.Match[str] | None:
     if len(text) > _LONGEST:
         return None
-    text = " ".join(text.replace("\u2212", "-").split())
+    text = " ".join(text.translate(_TO_ASCII).split())
+    if text.endswith("-"):
+        text = "-" + text[:-1]
     if text.startswith("(") and text.endswith(")"):
         text = "-" + text[1:-1]
     match = _PATTERNS[decimal].fullmatch(text)

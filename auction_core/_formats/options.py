@@ -10,7 +10,11 @@ Scheme = Literal["io", "iob1", "iob2", "iobes", "bilou", "plain"]
 Format = Literal["columns", "conllu", "jsonl", "text", "csv", "tsv", "parquet", "xlsx"]
 Kind = Literal["number", "text", "date"]
 
-_DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
+_DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
+
+
+def delimiter_name(delimiter: str) -> str:
+    return next((name for name, known in _DELIMITER_NAMES.items() if known == delimiter), delimiter)
 
 
 class ReadOptions(BaseModel):
@@ -25,7 +29,8 @@ class ReadOptions(BaseModel):
         default=None, description="File format, when neither the name nor the content shows it."
     )
     delimiter: str | None = Field(
-        default=None, description="What separates fields: one character, `tab` or `space`."
+        default=None,
+        description="What separates fields: one character, or a name such as `tab` or `space`.",
     )
     scheme: Scheme | None = Field(
         default=None, description="Tag scheme; `plain` is for labels that are not spans."

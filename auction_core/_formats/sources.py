@@ -3,6 +3,7 @@
 import io
 import warnings
 from collections.abc import Iterator, Mapping
+from itertools import islice
 from pathlib import Path
 from typing import Any
 from zipfile import ZipFile
@@ -51,13 +52,19 @@ def read_xlsx(path: PathLike, options: ReadOptions) -> Grid:
 def _choose_sheet(sheets: list[Any], title: str | None, name: str) -> Any:
     if title is None:
         shown = [sheet for sheet in sheets if sheet.sheet_state == "visible"]
-        chosen = [sheet for sheet in shown if any(_rows(sheet, name))] or shown[:1]
+        chosen = [sheet for sheet in shown if _holds_table(sheet, name)] or shown
     else:
         chosen = [sheet for sheet in sheets if sheet.title.casefold() == title.casefold()]
     if len(chosen) != 1:
         titles = quote_all(sheet.title for sheet in sheets)
         raise DataError(f"{name} has the worksheets {titles}; choose with --set data.sheet=NAME")
     return chosen[0]
+
+
+def _holds_table(sheet: Any, name: str) -> bool:
+    """Whether a sheet is more than notes: it has two rows of two cells or more."""
+    head = islice(_rows(sheet, name), 50)
+    return sum(sum(cell != "" for cell in cells) > 1 for _, cells in head) > 1
 
 
 def _rows(sheet: Any, name: str) -> Iterator[Row]:
