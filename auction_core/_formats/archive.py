@@ -1,6 +1,6 @@
 """The container for models, dictionaries and counts: a zip of JSON and `.npy` members.
 
-    header.json        {"format": "feature-auction", "kind": ..., "version": ...}
+    header.json        {"format": "feature-auction", "kind": ..., "version": ..., "arrays": COUNT}
     meta.json          whatever the kind needs
     arrays/NAME.npy    numbers or fixed-width strings, never objects
 
@@ -43,7 +43,7 @@ def write_archive(
     arrays: Mapping[str, np.ndarray],
 ) -> None:
     """Save JSON-ready `meta` and named arrays atomically, as version `version` of `kind`."""
-    header = {"format": _FORMAT, "kind": kind, "version": version}
+    header = {"format": _FORMAT, "kind": kind, "version": version, "arrays": len(arrays)}
     allowance = limits.ARCHIVE_GROWTH_BYTES - limits.ARCHIVE_JSON_BYTES
     with replacing(path) as stream, ZipFile(stream, "w") as archive:
         archive.writestr(_member("header.json", deflate=False), json.dumps(header))
@@ -80,13 +80,16 @@ def read_archive(
             size = stream.seek(0, io.SEEK_END)
             with ZipFile(stream) as archive:
                 check_unpacked_size(archive, size, name)
-                found = _check_header(archive, name, kind, version)
+                header = _header(archive, name, kind, version)
                 arrays = {
                     member.removeprefix("arrays/").removesuffix(".npy"): _array(archive, member)
                     for member in archive.namelist()
                     if member not in ("header.json", "meta.json")
                 }
-                return _json(archive, "meta.json"), arrays, found
+                # No checksum covers a zip's index, where one wrong byte can hide members.
+                if len(arrays) != header.get("arrays", len(arrays)):
+                    raise ValueError("arrays are missing")
+                return _json(archive, "meta.json"), arrays, header["version"]
         except DataError:
             raise
         except _DAMAGE as error:
@@ -109,7 +112,7 @@ def check_unpacked_size(archive: ZipFile, size: int, name: str) -> None:
         )
 
 
-def _check_header(archive: ZipFile, name: str, kind: str, newest: int) -> int:
+def _header(archive: ZipFile, name: str, kind: str, newest: int) -> dict[str, Any]:
     header = _json(archive, "header.json") if "header.json" in archive.namelist() else {}
     found = header.get("version")
     if header.get("format") != _FORMAT or not isinstance(found, int):
@@ -121,7 +124,7 @@ def _check_header(archive: ZipFile, name: str, kind: str, newest: int) -> int:
             f"{name} is in the newer {kind} format {found} and this release reads up to "
             f"{newest}, so upgrade {_FORMAT}."
         )
-    return found
+    return header
 
 
 def _json(archive: ZipFile, member: str) -> dict[str, Any]:

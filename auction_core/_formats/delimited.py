@@ -94,13 +94,14 @@ def _tabs_are_quoted(lines: list[str]) -> bool:
     """Most TSV files have no quoting, but those from spreadsheets and pandas do.
 
     Quotes count only if every one is where a CSV writer would put it. They span lines only if
-    the lines are not whole rows by themselves, so two stray quotes never swallow a row.
+    some are doubled or the lines are not whole rows, so two stray quotes never swallow a row.
     """
     if all(_WELL_QUOTED.fullmatch(line) for line in lines if '"' in line):
         return True
     start = next(index for index, line in enumerate(lines) if '"' in line)
     widths = {line.count("\t") for line in lines[max(start - 1, 0) :] if line.strip()}
-    return (len(widths) > 1 or widths == {0}) and bool(_WELL_QUOTED.fullmatch("\n".join(lines)))
+    text = "\n".join(lines)
+    return (len(widths) > 1 or '""' in text) and bool(_WELL_QUOTED.fullmatch(text))
 
 
 def _sample(head: list[str], delimiter: str) -> list[list[str]]:
