@@ -20,7 +20,7 @@ def build(
     """Count and factor. The counts are made here, so that they can be freed once scaled."""
     counts = count()
     words, statistics, tokenizer = tuple(counts.words), counts.statistics, counts.tokenizer
-    matrix = ContextMatrix(counts, settings.scaling, resources)
+    matrix = ContextMatrix(counts, settings, resources)
     del counts
     with threadpool_limits(resources.workers):
         spectrum, bundles = factor(matrix, settings.rank, sides=sides and settings.positional)
@@ -29,6 +29,7 @@ def build(
         logging.getLogger("auction").info(
             "The text supports a dictionary of rank %d, not %d.", len(spectrum), settings.rank
         )
+    bundles["word"] *= spectrum ** (settings.weight - 1)
     for vectors in bundles.values():
         # A word that never stood beside another is taken to be a typical one.
         isolated = ~unit_rows(vectors).any(axis=1)

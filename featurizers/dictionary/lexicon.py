@@ -7,7 +7,7 @@ from itertools import count
 import numpy as np
 
 from auction_core.text import Tokenizer
-from featurizers.dictionary.scanner import Scanner, expand, with_room
+from featurizers.dictionary.scanner import Runs, Scanner, expand, with_room
 
 BREAK = 0
 """The number of the empty token, which ends a line. No context reaches across it."""
@@ -39,13 +39,13 @@ class Lexicon:
     def number_tokens(self, tokens: Sequence[str]) -> np.ndarray:
         return np.fromiter(map(self._numbers.__getitem__, tokens), np.int32, len(tokens))
 
-    def number_text(self, text: bytes) -> np.ndarray:
-        """The tokens of whole lines of UTF-8, with BREAK after each line."""
+    def number_text(self, runs: Runs) -> np.ndarray:
+        """The tokens of raw text, with BREAK after each line."""
         known = self._scanner.size
-        runs, new = self._scanner.scan(text)
+        numbers, new = self._scanner.scan(runs)
         if new:
             self._learn(new, known)
-        return expand(runs, self._starts, self._parts)
+        return expand(numbers, self._starts, self._parts)
 
     def _learn(self, runs: list[str], first: int) -> None:
         # One call for all the runs costs half as much as one for each.

@@ -8,20 +8,18 @@ from scipy import sparse
 
 from featurizers.dictionary.counts import Counts
 from featurizers.dictionary.resources import Resources
-from featurizers.dictionary.settings import Scaling
-
-_CONTEXT_POWER = {"sqrt": 0.75, "cca": 1.0}
+from featurizers.dictionary.settings import Settings
 
 
 class ContextMatrix:
-    """C = [C_k for each offset k], where C_k[w, c] = S_k[w, c] / sqrt(n(w) m_k(c)^p).
+    """C = [C_k for each offset k], where C_k[w, c] = (N_k[w, c] / sqrt(n(w) m_k(c)^p))^r.
 
-    S holds the counts (`cca`, with p = 1) or their square roots (`sqrt`, with p = 0.75), and n and
-    m are its row and column totals. As S_-k is the transpose of S_k, the blocks also serve for C'.
-    A bag has the one symmetric block k = 0.
+    N_k counts c at k places after w, and n and m are the totals of rows and columns. Plain `cca`
+    has p = r = 1; `sqrt` has r = 1/2, and the preset's smoothing as p. The blocks S_k = N_k^r are
+    stored unscaled, so that S_-k, the transpose of S_k, serves for C'. A bag has only k = 0.
     """
 
-    def __init__(self, counts: Counts, scaling: Scaling, resources: Resources) -> None:
+    def __init__(self, counts: Counts, settings: Settings, resources: Resources) -> None:
         self.size = len(counts.words)
         self._resources = resources
         self._blocks: dict[int, sparse.csr_array] = {}
@@ -31,14 +29,13 @@ class ContextMatrix:
                 self._blocks |= {index + 1: block, -index - 1: block.T.tocsr()}
             else:
                 self._blocks[0] = block + block.T
-        if scaling == "sqrt":
-            for block in self._blocks.values():
-                np.sqrt(block.data, out=block.data)
         ones = np.ones(self.size, np.float32)
         totals = {offset: block @ ones for offset, block in self._blocks.items()}
-        self._rows = _inverse_power(np.sum(list(totals.values()), axis=0), 0.5)
-        power = _CONTEXT_POWER[scaling] / 2
-        self._columns = {offset: _inverse_power(totals[-offset], power) for offset in totals}
+        root, smoothing = (0.5, settings.smoothing) if settings.scaling == "sqrt" else (1.0, 1.0)
+        for block in self._blocks.values():
+            block.data **= root
+        self._rows = _inverse_power(np.sum(list(totals.values()), axis=0), root / 2)
+        self._columns = {k: _inverse_power(totals[-k], root * smoothing / 2) for k in totals}
 
     def contexts(self, offset: int, words: np.ndarray) -> np.ndarray:
         """C_k' X, for X of shape (words, width)."""

@@ -35,6 +35,7 @@ class PairTable:
     def __init__(
         self, folder: Path, vocabulary: pl.DataFrame, settings: Settings, resources: Resources
     ) -> None:
+        self.vocabulary = vocabulary.select("word", "count")
         self.words = vocabulary["word"]
         self.settings, self.resources = settings, resources
         rows = _band_starts(vocabulary["count"].to_numpy(), settings, resources)

@@ -16,12 +16,17 @@ _WIDEST_WINDOW = 20
 
 @dataclass(frozen=True)
 class Settings:
-    """`positional` keeps each offset of the window apart; otherwise the window is one bag."""
+    """`positional` keeps each offset of the window apart; otherwise the window is one bag.
+
+    `smoothing` is the power of the contexts' totals, and `weight` that of D in the word bundle.
+    """
 
     window: int
     positional: bool
     vocabulary: int
     rank: int
+    smoothing: float = 1.0
+    weight: float = 1.0
     scaling: Scaling = "sqrt"
     bits: int = 8
 
@@ -51,5 +56,7 @@ def resolve(preset: str, options: dict[str, Any]) -> Settings:
     if preset == "syntax":
         settings = Settings(window=2, positional=True, vocabulary=200_000, rank=100)
     else:
-        settings = Settings(window=5, positional=False, vocabulary=50_000, rank=300)
+        settings = Settings(
+            window=5, positional=False, vocabulary=50_000, rank=300, smoothing=0.75, weight=0.25
+        )
     return replace(settings, **{key: value for key, value in options.items() if value is not None})

@@ -29,8 +29,8 @@ class Tokens(NamedTuple):
     weights: list[int] | None = None
 
 
-Batch = bytes | Tokens
-"""Whole lines of raw text in UTF-8, or text that is already split."""
+Batch = list[str] | Tokens
+"""Lines of raw text, or text that is already split."""
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ class CorpusFile:
                 "Reading %s as %s; --format overrides this.", self.path, found
             )
         if found == "text":
-            yield from ("\n".join([*batch, ""]).encode() for batch in _batched(lines))
+            yield from _batched(lines)
         elif found == "columns":
             yield from token_batches(self._sentences())
         else:

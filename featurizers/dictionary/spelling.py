@@ -85,8 +85,8 @@ def _backfit(vectors: np.ndarray, clues: np.ndarray, count: int) -> np.ndarray:
             members = sparse.csr_array(
                 (having, (column, np.arange(len(column)))), shape=(len(effects), len(column))
             )
-            change = members @ residuals - _RIDGE * effects
-            change /= members.sum(axis=1)[:, None] + _RIDGE
+            sizes = members.sum(axis=1)[:, None]
+            change = (members @ residuals - _RIDGE * effects) * ((sizes > 0) / (sizes + _RIDGE))
             effects += change
             residuals -= change[column]
     effects[0] = mean

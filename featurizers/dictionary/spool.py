@@ -13,7 +13,8 @@ from auction_core import progress
 from auction_core.text import Tokenizer
 from featurizers.dictionary.lexicon import BREAK, Lexicon
 from featurizers.dictionary.resources import Resources
-from featurizers.dictionary.sources import Batch
+from featurizers.dictionary.scanner import Runs
+from featurizers.dictionary.sources import Batch, Tokens
 from featurizers.dictionary.vocabulary import tally_tokens
 
 # A capital after one of these says nothing about the word.
@@ -62,8 +63,9 @@ def spool(
         for batch in stream:
             if stop.is_set():
                 return
+            ready = batch if isinstance(batch, Tokens) else Runs.of(batch)
             with lock:
-                writers[not isinstance(batch, bytes) and batch.weights is not None].write(batch)
+                writers[isinstance(ready, Tokens) and ready.weights is not None].write(ready)
                 advance(0, note=f"{sum(writer.written for writer in writers):,} tokens")
 
     streams = list(streams)
@@ -90,8 +92,8 @@ class _Writer:
         name = f"{'ngrams' if self._weighted else 'text'}-{len(self._finished)}"
         return Segment(self._folder / name, self._weighted)
 
-    def write(self, batch: Batch) -> None:
-        if isinstance(batch, bytes):
+    def write(self, batch: Runs | Tokens) -> None:
+        if isinstance(batch, Runs):
             numbers = self._lexicon.number_text(batch)
         else:
             numbers = self._lexicon.number_tokens(batch.tokens)

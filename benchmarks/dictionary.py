@@ -1,0 +1,116 @@
+"""Time, memory and word similarity of the dictionary beside gensim's word2vec, and at ten times.
+
+python benchmarks/dictionary.py peers --data DATA [--keep FOLDER]
+python benchmarks/dictionary.py scale --data DATA
+"""
+
+import argparse
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+from scipy.stats import spearmanr
+
+from auction_core.files import read_lines
+from auction_core.text import Tokenizer
+from featurizers import AttributeDictionary
+
+BUILD = [sys.executable, "-c", "from featurizers.dictionary.commands import app; app()", "build"]
+WORD2VEC = """
+import sys, time
+from gensim.models import Word2Vec
+start = time.perf_counter()
+model = Word2Vec(corpus_file=sys.argv[1], vector_size=100, window=2, sg=0, epochs=5, workers=2)
+print(time.perf_counter() - start)
+model.wv.save_word2vec_format(sys.argv[2])
+"""
+
+
+def run(command: list[str | Path]) -> tuple[float, float, str]:
+    """The seconds, peak gigabytes and output of a process."""
+    start = time.perf_counter()
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        output = process.stdout.read() if process.stdout else ""
+        _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        sys.exit(f"failed: {command}")
+    return time.perf_counter() - start, usage.ru_maxrss * 1024 / 1e9, output
+
+
+def warm_up(folder: Path) -> None:
+    """Have numba compile, which it does once for each installation."""
+    (folder / "tiny.txt").write_text("The cat sat on the mat, and the dog sat on the log.\n" * 9)
+    run([*BUILD, folder / "tiny.txt", "-o", folder / "tiny.dict"])
+
+
+def similarity(vectors: Path, pairs: Path) -> float:
+    """Spearman's correlation over all the pairs. Unknown words go by their spelling."""
+    first, second, scores = zip(*(line.split("\t") for line in read_lines(pairs)), strict=True)
+    dictionary = AttributeDictionary.load(vectors)
+    cosines = np.sum(dictionary.vectors(first[1:]) * dictionary.vectors(second[1:]), axis=1)
+    return float(spearmanr(cosines, np.array(scores[1:], float)).statistic)
+
+
+def write_tokens(files: list[Path], output: Path) -> None:
+    """Give word2vec the very tokens that the dictionary counts."""
+    tokenizer = Tokenizer()
+    with output.open("w", encoding="utf-8") as stream:
+        for line in (line for file in files for line in read_lines(file)):
+            stream.write(tokenizer.normalize([" ".join(tokenizer.tokens(line))])[0] + "\n")
+
+
+def peers(data: Path, folder: Path) -> None:
+    files = sorted((data / "unlabelled").iterdir())
+    results = {}
+    for preset in ("syntax", "meaning"):
+        output = folder / f"{preset}.dict"
+        results[output] = run([*BUILD, *files, "--preset", preset, "-o", output])[:2]
+    if not (tokens := folder / "tokens.txt").exists():
+        write_tokens(files, tokens)
+    output = folder / "word2vec.vec"
+    _, peak, seconds = run([sys.executable, "-c", WORD2VEC, tokens, output])
+    results[output] = float(seconds), peak
+    print("| Vectors | Seconds | Speed-up | Peak GB | WordSim-353 | SimLex-999 |")
+    for path, (taken, peak) in results.items():
+        sets = (data / "wordsim" / name for name in ("wordsim353.tsv", "simlex999.tsv"))
+        scores = " | ".join(f"{similarity(path, pairs):.3f}" for pairs in sets)
+        speed = float(seconds) / taken
+        print(f"| {path.stem} | {taken:.1f} | {speed:.1f} | {peak:.2f} | {scores} |")
+
+
+def scale(data: Path, folder: Path) -> None:
+    """Count a tenth of the real text and then all of it, under a roomy and a tight budget."""
+    files = sorted((data / "unlabelled").iterdir())
+    tenth = [data / "unlabelled" / "wikipedia-0.txt.xz"]
+    output = folder / "scale.dict"
+    print("| Tokens | --memory | Counting, s | Counting, GB | Factoring, s | Factoring, GB |")
+    for sources, memory in ((tenth, "0.5"), (files, "0.5"), (files, "2")):
+        counts, budget = folder / "scale.counts", ["--memory", memory]
+        counting = run([*BUILD[:-1], "count", *sources, *budget, "-o", counts])
+        factoring = run([*BUILD, counts, *budget, "-o", output])
+        tokens = AttributeDictionary.load(output).counts.sum()
+        figures = " | ".join(
+            f"{taken:.1f} | {peak:.2f}" for taken, peak, _ in (counting, factoring)
+        )
+        print(f"| {tokens:,} | {memory} | {figures} |", flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("part", choices=["peers", "scale"])
+    parser.add_argument("--data", type=Path, required=True, help="holds unlabelled/ and wordsim/")
+    parser.add_argument("--keep", type=Path, help="a folder in which to keep the vectors")
+    options = parser.parse_args()
+    with TemporaryDirectory() as scratch:
+        folder = options.keep or Path(scratch)
+        folder.mkdir(parents=True, exist_ok=True)
+        warm_up(folder)
+        {"peers": peers, "scale": scale}[options.part](options.data, folder)
+
+
+if __name__ == "__main__":
+    main()

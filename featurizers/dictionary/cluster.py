@@ -1,0 +1,110 @@
+"""Counts on the workers of a Dask scheduler, one file to a task, with the local counting code.
+
+A task keeps nothing between the two passes and returns exact integers. So Dask may run it again
+anywhere when a worker is lost, and the total is the same.
+"""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from auction_core import AuctionError, ConfigError, progress
+from auction_core.text import Tokenizer
+from featurizers.dictionary.counting import LocalText, scratch_folder
+from featurizers.dictionary.pairs import Cells, PairTable
+from featurizers.dictionary.resources import Resources
+from featurizers.dictionary.settings import Settings
+from featurizers.dictionary.sources import CorpusFile
+
+_WORKER_WAIT_SECONDS = 60
+
+
+@contextmanager
+def cluster_text(
+    address: str, files: list[CorpusFile], tokenizer: Tokenizer, resources: Resources
+) -> Iterator["ClusterText"]:
+    if any(file.path == "-" for file in files):
+        raise ConfigError("a scheduler needs files that its workers can read, not standard input")
+    try:
+        from distributed import Client
+    except ImportError:
+        raise ConfigError("--scheduler needs Dask: install feature-auction[cluster]") from None
+    try:
+        client = Client(address, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise ConfigError(f"cannot reach a Dask scheduler at {address}: {error}") from error
+    with client:
+        try:
+            client.wait_for_workers(1, timeout=_WORKER_WAIT_SECONDS)
+        except TimeoutError:
+            raise ConfigError(f"no worker has joined; run `dask worker {address}`") from None
+        files = [replace(file, path=os.path.abspath(file.path)) for file in files]  # noqa: PTH100
+        # Dask already runs a task on each of a worker's threads.
+        yield ClusterText(client, files, tokenizer, replace(resources, threads=1))
+
+
+class ClusterText:
+    """Files that the workers read, at the same paths as here."""
+
+    def __init__(
+        self, client: Any, files: list[CorpusFile], tokenizer: Tokenizer, resources: Resources
+    ) -> None:
+        self._client, self._files = client, files
+        self._tokenizer, self._resources = tokenizer, resources
+
+    def tally(self, folder: Path) -> list[Path]:
+        paths: list[Path] = []
+        for tallies in self._each_file("Counting words", _tally_file):
+            for tally in tallies:
+                paths.append(folder / f"worker-{len(paths)}.parquet")
+                paths[-1].write_bytes(tally)
+        return paths
+
+    def add_pairs(self, table: PairTable) -> None:
+        # As a task's result it is sent once and, unlike scattered data, outlives any worker.
+        vocabulary = self._client.submit(pl.DataFrame.clone, table.vocabulary, pure=False)
+        for bands in self._each_file("Counting contexts", _count_file, vocabulary, table.settings):
+            for cells, counts in bands:
+                table.add(cells, counts)
+
+    def _each_file(self, description: str, task: Callable[..., Any], *shared: Any) -> Iterator[Any]:
+        from distributed import CancelledError, KilledWorker
+
+        arguments = (self._tokenizer, self._resources, *shared)
+        futures = deque(
+            self._client.submit(task, file, *arguments, pure=False) for file in self._files
+        )
+        with progress(description, total=len(futures)) as advance:
+            for file in self._files:
+                try:
+                    result = futures.popleft().result()
+                except (CancelledError, KilledWorker, OSError) as error:
+                    raise AuctionError(f"the cluster failed on {file.path}: {error}") from error
+                yield result
+                advance()
+
+
+def _tally_file(file: CorpusFile, tokenizer: Tokenizer, resources: Resources) -> list[bytes]:
+    with scratch_folder() as folder:
+        return [path.read_bytes() for path in LocalText([file], tokenizer, resources).tally(folder)]
+
+
+def _count_file(
+    file: CorpusFile,
+    tokenizer: Tokenizer,
+    resources: Resources,
+    vocabulary: pl.DataFrame,
+    settings: Settings,
+) -> list[Cells]:
+    with scratch_folder() as folder:
+        text = LocalText([file], tokenizer, resources)
+        text.tally(folder)
+        table = PairTable(folder, vocabulary, settings, resources)
+        text.add_pairs(table)
+        return list(table.totals())
