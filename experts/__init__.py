@@ -1,0 +1,16 @@
+"""The built-in experts. Each module lists its classes in COMPONENTS; configs name them by kind."""
+
+from importlib import import_module
+from pkgutil import iter_modules
+
+from auction_core import hookimpl
+
+
+@hookimpl
+def auction_components() -> list[type]:
+    names = [module.name for module in iter_modules(__path__) if module.name[0] != "_"]
+    modules = [import_module(f"{__name__}.{name}") for name in names]
+    return [component for module in modules for component in module.COMPONENTS]
+
+
+__all__: list[str] = []

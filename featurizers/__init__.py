@@ -1,6 +1,11 @@
 """The built-in featurizers, and the attribute dictionary."""
 
+from collections.abc import Callable
+from importlib import import_module
+from pkgutil import iter_modules
 from typing import TYPE_CHECKING, Any
+
+from auction_core import hookimpl
 
 if TYPE_CHECKING:
     from featurizers.dictionary.dictionary import AttributeDictionary
@@ -13,6 +18,20 @@ else:
         from featurizers.dictionary.dictionary import AttributeDictionary
 
         return AttributeDictionary
+
+
+@hookimpl
+def auction_components() -> list[type]:
+    names = [module.name for module in iter_modules(__path__) if not module.ispkg]
+    modules = [import_module(f"{__name__}.{name}") for name in names if name[0] != "_"]
+    return [component for module in modules for component in module.COMPONENTS]
+
+
+@hookimpl
+def auction_commands() -> dict[str, Callable[..., Any]]:
+    from featurizers.dictionary.commands import app
+
+    return {"dictionary": app}
 
 
 __all__ = ["AttributeDictionary"]

@@ -1,5 +1,7 @@
 """Errors and warnings whose message is meant for the user."""
 
+from typing import Any
+
 
 class AuctionError(Exception):
     """A problem that the user can mend. The command line prints it with no traceback."""
@@ -15,6 +17,9 @@ class DataError(AuctionError, ValueError):
 
 class PluginError(AuctionError):
     """A plugin that is missing, or that broke its contract."""
+
+    model: Any = None
+    """If it stopped an auction, the Model made of the rounds that were already won."""
 
 
 class AuctionWarning(UserWarning):

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from auction_core._api.errors import AuctionError, PluginError
-from auction_core._api.feature import Column, Feature, Pick, Shift
+from auction_core._api.feature import Column, Feature, Pick, Product, Shift, Stack
 from auction_core._api.table import Table
 from auction_core._api.values import (
     Coded,
@@ -45,7 +45,7 @@ class Evaluator:
             return take(self.value(feature), rows)
         if isinstance(feature.transform, Pick) and _is_smooth(feature.inputs[0]):
             return take(self.value(feature), rows)
-        if self._is_per_word(feature):
+        if self.is_per_word(feature):
             return take(self.value(feature), rows)
         return _apply(feature, [self.rows(item, rows) for item in feature.inputs], len(rows))
 
@@ -64,25 +64,39 @@ class Evaluator:
                 yield [position], as_block(self._uncached_rows(feature, rows))
         for block, positions in picks.items():
             columns = [picked_columns(features[position])[0] for position in positions]
-            if self._is_sparse(block):
+            if self.is_sparse(block):
                 yield positions, self._by_column(block, rows)[:, columns]
             else:
                 yield positions, as_block(self._uncached_rows(block[columns], rows))
+
+    def is_per_word(self, feature: Feature) -> bool:
+        """Whether its value is Coded: a function of one word, perhaps a neighbour."""
+        origin, *others = sources(feature)
+        if others or not isinstance(origin.transform, Column | Shift):
+            return False
+        return isinstance(origin.transform, Shift) or isinstance(self.value(origin), Coded)
+
+    def is_sparse(self, feature: Feature) -> bool:
+        if isinstance(feature.transform, Pick | Shift):
+            return self.is_sparse(feature.inputs[0])
+        if _is_smooth(feature) or isinstance(feature.transform, Product | Stack):
+            return False
+        value = self.value(feature)
+        return bool(sparse.issparse(value.levels if isinstance(value, Coded) else value))
 
     def clear(self) -> None:
         """Let go of every remembered value."""
         self._cache.clear()
         self._cached_bytes = 0
 
+    def fresh_value(self, feature: Feature) -> Any:
+        """As `value`, for what is needed once and would only push its inputs out of the cache."""
+        if feature in self._cache or isinstance(feature.transform, Column):
+            return self.value(feature)
+        return self._compute(feature)
+
     def _uncached_rows(self, feature: Feature, rows: np.ndarray | None) -> Any:
-        """Most candidates are refused, and would only push their inputs out of the cache."""
-        if (
-            rows is None
-            and feature not in self._cache
-            and not isinstance(feature.transform, Column)
-        ):
-            return take(self._compute(feature), None)
-        return self.rows(feature, rows)
+        return take(self.fresh_value(feature), None) if rows is None else self.rows(feature, rows)
 
     def _compute(self, feature: Feature) -> Any:
         transform = feature.transform
@@ -106,16 +120,6 @@ class Evaluator:
         if name not in self._coded_columns:
             self._coded_columns[name] = factorize(values)
         return self._coded_columns[name]
-
-    def _is_per_word(self, feature: Feature) -> bool:
-        origins = sources(feature)
-        return len(origins) == 1 and isinstance(self.value(next(iter(origins))), Coded)
-
-    def _is_sparse(self, block: Feature) -> bool:
-        if _is_smooth(block):
-            return False
-        value = self.value(block)
-        return bool(sparse.issparse(value.levels if isinstance(value, Coded) else value))
 
     def _by_column(self, block: Feature, rows: np.ndarray | None) -> Any:
         key = (block, None if rows is None else hash(rows.tobytes()))
@@ -150,7 +154,12 @@ def _is_smooth(feature: Feature) -> bool:
 
 
 def _share_codes(values: Sequence[Any]) -> bool:
-    return all(isinstance(value, Coded) and value.codes is values[0].codes for value in values)
+    first = values[0]
+    return all(isinstance(value, Coded) for value in values) and all(
+        value.levels.shape[0] == first.levels.shape[0]
+        and (value.codes is first.codes or np.array_equal(value.codes, first.codes))
+        for value in values[1:]
+    )
 
 
 def _apply(feature: Feature, inputs: Sequence[Any], count: int) -> Any:
@@ -177,4 +186,6 @@ def _apply(feature: Feature, inputs: Sequence[Any], count: int) -> Any:
         )
     if result.dtype.kind == "U":
         return result.astype(object)
+    if _is_smooth(feature):
+        return dense(result)
     return result.astype(np.float32) if result.dtype == bool else result

@@ -1,0 +1,1 @@
+"""The `auction` command. Heavy imports wait until a command runs."""

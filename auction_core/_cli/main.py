@@ -1,0 +1,109 @@
+"""Assembles the commands, and turns a user's mistake into a message with no traceback."""
+
+import logging
+import os
+import sys
+import warnings
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Annotated, Any
+
+import typer
+
+from auction_core._api.errors import AuctionError, AuctionWarning
+from auction_core._cli import demo, inspection, modelling
+from auction_core._config.discovery import discover, own_package
+
+_COMMANDS: dict[str, Callable[..., Any]] = {
+    "demo": demo.demo,
+    "fit": modelling.fit,
+    "predict": modelling.predict,
+    "evaluate": modelling.evaluate,
+    "show": modelling.show,
+    "config": inspection.config,
+    "plugins": inspection.plugins,
+}
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(own_package().version)
+        raise typer.Exit
+
+
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Readable models for text and tables, with false discoveries controlled."""
+
+
+def build_app() -> typer.Typer:
+    app = typer.Typer(
+        callback=_root,
+        no_args_is_help=True,
+        add_completion=False,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+    )
+    commands = dict(_COMMANDS)
+    for package, offered in discover().results("auction_commands", _callables):
+        for name, command in offered.items():
+            if commands.setdefault(name, command) is not command:
+                _say(f"warning: the command {name!r} of {package.name} is ignored: it is taken")
+    for name, command in commands.items():
+        if isinstance(command, typer.Typer):
+            app.add_typer(command, name=name)
+        else:
+            app.command(name)(command)
+    return app
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    _write_utf8()
+    try:
+        with _notes_on_stderr():
+            build_app()(args=arguments, prog_name="auction")
+    except AuctionError as error:
+        sys.exit(f"error: {error}")
+    except MemoryError:
+        sys.exit("error: out of memory; offer fewer features, or lower auction.sample")
+    except BrokenPipeError:  # The reader, such as `head`, has all that it wants.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(1)
+
+
+def _callables(offered: Mapping[str, Any]) -> Mapping[str, Any]:
+    if not all(callable(command) for command in offered.values()):
+        raise TypeError("a command must be a function or a typer app")
+    return offered
+
+
+def _write_utf8() -> None:
+    """Results are data, so their encoding must not depend on the locale."""
+    for stream in (sys.stdout, sys.stderr):
+        if reconfigure := getattr(stream, "reconfigure", None):
+            reconfigure(encoding="utf-8", errors="backslashreplace")
+
+
+def _say(message: str) -> None:
+    print(message, file=sys.stderr)
+
+
+class _Notes(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        _say(record.getMessage())
+
+
+@contextmanager
+def _notes_on_stderr() -> Iterator[None]:
+    logger, handler = logging.getLogger("auction"), _Notes()
+    logger.addHandler(handler)
+    logger.setLevel(logging.INFO)
+    try:
+        with warnings.catch_warnings(action="default", category=AuctionWarning):
+            warnings.showwarning = lambda message, *_, **__: _say(f"warning: {message}")
+            yield
+    finally:
+        logger.removeHandler(handler)

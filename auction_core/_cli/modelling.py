@@ -1,0 +1,106 @@
+"""The commands that make and use a model."""
+
+import io
+import json
+import logging
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from auction_core._api.errors import PluginError
+from auction_core._cli.options import DataFile, Encoding, Json, ModelFile, Settings, settings_from
+
+_INTERRUPTED_STATUS = 130
+
+
+def fit(
+    config: Annotated[str, typer.Option(metavar="PRESET_OR_YAML", help="A preset or a YAML file.")],
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="MODEL", help="Where to save.")],
+    data: Annotated[
+        str | None, typer.Argument(metavar="[DATA]", help="By default, the config's data.train.")
+    ] = None,
+    dictionary: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="A dictionary, or other word vectors.")
+    ] = None,
+    target: Annotated[str | None, typer.Option(metavar="COLUMN", help="The response.")] = None,
+    cluster: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help="Groups of rows that are not independent.")
+    ] = None,
+    checkpoint: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Save the run here, and resume from it.")
+    ] = None,
+    encoding: Encoding = None,
+    pairs: Settings = None,
+) -> None:
+    """Hold an auction on labelled data, and save the model."""
+    from auction_core._engine.run import INTERRUPTED
+    from auction_core._formats.output import check_output
+    from auction_core._tasks.auction import Auction
+
+    settings = settings_from(pairs, target=target, cluster=cluster, encoding=encoding)
+    auction = Auction(config, dictionary=dictionary, settings=settings)
+    check_output(output, inputs=[data, config, checkpoint, *auction._plan.files()])
+    try:
+        model = auction.fit(data, checkpoint=checkpoint)
+    except PluginError as error:
+        if error.model is None:
+            raise
+        error.model.save(output)
+        raise PluginError(f"{error}\nThe rounds already won are saved in {output}.") from error
+    model.save(output)
+    logging.getLogger("auction").info("saved %s", output)
+    if model.stopped == INTERRUPTED:
+        raise typer.Exit(_INTERRUPTED_STATUS)
+
+
+def predict(
+    model: ModelFile,
+    data: DataFile,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", metavar="FILE", help="By default, stdout.")
+    ] = None,
+    encoding: Encoding = None,
+    pairs: Settings = None,
+) -> None:
+    """Write the data back, in its own format, with predictions."""
+    from auction_core._formats.output import atomic_write, check_output
+    from auction_core._tasks.model import Model
+
+    if output is not None:
+        check_output(output, inputs=[model, data])
+    loaded = Model.load(model)
+    options = loaded._read_options(settings_from(pairs, encoding=encoding))
+    if output is None:
+        loaded._predict_file(data, options, sys.stdout)
+        return
+    with atomic_write(output) as stream:
+        text = io.TextIOWrapper(stream, encoding="utf-8", newline="", write_through=True)
+        loaded._predict_file(data, options, text)
+        text.detach()
+
+
+def evaluate(
+    model: ModelFile,
+    data: DataFile,
+    as_json: Json = False,
+    encoding: Encoding = None,
+    pairs: Settings = None,
+) -> None:
+    """Score a model on labelled data."""
+    from auction_core._tasks.model import Model
+
+    loaded = Model.load(model)
+    options = loaded._read_options(settings_from(pairs, encoding=encoding))
+    scores = loaded._evaluate_file(data, options)
+    lines = [f"{name:<16}{score:.4f}" for name, score in scores.items()]
+    print(json.dumps(scores) if as_json else "\n".join(lines))
+
+
+def show(model: ModelFile, as_json: Json = False) -> None:
+    """Print what each expert won, and the model's terms."""
+    from auction_core._tasks.model import Model
+
+    loaded = Model.load(model)
+    print(json.dumps(loaded._describe(), indent=1) if as_json else loaded.summary())

@@ -1,0 +1,23 @@
+"""Arguments and flags that several commands share."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+ModelFile = Annotated[Path, typer.Argument(metavar="MODEL", help="A file made by `auction fit`.")]
+DataFile = Annotated[str, typer.Argument(metavar="DATA", help="A data file, or - for stdin.")]
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
+Encoding = Annotated[str | None, typer.Option(help="The data's encoding, if it is not UTF-8.")]
+Settings = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="KEY=VALUE", help="Override a key of the config. Repeatable."),
+]
+
+
+def settings_from(pairs: list[str] | None, **data: str | None) -> dict[str, Any]:
+    """`--set` pairs, along with flags that stand for keys of the `data` section."""
+    from auction_core._config.document import parse_settings
+
+    flags = {f"data.{key}": value for key, value in data.items() if value is not None}
+    return {**parse_settings(pairs or []), **flags}

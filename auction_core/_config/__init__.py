@@ -1,0 +1,1 @@
+"""From YAML and plugins to a checked plan for an auction."""

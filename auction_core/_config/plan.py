@@ -1,0 +1,199 @@
+"""Checks a whole config, and builds its components, before any work starts."""
+
+from collections.abc import Callable, Collection, Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Generic, TypeVar, get_args
+
+from pydantic import BaseModel, ValidationError
+
+from auction_core._api.component import Component
+from auction_core._api.errors import PluginError
+from auction_core._api.plugin import GROUP_MARK, Bidder, Expert, Featurizer
+from auction_core._api.view import unknown
+from auction_core._config.document import Document, Keys
+from auction_core._config.registry import Registry
+from auction_core._config.schema import Config, Use
+from auction_core._engine.rules import Entrant
+
+M = TypeVar("M", bound=BaseModel)
+C = TypeVar("C", bound=Component)
+T = TypeVar("T", bound=Config, covariant=True)
+
+
+@dataclass(frozen=True)
+class Plan(Generic[T]):
+    config: T
+    featurizers: dict[str, Featurizer]
+    entrants: list[Entrant]
+    registry: Registry
+
+    def resolved(self) -> dict[str, Any]:
+        """The config as JSON, with every default filled in."""
+        config = self.config.model_dump(mode="json")
+        for name, featurizer in self.featurizers.items():
+            config["features"][name]["options"] = featurizer.model_dump(mode="json")
+        for entrant in self.entrants:
+            entry = config["experts"][entrant.name]
+            entry["options"] = entrant.expert.model_dump(mode="json")
+            entry["bidder"]["options"] = entrant.bidder.model_dump(mode="json")
+        return config
+
+    def components(self) -> list[Component]:
+        bidding = [part for entrant in self.entrants for part in (entrant.expert, entrant.bidder)]
+        return [*self.featurizers.values(), *bidding]
+
+    def files(self) -> list[Path]:
+        """Every file that the config names."""
+        return [path for part in (self.config, *self.components()) for _, path in _paths(part, ())]
+
+
+def make_plan(
+    document: Document,
+    registry: Registry,
+    tasks: Collection[str],
+    config_type: Callable[[str], type[Config]],
+) -> Plan[Config]:
+    task = document.data.get("task")
+    if not isinstance(task, str):
+        raise document.error(("task",), f"a config needs a task, one of: {', '.join(tasks)}")
+    if task not in tasks:
+        raise document.error(("task",), unknown("task", task, tasks))
+    config = validate(config_type(task), document.data, document, ())
+    builder = _Builder(document, registry, config.dictionary)
+    featurizers: dict[str, Featurizer] = {}
+    for name, use in config.features.items():
+        featurizers[name] = builder.build(Featurizer, use, ("features", name), featurizers)
+    entrants = [
+        Entrant(
+            name,
+            builder.build(Expert, entry, ("experts", name), featurizers),
+            builder.build(Bidder, entry.bidder, ("experts", name, "bidder"), ()),
+            entry,
+        )
+        for name, entry in config.experts.items()
+    ]
+    _check_groups(config, document, (), featurizers)
+    for entrant in entrants:
+        if entrant.terms.from_pass > len(config.auction.passes):
+            cause = f"auction.passes has only {len(config.auction.passes)}"
+            raise document.error(("experts", entrant.name, "from_pass"), cause)
+    if entrants and not any(entrant.terms.starting_share for entrant in entrants):
+        raise document.error(("experts",), "no expert has a share of the starting wealth")
+    return Plan(config, featurizers, entrants, registry)
+
+
+@dataclass(frozen=True)
+class _Builder:
+    document: Document
+    registry: Registry
+    dictionary: Path | None
+
+    def build(self, base: type[C], use: Use, keys: Keys, groups: Collection[str]) -> C:
+        try:
+            component = self.registry.find(base, use.use)
+        except PluginError as error:
+            raise self.document.error((*keys, "use"), str(error)) from None
+        options = dict(use.options)
+        if self.dictionary and "dictionary" in component.model_fields:
+            options["dictionary"] = options.get("dictionary") or self.dictionary.absolute()
+        built = validate(component, options, self.document, (*keys, "options"))
+        _check_groups(built, self.document, (*keys, "options"), groups)
+        return built
+
+
+def validate(model: type[M], data: Mapping[str, Any], document: Document, keys: Keys) -> M:
+    """Validate a part of the document, and make its paths relative to the file that gave them."""
+    try:
+        valid = model.model_validate(data)
+    except ValidationError as error:
+        # A misspelt key also makes the right one go missing, and is the better thing to report.
+        problem = min(error.errors(), key=lambda item: item["type"] != "extra_forbidden")
+        where, cause = _explain(model, data, problem)
+        raise document.error((*keys, *where), cause) from None
+    valid = _with_paths_resolved(valid, document, keys)
+    for where, path in _paths(valid, keys):
+        # The training file is only a default, and the call to fit may replace it.
+        if where != ("data", "train") and not path.exists():
+            raise document.error(where, f"there is no file {path}")
+    return valid
+
+
+def _explain(model: type[BaseModel], data: Any, problem: Any) -> tuple[Keys, str]:
+    where: Keys = problem["loc"]
+    if problem["type"] == "extra_forbidden":
+        return where, unknown("key", str(where[-1]), _model_at(model, where[:-1]).model_fields)
+    if problem["type"] == "missing":
+        return where[:-1], f"the key {where[-1]!r} is required"
+    present: list[str | int] = []
+    for key in where:  # pydantic adds the names of a union's members, which are not keys.
+        if not (
+            key in data if isinstance(data, dict) else isinstance(data, list) and key != str(key)
+        ):
+            break
+        present.append(key)
+        data = data[key]
+    if problem["type"] == "value_error":
+        return tuple(present), problem["msg"].removeprefix("Value error, ")
+    wanted = {"tuple_type": "a list, such as [a, b]", "model_type": "a mapping of keys"}
+    message = problem["msg"].replace("Input should be", "expected")
+    message = f"expected {wanted[problem['type']]}" if problem["type"] in wanted else message
+    return tuple(present), f"{message}, not {problem['input']!r}"
+
+
+def _model_at(model: type[BaseModel], keys: Keys) -> type[BaseModel]:
+    """The model that validates the mapping at `keys`."""
+    rest = list(keys)
+    while rest:
+        field = model.model_fields.get(str(rest.pop(0)))
+        for annotation in _nested(field.annotation) if field else ():
+            if isinstance(annotation, type) and issubclass(annotation, BaseModel):
+                model = annotation
+                if field and getattr(field.annotation, "__origin__", None) in (dict, tuple):
+                    rest = rest[1:]
+                break
+    return model
+
+
+def _nested(annotation: Any) -> Iterator[Any]:
+    yield annotation
+    for argument in get_args(annotation):
+        yield from _nested(argument)
+
+
+def _check_groups(
+    model: BaseModel, document: Document, keys: Keys, groups: Collection[str]
+) -> None:
+    for name, field in type(model).model_fields.items():
+        value = getattr(model, name)
+        if isinstance(value, BaseModel):
+            _check_groups(value, document, (*keys, name), groups)
+        elif value and GROUP_MARK in [*field.metadata, *_nested(field.annotation)]:
+            for group in [value] if isinstance(value, str) else value:
+                if group not in groups:
+                    later = group in document.data.get("features", {})
+                    cause = f"the group {group!r} must be defined above this one"
+                    cause = cause if later else unknown("group", group, groups)
+                    raise document.error((*keys, name), cause)
+
+
+def _paths(model: BaseModel, keys: Keys) -> Iterator[tuple[Keys, Path]]:
+    for name, value in model:
+        if isinstance(value, BaseModel):
+            yield from _paths(value, (*keys, name))
+        for item in value if isinstance(value, tuple) else [value]:
+            if isinstance(item, Path):
+                yield (*keys, name), item
+
+
+def _with_paths_resolved(model: M, document: Document, keys: Keys) -> M:
+    def resolved(value: Any, where: Keys) -> Any:
+        if isinstance(value, BaseModel):
+            return _with_paths_resolved(value, document, where)
+        if isinstance(value, tuple):
+            return tuple(resolved(item, where) for item in value)
+        if isinstance(value, Path):
+            return (document.place(where).folder or Path()) / value.expanduser()
+        return value
+
+    return model.model_copy(update={name: resolved(value, (*keys, name)) for name, value in model})

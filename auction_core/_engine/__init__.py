@@ -1,0 +1,1 @@
+"""The auction itself: accounts, queues, scoring and the round loop."""

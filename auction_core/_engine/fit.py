@@ -1,0 +1,170 @@
+"""The model under construction: its terms as recipes, and the regression on their values."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from auction_core._api.errors import PluginError
+from auction_core._api.evaluator import Evaluator
+from auction_core._api.feature import Feature
+from auction_core._api.linear import InverseLink, fold
+from auction_core._api.table import SEQUENCE
+from auction_core._api.values import as_block, dense
+from auction_core._engine.rules import Rules
+from auction_core._stats.basis import Remainder
+from auction_core._stats.families import Family
+from auction_core._stats.regression import Regression, Sample
+from auction_core._stats.thinning import draw_rows
+
+_INTERCEPT = 100.0  # A large constant column all but escapes the ridge.
+
+
+@dataclass(frozen=True)
+class Term:
+    """One discovery, or one locked Feature, less any columns that the model already spanned."""
+
+    feature: Feature
+    expert: str | None = None
+    """None if it was locked."""
+    round: int | None = None
+    p_value: float | None = None
+
+
+@dataclass(frozen=True)
+class Scaled:
+    """A Feature's values on the sampled rows, with what standardises them."""
+
+    raw: np.ndarray
+    centre: np.ndarray
+    scale: np.ndarray
+
+    @property
+    def values(self) -> np.ndarray:
+        return (self.raw - self.centre) / self.scale
+
+
+class Fit:
+    """Grows by terms. With `Rules.sample` it works on drawn rows, and draws again as it grows."""
+
+    def __init__(
+        self, evaluator: Evaluator, family: Family, data: Sample, rules: Rules, dtype: type
+    ) -> None:
+        self.evaluator, self.family, self.dtype = evaluator, family, dtype
+        self._data, self._rules = data, rules
+        self._rng = np.random.default_rng([rules.seed, 0])
+        self.terms: list[Term] = []
+        self.version = 0
+        """Counts refits, so that a score or a price can tell whether it still holds."""
+        self.rows: np.ndarray | None = None
+        self._centre, self._scale = np.zeros(1), np.array([1 / _INTERCEPT])
+        self._frozen: tuple[int, Feature] | None = None
+        self._drawn_at = 0
+        self.regression = self._regression_on(data, None)
+        self._redraw_if_due()
+
+    @property
+    def accepted(self) -> list[Feature]:
+        return [term.feature for term in self.terms]
+
+    def scaled(self, feature: Feature) -> Scaled:
+        block = self.numeric(self.evaluator.rows(feature, self.rows), feature)
+        raw = as_block(dense(block))
+        centre = raw.mean(axis=0, dtype=float).astype(raw.dtype)
+        # sum z^2 / sum |z| is about 1/2 for any indicator, so a ridge holds rare ones back.
+        size = np.abs(raw - centre)
+        spread = size.sum(axis=0, dtype=float)
+        scale = np.square(size).sum(axis=0, dtype=float) / np.where(spread > 0, spread, 1)
+        return Scaled(raw, centre, np.where(scale > 0, scale, 1).astype(raw.dtype))
+
+    def numeric(self, block: Any, feature: Feature) -> Any:
+        """`block` in the working precision, if it holds finite numbers alone."""
+        if block.dtype.kind not in "biuf":
+            raise PluginError(f"{feature.name} holds text or dates, not numbers")
+        block = block.astype(self.dtype, copy=False)
+        if not np.isfinite(block.data if sparse.issparse(block) else block).all():
+            raise PluginError(
+                f"{feature.name} ({feature.transform.kind}) has values that are NaN or infinite"
+            )
+        return block
+
+    def admit(self, term: Term, scaled: Scaled, remainder: Remainder) -> bool:
+        """Add a term's unspanned columns, if it has any. The fit is stale until `refit`."""
+        kept = self.regression.basis.extend(remainder)
+        if kept:
+            feature = term.feature if len(kept) == term.feature.width else term.feature[kept]
+            self.terms.append(replace(term, feature=feature))
+            self._centre = np.append(self._centre, scaled.centre[kept])
+            self._scale = np.append(self._scale, scaled.scale[kept])
+        return bool(kept)
+
+    def lock(self, features: Sequence[Feature]) -> None:
+        for feature in features:
+            scaled = self.scaled(feature)
+            self.admit(Term(feature), scaled, self.regression.basis.remove(scaled.values))
+        if features:
+            self.refit()
+
+    def refit(self) -> None:
+        self.regression.refit()
+        self.version += 1
+        self._redraw_if_due()
+
+    def release(self) -> None:
+        """Free the regression, for a task that needs only the terms from here on."""
+        del self.regression
+
+    def coefficients(self) -> tuple[np.ndarray, list[np.ndarray]]:
+        """The intercept (K,), and each term's weights (width, K), in the data's own units."""
+        weights = self.regression.coefficients / self._scale[:, None]
+        edges = np.cumsum([1] + [term.feature.width for term in self.terms])
+        return weights[0] - self._centre @ weights, np.split(weights, edges)[1:-1]
+
+    def scores(self, terms: Iterable[Feature] | None = None) -> Feature:
+        if terms is None and self._frozen and self._frozen[0] == self.version:
+            return self._frozen[1]
+        intercept, weights = self.coefficients()
+        pairs = list(zip(self.accepted, weights, strict=True))
+        if terms is not None:
+            wanted = set(terms)
+            pairs, intercept = [pair for pair in pairs if pair[0] in wanted], 0 * intercept
+        scores = fold(pairs, intercept.astype(self.dtype), self.evaluator.table.feature(SEQUENCE))
+        if terms is not None:
+            return scores.named(f"fit[{len(pairs)} of {len(self.terms)} terms]")
+        self._frozen = self.version, scores.named(f"fit[{len(self.terms)} terms]")
+        return self._frozen[1]
+
+    def mean(self) -> Feature:
+        link = self.family.link
+        return InverseLink(link=link).of(self.scores()) if link else self.scores()
+
+    def _redraw_if_due(self) -> None:
+        budget, width, data = self._rules.sample, len(self._scale), self._data
+        if budget is None or self.family.link is None or len(data.y) <= budget:
+            return
+        if self._drawn_at and width < 2 * max(self._drawn_at, 16):
+            return
+        scores = as_block(self.evaluator.rows(self.scores()))
+        losses = self.family.evaluate(np.asfortranarray(scores), data.y)[1]
+        self.rows, inflation = draw_rows(losses, budget, self._rng)
+        weights, clusters = (
+            None if ids is None else ids[self.rows] for ids in (data.weights, data.clusters)
+        )
+        sample = Sample(data.y[self.rows], weights, clusters, inflation.astype(self.dtype))
+        start = self.regression.coefficients
+        del self.regression  # Its columns are the largest thing in memory.
+        self.regression = self._regression_on(sample, start)
+        self._drawn_at, self._frozen = width, None
+
+    def _regression_on(self, sample: Sample, start: np.ndarray | None) -> Regression:
+        columns: np.ndarray = np.ones((len(sample.y), len(self._scale)), self.dtype)
+        edge = 1
+        for feature in self.accepted:
+            values = dense(self.evaluator.rows(feature, self.rows))
+            columns[:, edge : edge + feature.width] = as_block(values)
+            edge += feature.width
+        columns -= self._centre.astype(self.dtype)
+        columns /= self._scale.astype(self.dtype)
+        return Regression(self.family, sample, columns, ridge=self._rules.ridge, start=start)

@@ -1,0 +1,97 @@
+"""The rules of one auction, and the terms on which each expert takes part."""
+
+from dataclasses import dataclass
+from typing import Annotated, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+from auction_core._api.plugin import Bidder, Expert, Group
+from auction_core._stats.score_test import Method
+
+
+class Section(BaseModel):
+    """A part of the config. Its attribute docstrings are the help for its keys."""
+
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", use_attribute_docstrings=True, allow_inf_nan=False
+    )
+
+
+class Rules(Section):
+    """The `auction` section."""
+
+    alpha: float = Field(0.05, gt=0, lt=1)
+    """The starting wealth of all experts together, and the bound on the false-discovery ratio."""
+    payout: float | None = Field(None, ge=0)
+    """What an acceptance earns. At most `alpha`, which is the default."""
+    tax: float = Field(0.05, ge=0, le=1)
+    """The fraction of each bid that the winner pays on top, to experts with `income: taxes`."""
+    royalty: float = Field(0.4, ge=0, le=1)
+    """The fraction of each payout that goes to experts with `income: payouts`."""
+    passes: tuple[Annotated[float, Field(gt=0, lt=1)], ...] = Field((0.25,), min_length=1)
+    """The highest bid allowed in each pass. Rising ceilings let strong effects enter first."""
+    min_bid: float = Field(1e-12, gt=0)
+    """An expert that would bid less than this sits out."""
+    batch: int = Field(1, ge=1)
+    """The most rounds that are bid, sealed, before their verdicts and one refit."""
+    test: Method = "robust"
+    """The test. Only `robust` keeps the promise; the others are for comparison."""
+    ridge: float = Field(1e-3, gt=0)
+    """The penalty that keeps logistic coefficients finite in the fit that tests candidates."""
+    sample: int | None = Field(None, ge=1000)
+    """For classes, test on about this many rows, drawn by how badly they are fitted."""
+    locked: tuple[Group, ...] = ()
+    """Groups whose features enter first, with no test."""
+    max_rounds: int = Field(5_000_000, ge=0)
+    """Stop after this many rounds."""
+    max_terms: int | None = Field(None, ge=0)
+    """Stop after this many acceptances."""
+    max_seconds: float | None = Field(None, ge=0)
+    """Stop after this long. The result then depends on the machine."""
+    seed: int = Field(0, ge=0)
+    """Decides everything random in the run."""
+    threads: int | None = Field(None, ge=1)
+    """The most threads to compute with. By default, one for each core."""
+
+    @model_validator(mode="after")
+    def _payout_keeps_the_promise(self) -> Self:
+        if self.payout is not None and self.payout > self.alpha:
+            raise ValueError("payout must be at most alpha, or false discoveries go uncontrolled")
+        return self
+
+
+class Terms(Section):
+    """The keys of an entry in the `experts` section that the engine acts on."""
+
+    share: float | None = Field(None, ge=0)
+    """The expert's part of the starting wealth: by default 1, or 0 if it has an `income`."""
+    income: Literal["taxes", "payouts"] | None = None
+    """Also receive a part of the taxes on bids, or of the royalty on payouts."""
+    spawn: bool = False
+    """Start a copy with its own account for each accepted term. Needs `income: payouts`."""
+    revisit: bool = False
+    """Offer refused candidates again in each later pass."""
+    from_pass: int = Field(1, ge=1)
+    """Sit out until this pass."""
+    order: Literal["newest", "oldest"] = "newest"
+    """Which reaction to offer from first: `newest` searches depth first."""
+
+    @property
+    def starting_share(self) -> float:
+        return float(self.income is None) if self.share is None else self.share
+
+    @model_validator(mode="after")
+    def _copies_live_on_payouts(self) -> Self:
+        if self.spawn and (self.income != "payouts" or self.share):
+            raise ValueError("spawn needs `income: payouts` and no share")
+        return self
+
+
+@dataclass(frozen=True)
+class Entrant:
+    """An expert as the config enters it."""
+
+    name: str
+    expert: Expert
+    bidder: Bidder
+    terms: Terms

@@ -1,0 +1,170 @@
+"""The round loop: collect bids, test the winner's candidate, settle, tell the experts."""
+
+import time
+from collections.abc import Callable, Sequence
+
+from auction_core._api.progress import progress
+from auction_core._api.view import Verdict, View
+from auction_core._engine.fit import Fit
+from auction_core._engine.interrupt import deferred_interrupt
+from auction_core._engine.judge import Judge, Ruling
+from auction_core._engine.ledger import Ledger, Outcome
+from auction_core._engine.rules import Entrant, Rules
+from auction_core._engine.seat import Seat
+from auction_core._engine.transcript import Transcript
+from auction_core._engine.treasury import Lot, Treasury
+
+INTERRUPTED = "interrupted"
+_BATCH_COLUMNS = 256  # the most that bundles may add to a batch, which bounds its memory
+
+
+class Run:
+    """One auction. `view_for(name)` makes the View that an expert keeps for the whole run."""
+
+    def __init__(
+        self,
+        fit: Fit,
+        entrants: Sequence[Entrant],
+        rules: Rules,
+        view_for: Callable[[str], View],
+        transcript: Transcript | None = None,
+    ) -> None:
+        self._fit, self._rules, self._view_for = fit, rules, view_for
+        self._transcript = transcript or Transcript()
+        self._seen = {feature._digest for feature in fit.accepted}
+        self._experts = [Seat(item, view_for(item.name), self._seen) for item in entrants]
+        self._treasury = Treasury(self._experts, rules)
+        self._judge = Judge(fit, rules.test)
+        self._pass, self._accepted = 1, 0
+        self._newborn: list[list[Seat]] = []
+        self._started = time.monotonic()
+        self.ledger = Ledger([entrant.name for entrant in entrants])
+
+    def run(self) -> str:
+        """Hold rounds until a stopping rule applies, and return which."""
+        with deferred_interrupt() as interrupted, progress("Auction") as advance:
+            self._begin_pass()
+            while not (reason := INTERRUPTED if interrupted() else self._limit_reached()):
+                if lots := self._collect_bids():
+                    rulings = self._test(lots)
+                    verdicts = [self._settle(*pair) for pair in zip(lots, rulings, strict=True)]
+                    self._tell_experts([verdict for verdict in verdicts if verdict])
+                    if len(lots) > 1 or rulings[0].outcome or len(self.ledger) % 100 == 0:
+                        advance(note=f"round {len(self.ledger):,}, {self._accepted:,} accepted")
+                elif not self._free_idle_wealth() and not self._next_pass():
+                    broke = any(seat.has_candidate() for seat in self._treasury.seats)
+                    return "no wealth" if broke else "no candidates"
+            return reason
+
+    def _collect_bids(self) -> list[Lot]:
+        """Sell a batch of rounds. Every bid is made before any verdict of the batch is known."""
+        rules, lots, columns = self._rules, [], 0
+        room = min(rules.batch, len(self.ledger) + 1, rules.max_rounds - len(self.ledger))
+        if rules.max_terms is not None:
+            room = min(room, rules.max_terms - self._accepted)
+        while len(lots) < room and columns < _BATCH_COLUMNS and (winner := self._highest_bidder()):
+            seat, bid = winner
+            ceiling = rules.passes[self._pass - 1]
+            lots.append(self._treasury.hold(seat, min(bid, ceiling), self._fit.version))
+            columns += lots[-1].offer.feature.width - 1
+        return lots
+
+    def _highest_bidder(self) -> tuple[Seat, float] | None:
+        """Ties go to the expert that comes first in the config."""
+        treasury = self._treasury
+        while True:
+            winner, highest = None, 0.0
+            for seat in treasury.seats:
+                ready = seat.queue and seat.terms.from_pass <= self._pass
+                if ready and (bid := treasury.affordable(seat)) > highest:
+                    winner, highest = seat, bid
+            if winner is None or highest < self._rules.min_bid:
+                return None
+            if winner.has_candidate():
+                return winner, min(highest, treasury.affordable(winner))
+            if not (winner.listens or winner.refused or winner.unsettled):
+                treasury.bequeath([winner])
+
+    def _test(self, lots: Sequence[Lot]) -> list[Ruling]:
+        self._judge.prepare(lots)
+        if rulings := self._transcript.recall(len(self.ledger), lots):
+            self._judge.dismiss(lots)
+            return rulings
+        return self._judge.rule(lots, first_round=len(self.ledger) + 1)
+
+    def _settle(self, lot: Lot, ruling: Ruling) -> Verdict | None:
+        seat, offer, treasury = lot.seat, lot.offer, self._treasury
+        accepted, verdict = ruling.outcome == Outcome.ACCEPTED, None
+        if ruling.outcome == Outcome.SPANNED:
+            treasury.refund(lot)
+        else:
+            treasury.charge(lot)
+            verdict = Verdict(accepted=accepted, features=offer.members, expert=seat.name)
+            seat.refusals = 0 if accepted else seat.refusals + 1
+        if accepted:
+            self._accepted += 1
+            self._newborn.append(copies := self._spawn())
+            treasury.pay_out(seat, copies)
+        elif verdict and self._pass < len(self._rules.passes):
+            offer.level, offer.version = lot.level, lot.version
+            seat.keep_for_revisit(offer)
+        self.ledger.record(
+            in_pass=self._pass,
+            expert=seat.name,
+            candidate=offer.feature,
+            outcome=ruling.outcome,
+            bid=lot.bid if verdict else 0.0,
+            level=lot.level if verdict else 0.0,
+            p_value=ruling.p_value,
+            payout=treasury.payout * accepted,
+            loss=self._fit.regression.mean_loss,
+            wealth=treasury.wealth(),
+        )
+        return verdict
+
+    def _spawn(self) -> list[Seat]:
+        return [
+            Seat(seat.entrant, self._view_for(f"{seat.name}/{self._accepted}"), self._seen)
+            for seat in self._experts
+            if seat.terms.spawn
+        ]
+
+    def _tell_experts(self, verdicts: Sequence[Verdict]) -> None:
+        """A spawned copy hears only of the acceptance that made it."""
+        for verdict in verdicts:
+            copies = self._newborn.pop(0) if verdict.accepted else []
+            for seat in [seat for seat in self._experts if seat.listens] + copies:
+                seat.tell(verdict)
+        self._transcript.note(self.ledger)
+
+    def _free_idle_wealth(self) -> bool:
+        """When nobody can bid, experts that wait for verdicts give up their wealth too."""
+        seats = self._treasury.seats
+        if not any(seat.queue and seat.terms.from_pass <= self._pass for seat in seats):
+            return False
+        idle = [s for s in seats if not (s.queue or s.refused) and s.terms.from_pass <= self._pass]
+        return self._treasury.bequeath(idle)
+
+    def _next_pass(self) -> bool:
+        if self._pass == len(self._rules.passes):
+            return False
+        self._pass += 1
+        self._begin_pass()
+        return True
+
+    def _begin_pass(self) -> None:
+        for seat in self._treasury.seats:
+            seat.begin_pass()
+        for seat in self._experts:
+            if seat.terms.from_pass == self._pass and not seat.terms.spawn:
+                seat.start()
+
+    def _limit_reached(self) -> str | None:
+        rules = self._rules
+        if len(self.ledger) >= rules.max_rounds:
+            return "max_rounds"
+        if rules.max_terms is not None and self._accepted >= rules.max_terms:
+            return "max_terms"
+        if rules.max_seconds is not None and time.monotonic() - self._started >= rules.max_seconds:
+            return "max_seconds"
+        return None

@@ -1,0 +1,91 @@
+"""One account in the auction: an expert's wealth, its queue and its record."""
+
+import math
+from collections.abc import Iterable, Iterator, Sized
+from itertools import chain, islice
+
+from auction_core._api.errors import AuctionError, PluginError
+from auction_core._api.feature import Feature
+from auction_core._api.plugin import Account, Candidate, Expert
+from auction_core._api.view import Verdict, View
+from auction_core._engine.queue import Offer, Queue
+from auction_core._engine.rules import Entrant
+
+_MAX_REVISITS = 100_000  # bounds the memory that an endless expert can hold
+
+
+class Seat:
+    """All calls into an expert or its bidder pass through here, so that a fault names them."""
+
+    def __init__(self, entrant: Entrant, view: View, seen: set[bytes]) -> None:
+        self.entrant, self.view = entrant, view
+        self.name, self.terms = entrant.name, entrant.terms
+        self.queue = Queue(seen)
+        self.refused: list[Offer] = []
+        self.wealth = 0.0
+        self.refusals = 0
+        self.unsettled = 0
+        """Rounds won whose verdicts are still sealed. The bidder counts them as refusals."""
+        self.listens = type(entrant.expert).react is not Expert.react and not self.terms.spawn
+        self._last_bid: tuple[object, float] = (None, 0.0)
+
+    def start(self) -> None:
+        try:
+            self.queue.add(_many(self.entrant.expert.start(self.view)))
+        except Exception as error:
+            raise self.fault(error) from error
+
+    def tell(self, verdict: Verdict) -> None:
+        try:
+            candidates = _many(self.entrant.expert.react(self.view, verdict))
+            if not verdict.accepted and not isinstance(candidates, Sized):
+                # Refusals are many and most reactions to them are empty, so look now.
+                rest = iter(candidates)
+                head = list(islice(rest, 1))
+                candidates = chain(head, rest) if head else ()
+            self.queue.add(candidates, first=self.terms.order == "newest")
+        except Exception as error:
+            raise self.fault(error) from error
+
+    def bid(self) -> float:
+        state = self.wealth, self.refusals + self.unsettled, self.queue.remaining
+        if state != self._last_bid[0]:
+            bidder = self.entrant.bidder
+            try:
+                account = Account(wealth=state[0], refusals=state[1], remaining=state[2])
+                amount = float(bidder.bid(account))
+                if not 0 <= amount < math.inf:
+                    raise ValueError(f"it bid {amount}")
+            except Exception as error:
+                raise self.fault(error, f"bidder {bidder.kind!r} of ") from error
+            self._last_bid = state, amount
+        return self._last_bid[1]
+
+    def has_candidate(self) -> bool:
+        try:
+            return self.queue.peek() is not None
+        except Exception as error:
+            raise self.fault(error) from error
+
+    def upcoming(self, count: int) -> list[Feature]:
+        try:
+            return [offer.feature for offer in self.queue.upcoming(count)]
+        except Exception as error:
+            raise self.fault(error) from error
+
+    def keep_for_revisit(self, offer: Offer) -> None:
+        if self.terms.revisit and len(self.refused) < _MAX_REVISITS:
+            self.refused.append(offer)
+
+    def begin_pass(self) -> None:
+        self.queue.add(self.refused)
+        self.refused, self.refusals = [], 0
+
+    def fault(self, error: Exception, prefix: str = "") -> PluginError:
+        cause = error if isinstance(error, AuctionError) else f"{type(error).__name__}: {error}"
+        return PluginError(f"{prefix}expert {self.name!r} ({self.entrant.expert.kind}): {cause}")
+
+
+def _many(candidates: Iterable[Candidate] | None) -> Iterable[Candidate] | Iterator[Candidate]:
+    """A method that falls off its end without `yield` or `return` has no candidates."""
+    return () if candidates is None else candidates

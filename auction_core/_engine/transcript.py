@@ -1,0 +1,44 @@
+"""Resuming a run. Experts are seeded and learn only verdicts, so a ledger is enough to replay it."""
+
+import time
+from collections.abc import Callable, Sequence
+
+from auction_core._api.errors import DataError
+from auction_core._engine.judge import Ruling
+from auction_core._engine.ledger import Ledger, Outcome
+from auction_core._engine.treasury import Lot
+
+_SAVE_EVERY_SECONDS = 30.0
+
+
+class Transcript:
+    """The rounds of an earlier attempt, and where to save those of this one."""
+
+    def __init__(
+        self, earlier: Ledger | None = None, save: Callable[[Ledger], None] | None = None
+    ) -> None:
+        self._names = earlier.candidates if earlier else []
+        self._columns = earlier.arrays() if earlier else {}
+        self._save, self._saved_at = save, time.monotonic()
+
+    def recall(self, done: int, lots: Sequence[Lot]) -> list[Ruling] | None:
+        """The rulings of these lots, unless one must be tested again to rebuild the model."""
+        rounds = slice(done, done + len(lots))
+        if rounds.stop > len(self._names):
+            return None
+        if self._names[rounds] != [lot.offer.feature.name for lot in lots]:
+            raise DataError(
+                f"round {done + 1} differs from the checkpoint's, so a plugin has changed or "
+                "does not draw its randomness from view.rng; delete the checkpoint to start over"
+            )
+        outcomes, p_values = self._columns["outcome"][rounds], self._columns["p_value"][rounds]
+        if Outcome.ACCEPTED in outcomes:
+            return None
+        return [Ruling(Outcome(int(o)), float(p)) for o, p in zip(outcomes, p_values, strict=True)]
+
+    def note(self, ledger: Ledger, *, now: bool = False) -> None:
+        """Save the ledger from time to time, once it has passed the earlier one."""
+        if self._save and len(ledger) > len(self._names):
+            if now or time.monotonic() - self._saved_at >= _SAVE_EVERY_SECONDS:
+                self._save(ledger)
+                self._saved_at = time.monotonic()

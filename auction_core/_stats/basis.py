@@ -1,0 +1,146 @@
+"""The model's columns, kept orthonormal so that projecting on them is two matrix products."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import linalg, sparse
+
+_CHUNK_ROWS = 4096
+
+
+@dataclass
+class Remainder:
+    """What is left of m columns Z after projection: `values = Z - X @ taken`."""
+
+    values: np.ndarray
+    """Shape (m, n), so that each column of Z is contiguous."""
+    taken: np.ndarray
+    """Shape (q, m)."""
+    size: np.ndarray
+    """Each column's weighted sum of squares before projection."""
+
+    def part(self, columns: slice) -> "Remainder":
+        return Remainder(self.values[columns], self.taken[:, columns], self.size[columns])
+
+
+class Basis:
+    """V = X T, with T upper triangular and V'WV + ridge T'T = I.
+
+    The weights W stay fixed until `reweight`, so a new column costs O(nq) and not O(nq^2).
+    """
+
+    def __init__(self, columns: np.ndarray, weights: np.ndarray, ridge: float) -> None:
+        """Take over `columns`, the matrix X of shape (n, q), as storage."""
+        self._store = columns
+        self.width: int = columns.shape[1]
+        self.ridge = ridge
+        self.to_columns = np.eye(self.width)
+        """T, which turns coefficients of V into coefficients of X."""
+        self.tolerance = 1e-10 if columns.dtype == np.float64 else 1e-4
+        self.reweight(weights)
+
+    @property
+    def vectors(self) -> np.ndarray:
+        return self._store[:, : self.width]
+
+    def reweight(self, weights: np.ndarray) -> np.ndarray:
+        """Orthonormalise under new weights. Returns R: old coefficients b become R @ b."""
+        vectors = self.vectors
+        self.weights = weights.astype(vectors.dtype)
+        chunks = [slice(at, at + _CHUNK_ROWS) for at in range(0, len(vectors), _CHUNK_ROWS)]
+        gram = self.ridge * (self.to_columns.T @ self.to_columns)
+        for rows in chunks:
+            scaled = vectors[rows] * np.sqrt(self.weights[rows, None])
+            gram += scaled.T @ scaled
+        root = _cholesky(gram)
+        inverse, _ = linalg.lapack.dtrtri(root)
+        rotation = inverse.astype(vectors.dtype)
+        for rows in chunks:
+            vectors[rows] = vectors[rows] @ rotation
+        self.to_columns = self.to_columns @ inverse
+        return root
+
+    def coordinates(self, block: np.ndarray | sparse.sparray) -> np.ndarray:
+        """V'WZ, shape (q, m), for a dense or sparse Z of shape (n, m)."""
+        if sparse.issparse(block):
+            # scipy would copy a strided view, so the unused columns are multiplied too.
+            weighted = sparse.csr_array(block.T.multiply(self.weights))
+            return (weighted @ self._store)[:, : self.width].T
+        return ((block.T * self.weights) @ self.vectors).T
+
+    def is_spanned(self, coordinates: np.ndarray, size: np.ndarray) -> np.ndarray:
+        """Which columns add nothing to the model, from their coordinates and sums of squares."""
+        left = size - np.square(coordinates, dtype=float).sum(axis=0)
+        if self.ridge:
+            close = left < 0.5 * size
+            left[close] -= 2 * self._ridge_share(self.to_columns @ coordinates[:, close])
+        return left <= self.tolerance * size
+
+    def remove(self, block: np.ndarray) -> Remainder:
+        """Project the model out of a dense block of shape (n, m)."""
+        coordinates = self.coordinates(block)
+        values = block.T - coordinates.T @ self.vectors.T
+        size = self.weights @ np.square(block)
+        return Remainder(np.ascontiguousarray(values), self.to_columns @ coordinates, size)
+
+    def remove_again(self, remainder: Remainder, first: int) -> Remainder:
+        """Project out the columns from `first` on, which may have joined since `remove`."""
+        taken = np.pad(remainder.taken, [(0, self.width - len(remainder.taken)), (0, 0)])
+        vectors, to_columns = self.vectors[:, first:], self.to_columns[:, first:]
+        coordinates = (
+            remainder.values * self.weights
+        ) @ vectors - self.ridge * taken.T @ to_columns
+        values = remainder.values - coordinates.astype(vectors.dtype) @ vectors.T
+        return Remainder(values, taken + to_columns @ coordinates.T, remainder.size)
+
+    def extend(self, remainder: Remainder) -> list[int]:
+        """Add the columns that the model and earlier ones do not span, and return their indices."""
+        if self._store.dtype == np.float64:
+            remainder = self.remove_again(remainder, 0)  # A second pass mends rounding.
+        values, taken = remainder.values, remainder.taken
+        gram = ((values * self.weights) @ values.T).astype(float)
+        kept = _independent(gram, self.tolerance * remainder.size + self._ridge_share(taken))
+        if not kept:
+            return kept
+        values, taken, identity = values[kept], taken[:, kept], np.eye(len(kept))
+        gram = gram[np.ix_(kept, kept)] + self.ridge * (taken.T @ taken + identity)
+        inverse, _ = linalg.lapack.dtrtri(_cholesky(gram))
+        old, new = self.width, self.width + len(kept)
+        self._reserve(new)
+        self._store[:, old:new] = values.T @ inverse.astype(values.dtype)
+        self.to_columns = np.block(
+            [[self.to_columns, -taken @ inverse], [np.zeros((len(kept), old)), inverse]]
+        )
+        self.width = new
+        return kept
+
+    def _ridge_share(self, taken: np.ndarray) -> np.ndarray:
+        """A ridge leaves a trace of a spanned column, and this bounds its sum of squares."""
+        return self.ridge * np.square(taken).sum(axis=0)
+
+    def _reserve(self, width: int) -> None:
+        if width > self._store.shape[1]:
+            store = np.zeros((len(self._store), width + width // 3 + 8), self._store.dtype)
+            store[:, : self.width] = self.vectors
+            self._store = store
+
+
+def _cholesky(gram: np.ndarray) -> np.ndarray:
+    """The upper factor, with just enough added to the diagonal to outweigh rounding."""
+    for jitter in (0, 1e-12, 1e-9, 1e-6):
+        try:
+            return linalg.cholesky(gram + np.diag(jitter * gram.diagonal()), check_finite=False)
+        except linalg.LinAlgError:
+            continue
+    return linalg.cholesky(gram + 1e-4 * gram.diagonal().max() * np.eye(len(gram)))
+
+
+def _independent(gram: np.ndarray, floors: np.ndarray) -> list[int]:
+    """Columns, in order, whose sum of squares stays above its floor once those before are out."""
+    gram, kept = gram.copy(), []
+    for index, floor in enumerate(floors):
+        if gram[index, index] > floor:
+            kept.append(index)
+            pivot = gram[index, index:] / np.sqrt(gram[index, index])
+            gram[index:, index:] -= np.outer(pivot, pivot)
+    return kept

@@ -1,0 +1,131 @@
+"""Inference in a linear chain: P(y) is proportional to exp(sum_t s[t, y_t] + A[y_{t-1}, y_t]).
+
+Scores `s` have shape (n, K) over all sentences, and `bounds` has their n_sentences + 1 edges.
+The transitions A have shape (K + 1, K + 1); the last row and column stand for the edge of the
+sentence, and minus infinity forbids a step.
+"""
+
+import numba
+import numpy as np
+
+_jit = numba.njit(cache=True, nogil=True, fastmath={"reassoc", "contract", "nsz", "arcp"})
+_LOWEST = -60.0  # Emissions are floored here, so that some legal path always has weight.
+
+
+@_jit
+def viterbi(scores: np.ndarray, bounds: np.ndarray, transitions: np.ndarray) -> np.ndarray:
+    """The most probable state of each token."""
+    edge = scores.shape[1]
+    path = np.empty(len(scores), np.int32)
+    back = np.zeros(scores.shape, np.int16)
+    best, step = np.empty(edge), np.empty(edge)
+    for start, stop in zip(bounds[:-1], bounds[1:]):  # noqa: B905, RUF007 (numba)
+        for k in range(edge):
+            best[k] = transitions[edge, k] + scores[start, k]
+        for t in range(start + 1, stop):
+            step[:] = -np.inf
+            for j in range(edge):
+                for k in range(edge):
+                    if best[j] + transitions[j, k] > step[k]:
+                        step[k], back[t, k] = best[j] + transitions[j, k], j
+            for k in range(edge):
+                best[k] = step[k] + scores[t, k]
+        path[stop - 1] = np.argmax(best + transitions[:edge, edge])
+        for t in range(stop - 1, start, -1):
+            path[t - 1] = back[t, path[t]]
+    return path
+
+
+@_jit
+def _sweep(
+    scores: np.ndarray, bounds: np.ndarray, odds: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, float]:
+    """Forward and backward messages, scaled so that `forward * backward` is the marginal.
+
+    Also returns `ahead`, with P(y_{t-1} = j, y_t = k) = forward[t-1, j] odds[j, k] ahead[t, k],
+    and the sum of the log partition functions.
+    """
+    edge = scores.shape[1]
+    forward, backward = np.zeros(scores.shape), np.zeros(scores.shape)
+    ahead, reverse, log_total = np.empty(scores.shape), odds.T.copy(), 0.0
+    for start, stop in zip(bounds[:-1], bounds[1:]):  # noqa: B905, RUF007 (numba)
+        for t in range(start, stop):
+            top, total = scores[t].max(), 0.0
+            if t == start:
+                forward[t] = odds[edge, :edge]
+            else:
+                for j in range(edge):
+                    for k in range(edge):
+                        forward[t, k] += forward[t - 1, j] * odds[j, k]
+            for k in range(edge):
+                ahead[t, k] = np.exp(max(scores[t, k] - top, _LOWEST))
+                forward[t, k] *= ahead[t, k]
+                total += forward[t, k]
+            for k in range(edge):
+                forward[t, k] /= total
+                ahead[t, k] /= total
+            log_total += top + np.log(total)
+        total = (forward[stop - 1] * odds[:edge, edge]).sum()
+        log_total += np.log(total)
+        backward[stop - 1] = odds[:edge, edge] / total
+        for t in range(stop - 1, start - 1, -1):
+            for k in range(edge):
+                ahead[t, k] *= backward[t, k]
+            if t > start:
+                for k in range(edge):
+                    for j in range(edge):
+                        backward[t - 1, j] += ahead[t, k] * reverse[k, j]
+    return forward, backward, ahead, log_total
+
+
+@_jit
+def loss_and_gradients(
+    scores: np.ndarray, bounds: np.ndarray, transitions: np.ndarray, states: np.ndarray
+) -> tuple[float, np.ndarray, np.ndarray]:
+    """-log P(states), and its gradients in the scores and in the transitions."""
+    edge, odds = scores.shape[1], np.exp(transitions)
+    forward, backward, ahead, loss = _sweep(scores, bounds, odds)
+    by_score, pairs = np.empty(scores.shape, scores.dtype), np.zeros((edge, edge))
+    by_step = np.zeros(odds.shape)
+    for start, stop in zip(bounds[:-1], bounds[1:]):  # noqa: B905, RUF007 (numba)
+        previous = edge
+        for t in range(start, stop):
+            for k in range(edge):
+                marginal = forward[t, k] * backward[t, k]
+                by_score[t, k] = marginal if marginal > 1e-12 else 0.0  # No denormals.
+            if t > start:
+                for j in range(edge):
+                    for k in range(edge):
+                        pairs[j, k] += forward[t - 1, j] * ahead[t, k]
+            by_score[t, states[t]] -= 1
+            by_step[previous, states[t]] -= 1
+            loss -= scores[t, states[t]] + transitions[previous, states[t]]
+            previous = states[t]
+        by_step[previous, edge] -= 1
+        loss -= transitions[previous, edge]
+        for k in range(edge):
+            by_step[edge, k] += forward[start, k] * backward[start, k]
+            by_step[k, edge] += forward[stop - 1, k] * backward[stop - 1, k]
+    by_step[:edge, :edge] += pairs * odds[:edge, :edge]
+    return loss, by_score, by_step
+
+
+def run_probabilities(
+    scores: np.ndarray,
+    bounds: np.ndarray,
+    transitions: np.ndarray,
+    path: np.ndarray,
+    runs: np.ndarray,
+) -> np.ndarray:
+    """For each run (start, stop) within a sentence, P(y[start:stop] = path[start:stop])."""
+    odds = np.exp(transitions)
+    forward, backward, ahead, _ = _sweep(scores, bounds, odds)
+    tokens = np.arange(len(path))
+    forward, backward, ahead = (part[tokens, path] for part in (forward, backward, ahead))
+    # log P(y_t | y_{t-1}) along the path; it is never used at the start of a sentence.
+    steps = np.log(np.maximum(odds[path[:-1], path[1:]] * ahead[1:] / backward[:-1], 1e-300))
+    steps[bounds[1:-1] - 1] = 0
+    totals = np.concatenate([[0], np.cumsum(steps)])
+    starts, stops = runs.T
+    first = forward[starts] * backward[starts]
+    return np.clip(first * np.exp(totals[stops - 1] - totals[starts]), 0, 1)

@@ -1,0 +1,110 @@
+"""Fits a linear chain by stochastic gradients: Adam for dense columns, AdaGrad for sparse ones."""
+
+import math
+import os
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from auction_core._stats.chain import loss_and_gradients
+from auction_core._stats.design import Design, add_sparse_scores, sparse_adagrad_step
+
+T = lambda k, d: type(d)(os.environ.get(k, d))
+_BATCH_TOKENS = T("BT", 512)
+_LEAST_STEPS = 1500  # Small data gets more epochs, not fewer steps.
+_DENSE_RATE = T("DR", 0.01)
+_SPARSE_RATE = T("SR", 0.3)
+_STEP_RATE = T("TR", 0.02)
+_MASK_LENGTH = 1 << 16
+
+
+@dataclass(frozen=True)
+class Chain:
+    dense: np.ndarray
+    """Shape (design.width, K)."""
+    sparse: np.ndarray
+    intercept: np.ndarray
+    transitions: np.ndarray
+
+
+class _Adam:
+    def __init__(self, values: np.ndarray, rate: float) -> None:
+        self.values, self._rate, self._steps = values, rate, 0
+        self._mean, self._square = np.zeros_like(values), np.zeros_like(values)
+
+    def step(self, gradient: np.ndarray, pace: float) -> None:
+        self._steps += 1
+        self._mean += 0.1 * (gradient - self._mean)
+        self._square += 0.01 * (gradient * gradient - self._square)
+        unbias = math.sqrt(1 - 0.99**self._steps) / (1 - 0.9**self._steps)
+        self.values -= (
+            self._rate * pace * unbias * self._mean / (np.sqrt(self._square) + T("EPS", 1e-2))
+        )
+
+
+def fit_chain(
+    design: Design,
+    states: np.ndarray,
+    bounds: np.ndarray,
+    legal: np.ndarray,
+    *,
+    epochs: int,
+    dropout: float,
+    ridge: float,
+    rng: np.random.Generator,
+    advance: Callable[[float], None] = lambda fraction: None,
+) -> Chain:
+    """Minimise the chain's loss, with inputs dropped at random, plus `ridge * |weights|^2 / 2`.
+
+    `legal` has the shape of the transitions, and says which steps are allowed.
+    """
+    classes, indicators = len(legal) - 1, design.indicators
+    shares = (np.bincount(states, minlength=classes) + 1) / len(states)
+    dense = _Adam(np.zeros((design.width, classes), np.float32), _DENSE_RATE)
+    intercept = _Adam(np.log(shares).astype(np.float32), _STEP_RATE)
+    transitions = _Adam(np.where(legal, 0.0, -np.inf), _STEP_RATE)
+    weights = np.zeros((indicators.shape[1], classes), np.float32)
+    squares = np.full(len(weights), T("SQ", 1.0), np.float32)
+    entries = np.bincount(indicators.indices, minlength=len(weights)) * (1 - dropout)
+    decay = (ridge / np.maximum(entries, 1)).astype(np.float32)
+    matrix = indicators.data, indicators.indices, indicators.indptr
+    masks = (rng.random(2 * _MASK_LENGTH + design.width) >= dropout) / np.float32(1 - dropout)
+    sd = T("SD", dropout)
+    smasks = ((rng.random(2 * _MASK_LENGTH + design.width) >= sd) / np.float32(1 - sd)).astype(
+        np.float32
+    )
+    masks = masks.astype(np.float32)
+
+    per_epoch = math.ceil(len(states) / _BATCH_TOKENS)
+    epochs = max(epochs, min(math.ceil(_LEAST_STEPS / per_epoch), 20 * epochs))
+    done = 0.0
+    for _ in range(epochs):
+        for rows, edges in _batches(bounds, rng):
+            share = len(rows) / len(states)
+            pace, done = min(1 - done, 50 * (done + share / epochs)), done + share / epochs
+            inputs = design.gather(rows, masks, rng)
+            kept = smasks[rng.integers(_MASK_LENGTH) :]
+            scores = inputs @ dense.values + intercept.values
+            add_sparse_scores(scores, rows, matrix, kept, weights)
+            _, slope, by_step = loss_and_gradients(scores, edges, transitions.values, states[rows])
+            dense.step((slope.T @ inputs).T + T("DL", ridge) * share * dense.values, pace)
+            intercept.step(slope.sum(axis=0), pace)
+            transitions.step(by_step, pace)
+            rate = _SPARSE_RATE * pace
+            sparse_adagrad_step(slope, rows, matrix, kept, weights, squares, decay, rate)
+        advance(1 / epochs)
+    return Chain(dense.values, weights, intercept.values, transitions.values)
+
+
+def _batches(
+    bounds: np.ndarray, rng: np.random.Generator
+) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """One epoch of shuffled whole sentences: each batch's rows, and its sentences' edges."""
+    order = rng.permutation(len(bounds) - 1)
+    lengths = np.diff(bounds)[order]
+    edges = np.concatenate([[0], np.cumsum(lengths)])
+    rows = np.arange(edges[-1]) + np.repeat(bounds[order] - edges[:-1], lengths)
+    cuts = np.unique([*np.searchsorted(edges, range(0, edges[-1], _BATCH_TOKENS)), len(order)])
+    for first, last in zip(cuts[:-1], cuts[1:], strict=True):
+        yield rows[edges[first] : edges[last]], edges[first : last + 1] - edges[first]

@@ -1,0 +1,159 @@
+"""A generalised linear model that grows by columns and is brought back to convergence."""
+
+from collections import deque
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from auction_core._stats.basis import Basis
+from auction_core._stats.families import Family
+
+_CHEAP_REWEIGHT = 2e9  # n q^2 below which the projection always uses the newest weights
+_DRIFT = 0.5  # the relative change in the weights at which it is renewed whatever the cost
+_MAX_STEPS = 300
+_MEMORY = 12
+
+
+@dataclass(frozen=True)
+class Sample:
+    """The rows that a model is fitted on."""
+
+    y: np.ndarray
+    """Shape (n, K)."""
+    weights: np.ndarray | None = None
+    """Case weights with mean 1."""
+    clusters: np.ndarray | None = None
+    """Small non-negative integers."""
+    inflation: np.ndarray | None = None
+    """One over each row's chance of being drawn, if these rows are a sample of the data."""
+
+
+class Regression:
+    """Minimises the weighted loss plus `ridge * |coefficients|^2 / 2`. Gaussian has no ridge."""
+
+    def __init__(
+        self,
+        family: Family,
+        sample: Sample,
+        columns: np.ndarray,
+        *,
+        ridge: float = 0.0,
+        start: np.ndarray | None = None,
+    ) -> None:
+        """`columns` (n, q) becomes the model's own storage, and its dtype the working precision."""
+        self.family, self.sample = family, sample
+        self.y = np.asfortranarray(sample.y, columns.dtype)
+        self.weights = np.ones(len(columns), columns.dtype)
+        for factor in (sample.weights, sample.inflation):
+            if factor is not None:
+                self.weights *= factor
+        self.ridge = ridge if family.link else 0.0
+        classes = self.y.shape[1]
+        start = np.zeros((columns.shape[1], classes)) if start is None else start
+        self._move_to(_times(columns, start))
+        # The shared weight sums K variances, so the ridge is scaled to match it.
+        self.basis = Basis(columns, self._working_weights(), self.ridge * max(classes - 1, 1))
+        self._theta = np.linalg.solve(self.basis.to_columns, start)
+        self.refit()
+
+    @property
+    def coefficients(self) -> np.ndarray:
+        """Shape (q, K), for the columns as they were given."""
+        return self.basis.to_columns[:, : len(self._theta)] @ self._theta
+
+    @property
+    def mean_loss(self) -> float:
+        return self._loss / float(self.weights.sum())
+
+    def refit(self) -> None:
+        """Converge over all the columns of the basis, and renew its weights if they are stale."""
+        basis = self.basis
+        self._theta = np.pad(self._theta, [(0, basis.width - len(self._theta)), (0, 0)])
+        if self.family.link is None:
+            step = self._correlations()
+            self._theta += step
+            self._move_to(self.scores + _times(basis.vectors, step))
+            return
+        self._minimize()
+        weights = self._working_weights()
+        drift = np.abs(weights - basis.weights).sum() / weights.sum()
+        if len(weights) * basis.width**2 < _CHEAP_REWEIGHT or drift > _DRIFT:
+            self._theta = basis.reweight(weights) @ self._theta
+
+    def _working_weights(self) -> np.ndarray:
+        return self.weights * np.maximum(self.family.variance(self.mean).sum(axis=1), 1e-10)
+
+    def _move_to(self, scores: np.ndarray) -> None:
+        self.scores = scores
+        self.mean, losses = self.family.evaluate(scores, self.y)
+        self._loss = float((losses * self.weights).sum(dtype=float))
+
+    def _correlations(self) -> np.ndarray:
+        """V' diag(weights) (y - mean), shape (q, K)."""
+        residuals = (self.y - self.mean) * self.weights[:, None]
+        return (residuals.T @ self.basis.vectors).T.astype(float)
+
+    def _minimize(self) -> None:
+        """L-BFGS. In an orthonormal basis its first step is already close to Newton's."""
+        to_columns, vectors = self.basis.to_columns, self.basis.vectors
+        classes = self.y.shape[1]
+        curvature = self.family.curvature(self.mean, self.weights)
+        mixing = np.linalg.inv(curvature + (classes > 1) * 0.1 / classes * np.eye(classes))
+        # The decrement bounds the square of the bias, in standard errors, of any score statistic.
+        tolerance = 1e-9 if vectors.dtype == np.float64 else 0.1
+        history: deque[tuple[np.ndarray, np.ndarray]] = deque(maxlen=_MEMORY)
+        beta = self.coefficients
+        gradient = self.ridge * (beta.T @ to_columns).T - self._correlations()
+        for _ in range(_MAX_STEPS):
+            direction = -_inverse_hessian_times(gradient, history, mixing)
+            decrement = -float(np.vdot(gradient, direction))
+            if decrement < tolerance:
+                return
+            change = to_columns @ direction
+            length = self._line_search(_times(vectors, direction), beta, change, decrement)
+            if not length:
+                return
+            self._theta += length * direction
+            beta = beta + length * change
+            previous = gradient
+            gradient = self.ridge * (beta.T @ to_columns).T - self._correlations()
+            if np.vdot(direction, gradient - previous) > 0:
+                history.append((length * direction, gradient - previous))
+
+    def _line_search(
+        self, shift: np.ndarray, beta: np.ndarray, change: np.ndarray, decrement: float
+    ) -> float:
+        """Move the scores along `shift` and return how far, or 0 if rounding hides any gain."""
+        scores, before = self.scores, self._loss + self.ridge / 2 * np.vdot(beta, beta)
+        length = 1.0
+        while length > 1e-8:
+            self._move_to(scores + length * shift)
+            after = self._loss + self.ridge / 2 * np.square(beta + length * change).sum()
+            if after <= before - 1e-4 * length * decrement:
+                return length
+            length *= 0.4
+        self._move_to(scores)
+        return 0.0
+
+
+def _times(matrix: np.ndarray, coefficients: np.ndarray) -> np.ndarray:
+    """matrix @ coefficients in column-major order, which makes sums over classes quick."""
+    return (coefficients.T.astype(matrix.dtype) @ matrix.T).T
+
+
+def _inverse_hessian_times(
+    gradient: np.ndarray, history: Sequence[tuple[np.ndarray, np.ndarray]], mixing: np.ndarray
+) -> np.ndarray:
+    """The two-loop recursion, starting from the inverse Hessian I (x) mixing."""
+    result, shares = gradient.copy(), []
+    for step, change in reversed(history):
+        shares.append(np.vdot(step, result) / np.vdot(step, change))
+        result -= shares[-1] * change
+    result = result @ mixing
+    if history:
+        step, change = history[-1]
+        result *= np.vdot(step, change) / np.vdot(change, change @ mixing)
+    for (step, change), share in zip(history, reversed(shares), strict=True):
+        result += (share - np.vdot(change, result) / np.vdot(step, change)) * step
+    return result

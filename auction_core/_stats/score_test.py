@@ -1,0 +1,186 @@
+"""The score test of a candidate against a converged fit. docs/statistics.md gives the rule."""
+
+import math
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+from scipy import sparse, special
+
+from auction_core._stats.leave_out import leave_out
+from auction_core._stats.regression import Regression
+
+Method = Literal["robust", "sandwich", "classical"]
+
+# Of a bundle's (column, class) pairs, only so many get the full test. This can only refuse.
+_MAX_PAIRS = 12
+# The screen's variance is a guess unless one fresh weight serves all rows and classes.
+_SCREEN_SLACK = 1.3
+
+
+class ScoreTest:
+    """Tests candidates against the fit as it stood when this object was made.
+
+    With e the residuals and r the candidate less its projection on the model, S = sum r e is
+    divided by the larger of its model variance and its leave-out sandwich variance, and then
+    pulled towards zero by a guard against skew.
+    """
+
+    def __init__(self, fit: Regression, method: Method = "robust") -> None:
+        self._fit, self._method = fit, method
+        self._sample, self._width = fit.sample, fit.basis.width
+        self._gaussian = fit.family.link is None
+        self._mean, self._errors = fit.mean, fit.y - fit.mean
+        self._weighted = self._errors * fit.weights[:, None]
+        self.classes: int = fit.y.shape[1]
+        self._variance = self._model_variance()
+
+    def screen(self, block: Any) -> tuple[np.ndarray, np.ndarray]:
+        """A quick, hopeful p-value for each column of a block (n, m), and which are spanned.
+
+        The p-value uses the model variance alone, so it is fit only for refusing.
+        """
+        basis = self._fit.basis
+        squares = block.power(2) if sparse.issparse(block) else np.square(block)
+        coordinates = basis.coordinates(block)
+        size = (basis.weights @ squares).astype(float)
+        spanned = basis.is_spanned(coordinates, size)
+        left = 1 - np.square(coordinates, dtype=float).sum(axis=0) / np.where(spanned, 1, size)
+        score = self._weighted.T @ block - self._model_scores @ coordinates
+        variance = (self._variance.T @ squares) * np.where(spanned, 1, left)
+        statistic = (np.abs(score) / np.sqrt(np.maximum(variance, 1e-300))).max(axis=0)
+        if self._method == "sandwich":
+            statistic[:] = np.inf
+        elif self._method == "classical" or not self._gaussian or self._sample.weights is not None:
+            statistic *= _SCREEN_SLACK
+        return np.where(spanned, 1.0, 2 * special.ndtr(-statistic)), spanned
+
+    def p_value(self, remainder: np.ndarray, columns: np.ndarray | None = None) -> float:
+        """The p-value of a bundle, from its residualised columns of shape (m, n).
+
+        It is the least over columns and classes, times their number. `columns` holds the same
+        columns before projection, so that those of zeros and ones can be counted exactly.
+        """
+        scores = (remainder @ self._weighted).astype(float)
+        variances = np.maximum((np.square(remainder) @ self._variance).astype(float), 1e-300)
+        hopes = np.abs(scores) / np.sqrt(variances)
+        best = 1.0
+        for pair in np.argsort(-hopes, axis=None, kind="stable")[:_MAX_PAIRS]:
+            j, k = divmod(int(pair), self.classes)
+            if self._method == "robust" and _two_sided(hopes[j, k]) >= best:
+                break
+            best = min(best, self._one_p_value(remainder[j], k, scores[j, k], variances[j, k]))
+            if columns is not None and self._counts_exactly:
+                best = min(best, self._exact_p_value(columns[j], k))
+        return min(1.0, best * scores.size)
+
+    def _one_p_value(self, r: np.ndarray, k: int, score: float, model: float) -> float:
+        if self._method == "classical":
+            return self._classical_p_value(abs(score) / math.sqrt(model))
+        residuals = self._left_out if self._method == "robust" else self._weighted
+        sandwich = float(np.square(self._by_cluster(r * residuals[:, k]), dtype=float).sum())
+        if self._method == "sandwich":
+            return _two_sided(abs(score) / math.sqrt(max(sandwich, 1e-300)))
+        statistic = abs(score) / math.sqrt(max(model, sandwich))
+        # Scaling by the standard error first keeps the cubes within range.
+        r = r * r.dtype.type(math.copysign(min(model**-0.5, 1e30), score))
+        skew = self._row_skew(r, k)
+        if self._sample.clusters is not None:
+            skew = max(skew, self._cluster_skew(r, k))
+        bend = 2 * skew / 3
+        return _two_sided(math.log1p(bend * statistic) / bend if bend > 0 else statistic)
+
+    def _classical_p_value(self, statistic: float) -> float:
+        if not self._gaussian:
+            return _two_sided(statistic)
+        freedom = len(self._errors) - self._width - 1
+        if freedom < 1:
+            return 1.0
+        t = statistic * math.sqrt(freedom / max(freedom + 1 - statistic**2, 1e-12))
+        return float(2 * special.stdtr(freedom, -t))
+
+    def _row_skew(self, r: np.ndarray, k: int) -> float:
+        """gamma, for r scaled to unit model variance and signed so that S is positive."""
+        if self._sample.weights is not None:
+            r = r * self._sample.weights
+        cubes = r * r * r
+        if self._gaussian:
+            return 2 * float(np.maximum(-self._third_moment * cubes, 0).sum())
+        return max(0.0, -float(cubes @ self._third_cumulants[:, k]))
+
+    def _cluster_skew(self, r: np.ndarray, k: int) -> float:
+        sums = self._by_cluster(r * self._fit.weights)
+        second, third = self._cluster_moments[:, k]
+        against = np.maximum(-third * sums**3, 0).sum()
+        return float(2 * against / max(1.0, second * (sums @ sums)) ** 1.5)
+
+    def _exact_p_value(self, column: np.ndarray, k: int) -> float:
+        """The binomial tail of the events among a 0/1 column's ones, and 1 for other columns."""
+        ones = column == 1
+        count = int(ones.sum())
+        if not count or count != np.count_nonzero(column):
+            return 1.0
+        rate, events = float(self._mean[ones, k].mean()), int(self._fit.y[ones, k].sum())
+        if abs(events - count * rate) < 1:
+            return 1.0
+        tails = special.bdtr(events, count, rate), special.bdtrc(events - 1, count, rate)
+        return float(2 * min(tails))
+
+    def _by_cluster(self, values: np.ndarray) -> np.ndarray:
+        clusters = self._sample.clusters
+        return values if clusters is None else np.bincount(clusters, values)
+
+    def _model_variance(self) -> np.ndarray:
+        """What each row adds to Var(S) for each unit of r^2, shape (n, K)."""
+        variance, sample = self._fit.family.variance(self._mean), self._sample
+        if self._gaussian:
+            freedom = max(len(variance) - self._width, 1)
+            dispersion = np.vdot(self._weighted, self._errors) / freedom
+            # Once the fit is exact, what is left is rounding, and is no evidence for anything.
+            rounding = (100 * np.finfo(variance.dtype).eps) ** 2 * np.mean(self._fit.y**2)
+            variance = variance * max(dispersion, 1e4 * rounding)
+        if sample.inflation is not None:  # Drawing the rows adds a variance of its own.
+            inflation = sample.inflation[:, None]
+            variance = inflation * (variance + (inflation - 1) * np.square(self._errors))
+        if sample.weights is not None:
+            variance = variance * np.square(sample.weights)[:, None]
+        return variance.astype(self._errors.dtype)
+
+    @cached_property
+    def _counts_exactly(self) -> bool:
+        sample = self._sample
+        plain = sample.clusters is None and sample.weights is None and sample.inflation is None
+        return plain and not self._gaussian and self._method == "robust"
+
+    @cached_property
+    def _model_scores(self) -> np.ndarray:
+        """e'V, which the ridge and the convergence tolerance leave short of zero."""
+        return self._weighted.T @ self._fit.basis.vectors
+
+    @cached_property
+    def _left_out(self) -> np.ndarray:
+        basis = self._fit.basis
+        vectors = basis.vectors[:, : self._width]
+        return leave_out(self._weighted, vectors, basis.weights, self._sample.clusters)
+
+    @cached_property
+    def _third_moment(self) -> float:
+        return float(np.mean(self._errors.astype(float) ** 3))
+
+    @cached_property
+    def _third_cumulants(self) -> np.ndarray:
+        cumulants = self._mean * (1 - self._mean) * (1 - 2 * self._mean)
+        inflation = self._sample.inflation
+        return cumulants if inflation is None else cumulants * inflation[:, None]
+
+    @cached_property
+    def _cluster_moments(self) -> np.ndarray:
+        """The second and third moments of the clusters' mean residuals, shape (2, K)."""
+        sizes = self._by_cluster(self._fit.weights)
+        sums = np.array([self._by_cluster(column) for column in self._weighted.T])
+        means = sums[:, sizes > 0] / sizes[sizes > 0]
+        return np.array([np.mean(means**2, axis=1), np.mean(means**3, axis=1)])
+
+
+def _two_sided(statistic: float) -> float:
+    return math.erfc(statistic / math.sqrt(2))

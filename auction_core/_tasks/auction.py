@@ -1,0 +1,94 @@
+"""The Python entry point: a checked config that can be fitted to data."""
+
+import os
+import tempfile
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any, Protocol, Self, runtime_checkable
+
+from threadpoolctl import threadpool_limits
+
+from auction_core._api.errors import ConfigError
+from auction_core._config.document import Document, Source
+from auction_core._config.plan import make_plan
+from auction_core._config.registry import Registry
+from auction_core._formats.output import check_output
+from auction_core._tasks.catalog import TASKS, model_type
+from auction_core._tasks.model import Model
+from auction_core._tasks.selection import Selector
+
+PathLike = str | os.PathLike[str]
+
+
+@runtime_checkable
+class Saveable(Protocol):
+    """An AttributeDictionary, which the core knows only as something that can be saved."""
+
+    def save(self, path: PathLike) -> None: ...
+
+
+class Auction:
+    """A config, checked in full on construction.
+
+    Args:
+        config: A preset's name, the path of a YAML file, or a mapping of the same shape.
+        dictionary: An attribute dictionary, or the path of one or of other word vectors.
+        settings: Dotted keys that override the config, such as `{"auction.alpha": 0.01}`.
+        plugins: Component classes to use as if an installed plugin had registered them.
+    """
+
+    def __init__(
+        self,
+        config: Source,
+        *,
+        dictionary: PathLike | Saveable | None = None,
+        settings: Mapping[str, Any] | None = None,
+        plugins: Iterable[type] = (),
+    ) -> None:
+        document = Document(config)
+        if isinstance(dictionary, Saveable):
+            self._scratch = tempfile.TemporaryDirectory()
+            dictionary.save(path := Path(self._scratch.name, "in-memory.dict"))
+            dictionary = path
+        if dictionary is not None:
+            document.set("dictionary", dictionary)
+        for key, value in (settings or {}).items():
+            document.set(key, value)
+        self._plan = make_plan(
+            document, Registry(plugins), TASKS, lambda task: model_type(task)._config_type
+        )
+
+    @classmethod
+    def from_yaml(
+        cls,
+        path: PathLike,
+        *,
+        dictionary: PathLike | Saveable | None = None,
+        settings: Mapping[str, Any] | None = None,
+        plugins: Iterable[type] = (),
+    ) -> Self:
+        """Read the config from a file, even one that is named like a preset."""
+        return cls(Path(path), dictionary=dictionary, settings=settings, plugins=plugins)
+
+    def fit(self, data: Any = None, *, checkpoint: PathLike | None = None) -> Model:
+        """Hold the auction on data in memory, on the file at a path, or else on `data.train`.
+
+        The run is saved to `checkpoint` as it goes, and resumed from it if it exists. Ctrl-C ends
+        the auction and returns the model so far. If a plugin fails, the PluginError has that
+        model as its `model`.
+        """
+        config = self._plan.config
+        data = config.data.train if data is None else data
+        if data is None:
+            raise ConfigError("there is no training data: name a file, or set data.train")
+        data = Path(data) if isinstance(data, str | os.PathLike) else data
+        if checkpoint is not None:
+            inputs = [data if isinstance(data, Path) else None, *self._plan.files()]
+            check_output(checkpoint, inputs=inputs)
+        selector = Selector(self._plan, None if checkpoint is None else Path(checkpoint))
+        with threadpool_limits(config.auction.threads):
+            model = model_type(config.task)._train(data, selector)
+        if selector.fault:
+            selector.fault.model = model
+            raise selector.fault
+        return model

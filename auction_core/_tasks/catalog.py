@@ -1,0 +1,16 @@
+"""The tasks by name. Each is imported only when a config or a model file asks for it."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from auction_core._tasks.model import Model
+
+TASKS = {
+    "tagging": "tagging.model:TaggingModel",
+}
+
+
+def model_type(task: str) -> "type[Model]":
+    module, name = TASKS[task].split(":")
+    return getattr(import_module(f"auction_core._tasks.{module}"), name)

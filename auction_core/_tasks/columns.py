@@ -1,0 +1,88 @@
+"""Lays Features out as a Design for a final fit, and maps its weights back to them."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy import sparse
+
+from auction_core._api.errors import PluginError
+from auction_core._api.evaluator import Evaluator, sources
+from auction_core._api.feature import Feature
+from auction_core._api.values import Coded, as_block
+from auction_core._stats.design import Design
+
+
+class Layout:
+    """Dense Features are centred, and each is scaled as a whole so its columns keep their ratios."""
+
+    def __init__(self, evaluator: Evaluator, features: Sequence[Feature]) -> None:
+        self._features, rows = features, evaluator.table.rows
+        self._centres: list[np.ndarray] = []
+        self._scales: list[np.ndarray] = []
+        self._dense_order: list[int] = []
+        thin = [at for at, feature in enumerate(features) if evaluator.is_sparse(feature)]
+        self._sparse_order, parts = [], [sparse.csr_array((rows, 0), dtype=np.float32)]
+        for positions, block in evaluator.blocks([features[at] for at in thin], None):
+            self._sparse_order += [thin[position] for position in positions]
+            parts.append(sparse.csr_array(block, dtype=np.float32))
+            _check_finite(parts[-1].data, features[thin[positions[0]]])
+        indicators = sparse.hstack(parts, format="csr")
+        del parts
+        by_source: dict[frozenset[Feature] | None, list[int]] = {}
+        for at in sorted(set(range(len(features))) - set(thin)):
+            key = sources(features[at]) if evaluator.is_per_word(features[at]) else None
+            by_source.setdefault(key, []).append(at)
+        blocks = [self._block(evaluator, members) for members in by_source.values()]
+        evaluator.clear()
+        self.design = Design(blocks, indicators)
+
+    def unpack(
+        self, dense: np.ndarray, thin: np.ndarray, intercept: np.ndarray
+    ) -> tuple[list[np.ndarray], np.ndarray]:
+        """Each Feature's weights in its own units, and the intercept that goes with them."""
+        if self._centres:
+            dense = dense / np.concatenate(self._scales)[:, None]
+            intercept = intercept - np.concatenate(self._centres) @ dense
+        found = {}
+        for order, weights in ((self._dense_order, dense), (self._sparse_order, thin)):
+            edges = np.cumsum([self._features[at].width for at in order], dtype=int)
+            found.update(zip(order, np.split(weights, edges), strict=False))
+        return [found[at] for at in range(len(self._features))], intercept
+
+    def _block(self, evaluator: Evaluator, members: list[int]) -> tuple[np.ndarray, np.ndarray]:
+        table, codes, edge = np.empty((0, 0), np.float32), np.arange(evaluator.table.rows), 0
+        for at in members:
+            feature = self._features[at]
+            value = evaluator.fresh_value(feature)
+            if isinstance(value, Coded):
+                codes, value = value.codes, value.levels
+            if not edge:
+                width = sum(self._features[member].width for member in members)
+                table = np.empty((len(value), width), np.float32)
+                shares = (np.bincount(codes, minlength=len(value)) / len(codes)).astype(np.float32)
+            _check_finite(value, feature)
+            values = as_block(value).astype(np.float32)
+            values -= (centre := shares @ values)
+            scale = _scale(values, shares)
+            np.divide(values, scale, out=table[:, edge : (edge := edge + feature.width)])
+            self._dense_order.append(at)
+            self._centres.append(centre)
+            self._scales.append(np.full(feature.width, scale, np.float32))
+        return table, codes
+
+
+def _scale(centred: np.ndarray, shares: np.ndarray) -> np.float32:
+    """Twice mean(z^2) / mean |z|, which is about 1 for any indicator, common or rare."""
+    import os
+
+    spread = (shares @ np.abs(centred)).sum()
+    return np.float32(
+        float(os.environ.get("SC", 2)) * (shares @ np.square(centred)).sum() / spread
+        if spread > 0
+        else 1
+    )
+
+
+def _check_finite(values: np.ndarray, feature: Feature) -> None:
+    if values.dtype.kind not in "biuf" or not np.isfinite(values).all():
+        raise PluginError(f"{feature.name} has values that are not finite numbers")

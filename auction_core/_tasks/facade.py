@@ -1,0 +1,61 @@
+"""What the Python classes of the text tasks share: a config, and a model once it is fitted."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, ClassVar, Generic, Self, TypeVar, cast
+
+from auction_core._api.errors import AuctionError, ConfigError, DataError
+from auction_core._config.document import Source
+from auction_core._tasks.auction import Auction, PathLike, Saveable
+from auction_core._tasks.model import Model
+
+M = TypeVar("M", bound=Model)
+
+
+class Facade(Generic[M]):
+    """The arguments are those of `Auction`; with no config, the task's usual preset is used."""
+
+    _task: ClassVar[str]
+    _preset: ClassVar[str]
+
+    def __init__(
+        self,
+        config: Source | None = None,
+        *,
+        dictionary: PathLike | Saveable | None = None,
+        settings: Mapping[str, Any] | None = None,
+        plugins: Iterable[type] = (),
+    ) -> None:
+        config = self._preset if config is None else config
+        self._auction = Auction(config, dictionary=dictionary, settings=settings, plugins=plugins)
+        self._model: M | None = None
+        if (task := self._auction._plan.config.task) != self._task:
+            raise ConfigError(f"{type(self).__name__} needs the task {self._task}, not {task}")
+
+    @classmethod
+    def load(cls, path: PathLike, *, plugins: Iterable[type] = ()) -> Self:
+        """Read a model that `save` or `auction fit` wrote."""
+        model = Model.load(path, plugins=plugins)
+        if (task := model._record.config["task"]) != cls._task:
+            raise DataError(f"{path} is a {task} model, not a {cls._task} model.")
+        loaded = cls.__new__(cls)
+        loaded._model = cast(M, model)
+        return loaded
+
+    @property
+    def model(self) -> M:
+        """The fitted Model, with its terms, ledger and summary."""
+        if self._model is None:
+            raise AuctionError(f"this {type(self).__name__} is not fitted yet; call fit first")
+        return self._model
+
+    def save(self, path: PathLike) -> None:
+        """Write the fitted model as one self-contained file."""
+        self.model.save(path)
+
+    def _fit(self, data: Any, checkpoint: PathLike | None = None) -> Self:
+        if not hasattr(self, "_auction"):
+            raise AuctionError(
+                f"a loaded model cannot be refitted; make a new {type(self).__name__}"
+            )
+        self._model = cast(M, self._auction.fit(data, checkpoint=checkpoint))
+        return self

@@ -1,0 +1,123 @@
+"""A fitted model of any task."""
+
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, ClassVar, Self, TextIO
+
+import numpy as np
+
+from auction_core._api.errors import DataError
+from auction_core._api.evaluator import Evaluator
+from auction_core._api.feature import Column, Feature
+from auction_core._api.linear import fold
+from auction_core._api.table import SEQUENCE, Table
+from auction_core._api.values import as_block
+from auction_core._config.document import Document
+from auction_core._config.plan import validate
+from auction_core._config.registry import Registry
+from auction_core._config.schema import Config
+from auction_core._formats.options import ReadOptions
+from auction_core._tasks import summary
+from auction_core._tasks.catalog import TASKS, model_type
+from auction_core._tasks.record import Record, load_record, save_record
+from auction_core._tasks.selection import Selector
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+# These say what the data means, and so hold for later files. The rest describe one file's bytes.
+_LASTING_OPTIONS = ("word", "label", "tag_names", "misaligned", "document", "missing", "kinds")
+
+
+class Model(ABC):
+    """What `Auction.fit` returns and `Model.load` reads. Each task has a subclass."""
+
+    _config_type: ClassVar[type[Config]]
+
+    def __init__(self, record: Record) -> None:
+        self._record = record
+
+    @staticmethod
+    def load(path: str | os.PathLike[str], *, plugins: Iterable[type] = ()) -> "Model":
+        """Read a saved model. `plugins` supplies Transform classes that no package registers."""
+        record = load_record(path, Registry(plugins))
+        task = record.config.get("task") if isinstance(record.config, dict) else None
+        if not isinstance(task, str) or task not in TASKS:
+            raise DataError(f"{path} is for the task {task!r}, which this release does not have.")
+        return model_type(task)(record)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write one self-contained file, with no pickle in it."""
+        save_record(self._record, path)
+
+    @abstractmethod
+    def predict(self, data: Any) -> Any:
+        """Predict for data in memory, or for the file at a path."""
+
+    @abstractmethod
+    def evaluate(self, data: Any) -> dict[str, float]:
+        """Score the model on labelled data in memory, or on the file at a path."""
+
+    def summary(self) -> str:
+        """The run and its terms, as `auction show` prints them."""
+        return summary.as_text(self._describe())
+
+    @property
+    def terms(self) -> list[str]:
+        """The names of the locked and the accepted terms, in order of entry."""
+        return [term.feature.name for term in self._record.terms]
+
+    @property
+    def ledger(self) -> "pd.DataFrame":
+        """A row for each round: who won, its candidate and bid, the outcome, and all wealth."""
+        return self._record.ledger.to_frame()
+
+    @property
+    def stopped(self) -> str:
+        """Why the auction ended: "no candidates", "no wealth", the key of a limit in the config,
+        "interrupted" or "plugin error"."""
+        return self._record.stopped
+
+    def __repr__(self) -> str:
+        task, rounds = self._record.config["task"], len(self._record.ledger)
+        return f"<Model: {task}, {len(self.terms):,} terms from {rounds:,} rounds>"
+
+    @classmethod
+    @abstractmethod
+    def _train(cls, data: Any, selector: Selector[Any]) -> Self:
+        """Fit on data in memory, or on a Path that is read as the config's `data` says."""
+
+    @abstractmethod
+    def _predict_file(self, path: str, options: ReadOptions, out: TextIO) -> None:
+        """Write predictions in the file's own format."""
+
+    @abstractmethod
+    def _evaluate_file(self, path: str, options: ReadOptions) -> dict[str, float]: ...
+
+    def _describe(self) -> dict[str, Any]:
+        """What `auction show --json` prints."""
+        return summary.describe(self._record)
+
+    def _read_options(self, settings: Mapping[str, Any] | None = None) -> ReadOptions:
+        """How to read a later file. `settings` has dotted keys such as `data.encoding`."""
+        saved = self._record.config["data"]
+        document = Document({"data": {key: saved[key] for key in _LASTING_OPTIONS}})
+        for key, value in (settings or {}).items():
+            document.set(key, value)
+            if not key.startswith("data."):
+                raise document.error(tuple(key.split(".")), "only `data` keys apply after a fit")
+        return validate(ReadOptions, document.data["data"], document, ("data",))
+
+    def _scores(self, table: Table) -> np.ndarray:
+        """The linear predictor, shape (n, K)."""
+        if not table.rows:
+            return np.empty((0, len(self._record.intercept)), self._record.intercept.dtype)
+        return as_block(Evaluator(table).rows(self._folded))
+
+    @cached_property
+    def _folded(self) -> Feature:
+        record = self._record
+        terms = zip((term.feature for term in record.terms), record.weights, strict=True)
+        return fold([*terms, *record.background], record.intercept, Column(name=SEQUENCE).of())

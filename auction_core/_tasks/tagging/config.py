@@ -1,0 +1,37 @@
+"""The keys that only a tagging config has."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from auction_core._api.plugin import Group
+from auction_core._config.schema import Config, Data
+from auction_core._engine.rules import Section
+
+
+class TaggingData(Data):
+    cluster: Literal["documents", "sentences"] = Field(
+        default="documents",
+        description="What standard errors treat as independent: documents where they are marked, "
+        "or runs of sentences.",
+    )
+
+
+class ChainOptions(Section):
+    """The `model` section: the linear chain that is fitted over the accepted terms."""
+
+    lowercase: bool = False
+    """Lower the case of every word first, in training and in prediction."""
+    background: tuple[Group, ...] = ()
+    """Groups that join the final fit whole, with no test and no promise."""
+    epochs: int = Field(default=10, ge=1)
+    """Passes over the data. Small data gets more."""
+    dropout: float = Field(default=0.2, ge=0, lt=1)
+    """The chance that an input is hidden in each step of training."""
+    ridge: float = Field(default=0.1, ge=0)
+    """The penalty on the squares of the weights."""
+
+
+class TaggingConfig(Config):
+    data: TaggingData = TaggingData()
+    model: ChainOptions = ChainOptions()

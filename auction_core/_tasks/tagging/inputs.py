@@ -1,0 +1,57 @@
+"""From a Corpus to the Table and the clusters that the auction needs."""
+
+import logging
+import os
+from typing import Any
+
+import numpy as np
+
+from auction_core._api.table import Table
+from auction_core._formats.corpus import Corpus
+from auction_core._formats.options import ReadOptions
+from auction_core._formats.tagged import read_tagged
+
+WORD = "word"
+_LONGEST_RUN = 10
+_ENOUGH_RUNS = 1000
+
+
+def as_corpus(data: Any, options: ReadOptions, *, labelled: bool) -> Corpus:
+    """`data` is a Corpus, a path, or lists of tokens."""
+    if isinstance(data, str | os.PathLike):
+        return read_tagged(data, options, labelled=labelled)
+    return data if isinstance(data, Corpus) else Corpus.from_sentences(data)
+
+
+def as_table(corpus: Corpus, *, lowercase: bool) -> Table:
+    """With no document marks each sentence stands alone, so its tags depend on no other."""
+    tokens = list(map(str.lower, corpus.tokens)) if lowercase else corpus.tokens
+    columns = {**corpus.columns, WORD: tokens}
+    documents = corpus.document_starts
+    return Table(
+        {name: np.fromiter(values, object, len(tokens)) for name, values in columns.items()},
+        sequences=_ids(corpus.sentence_starts, len(tokens)),
+        documents=None if documents is None else _ids(documents, len(tokens)),
+    )
+
+
+def bounds_of(corpus: Corpus) -> np.ndarray:
+    return np.append(corpus.sentence_starts, len(corpus.tokens)).astype(np.int64)
+
+
+def clusters_of(corpus: Corpus, unit: str) -> np.ndarray:
+    """Documents where they are marked; otherwise runs of sentences."""
+    if corpus.document_starts is not None and unit == "documents":
+        return _ids(corpus.document_starts, len(corpus.tokens))
+    length = int(np.clip(len(corpus) // _ENOUGH_RUNS, 1, _LONGEST_RUN))
+    logging.getLogger("auction").info(
+        "%sstandard errors treat runs of %d sentence%s as independent",
+        "no documents are marked, so " * (unit == "documents"),
+        length,
+        "s" * (length > 1),
+    )
+    return _ids(corpus.sentence_starts[::length], len(corpus.tokens))
+
+
+def _ids(starts: np.ndarray, length: int) -> np.ndarray:
+    return np.repeat(np.arange(len(starts)), np.diff(starts, append=length))

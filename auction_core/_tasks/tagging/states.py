@@ -1,0 +1,102 @@
+"""The states of the chain. Spans use begin, inside, end and single states, so each is explicit."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from auction_core._api.errors import DataError
+from auction_core._formats.corpus import Corpus
+from auction_core._formats.schemes import OUTSIDE, Span
+
+_BEGIN, _INSIDE, _END, _SINGLE = range(4)
+
+
+@dataclass(frozen=True)
+class States:
+    """With `spans`, state 0 is outside and label i has the states 4i + 1 to 4i + 4."""
+
+    labels: tuple[str, ...]
+    spans: bool
+
+    @classmethod
+    def of(cls, corpus: Corpus) -> "States":
+        if corpus.tags is None:
+            raise DataError("the training data has no tags")
+        spans = corpus.scheme != "plain"
+        labels = {span.label for span in corpus.spans()} if spans else set(corpus.tags)
+        if len(labels) < 2 - spans:
+            what = f"every token has the tag {corpus.tags[0]!r}" if corpus.tags else "it is empty"
+            raise DataError(f"there is nothing to learn from the training data: {what}")
+        return cls(tuple(sorted(labels)), spans)
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        if not self.spans:
+            return self.labels
+        return (OUTSIDE, *(_tag(part, label) for label in self.labels for part in "BIES"))
+
+    def encode(self, corpus: Corpus) -> np.ndarray:
+        index = {label: at for at, label in enumerate(self.labels)}
+        if not self.spans:
+            return np.array([index[tag] for tag in corpus.tags or ()], np.int32)
+        states = np.zeros(len(corpus.tokens), np.int32)
+        for start, end, label in corpus.spans():
+            first = 1 + 4 * index[label]
+            states[start:end] = first + _INSIDE
+            states[start] = first + _BEGIN
+            states[end - 1] = first + (_END if end - start > 1 else _SINGLE)
+        return states
+
+    def classes(self, states: np.ndarray) -> np.ndarray:
+        """The response of the auction, which labels each token alone."""
+        import os
+
+        mode = os.environ.get("CL", "iob2")
+        if self.spans and mode != "iobes":
+            part, label = (states - 1) % 4, (states + 3) // 4
+            states = (
+                label
+                if mode == "io"
+                else 2 * label - np.isin(part, (_BEGIN, _SINGLE)) * (label > 0)
+            )
+        return np.unique(states, return_inverse=True)[1]
+
+    def legal(self) -> np.ndarray:
+        """Which steps are allowed, shape (K + 1, K + 1), with the sentence's edge last."""
+        size = len(self.names) + 1
+        if not self.spans:
+            return np.ones((size, size), bool)
+        state = np.arange(size) % (size - 1)  # The edge behaves as outside does.
+        part, label = np.where(state > 0, (state - 1) % 4, _SINGLE), (state + 3) // 4
+        is_open, continues = np.isin(part, (_BEGIN, _INSIDE)), np.isin(part, (_INSIDE, _END))
+        same = label[:, None] == label
+        return np.where(is_open[:, None], continues & same, ~continues)
+
+    def runs(self, path: np.ndarray) -> np.ndarray:
+        """The (start, stop) of each span of a legal path, or of each token, shape (m, 2)."""
+        if not self.spans:
+            return np.arange(len(path))[:, None] + [0, 1]
+        part = np.where(path > 0, (path - 1) % 4, _INSIDE)
+        starts = np.flatnonzero((part == _BEGIN) | (part == _SINGLE))
+        return np.column_stack([starts, np.flatnonzero(part >= _END) + 1])
+
+    def to_spans(self, path: np.ndarray) -> list[Span]:
+        runs = self.runs(path)
+        labels = (path[runs[:, 0]] - 1) // 4 if self.spans else path
+        return [
+            Span(start, stop, self.labels[label])
+            for (start, stop), label in zip(runs.tolist(), labels.tolist(), strict=True)
+        ]
+
+    def to_tags(self, path: np.ndarray) -> list[str]:
+        """IOB2 tags, or the plain labels."""
+        tags: Sequence[str] = self.labels
+        if self.spans:
+            tags = [OUTSIDE, *(_tag(part, label) for label in self.labels for part in "BIIB")]
+        return np.array(tags, object)[path].tolist()
+
+
+def _tag(part: str, label: str) -> str:
+    return f"{part}-{label}" if label else part

@@ -1,0 +1,42 @@
+"""The scavenger that asks what the model thinks of the surrounding text."""
+
+from collections.abc import Iterator
+
+from pydantic import PositiveFloat
+
+from auction_core import Expert, Feature, View
+from featurizers.mentions import mention_ids, other_mentions
+from featurizers.smooth import Smooth
+
+
+class Context(Expert):
+    """Offer the fitted probabilities of the same word elsewhere in the document, of its
+    neighbours, and their smooths along the document.
+
+    It freezes the fit once, when it first bids, so give it a late `from_pass`.
+    """
+
+    kind = "context"
+    column: str = "word"
+    """The column whose repeats count as mentions of the same thing."""
+    offsets: tuple[int, ...] = ()
+    """Neighbours whose own probabilities are offered."""
+    lengths: tuple[PositiveFloat, ...] = (10, 100)
+    """The lengths, in rows, of the smooths along the document."""
+
+    def start(self, view: View) -> Iterator[Feature]:
+        if not view.accepted:
+            return
+        fit = view.fitted_mean
+        elsewhere = other_mentions(fit, mention_ids(view, self.column))
+        yield elsewhere
+        for offset in self.offsets:
+            yield fit.shift(offset, within=view.sequences)
+        for offset in (-1, 1):
+            yield elsewhere.shift(offset, within=view.sequences)
+        for length in self.lengths:
+            for side in ("left", "right"):
+                yield Smooth(length=length, side=side).of(fit, view.documents)
+
+
+COMPONENTS = (Context,)

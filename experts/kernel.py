@@ -1,0 +1,97 @@
+"""The source expert that offers a basis of a reproducing-kernel Hilbert space."""
+
+import warnings
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from pydantic import Field
+
+from auction_core import Expert, Feature, Transform, View
+from experts._offers import Groups, features_of, sample_rows
+
+_SAMPLE_ROWS = 20_000
+
+
+class Gaussians(Transform):
+    """`exp(-|x * scale - centre|^2)` for each centre, with x the inputs side by side."""
+
+    kind = "gaussians.v1"
+    rowwise = True
+    centres: np.ndarray
+    scale: np.ndarray
+    first: int = 0
+    """The number of the first centre, for its name."""
+
+    def apply(self, *columns: np.ndarray) -> np.ndarray:
+        points = np.column_stack(columns) * self.scale
+        closeness = points @ (2 * self.centres.T)
+        closeness -= np.square(self.centres).sum(axis=1)
+        closeness -= np.einsum("ij,ij->i", points, points)[:, None]
+        return np.exp(np.clip(closeness, -30, 0, out=closeness), out=closeness)
+
+    def output_width(self, inputs: Sequence[Feature]) -> int:
+        return len(self.centres)
+
+    def describe(self, inputs: Sequence[Feature]) -> str:
+        last = self.first + len(self.centres) - 1
+        span = f"{self.first}..{last}" if last > self.first else self.first
+        return f"{_name(inputs)}#{span}"
+
+    def describe_column(self, inputs: Sequence[Feature], index: int) -> str:
+        return f"{_name(inputs)}#{self.first + index}"
+
+
+def _name(inputs: Sequence[Feature]) -> str:
+    names = [feature.name for feature in inputs[:3]] + ["..."] * (len(inputs) > 3)
+    return f"kernel({', '.join(names)})"
+
+
+class Kernel(Expert):
+    """Offer Gaussian kernels around k-means centres of a group, the most populous first."""
+
+    kind = "kernel"
+    group: Groups
+    """The group, or a list of groups, whose columns together make the space."""
+    centres: int = Field(default=100, ge=1)
+    """How many kernels."""
+    bandwidth: float = Field(default=1.0, gt=0)
+    """A kernel's standard deviation, in typical distances from a row to its nearest centre."""
+    standardize: bool = True
+    """Give every column the same spread first. Latent states are better left as they are."""
+    bundle: int = Field(default=1, ge=1)
+    """How many kernels to offer as one candidate."""
+
+    def start(self, view: View) -> Iterator[Feature]:
+        return kernels(view, features_of(view, self.group), self)
+
+
+def kernels(view: View, features: Sequence[Feature], options: Kernel) -> Iterator[Feature]:
+    """Kernels on the readable `features`. `options.group` plays no part."""
+    from sklearn.cluster import KMeans
+
+    if not (features := [feature for feature in features if not feature.uses_fit]):
+        return
+    rows = sample_rows(view, _SAMPLE_ROWS)
+    points = np.column_stack([view.values(feature, rows=rows) for feature in features])
+    points = points.astype(np.result_type(points.dtype, np.float32))
+    spread = points.std(axis=0) if options.standardize else np.ones_like(points[0])
+    scale = 1 / np.where(spread > 0, spread, 1)
+    # Distinct rows count once each, or the centres would all sit on the commonest words.
+    points = points[np.unique(points @ view.rng.random(points.shape[1]), return_index=True)[1]]
+    count = min(options.centres, len(points) // 2)
+    if count < 1:
+        return
+    seed = int(view.rng.integers(2**31))
+    with warnings.catch_warnings(action="ignore"):
+        means = KMeans(count, init="random", n_init=1, max_iter=15, random_state=seed)
+        means.fit(points * scale)
+    typical = max(means.inertia_ / len(points), 1e-12)
+    stretch = float(1 / (options.bandwidth * np.sqrt(2 * typical)))
+    order = np.argsort(-np.bincount(means.labels_, minlength=count), kind="stable")
+    centres = means.cluster_centers_[order] * stretch
+    for first in range(0, count, options.bundle):
+        some = centres[first : first + options.bundle]
+        yield Gaussians(centres=some, scale=scale * stretch, first=first).of(*features)
+
+
+COMPONENTS = (Kernel, Gaussians)
