@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from auction_core._tasks.model import Model
 
 TASKS = {
+    "table": "table.model:TableModel",
     "tagging": "tagging.model:TaggingModel",
 }
 
