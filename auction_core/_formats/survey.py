@@ -2,6 +2,7 @@
 
 import warnings
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -111,7 +112,28 @@ def _survey_table(text: TextFile, options: ReadOptions, found: Survey) -> None:
     found.columns = [(name, *_describe(column)) for name, column in table.items()]
 
 
-def present(column: np.ndarray) -> np.ndarray:
+def check_columns(found: Survey, named: Mapping[str, str | None]) -> None:
+    """Add what is wrong with the columns that a config names as its target, cluster and so on."""
+    if not isinstance(table := found.data, tables.Columns):
+        return
+    source = table.grid.problems.name
+    for role, wanted in named.items():
+        if wanted is None:
+            continue
+        try:
+            name = tables.find_column(table, wanted, source=source)
+        except DataError as error:
+            found.problems.append(f"data.{role}: {error}")
+            continue
+        found.facts[role] = name
+        values, where = _present(table[name]), f"{source}: the {role} {quote(name)}"
+        if missing := len(table[name]) - len(values):
+            found.warnings.append(f"{where} is missing in {missing:,} of {len(table[name]):,} rows")
+        if role == "target" and len(set(map(as_text, values.tolist()))) < 2:
+            found.problems.append(f"{where} does not vary, so there is nothing to predict")
+
+
+def _present(column: np.ndarray) -> np.ndarray:
     """The values of a column that are not missing."""
     if kind_of(column) == "text":
         return column[[value is not None for value in column]]
@@ -119,7 +141,7 @@ def present(column: np.ndarray) -> np.ndarray:
 
 
 def _describe(column: np.ndarray) -> tuple[str, int, str]:
-    kind, values = kind_of(column), present(column)
+    kind, values = kind_of(column), _present(column)
     missing = len(column) - len(values)
     if not len(values):
         return kind, missing, "empty"

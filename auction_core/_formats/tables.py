@@ -109,7 +109,7 @@ def read_grid(text: TextFile, options: ReadOptions, expected: Collection[str] = 
 def convert(grid: Grid, options: ReadOptions, kinds: Mapping[str, str] | None = None) -> Columns:
     """Give each column its kind, and raise every problem that the table has."""
     source = grid.problems.name
-    if not grid.lines:
+    if not (grid.lines and grid.cells):
         grid.problems.raise_any()
         raise DataError(f"{source} has no rows")
     known = kinds or {}

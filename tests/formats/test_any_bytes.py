@@ -43,7 +43,7 @@ VALUES = st.recursive(
     | st.booleans()
     | st.integers(-1, 4)
     | st.floats()
-    | st.sampled_from(PIECES + ["a b", ""]),
+    | st.sampled_from([*PIECES, "a b", ""]),
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from(KEYS), inner),
     max_leaves=8,
 )

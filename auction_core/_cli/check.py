@@ -1,0 +1,121 @@
+"""`auction check`: what a data file holds, and every problem with it, before a fit."""
+
+import logging
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, cast
+
+import typer
+
+from auction_core._api.errors import AuctionError
+from auction_core._cli.options import DataFile, Encoding, Settings, settings_from
+
+if TYPE_CHECKING:
+    from auction_core._api.view import Standing
+    from auction_core._config.plan import Plan
+    from auction_core._config.schema import Config
+    from auction_core._formats.corpus import Corpus
+    from auction_core._formats.options import ReadOptions
+    from auction_core._formats.survey import Survey
+
+# Whether a task reads tagged text, a table (the rest), or whatever the file appears to be.
+_READS_TAGS = {"tagging": True, "cloze": None}
+_COLUMN_KEYS = ("target", "cluster", "weight")
+
+
+def check(
+    data: DataFile,
+    config: Annotated[
+        str | None, typer.Option(metavar="PRESET_OR_YAML", help="Read it as this fit would.")
+    ] = None,
+    dictionary: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="A dictionary, or other word vectors.")
+    ] = None,
+    encoding: Encoding = None,
+    pairs: Settings = None,
+) -> None:
+    """Show how a data file is read, and list every problem with its line."""
+    from auction_core._formats.corpus import Corpus
+    from auction_core._formats.survey import check_columns, survey
+
+    settings = settings_from(pairs, encoding=encoding)
+    if config is None:
+        plan, found = None, survey(data, _read_options(settings))
+    else:
+        plan = _plan(config, dictionary, settings)
+        section = plan.config.data
+        found = survey(data, section, tagged=_READS_TAGS.get(plan.config.task, False))
+        check_columns(found, {key: getattr(section, key, None) for key in _COLUMN_KEYS})
+    if isinstance(found.data, Corpus):
+        _try_dictionaries(plan or _plan("ner", dictionary, {}), found.data, found)
+    print(_report(found))
+    if found.problems:
+        raise typer.Exit(1)
+
+
+def _plan(config: str, dictionary: Path | None, settings: dict[str, Any]) -> "Plan[Config]":
+    from auction_core._tasks.auction import Auction
+
+    return Auction(config, dictionary=dictionary, settings=settings)._plan
+
+
+def _read_options(settings: dict[str, Any]) -> "ReadOptions":
+    from auction_core._config.document import Document
+    from auction_core._config.plan import validate
+    from auction_core._config.schema import Config
+
+    document = Document({"task": "check"})
+    for key, value in settings.items():
+        document.set(key, value)
+    return validate(Config, document.data, document, ()).data
+
+
+def _try_dictionaries(plan: "Plan[Config]", corpus: "Corpus", found: "Survey") -> None:
+    """Dictionaries belong to plugins, so run one featurizer for each. It notes the coverage."""
+    import numpy as np
+
+    from auction_core._api.evaluator import Evaluator
+    from auction_core._api.view import View
+    from auction_core._tasks.tagging.inputs import as_table
+
+    users = {
+        options["dictionary"]: featurizer
+        for featurizer in reversed(plan.featurizers.values())
+        if "dictionary" in (options := dict(featurizer))
+    }
+    no_model = cast("Standing", None)  # Featurizers run before there is one.
+    view = View(
+        Evaluator(as_table(corpus, lowercase=False)), {}, no_model, np.random.default_rng(0)
+    )
+    notes: list[logging.LogRecord] = []
+    logger = logging.getLogger("auction")
+    logger.addFilter(notes.append)  # It returns None, so the note goes to the report alone.
+    try:
+        for featurizer in users.values():
+            list(featurizer.features(view))
+    except AuctionError as error:
+        found.problems.append(str(error))
+    finally:
+        logger.removeFilter(notes.append)
+    if notes:
+        found.facts["dictionary"] = " ".join(note.getMessage() for note in notes)
+
+
+def _report(found: "Survey") -> str:
+    parts = [_aligned(list(found.facts.items()))]
+    if found.columns:
+        parts.append(_aligned([("column", "kind", "missing", "values"), *found.columns]))
+    parts.append([f"warning: {warning}" for warning in found.warnings])
+    parts.append([f"problem: {problem}" for problem in found.problems])
+    count = len(found.problems)
+    parts.append([f"{count:,} problem{'s' * (count > 1)}" if count else "no problems"])
+    return "\n\n".join("\n".join(map(_printable, part)) for part in parts if part)
+
+
+def _aligned(rows: list[tuple[Any, ...]]) -> list[str]:
+    widths = [max(len(str(cell)) for cell in column) for column in zip(*rows, strict=True)]
+    return ["  ".join(map(str.ljust, map(str, row), widths)).rstrip() for row in rows]
+
+
+def _printable(line: str) -> str:
+    """Escape what a file could use to drive the terminal."""
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in line)
