@@ -1,0 +1,1 @@
+"""Tables: a response, and columns of numbers, factors and dates."""

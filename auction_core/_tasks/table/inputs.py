@@ -1,0 +1,105 @@
+"""Sorts a table's columns into the response, the weights, the clusters and the predictors."""
+
+import os
+import warnings
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from auction_core._api.errors import AuctionWarning, ConfigError, DataError
+from auction_core._formats.kinds import kind_of
+from auction_core._formats.options import ReadOptions
+from auction_core._formats.problems import quote
+from auction_core._formats.tables import Columns, as_columns, find_column, read_table
+from auction_core._tasks.table.config import TableData
+from auction_core._tasks.table.response import Response, response_of
+
+
+@dataclass(frozen=True)
+class Training:
+    """The rows that have a response and a positive weight."""
+
+    columns: dict[str, Any]
+    """All but the response. A value may be a dense or sparse block."""
+    response: Response
+    target: str
+    weights: np.ndarray | None = None
+    clusters: np.ndarray | None = None
+    hidden: tuple[str, ...] = ()
+    """The weight, cluster and excluded columns, which a featurizer sees only by naming them."""
+
+
+def load(data: Any, options: ReadOptions, kinds: Mapping[str, str] | None = None) -> Columns:
+    """Columns from a path, a data frame or a mapping."""
+    if isinstance(data, Columns):
+        return data
+    if isinstance(data, str | os.PathLike):
+        return read_table(data, options, kinds=kinds)
+    return as_columns(data, options, kinds=kinds)
+
+
+def training_of(columns: Columns, target: str, options: TableData, family: str | None) -> Training:
+    source = columns.grid.problems.name
+    target, weight, cluster = (
+        name and find_column(columns, name, source=source)
+        for name in (target, options.weight, options.cluster)
+    )
+    assert target is not None
+    excluded = [find_column(columns, name, source=source) for name in options.exclude]
+    forced = [find_column(columns, name, source=source) for name in options.force]
+    for role, names in [("weight", [weight]), ("cluster", [cluster]), ("force", forced)]:
+        if target in names:
+            raise ConfigError(
+                f"{quote(target)} is both the response and data.{role}; name the response "
+                "with --target"
+            )
+    if both := set(forced) & set(excluded):
+        raise ConfigError(f"{quote(min(both))} is in both data.force and data.exclude")
+    rows = labelled_rows(columns, target)
+    if weight:
+        rows = rows[weights_of(columns, weight, rows) > 0]
+    if cluster:
+        _refuse_rows(columns, rows[is_missing(columns[cluster][rows])], cluster, "is missing")
+    kept = {name: values[rows] for name, values in columns.items()}
+    response = response_of(kept.pop(target), target, family)
+    hidden = tuple(name for name in kept if name in {weight, cluster, *excluded})
+    if len(hidden) == len(kept):
+        raise DataError(f"{source} has no columns to predict {quote(target)} from")
+    weights, clusters = (kept[name] if name else None for name in (weight, cluster))
+    return Training(kept, response, target, weights, clusters, hidden)
+
+
+def labelled_rows(columns: Columns, target: str) -> np.ndarray:
+    """The rows that have a response. The others are counted in a warning."""
+    missing, source = is_missing(columns[target]), columns.grid.problems.name
+    if missing.all():
+        raise DataError(f"{source} has no rows with a value of {quote(target)}")
+    if count := int(missing.sum()):
+        message = f"{source}: dropped {count:,} of {len(missing):,} rows with no {quote(target)}"
+        warnings.warn(message, AuctionWarning, stacklevel=2)
+    return np.flatnonzero(~missing)
+
+
+def weights_of(columns: Columns, name: str, rows: np.ndarray) -> np.ndarray:
+    weights = columns[name][rows]
+    if kind_of(weights) != "number":
+        raise DataError(f"the weights in {quote(name)} are not numbers")
+    _refuse_rows(columns, rows[~(weights >= 0)], name, "is missing or negative")
+    if not weights.any():
+        raise DataError(f"the weights in {quote(name)} are all zero")
+    return weights
+
+
+def is_missing(column: np.ndarray) -> np.ndarray:
+    if column.dtype == object:
+        return np.fromiter((value is None for value in column), bool, len(column))
+    return np.isnan(column)
+
+
+def _refuse_rows(columns: Columns, rows: np.ndarray, name: str, cause: str) -> None:
+    grid = columns.grid
+    for row in rows.tolist():
+        grid.problems.add(grid.lines[row], f"{quote(name)} {cause}")
+    grid.problems.raise_any()

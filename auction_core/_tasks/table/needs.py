@@ -1,0 +1,43 @@
+"""What a fitted model needs of later data, and how that data differs from training's."""
+
+import warnings
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from auction_core._api.errors import AuctionWarning
+from auction_core._api.feature import Column, Feature
+from auction_core._formats.problems import quote, quote_all
+
+
+def columns_used(features: Iterable[Feature]) -> set[str]:
+    """The names of the columns that the recipes read."""
+    seen, waiting = set[Feature](), list(features)
+    while waiting:
+        if (feature := waiting.pop()) not in seen:
+            seen.add(feature)
+            waiting += feature.inputs
+    return {item.transform.name for item in seen if isinstance(item.transform, Column)}
+
+
+def factor_levels(columns: Mapping[str, Any]) -> dict[str, list[str]]:
+    """The levels of each text column whose values repeat, as free text and ids do not."""
+    levels = {}
+    for name, values in columns.items():
+        if values.dtype == object and not any(isinstance(value, list) for value in values):
+            distinct = set(values.tolist()) - {None}
+            if len(distinct) <= len(values) / 2:
+                levels[name] = sorted(distinct)
+    return levels
+
+
+def warn_of_unseen(columns: Mapping[str, Any], levels: Mapping[str, Sequence[str]]) -> None:
+    for name, known in levels.items():
+        values = columns[name].tolist()
+        if unseen := set(values) - {None, *known}:
+            count = sum(value in unseen for value in values)
+            warnings.warn(
+                f"{count:,} of {len(values):,} rows have a level of {quote(name)} unseen in "
+                f"training, and take the baseline: {quote_all(sorted(unseen))}",
+                AuctionWarning,
+                stacklevel=2,
+            )
