@@ -86,18 +86,21 @@ def _try_dictionaries(plan: "Plan[Config]", corpus: "Corpus", found: "Survey") -
     view = View(
         Evaluator(as_table(corpus, lowercase=False)), {}, no_model, np.random.default_rng(0)
     )
-    notes: list[logging.LogRecord] = []
+
+    def into_report(note: logging.LogRecord) -> bool:
+        earlier = found.facts.get("dictionary", "")
+        found.facts["dictionary"] = f"{earlier} {note.getMessage()}".strip()
+        return False
+
     logger = logging.getLogger("auction")
-    logger.addFilter(notes.append)  # It returns None, so the note goes to the report alone.
+    logger.addFilter(into_report)
     try:
         for featurizer in users.values():
             list(featurizer.features(view))
     except AuctionError as error:
         found.problems.append(str(error))
     finally:
-        logger.removeFilter(notes.append)
-    if notes:
-        found.facts["dictionary"] = " ".join(note.getMessage() for note in notes)
+        logger.removeFilter(into_report)
 
 
 def _report(found: "Survey") -> str:

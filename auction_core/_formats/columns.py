@@ -71,7 +71,9 @@ class _ColumnOrigin:
             (self.headers, repeat("predicted")),
         ):
             for row, tag in zip(rows, added, strict=False):
-                lines[row] = lines[row].rstrip(" \t") + self.delimiter + tag
+                lines[row] = (
+                    lines[row].rstrip(" \t") + self.delimiter + tag.replace(self.delimiter, "_")
+                )
         return "\n".join(lines) + "\n"
 
 

@@ -46,7 +46,7 @@ def as_text(cell: Any) -> str:
     """A typed cell as a CSV file would hold it, so that 1, 1.0 and "1" are one label."""
     if isinstance(cell, str):
         return cell
-    if cell is None or cell != cell:
+    if cell is None or str(cell) in ("nan", "NaN", "NaT", "<NA>"):
         return ""
     if isinstance(cell, float | np.floating):
         return str(cell).removesuffix(".0")

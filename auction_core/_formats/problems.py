@@ -1,6 +1,7 @@
 """Collects what is wrong with a file, so that one run reports every problem with its line."""
 
-from collections.abc import Iterable
+import logging
+from collections.abc import Iterable, Mapping
 
 from auction_core._api.errors import DataError
 from auction_core._formats import limits
@@ -46,6 +47,11 @@ class Problems:
     def raise_any(self) -> None:
         if self._found:
             raise FileProblems(self.messages())
+
+
+def note_detected(name: str, facts: Mapping[str, str]) -> None:
+    notes = "; ".join(f"{key} {value}" for key, value in facts.items())
+    logging.getLogger("auction").info("%s: %s", name, notes)
 
 
 def quote(value: object, width: int = 40) -> str:

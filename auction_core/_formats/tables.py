@@ -1,6 +1,5 @@
 """The way in for tables and labelled documents, from a file, a folder or a data frame."""
 
-import logging
 from collections.abc import Collection, Iterable, Mapping
 from difflib import get_close_matches
 from pathlib import Path
@@ -16,7 +15,7 @@ from auction_core._formats.jsonlines import looks_like_json
 from auction_core._formats.kinds import Converter
 from auction_core._formats.opening import PathLike, TextFile, format_suffix
 from auction_core._formats.options import ReadOptions
-from auction_core._formats.problems import Problems, quote, quote_all
+from auction_core._formats.problems import Problems, note_detected, quote, quote_all
 
 SUFFIXES = {
     **dict.fromkeys((".jsonl", ".ndjson", ".json"), "jsonl"),
@@ -48,9 +47,8 @@ def read_table(
     columns = convert(
         read_grid(TextFile(path, options.encoding), options, kinds or ()), options, kinds
     )
-    found = {"format": columns.grid.format, **columns.grid.detected}
-    notes = "; ".join(f"{key} {value}" for key, value in found.items())
-    logging.getLogger("auction").info("%s: %s", columns.grid.problems.name, notes)
+    grid = columns.grid
+    note_detected(grid.problems.name, {"format": grid.format, **grid.detected})
     return columns
 
 

@@ -1,6 +1,5 @@
 """The way in and out for text that is tagged or to be tagged, whatever its format."""
 
-import logging
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import chain
@@ -17,6 +16,7 @@ from auction_core._formats.jsonlines import looks_like_json
 from auction_core._formats.opening import PathLike, TextFile, format_suffix
 from auction_core._formats.options import ReadOptions, Scheme
 from auction_core._formats.passages import TextReader
+from auction_core._formats.problems import note_detected
 from auction_core._formats.schemes import OUTSIDE
 
 _CHUNK_TOKENS = 50_000
@@ -74,14 +74,15 @@ def read_tagged(path: PathLike, options: ReadOptions, *, labelled: bool | None) 
     """Read a whole file. Its tags are required (True), ignored (False) or taken if present."""
     source = TaggedFile(TextFile(path, options.encoding), options)
     corpus = source.read(labelled)
-    found = "; ".join(f"{key} {value}" for key, value in source.detected.items())
-    logging.getLogger("auction").info("%s: %s", source.text.name, found)
+    note_detected(source.text.name, source.detected)
     return corpus
 
 
 def stream_tagged(path: PathLike, options: ReadOptions) -> Iterator[Corpus]:
     """Read for prediction in chunks of whole documents, or of sentences if none is marked."""
-    return TaggedFile(TextFile(path, options.encoding), options).chunks(False, _CHUNK_TOKENS)
+    source = TaggedFile(TextFile(path, options.encoding), options)
+    yield from source.chunks(False, _CHUNK_TOKENS)
+    note_detected(source.text.name, source.detected)
 
 
 class TaggedFile:
@@ -138,18 +139,20 @@ def detect_format(text: TextFile) -> str:
 
 def _looks_like_columns(rows: list[str]) -> bool:
     """Prose varies in its number of words, and does not end its lines with tags."""
-    if len(rows) < 2:
+    if not rows:
         return False
     fields = [row.split("\t" if "\t" in row else None, 50) or [row] for row in rows]
     width, alike = Counter(map(len, fields)).most_common(1)[0]
     if 2 * sum(row[-1] == OUTSIDE or row[-1][:2] in ("B-", "I-") for row in fields) > len(rows):
         return True
-    if alike < 0.9 * len(rows) or width > 20:
+    if len(rows) < 2 or alike < 0.9 * len(rows) or width > 20:
         return False
     if width == 1:
         return sum(map(len, rows)) < 15 * len(rows)  # Longer lines are a script with no spaces.
     tags = sum(row[-1].isupper() and not row[0].isupper() for row in fields)
-    return 2 * tags >= len(rows) or all("\t" in row for row in rows) or (width < 4 and alike >= 50)
+    if 2 * tags >= len(rows) and (width == 2 or len(rows) >= 8):
+        return True
+    return all("\t" in row for row in rows) or (width < 4 and alike >= 50)
 
 
 def write_tagged(

@@ -110,6 +110,11 @@ def test_refusals(write, line, cause):
         read_tagged(write("a.jsonl", line), ReadOptions(), labelled=True)
 
 
+@pytest.mark.parametrize("text", ["Jim is at IBM\nAnn is at NASA\n", "Jim\n", "{braces} first\n"])
+def test_short_prose_is_not_taken_for_another_format(write, text):
+    assert [record["text"] for record in tag_every_token(write("a.txt", text))] == text.splitlines()
+
+
 def test_raw_text(write):
     path = write("a.txt", "\nAnn  won\r\nby far\n\nBo lost it\n")
     records = tag_every_token(path)

@@ -7,6 +7,7 @@ import os
 import subprocess
 import sys
 import zipfile
+from pathlib import Path
 
 import pytest
 
@@ -99,3 +100,10 @@ def test_a_sentence_of_a_million_tokens(tmp_path):
     }
     expected = "<Corpus: 1 sentences, 1,000,000 tokens, iob2 tags>"
     assert set(outcomes(tmp_path, files).values()) == {expected}
+
+
+def test_the_manual_states_every_limit():
+    manual = (Path(__file__).parents[2] / "docs" / "formats.md").read_text("utf-8")
+    stated = manual.partition("## Limits")[2]
+    values = [value for name, value in vars(limits).items() if name.isupper()]
+    assert [value for value in values if f"| {value:,} |" not in stated] == []

@@ -110,6 +110,7 @@ def test_frames_with_special_types():
         "x": [1.125, 2.5],
         "y": ["0.5", "a"],
     }
+    assert plain(as_columns({"x": [1, pd.NA, np.nan]})) == {"x": [1, None, None]}
     with pytest.raises(DataError, match="'b' has 1 values but 'a' has 2"):
         as_columns({"a": [1, 2], "b": [1]})
 
