@@ -18,6 +18,7 @@ class Table:
     datetime64 array, or a dense or sparse block of shape (n, width). `sequences` and `documents`
     give each row an id, with equal ids adjacent; by default every row stands alone.
     `from_response` names the columns that a task computed with the help of the response.
+    `hidden` columns, such as the cluster's, are left out of `names` but can be asked for by name.
     """
 
     def __init__(
@@ -27,6 +28,7 @@ class Table:
         sequences: np.ndarray | None = None,
         documents: np.ndarray | None = None,
         from_response: Collection[str] = (),
+        hidden: Collection[str] = (),
     ) -> None:
         lengths = {name: values.shape[0] for name, values in columns.items()}
         if not lengths:
@@ -35,7 +37,8 @@ class Table:
         for name, length in lengths.items():
             if length != self.rows:
                 raise DataError(f"column {name!r} has {length} rows, but the first has {self.rows}")
-        self.names = tuple(columns)
+        self.all_names = tuple(columns)
+        self.names = tuple(name for name in columns if name not in hidden)
         self._from_response = frozenset(from_response)
         sequences = np.arange(self.rows) if sequences is None else sequences
         documents = sequences if documents is None else documents
@@ -45,6 +48,9 @@ class Table:
         if name not in self._columns:
             raise DataError(f"the model needs the column {name!r}, which the data does not have")
         return self._columns[name]
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._columns
 
     def feature(self, name: str) -> Feature:
         """The Feature whose values are the column `name`."""

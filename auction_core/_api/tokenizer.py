@@ -80,11 +80,11 @@ class Tokenizer:
 
     def tokens(self, text: str) -> list[str]:
         """The tokens of `text`, as written."""
-        return _pattern().findall(text, concurrent=False)
+        return _pattern().findall(text)
 
     def spans(self, text: str) -> list[Span]:
         """The (start, end) of each token, such that `text[start:end]` is the token."""
-        return [match.span() for match in _pattern().finditer(text, concurrent=False)]
+        return [match.span() for match in _pattern().finditer(text)]
 
     def sentences(self, text: str) -> list[list[Span]]:
         """The spans of the tokens, sentence by sentence.

@@ -62,7 +62,7 @@ class View:
 
     @property
     def columns(self) -> tuple[str, ...]:
-        """The names of the data's columns."""
+        """The names of the columns to predict from."""
         return self._evaluator.table.names
 
     @property
@@ -97,7 +97,7 @@ class View:
 
     def column(self, name: str) -> Feature:
         """The Feature for a column of the data."""
-        if name not in self.columns:
+        if name not in self._evaluator.table:
             raise ConfigError(unknown("column", name, self.columns))
         return self._evaluator.table.feature(name)
 

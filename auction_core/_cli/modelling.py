@@ -1,9 +1,7 @@
 """The commands that make and use a model."""
 
-import io
 import json
 import logging
-import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -59,26 +57,19 @@ def predict(
     model: ModelFile,
     data: DataFile,
     output: Annotated[
-        Path | None, typer.Option("--output", "-o", metavar="FILE", help="By default, stdout.")
-    ] = None,
+        str, typer.Option("--output", "-o", metavar="FILE", help="Where to write; - is stdout.")
+    ] = "-",
     encoding: Encoding = None,
     pairs: Settings = None,
 ) -> None:
     """Write the data back, in its own format, with predictions."""
-    from auction_core._formats.output import atomic_write, check_output
+    from auction_core._formats.output import check_output
     from auction_core._tasks.model import Model
 
-    if output is not None:
-        check_output(output, inputs=[model, data])
+    check_output(output, inputs=[model, data])
     loaded = Model.load(model)
     options = loaded._read_options(settings_from(pairs, encoding=encoding))
-    if output is None:
-        loaded._predict_file(data, options, sys.stdout)
-        return
-    with atomic_write(output) as stream:
-        text = io.TextIOWrapper(stream, encoding="utf-8", newline="", write_through=True)
-        loaded._predict_file(data, options, text)
-        text.detach()
+    loaded._predict_file(data, options, output)
 
 
 def evaluate(

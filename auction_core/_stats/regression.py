@@ -100,8 +100,8 @@ class Regression:
         classes = self.y.shape[1]
         curvature = self.family.curvature(self.mean, self.weights)
         mixing = np.linalg.inv(curvature + (classes > 1) * 0.1 / classes * np.eye(classes))
-        # The decrement bounds the square of the bias, in standard errors, of any score statistic.
-        tolerance = 1e-9 if vectors.dtype == np.float64 else 0.1
+        # The decrement is the squared bias, in standard errors, summed over all the coefficients.
+        tolerance = 1e-9 if vectors.dtype == np.float64 else max(0.1, 3e-4 * self._theta.size)
         history: deque[tuple[np.ndarray, np.ndarray]] = deque(maxlen=_MEMORY)
         beta = self.coefficients
         gradient = self.ridge * (beta.T @ to_columns).T - self._correlations()

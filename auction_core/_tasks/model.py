@@ -4,7 +4,7 @@ import os
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, ClassVar, Self, TextIO
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 
@@ -90,8 +90,8 @@ class Model(ABC):
         """Fit on data in memory, or on a Path that is read as the config's `data` says."""
 
     @abstractmethod
-    def _predict_file(self, path: str, options: ReadOptions, out: TextIO) -> None:
-        """Write predictions in the file's own format."""
+    def _predict_file(self, path: str, options: ReadOptions, output: str) -> None:
+        """Write predictions in the file's own format. An `output` of "-" is standard output."""
 
     @abstractmethod
     def _evaluate_file(self, path: str, options: ReadOptions) -> dict[str, float]: ...

@@ -157,7 +157,7 @@ def _report(stopped: str, fit: Fit, ledger: Ledger) -> None:
 def _fingerprint(problem: Problem) -> str:
     """A digest of the training data, so that a checkpoint is never resumed on other data."""
     digest = hashlib.sha256()
-    columns = [problem.table[name] for name in problem.table.names]
+    columns = [problem.table[name] for name in problem.table.all_names]
     for values in (problem.response, problem.weights, problem.clusters, *columns):
         if values is None:
             continue

@@ -1,11 +1,12 @@
 """The tagging model: the auction picks terms token by token, and a linear chain joins them."""
 
+import io
 import logging
 import unicodedata
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
-from typing import Any, Self, TextIO
+from typing import Any, Self
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from auction_core._api.progress import progress
 from auction_core._api.tokenizer import Tokenizer
 from auction_core._formats.corpus import Corpus, starts_of
 from auction_core._formats.options import ReadOptions
+from auction_core._formats.output import atomic_write
 from auction_core._formats.schemes import Span
 from auction_core._formats.tagged import read_tagged, stream_tagged, write_tagged
 from auction_core._stats import chain
@@ -144,11 +146,14 @@ class TaggingModel(Model):
         probabilities = self._probabilities(corpus, scores, path).tolist()
         return list(zip(self._states.to_spans(path), probabilities, strict=True))
 
-    def _predict_file(self, path: str, options: ReadOptions, out: TextIO) -> None:
-        for corpus in stream_tagged(path, options):
-            states, scores = self._decode(corpus)
-            probabilities = self._probabilities(corpus, scores, states).tolist()
-            write_tagged(corpus, self._states.to_tags(states), out, probabilities=probabilities)
+    def _predict_file(self, path: str, options: ReadOptions, output: str) -> None:
+        with atomic_write(output) as stream:
+            for corpus in stream_tagged(path, options):
+                states, scores = self._decode(corpus)
+                chances = self._probabilities(corpus, scores, states).tolist()
+                text = io.StringIO(newline="")
+                write_tagged(corpus, self._states.to_tags(states), text, probabilities=chances)
+                stream.write(text.getvalue().encode())
 
     def _evaluate_file(self, path: str, options: ReadOptions) -> dict[str, float]:
         return self.evaluate(read_tagged(path, options, labelled=True))
