@@ -108,16 +108,16 @@ def _add_rows(
     out: np.ndarray,
 ) -> None:
     for row in range(first, last):
-        total, at, end = out[row], pointers[row], pointers[row + 1]
+        at, end, factor = pointers[row], pointers[row + 1], scale[row]
         # Four rows at a time, so that their fetches from memory overlap.
         while at + 4 <= end:
-            a, b = dense[columns[at]], dense[columns[at + 1]]
-            c, d = dense[columns[at + 2]], dense[columns[at + 3]]
+            a, b, c, d = columns[at], columns[at + 1], columns[at + 2], columns[at + 3]
             u, v, w, x = values[at], values[at + 1], values[at + 2], values[at + 3]
-            for j in range(len(total)):
-                total[j] += scale[row] * (u * a[j] + v * b[j] + w * c[j] + x * d[j])
+            for j in range(out.shape[1]):
+                four = u * dense[a, j] + v * dense[b, j] + w * dense[c, j] + x * dense[d, j]
+                out[row, j] += factor * four
             at += 4
         for rest in range(at, end):
-            a, u = dense[columns[rest]], scale[row] * values[rest]
-            for j in range(len(total)):
-                total[j] += u * a[j]
+            a, u = columns[rest], factor * values[rest]
+            for j in range(out.shape[1]):
+                out[row, j] += u * dense[a, j]

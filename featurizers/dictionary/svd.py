@@ -1,11 +1,14 @@
 """Factors the scaled counts, C = U D V', by a randomized SVD (Halko, Martinsson and Tropp)."""
 
+import math
+
 import numpy as np
 
 from auction_core import DataError, progress
 from featurizers.dictionary.matrix import ContextMatrix
 
 _EXTRA_COLUMNS = 20
+_LANES = 32  # The compiled products take this many columns at a step.
 _POWER_ITERATIONS = 3
 _SIDES = {"left": -1, "right": 1}
 
@@ -19,7 +22,7 @@ def factor(
     basis is refined by Q <- orth(C C' Q); the eigenvectors W of Q' C C' Q then give V = C' Q W / D
     and U D = C V. There are fewer columns if the matrix has too low a rank.
     """
-    width = min(rank + 1 + _EXTRA_COLUMNS, matrix.size)
+    width = min(_LANES * math.ceil((rank + _EXTRA_COLUMNS) / _LANES), matrix.size)
     basis = np.random.default_rng(0).standard_normal((matrix.size, width), np.float32)
     if width == matrix.size:
         basis = np.eye(width, dtype=np.float32)
