@@ -100,6 +100,8 @@ class Evaluator:
 
     def _compute(self, feature: Feature) -> Any:
         transform = feature.transform
+        if feature in self.table.held_out:
+            return self.table.held_out[feature]
         if isinstance(transform, Shift):
             value, ids = feature.inputs
             return shifted(self.value(value), transform.offset, self.rows(ids))

@@ -89,7 +89,7 @@ class Feature:
         self.width = transform.output_width(self.inputs)
         self._digest: bytes = hashlib.sha256(recipe.encode() + b"".join(digests)).digest()[:16]
         self._label: str | None = None
-        self._origin: int = max((feature._origin for feature in inputs), default=0)
+        self._origin: int = max((feature._origin for feature in inputs), default=FROM_DATA)
         if isinstance(transform, _Private):
             self._origin = max(self._origin, transform.origin())
 
@@ -169,16 +169,12 @@ class _Private(Transform):
         return FROM_FIT
 
 
-class Column(_Private):
+class Column(Transform):
     """A column of the Table. The evaluator supplies its values."""
 
     kind = "column.v1"
     name: str
     width: int = 1
-    from_response: bool = False
-
-    def origin(self) -> int:
-        return FROM_RESPONSE if self.from_response else FROM_DATA
 
     def output_width(self, inputs: Sequence[Feature]) -> int:
         return self.width

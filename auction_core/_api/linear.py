@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse, special
 
 from auction_core._api.evaluator import picked_columns, sources
-from auction_core._api.feature import Feature, Pick, Stack, Transform, _Private
+from auction_core._api.feature import FROM_RESPONSE, Feature, Pick, Stack, Transform, _Private
 from auction_core._api.values import as_block
 
 
@@ -53,6 +53,31 @@ class InverseLink(_Private):
 
     def describe(self, inputs: Sequence[Feature]) -> str:
         return f"prob({inputs[0].name})"
+
+
+class HeldOut(_Private):
+    """Scores that were fitted to the response. A training Table holds their out-of-fold values."""
+
+    kind = "held_out.v1"
+    name: str
+    labels: tuple[str, ...] = ()
+    contrast: bool = False
+    """Of two classes' scores, give the second less the first."""
+
+    def origin(self) -> int:
+        return FROM_RESPONSE
+
+    def apply(self, scores: np.ndarray) -> np.ndarray:
+        return scores[:, 1] - scores[:, 0] if self.contrast else scores
+
+    def output_width(self, inputs: Sequence[Feature]) -> int:
+        return inputs[0].width - self.contrast
+
+    def describe(self, inputs: Sequence[Feature]) -> str:
+        return self.name
+
+    def describe_column(self, inputs: Sequence[Feature], index: int) -> str | None:
+        return f"{self.name}[{self.labels[index]}]" if self.labels else None
 
 
 def fold(

@@ -28,7 +28,8 @@ class Featurizer(Component):
 class Expert(Component):
     """Decides what to offer, and in what order. Define `start`, `react` or both.
 
-    Generators are advanced only when the expert is about to bid, so they may be endless.
+    Generators may be endless. They are advanced once the expert wins a round, and then up to a
+    block ahead, so one that reads `view.accepted` may see a model that is a few rounds old.
     """
 
     def start(self, view: View) -> Iterable[Candidate]:

@@ -17,7 +17,6 @@ class Table:
     A column is a float array (NaN for missing), an object array of text (None for missing), a
     datetime64 array, or a dense or sparse block of shape (n, width). `sequences` and `documents`
     give each row an id, with equal ids adjacent; by default every row stands alone.
-    `from_response` names the columns that a task computed with the help of the response.
     `hidden` columns, such as the cluster's, are left out of `names` but can be asked for by name.
     """
 
@@ -27,7 +26,6 @@ class Table:
         *,
         sequences: np.ndarray | None = None,
         documents: np.ndarray | None = None,
-        from_response: Collection[str] = (),
         hidden: Collection[str] = (),
     ) -> None:
         lengths = {name: values.shape[0] for name, values in columns.items()}
@@ -39,7 +37,8 @@ class Table:
                 raise DataError(f"column {name!r} has {length} rows, but the first has {self.rows}")
         self.all_names = tuple(columns)
         self.names = tuple(name for name in columns if name not in hidden)
-        self._from_response = frozenset(from_response)
+        self.held_out: dict[Feature, np.ndarray] = {}
+        """Values that stand in for a Feature's own on these rows, which it was fitted to."""
         sequences = np.arange(self.rows) if sequences is None else sequences
         documents = sequences if documents is None else documents
         self._columns = {**columns, SEQUENCE: sequences, DOCUMENT: documents}
@@ -56,4 +55,4 @@ class Table:
         """The Feature whose values are the column `name`."""
         values = self[name]
         width = values.shape[1] if values.ndim == 2 else 1
-        return Column(name=name, width=width, from_response=name in self._from_response).of()
+        return Column(name=name, width=width).of()

@@ -26,7 +26,7 @@ DIRECT = Package("plugins=[...]", "")
 _CORE = (
     *(bidders.Finite, bidders.Geometric, bidders.Universal, bidders.Usual),
     *(feature.Column, feature.Pick, feature.Product, feature.Shift, feature.Stack),
-    *(linear.Combine, linear.InverseLink),
+    *(linear.Combine, linear.HeldOut, linear.InverseLink),
 )
 C = TypeVar("C", bound=Component)
 

@@ -12,7 +12,7 @@ from auction_core._api.evaluator import Evaluator
 from auction_core._api.feature import Feature
 from auction_core._api.linear import InverseLink, fold
 from auction_core._api.table import SEQUENCE
-from auction_core._api.values import as_block, dense
+from auction_core._api.values import Coded, as_block, dense
 from auction_core._engine.rules import Rules
 from auction_core._stats.basis import Remainder
 from auction_core._stats.families import Family
@@ -90,6 +90,12 @@ class Fit:
             )
         return block
 
+    def check_all_rows(self, feature: Feature) -> None:
+        """A term must be finite on the rows that were not drawn as well."""
+        if self.rows is not None:
+            value = self.evaluator.value(feature)
+            self.numeric(value.levels if isinstance(value, Coded) else value, feature)
+
     def admit(self, term: Term, scaled: Scaled, remainder: Remainder) -> bool:
         """Add a term's unspanned columns, if it has any. The fit is stale until `refit`."""
         kept = self.regression.basis.extend(remainder)
@@ -162,7 +168,7 @@ class Fit:
         columns: np.ndarray = np.ones((len(sample.y), len(self._scale)), self.dtype)
         edge = 1
         for feature in self.accepted:
-            values = dense(self.evaluator.rows(feature, self.rows))
+            values = dense(self.numeric(self.evaluator.rows(feature, self.rows), feature))
             columns[:, edge : edge + feature.width] = as_block(values)
             edge += feature.width
         columns -= self._centre.astype(self.dtype)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -42,7 +43,7 @@ class Judge:
             seat = lots[0].seat
             count = self._looks.get(seat.name, _FIRST_LOOK)
             self._looks[seat.name] = min(2 * count, block_limit(len(self._fit.regression.y)))
-            features += seat.upcoming(count // features[0].width)
+            features += [item.feature for item in seat.queue.upcoming(count // features[0].width)]
         block = Block(self._fit, self._test, features)
         self._waiting.update((feature, (block, at)) for at, feature in enumerate(features))
 
@@ -87,8 +88,9 @@ class Judge:
             fresh = np.square(remainder.values) @ basis.weights > 0.5 * remainder.size
             counted = scaled.raw.T * fresh[:, None]
             p_value = max(p_value, self._test.p_value(remainder.values, counted))
-        term = Term(term.feature, term.expert, term.round, p_value)
-        accepted = p_value <= level and self._fit.admit(term, scaled, remainder)
+        accepted = p_value <= level and self._fit.admit(
+            replace(term, p_value=p_value), scaled, remainder
+        )
         return Ruling(Outcome.ACCEPTED if accepted else Outcome.REFUSED, p_value)
 
     def _glance(self, lot: Lot) -> Glance:

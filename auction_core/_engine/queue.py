@@ -29,6 +29,8 @@ class _Stream:
     candidates: Iterator[Candidate | Offer]
     undrawn: int | None
     drawn: deque[Offer] = field(default_factory=deque)
+    fault: Exception | None = None
+    """Met while looking ahead, and raised only once the candidates before it have had rounds."""
 
 
 class Queue:
@@ -62,16 +64,15 @@ class Queue:
         repeats = 0
         while self._streams:
             stream = self._streams[0]
-            if repeats < _MAX_REPEATS and (stream.drawn or self._draw(stream)):
+            patient = repeats < _MAX_REPEATS or stream.undrawn is not None
+            if patient and (stream.drawn or self._draw(stream)):
                 offer = stream.drawn[0]
                 if offer.level or offer.feature._digest not in self._seen:
                     return offer
                 self.pop()
                 repeats += 1
             else:
-                self._streams.popleft()
-                self._counted -= stream.undrawn or 0
-                self._uncounted -= stream.undrawn is None
+                self._drop_front()
                 repeats = 0
         return None
 
@@ -88,12 +89,27 @@ class Queue:
         if not self._streams:
             return []
         stream = self._streams[0]
-        while len(stream.drawn) < count and self._draw(stream):
-            pass
+        try:
+            while len(stream.drawn) < count and self._draw(stream):
+                pass
+        except Exception as fault:
+            stream.fault = fault
         return list(islice(stream.drawn, count))
+
+    def abandon(self) -> None:
+        """Give up on the front stream, if there is no telling whether it ends."""
+        if self._streams and self._streams[0].undrawn is None:
+            self._drop_front()
+
+    def _drop_front(self) -> None:
+        stream = self._streams.popleft()
+        self._counted -= stream.undrawn or 0
+        self._uncounted -= stream.undrawn is None
 
     @staticmethod
     def _draw(stream: _Stream) -> bool:
+        if stream.fault:
+            raise stream.fault
         for candidate in stream.candidates:
             stream.drawn.append(_as_offer(candidate))
             if stream.undrawn is not None:

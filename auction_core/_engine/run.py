@@ -58,7 +58,9 @@ class Run:
 
     def _collect_bids(self) -> list[Lot]:
         """Sell a batch of rounds. Every bid is made before any verdict of the batch is known."""
-        rules, lots, columns = self._rules, [], 0
+        rules, columns = self._rules, 0
+        lots: list[Lot] = []
+        self._treasury.bequeath([seat for seat in self._idle() if not seat.listens])
         room = min(rules.batch, len(self.ledger) + 1, rules.max_rounds - len(self.ledger))
         if rules.max_terms is not None:
             room = min(room, rules.max_terms - self._accepted)
@@ -100,7 +102,7 @@ class Run:
         else:
             treasury.charge(lot)
             verdict = Verdict(accepted=accepted, features=offer.members, expert=seat.name)
-            seat.refusals = 0 if accepted else seat.refusals + 1
+        seat.note(ruling.outcome)
         if accepted:
             self._accepted += 1
             self._newborn.append(copies := self._spawn())
@@ -142,8 +144,17 @@ class Run:
         seats = self._treasury.seats
         if not any(seat.queue and seat.terms.from_pass <= self._pass for seat in seats):
             return False
-        idle = [s for s in seats if not (s.queue or s.refused) and s.terms.from_pass <= self._pass]
-        return self._treasury.bequeath(idle)
+        return self._treasury.bequeath(self._idle())
+
+    def _idle(self) -> list[Seat]:
+        """The seats that hold wealth, have started, and have nothing to offer."""
+        return [
+            seat
+            for seat in self._treasury.seats
+            if seat.wealth
+            and not (seat.queue or seat.refused)
+            and seat.terms.from_pass <= self._pass
+        ]
 
     def _next_pass(self) -> bool:
         if self._pass == len(self._rules.passes):

@@ -1,17 +1,19 @@
 """One account in the auction: an expert's wealth, its queue and its record."""
 
 import math
-from collections.abc import Iterable, Iterator, Sized
+from collections.abc import Iterable, Sized
 from itertools import chain, islice
 
 from auction_core._api.errors import AuctionError, PluginError
-from auction_core._api.feature import Feature
 from auction_core._api.plugin import Account, Candidate, Expert
 from auction_core._api.view import Verdict, View
+from auction_core._engine.ledger import Outcome
 from auction_core._engine.queue import Offer, Queue
 from auction_core._engine.rules import Entrant
 
 _MAX_REVISITS = 100_000  # bounds the memory that an endless expert can hold
+# Spanned candidates are free, so an endless run of them would keep everyone else from bidding.
+_MAX_SPANNED = 1000
 
 
 class Seat:
@@ -27,6 +29,7 @@ class Seat:
         self.unsettled = 0
         """Rounds won whose verdicts are still sealed. The bidder counts them as refusals."""
         self.listens = type(entrant.expert).react is not Expert.react and not self.terms.spawn
+        self._spanned = 0
         self._last_bid: tuple[object, float] = (None, 0.0)
 
     def start(self) -> None:
@@ -67,11 +70,13 @@ class Seat:
         except Exception as error:
             raise self.fault(error) from error
 
-    def upcoming(self, count: int) -> list[Feature]:
-        try:
-            return [offer.feature for offer in self.queue.upcoming(count)]
-        except Exception as error:
-            raise self.fault(error) from error
+    def note(self, outcome: Outcome) -> None:
+        if outcome != Outcome.SPANNED:
+            self.refusals = 0 if outcome == Outcome.ACCEPTED else self.refusals + 1
+        self._spanned = self._spanned + 1 if outcome == Outcome.SPANNED else 0
+        if self._spanned == _MAX_SPANNED:
+            self.queue.abandon()
+            self._spanned = 0
 
     def keep_for_revisit(self, offer: Offer) -> None:
         if self.terms.revisit and len(self.refused) < _MAX_REVISITS:
@@ -86,6 +91,6 @@ class Seat:
         return PluginError(f"{prefix}expert {self.name!r} ({self.entrant.expert.kind}): {cause}")
 
 
-def _many(candidates: Iterable[Candidate] | None) -> Iterable[Candidate] | Iterator[Candidate]:
+def _many(candidates: Iterable[Candidate] | None) -> Iterable[Candidate]:
     """A method that falls off its end without `yield` or `return` has no candidates."""
     return () if candidates is None else candidates

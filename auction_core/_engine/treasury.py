@@ -68,7 +68,7 @@ class Treasury:
 
     def bequeath(self, donors: Sequence[Seat]) -> bool:
         """Pass the wealth of experts with nothing to offer to those with something."""
-        heirs = [seat for seat in self.seats if seat.queue or seat.refused]
+        heirs = donors and [seat for seat in self.seats if seat.queue or seat.refused]
         amount = sum(seat.wealth for seat in donors)
         if not heirs:
             return False

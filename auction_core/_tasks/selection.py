@@ -4,10 +4,10 @@ import hashlib
 import logging
 import warnings
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Generic
+from typing import Any, Generic
 
 import numpy as np
 
@@ -46,6 +46,17 @@ class Problem:
     locked: Sequence[Feature] = ()
     """Features to lock as well as the groups in `auction.locked`."""
     dtype: type = np.float64
+    labels: Sequence[Any] = ()
+    """The classes that the codes stand for."""
+
+
+class Supervised(Featurizer):
+    """A featurizer that is shown the response, and must hold each row out from its own value."""
+
+    def cross_fit(
+        self, name: str, view: View, evaluator: Evaluator, problem: Problem
+    ) -> Iterable[Feature]:
+        raise NotImplementedError
 
 
 @dataclass(frozen=True)
@@ -82,7 +93,7 @@ class Selector(Generic[T]):
             for name, featurizer in self.plan.featurizers.items():
                 advance(0, note=name)
                 view.rng = view_for(f"features.{name}").rng
-                groups[name] = _features(name, featurizer, view)
+                groups[name] = _features(name, featurizer, view, problem)
                 advance()
         view.state.clear()
         fit.lock([*problem.locked, *(item for name in rules.locked for item in groups[name])])
@@ -102,10 +113,15 @@ class Selector(Generic[T]):
         return open_checkpoint(self.checkpoint, self.plan.resolved(), _fingerprint(problem))
 
 
-def _features(name: str, featurizer: Featurizer, view: View) -> tuple[Feature, ...]:
+def _features(
+    name: str, featurizer: Featurizer, view: View, problem: Problem
+) -> tuple[Feature, ...]:
     where = f"featurizer {name!r} ({featurizer.kind})"
     try:
-        features = tuple(featurizer.features(view))
+        if isinstance(featurizer, Supervised):
+            features = tuple(featurizer.cross_fit(name, view, view._evaluator, problem))
+        else:
+            features = tuple(featurizer.features(view))
     except MemoryError:
         raise
     except AuctionError as error:
