@@ -1,10 +1,8 @@
 """The model of a table. Tasks on labelled documents override its steps."""
 
-import tempfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
-from typing import Any, ClassVar, Self, TextIO
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -115,8 +113,7 @@ class TableModel(Model):
     @classmethod
     def _training_table(cls, training: Training, config: Any) -> tuple[Table, dict[str, Any]]:
         """The Table to hold the auction on, and any extras that `_table` needs to do the same."""
-        shown = {k: v for k, v in training.columns.items() if k not in training.hidden}
-        return Table(shown), {}
+        return Table(training.columns, hidden=training.hidden), {}
 
     @classmethod
     def _final_fit(cls, selection: Selection, problem: Problem, config: Any) -> Fitted:
@@ -176,14 +173,9 @@ class TableModel(Model):
         labels = np.array(self.labels, object if isinstance(self.labels[0], str) else None)
         return labels[response.probabilities_of(scores).argmax(axis=1)]
 
-    def _predict_file(self, path: str, options: ReadOptions, out: TextIO) -> None:
+    def _predict_file(self, path: str, options: ReadOptions, output: str) -> None:
         columns = self._load(path, options)
-        with tempfile.TemporaryDirectory() as folder:
-            written = Path(
-                folder, "out.csv" if columns.grid.format in ("parquet", "xlsx") else "out"
-            )
-            write_table(columns, self._prediction_columns(columns), written)
-            out.write(written.read_text(encoding="utf-8"))
+        write_table(columns, self._prediction_columns(columns), output)
 
     def _evaluate_file(self, path: str, options: ReadOptions) -> dict[str, float]:
         return self.evaluate(self._load(path, options))
