@@ -105,10 +105,10 @@ class Evaluator:
         if isinstance(transform, Shift):
             value, ids = feature.inputs
             return shifted(self.value(value), transform.offset, self.rows(ids))
-        if isinstance(transform, Pick) and _is_smooth(block := feature.inputs[0]):
-            if block not in self._cache:
-                first, *rest = block.inputs
-                return self._compute(block.transform.of(first[transform.columns], *rest))
+        block = feature.inputs[0] if isinstance(transform, Pick) else None
+        if block and _is_smooth(block) and block not in self._cache:
+            first, *rest = block.inputs
+            return self._compute(block.transform.of(first[picked_columns(feature)], *rest))
         values = [self.value(item) for item in feature.inputs]
         if transform.rowwise and values and _share_codes(values):
             levels = [value.levels for value in values]

@@ -12,7 +12,7 @@ from auction_core._api.evaluator import Evaluator
 from auction_core._api.feature import Feature
 from auction_core._api.linear import InverseLink, fold
 from auction_core._api.table import SEQUENCE
-from auction_core._api.values import Coded, as_block, dense
+from auction_core._api.values import Coded, as_block, dense, take
 from auction_core._engine.rules import Rules
 from auction_core._stats.basis import Remainder
 from auction_core._stats.families import Family
@@ -70,8 +70,10 @@ class Fit:
         return [term.feature for term in self.terms]
 
     def scaled(self, feature: Feature) -> Scaled:
-        block = self.numeric(self.evaluator.rows(feature, self.rows), feature)
-        raw = as_block(dense(block))
+        value = self.evaluator.value(feature)
+        # A term must be finite on the rows that were not drawn as well.
+        self.numeric(value.levels if isinstance(value, Coded) else value, feature)
+        raw = as_block(dense(take(value, self.rows))).astype(self.dtype, copy=False)
         centre = raw.mean(axis=0, dtype=float).astype(raw.dtype)
         # sum z^2 / sum |z| is about 1/2 for any indicator, so a ridge holds rare ones back.
         size = np.abs(raw - centre)
@@ -89,12 +91,6 @@ class Fit:
                 f"{feature.name} ({feature.transform.kind}) has values that are NaN or infinite"
             )
         return block
-
-    def check_all_rows(self, feature: Feature) -> None:
-        """A term must be finite on the rows that were not drawn as well."""
-        if self.rows is not None:
-            value = self.evaluator.value(feature)
-            self.numeric(value.levels if isinstance(value, Coded) else value, feature)
 
     def admit(self, term: Term, scaled: Scaled, remainder: Remainder) -> bool:
         """Add a term's unspanned columns, if it has any. The fit is stale until `refit`."""
@@ -168,7 +164,7 @@ class Fit:
         columns: np.ndarray = np.ones((len(sample.y), len(self._scale)), self.dtype)
         edge = 1
         for feature in self.accepted:
-            values = dense(self.numeric(self.evaluator.rows(feature, self.rows), feature))
+            values = dense(self.evaluator.rows(feature, self.rows))
             columns[:, edge : edge + feature.width] = as_block(values)
             edge += feature.width
         columns -= self._centre.astype(self.dtype)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from auction_core._api.errors import PluginError
 from auction_core._api.feature import Feature
 from auction_core._engine.fit import Fit, Scaled, Term
 from auction_core._engine.ledger import Outcome
@@ -65,7 +66,7 @@ class Judge:
             return rulings
         basis = self._fit.regression.basis
         before, edge = basis.width, 0
-        values = [self._fit.scaled(feature) for feature in hopeful.values()]
+        values = [self._scaled(feature, lots[at]) for at, feature in hopeful.items()]
         remainders = basis.remove(np.concatenate([scaled.values for scaled in values], axis=1))
         for (at, feature), scaled in zip(hopeful.items(), values, strict=True):
             remainder = remainders.part(slice(edge, edge := edge + feature.width))
@@ -92,6 +93,12 @@ class Judge:
             replace(term, p_value=p_value), scaled, remainder
         )
         return Ruling(Outcome.ACCEPTED if accepted else Outcome.REFUSED, p_value)
+
+    def _scaled(self, feature: Feature, lot: Lot) -> Scaled:
+        try:
+            return self._fit.scaled(feature)
+        except PluginError as fault:
+            raise lot.seat.fault(fault) from fault
 
     def _glance(self, lot: Lot) -> Glance:
         block, at = self._waiting.pop(lot.offer.feature)

@@ -1,4 +1,4 @@
-"""Resuming a run. Experts are seeded and learn only verdicts, so a ledger is enough to replay it."""
+"""Resuming a run. Experts are seeded and learn only verdicts, so its ledger can replay it."""
 
 import time
 from collections.abc import Callable, Sequence
@@ -38,7 +38,8 @@ class Transcript:
 
     def note(self, ledger: Ledger, *, now: bool = False) -> None:
         """Save the ledger from time to time, once it has passed the earlier one."""
-        if self._save and len(ledger) > len(self._names):
-            if now or time.monotonic() - self._saved_at >= _SAVE_EVERY_SECONDS:
-                self._save(ledger)
-                self._saved_at = time.monotonic()
+        if self._save is None or len(ledger) <= len(self._names):
+            return
+        if now or time.monotonic() - self._saved_at >= _SAVE_EVERY_SECONDS:
+            self._save(ledger)
+            self._saved_at = time.monotonic()
