@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
-from scipy import sparse, special
+from scipy import linalg, sparse, special
 
 from auction_core._stats.leave_out import leave_out
 from auction_core._stats.regression import Regression
@@ -16,6 +16,8 @@ Method = Literal["robust", "sandwich", "classical"]
 _MAX_PAIRS = 12
 # The screen's variance is a guess unless one fresh weight serves all rows and classes.
 _SCREEN_SLACK = 1.3
+# Added to V'WV, which is singular if a column is zero on every drawn row.
+_JITTER = 1e-3
 
 
 class ScoreTest:
@@ -62,6 +64,8 @@ class ScoreTest:
         columns before projection, so that those of zeros and ones can be counted exactly.
         """
         scores = (remainder @ self._weighted).astype(float)
+        if self._method == "robust" and not self._gaussian:
+            scores = _nearer_zero(scores, remainder @ self._unshrunk)
         variances = np.maximum((np.square(remainder) @ self._variance).astype(float), 1e-300)
         hopes = np.abs(scores) / np.sqrt(variances)
         best = 1.0
@@ -120,9 +124,11 @@ class ScoreTest:
         count = int(ones.sum())
         if not count or count != np.count_nonzero(column):
             return 1.0
-        rate, events = float(self._mean[ones, k].mean()), int(self._fit.y[ones, k].sum())
-        if abs(events - count * rate) < 1:
+        surplus = _nearer_zero(self._errors[ones, k].sum(), self._unshrunk[ones, k].sum())
+        if abs(surplus) < 1:
             return 1.0
+        events = int(self._fit.y[ones, k].sum())
+        rate = np.clip((events - surplus) / count, 0, 1)
         tails = special.bdtr(events, count, rate), special.bdtrc(events - 1, count, rate)
         return float(2 * min(tails))
 
@@ -155,7 +161,21 @@ class ScoreTest:
     @cached_property
     def _model_scores(self) -> np.ndarray:
         """e'V, which the ridge and the convergence tolerance leave short of zero."""
-        return self._weighted.T @ self._fit.basis.vectors
+        return self._weighted.T @ self._fit.basis.vectors[:, : self._width]
+
+    @cached_property
+    def _unshrunk(self) -> np.ndarray:
+        """The weighted residuals less W X (X'WX)^-1 X'e, with no ridge in the inverse.
+
+        A ridge leaves signal in the model's own columns, and a near copy of them would take the
+        credit for it. These residuals are orthogonal to the columns, so it cannot.
+        """
+        basis, width = self._fit.basis, self._width
+        to_columns = basis.to_columns[:width, :width].astype(self._errors.dtype)
+        gram = to_columns.T @ to_columns * -basis.ridge  # V'WV = I - ridge T'T
+        gram[np.diag_indices(width)] += 1 + _JITTER
+        step = linalg.lu_solve(linalg.lu_factor(gram, check_finite=False), self._model_scores.T)
+        return self._weighted - ((step.T @ basis.vectors[:, :width].T) * basis.weights).T
 
     @cached_property
     def _left_out(self) -> np.ndarray:
@@ -180,6 +200,11 @@ class ScoreTest:
         sums = np.array([self._by_cluster(column) for column in self._weighted.T])
         means = sums[:, sizes > 0] / sizes[sizes > 0]
         return np.array([np.mean(means**2, axis=1), np.mean(means**3, axis=1)])
+
+
+def _nearer_zero(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """The smaller in size where the two agree in sign, and zero where they do not."""
+    return np.clip(first, np.minimum(second, 0), np.maximum(second, 0))
 
 
 def _two_sided(statistic: float) -> float:
