@@ -1,6 +1,5 @@
 """The source expert that offers a basis of a reproducing-kernel Hilbert space."""
 
-import warnings
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -8,6 +7,7 @@ from pydantic import Field
 
 from auction_core import Expert, Feature, Transform, View
 from experts._offers import Groups, features_of, sample_rows
+from featurizers.clusters import distinct, k_means
 
 _SAMPLE_ROWS = 20_000
 
@@ -67,30 +67,19 @@ class Kernel(Expert):
 
 def kernels(view: View, features: Sequence[Feature], options: Kernel) -> Iterator[Feature]:
     """Kernels on the readable `features`. `options.group` plays no part."""
-    from sklearn.cluster import KMeans
-
     if not (features := [feature for feature in features if not feature.uses_fit]):
         return
     rows = sample_rows(view, _SAMPLE_ROWS)
     points = np.column_stack([view.values(feature, rows=rows) for feature in features])
-    points = points.astype(np.result_type(points.dtype, np.float32))
-    spread = points.std(axis=0) if options.standardize else np.ones_like(points[0])
+    spread = points.std(axis=0) if options.standardize else np.ones_like(points[0], np.float32)
     scale = 1 / np.where(spread > 0, spread, 1)
-    # Distinct rows count once each, or the centres would all sit on the commonest words.
-    points = points[np.unique(points @ view.rng.random(points.shape[1]), return_index=True)[1]]
-    count = min(options.centres, len(points) // 2)
-    if count < 1:
+    points = distinct(points, view.rng) * scale
+    if (count := min(options.centres, len(points) // 2)) < 1:
         return
-    seed = int(view.rng.integers(2**31))
-    with warnings.catch_warnings(action="ignore"):
-        means = KMeans(count, init="random", n_init=1, max_iter=15, random_state=seed)
-        means.fit(points * scale)
-    typical = max(means.inertia_ / len(points), 1e-12)
-    stretch = float(1 / (options.bandwidth * np.sqrt(2 * typical)))
-    order = np.argsort(-np.bincount(means.labels_, minlength=count), kind="stable")
-    centres = means.cluster_centers_[order] * stretch
+    centres, typical = k_means(points, count, view.rng)
+    stretch = float(1 / (options.bandwidth * np.sqrt(2 * max(typical, 1e-12))))
     for first in range(0, count, options.bundle):
-        some = centres[first : first + options.bundle]
+        some = centres[first : first + options.bundle] * stretch
         yield Gaussians(centres=some, scale=scale * stretch, first=first).of(*features)
 
 

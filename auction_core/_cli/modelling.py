@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from auction_core._api.errors import PluginError
+from auction_core._api.errors import ConfigError, PluginError
 from auction_core._cli.options import DataFile, Encoding, Json, ModelFile, Settings, settings_from
 
 _INTERRUPTED_STATUS = 130
@@ -39,7 +39,9 @@ def fit(
 
     settings = settings_from(pairs, target=target, cluster=cluster, encoding=encoding)
     auction = Auction(config, dictionary=dictionary, settings=settings)
-    check_output(output, inputs=[data, config, checkpoint, *auction._plan.files()])
+    check_output(output, inputs=[data, config, *auction._plan.files()])
+    if checkpoint is not None and checkpoint.resolve() == output.resolve():
+        raise ConfigError("the checkpoint and the model need different paths")
     try:
         model = auction.fit(data, checkpoint=checkpoint)
     except PluginError as error:

@@ -13,7 +13,7 @@ from auction_core._stats.design import Design, add_sparse_scores, sparse_adagrad
 T = lambda k, d: type(d)(os.environ.get(k, d))
 _BATCH_TOKENS = T("BT", 512)
 _LEAST_STEPS = 1500  # Small data gets more epochs, not fewer steps.
-_DENSE_RATE = T("DR", 0.01)
+_DENSE_RATE = T("DR", 0.002)
 _SPARSE_RATE = T("SR", 0.3)
 _STEP_RATE = T("TR", 0.02)
 _MASK_LENGTH = 1 << 16

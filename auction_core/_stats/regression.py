@@ -101,7 +101,7 @@ class Regression:
         curvature = self.family.curvature(self.mean, self.weights)
         mixing = np.linalg.inv(curvature + (classes > 1) * 0.1 / classes * np.eye(classes))
         # The decrement is the squared bias, in standard errors, summed over all the coefficients.
-        tolerance = 1e-9 if vectors.dtype == np.float64 else max(0.1, 3e-4 * self._theta.size)
+        tolerance = 1e-6 if vectors.dtype == np.float64 else max(0.1, 3e-4 * self._theta.size)
         history: deque[tuple[np.ndarray, np.ndarray]] = deque(maxlen=_MEMORY)
         beta = self.coefficients
         gradient = self.ridge * (beta.T @ to_columns).T - self._correlations()

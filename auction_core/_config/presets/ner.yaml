@@ -2,11 +2,10 @@
 task: tagging
 
 auction:
-  passes: [0.25, 0.25]
+  passes: [0.25, 0.25]  # The second pass is for the context of the fit.
   batch: 200
   ridge: 1
-  sample: 40000
-  min_bid: 1e-7
+  sample: 30000
 
 features:
   state:     {use: states}
@@ -21,18 +20,21 @@ features:
   words:     {use: window, options: {group: word, offsets: [0, -1, 1, -2, 2]}}
   shape:     {use: indicators, options: {forms: [shape]}}
   shapes:    {use: window, options: {group: shape, offsets: [0, -1, 1, -2, 2]}}
+  patterns:
+    use: ngrams
+    options: {group: shape, offsets: [[-1, 0], [0, 1], [-1, 0, 1], [-2, -1, 0], [0, 1, 2]]}
   affixes:
     use: indicators
     options: {forms: [suffix2, suffix3, suffix4, prefix2, prefix3, prefix4]}
 
 experts:
-  shape:   {use: raw, options: {group: shapes, limit: 20}}
+  shape:   {use: raw, options: {group: [shapes, patterns], limit: 10}}
   usage:   {use: raw, options: {group: usages, bundle: whole}}
-  state:   {use: raw, options: {group: [state, near], bundle: 25}}
-  around:  {use: raw, options: {group: [far, sentence, topic, elsewhere], bundle: 25}}
-  kernel:  {use: kernel, options: {group: state, centres: 300, bundle: 25, standardize: false}}
-  lexical: {use: raw, options: {group: [words, affixes], limit: 100}}
+  state:   {use: raw, options: {group: [state, near], bundle: 50}}
+  around:  {use: raw, options: {group: [far, sentence, topic, elsewhere], bundle: 50}}
+  kernel:  {use: kernel, options: {group: state, centres: 200, bundle: 50, standardize: false}}
+  lexical: {use: raw, options: {group: [words, affixes], limit: 30}}
   context: {use: context, from_pass: 2}
 
 model:
-  background: [words, shapes, affixes]
+  background: [words, shapes, patterns, affixes]

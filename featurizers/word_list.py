@@ -1,0 +1,86 @@
+"""Word lists, or gazetteers: names of one kind, each of one word or several."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+from pydantic import Field
+
+from auction_core import DataError, Feature, Featurizer, Transform, View
+from auction_core.files import read_lines
+from auction_core.text import Tokenizer
+
+_PARTS = ("in", "begins", "ends")
+
+
+class Listed(Transform):
+    """Whether a token lies in, begins or ends a listed phrase. Longer and earlier matches win."""
+
+    kind = "listed.v1"
+    title: str
+    phrases: tuple[tuple[str, ...], ...]
+    lowercase: bool
+
+    @cached_property
+    def _lengths(self) -> dict[str, list[int]]:
+        """For each first word, the lengths of its phrases, longest first."""
+        found: dict[str, set[int]] = {}
+        for phrase in self.phrases:
+            found.setdefault(phrase[0], set()).add(len(phrase))
+        return {word: sorted(lengths, reverse=True) for word, lengths in found.items()}
+
+    @cached_property
+    def _known(self) -> frozenset[tuple[str, ...]]:
+        return frozenset(self.phrases)
+
+    def apply(self, tokens: np.ndarray, sequences: np.ndarray) -> np.ndarray:
+        words = Tokenizer(lowercase=self.lowercase, fold_digits=False).normalize(tokens.tolist())
+        marks, free = np.zeros((len(words), len(_PARTS)), np.float32), 0
+        for start, word in enumerate(words):
+            for length in self._lengths.get(word, ()) if start >= free else ():
+                stop = start + length
+                within = stop <= len(words) and sequences[stop - 1] == sequences[start]
+                if within and tuple(words[start:stop]) in self._known:
+                    marks[start:stop, 0] = marks[start, 1] = marks[stop - 1, 2] = 1
+                    free = stop
+                    break
+        return marks
+
+    def output_width(self, inputs: Sequence[Feature]) -> int:
+        return len(_PARTS)
+
+    def describe(self, inputs: Sequence[Feature]) -> str:
+        return f"[{inputs[0].name} in {self.title}]"
+
+    def describe_column(self, inputs: Sequence[Feature], index: int) -> str:
+        return f"[{inputs[0].name} {_PARTS[index]} {self.title}]"
+
+
+class WordLists(Featurizer):
+    """For each file of names, one to a line, a block that marks where the text matches them."""
+
+    kind = "word_lists"
+    files: tuple[Path, ...] = Field(min_length=1)
+    """The lists. They are copied into the model."""
+    column: str = "word"
+    """The column of words."""
+    lowercase: bool = True
+    """Match in any letter case."""
+    encoding: str | None = None
+    """The files' encoding, if it is not UTF-8."""
+
+    def features(self, view: View) -> list[Feature]:
+        return [self._read(path).of(view.column(self.column), view.sequences) for path in self.files]
+
+    def _read(self, path: Path) -> Listed:
+        tokenizer = Tokenizer(lowercase=self.lowercase, fold_digits=False)
+        lines = read_lines(path, encoding=self.encoding)
+        phrases = {tuple(tokenizer.normalize(tokenizer.tokens(line))) for line in lines} - {()}
+        if not phrases:
+            raise DataError(f"the word list {path} is empty")
+        title = path.name.partition(".")[0] or path.name
+        return Listed(title=title, phrases=tuple(sorted(phrases)), lowercase=self.lowercase)
+
+
+COMPONENTS = (WordLists, Listed)
