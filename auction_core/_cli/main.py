@@ -11,7 +11,7 @@ from typing import Annotated, Any
 import typer
 
 from auction_core._api.errors import AuctionError, AuctionWarning
-from auction_core._cli import check, demo, inspection, modelling
+from auction_core._cli import check, demo, inspection, modelling, report
 from auction_core._config.discovery import discover, own_package
 
 _COMMANDS: dict[str, Callable[..., Any]] = {
@@ -20,6 +20,7 @@ _COMMANDS: dict[str, Callable[..., Any]] = {
     "predict": modelling.predict,
     "evaluate": modelling.evaluate,
     "show": modelling.show,
+    "report": report.report,
     "check": check.check,
     "config": inspection.config,
     "plugins": inspection.plugins,

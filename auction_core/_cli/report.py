@@ -1,0 +1,31 @@
+"""`auction report`: one HTML page that explains a model."""
+
+import logging
+from typing import Annotated
+
+import typer
+
+from auction_core._cli.options import Encoding, ModelFile, Settings, settings_from
+
+
+def report(
+    model: ModelFile,
+    output: Annotated[
+        str, typer.Option("--output", "-o", metavar="FILE.html", help="Where to write.")
+    ],
+    data: Annotated[
+        str | None, typer.Option("--data", metavar="DATA", help="Labelled data to score it on.")
+    ] = None,
+    encoding: Encoding = None,
+    pairs: Settings = None,
+) -> None:
+    """Write one self-contained HTML page about a model and its run."""
+    from auction_core._formats.output import check_output
+    from auction_core._tasks.model import Model
+    from auction_core._tasks.reporting.views import write_report
+
+    check_output(output, inputs=[model, data])
+    loaded = Model.load(model)
+    options = loaded._read_options(settings_from(pairs, encoding=encoding))
+    write_report(loaded, output, data, options=options, title=model.name)
+    logging.getLogger("auction").info("saved %s", output)

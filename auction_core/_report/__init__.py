@@ -1,0 +1,1 @@
+"""Plots and HTML, drawn from plain data. It knows nothing of tasks or models."""

@@ -1,0 +1,139 @@
+"""What a report is drawn from. A Profile is also saved, in the model's file."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict
+
+
+class _Saved(BaseModel):
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+
+class Effect(_Saved):
+    """How far a term moves the score."""
+
+    size: float
+    """The standard deviation, over rows, of what it adds."""
+    label: str = ""
+    """Among many classes, the one whose score it moves most."""
+
+
+class Curve(_Saved):
+    label: str
+    points: tuple[tuple[float, float], ...]
+    missing: float | None = None
+    """The height where the input is missing."""
+
+
+class Shape(_Saved):
+    """What the terms that read the same inputs add to the score: curves, or bars for levels."""
+
+    title: str
+    terms: int
+    curves: tuple[Curve, ...] = ()
+    bars: tuple[tuple[str, float], ...] = ()
+
+
+class Bin(_Saved):
+    predicted: float
+    observed: float
+    low: float
+    """The ends of a 95% interval for `observed` that takes the cases to be independent."""
+    high: float
+    count: int
+
+
+class Calibration(_Saved):
+    predicted: str
+    """The names of the two axes."""
+    observed: str
+    bins: tuple[Bin, ...]
+
+
+class Profile(_Saved):
+    """Summaries of a sample of the training rows, so that a report needs no data."""
+
+    effects: tuple[Effect, ...] = ()
+    """One for each term."""
+    shapes: tuple[Shape, ...] = ()
+    calibration: Calibration | None = None
+
+
+@dataclass(frozen=True)
+class Confusions:
+    """`counts[i, j]` cases of `labels[i]` were called `labels[j]`."""
+
+    labels: Sequence[str]
+    counts: np.ndarray
+    spans: bool = False
+    """The last label is no class: it stands for the lack of an entity with the same two ends."""
+
+    def by_class(self) -> list[dict[str, Any]]:
+        """Precision, recall and F1 of each class, the commonest first. 0/0 is None."""
+        right, true, called = self.counts.diagonal(), self.counts.sum(1), self.counts.sum(0)
+        rows = [
+            {
+                "label": self.labels[at],
+                "count": int(true[at]),
+                "precision": right[at] / called[at] if called[at] else None,
+                "recall": right[at] / true[at] if true[at] else None,
+                "f1": 2 * right[at] / (true[at] + called[at]) if true[at] + called[at] else None,
+            }
+            for at in range(len(self.labels) - self.spans)
+        ]
+        return sorted(rows, key=lambda row: -row["count"])
+
+
+class Piece(NamedTuple):
+    """A stretch of a sentence. It has a label if it is marked."""
+
+    text: str
+    label: str | None = None
+    agreed: bool = True
+    """Whether the model and the data both have this mark."""
+    probability: float | None = None
+
+
+class Passage(NamedTuple):
+    predicted: Sequence[Piece]
+    gold: Sequence[Piece] | None
+    """None if the model made no mistake."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Assessment:
+    """How the model did on labelled data."""
+
+    size: str
+    """Such as "1,200 rows"."""
+    scores: Mapping[str, float]
+    calibration: Calibration
+    confusions: Confusions | None = None
+    passages: Sequence[Passage] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Contents:
+    description: Mapping[str, Any]
+    """What `auction show --json` prints."""
+    rounds: Mapping[str, np.ndarray]
+    """The ledger's arrays."""
+    profile: Profile
+    assessment: Assessment | None = None
+
+    @property
+    def experts(self) -> list[str]:
+        return [expert["name"] for expert in self.description["experts"]]
+
+    @property
+    def calibration(self) -> Calibration | None:
+        """On the labelled data if there is any, and otherwise on the training sample."""
+        found = (self.assessment or self.profile).calibration
+        return found if found and found.bins else None
+
+    @property
+    def score_unit(self) -> str:
+        return "units of the response" if self.description["family"] == "gaussian" else "log odds"

@@ -1,0 +1,25 @@
+"""The plots by name."""
+
+from collections.abc import Callable
+
+from matplotlib.figure import Figure
+
+from auction_core._report.contents import Contents
+from auction_core._report.run_plot import run_plot
+from auction_core._report.score_plots import calibration_plot, confusions_plot
+from auction_core._report.style import styled
+from auction_core._report.term_plots import effects_plot, shapes_plot
+
+PLOTS: dict[str, tuple[Callable[[Contents], Figure | None], str]] = {
+    "run": (run_plot, "no round was held"),
+    "effects": (effects_plot, "the model has no terms"),
+    "shapes": (shapes_plot, "no term is a function of just one or two numbers, levels or words"),
+    "calibration": (calibration_plot, "the model predicted nothing to check"),
+    "confusions": (confusions_plot, "it needs labelled data, and a model of classes"),
+}
+"""How each is drawn, and why there may be nothing to draw."""
+
+
+def draw(name: str, contents: Contents) -> Figure | None:
+    with styled():
+        return PLOTS[name][0](contents)

@@ -1,0 +1,1 @@
+"""Gathers from a model, and from data, what its report shows."""

@@ -1,0 +1,68 @@
+"""The summaries that a model keeps of its training data, so that a report needs no data."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from pydantic import ValidationError
+
+from auction_core._api.errors import DataError
+from auction_core._api.evaluator import Evaluator
+from auction_core._api.feature import Feature
+from auction_core._api.values import as_block, dense
+from auction_core._report.contents import Calibration, Effect, Profile, Shape
+from auction_core._tasks.record import Record
+from auction_core._tasks.reporting.shapes import Axis, axes_of, shape_of
+
+SAMPLE_ROWS = 10_000
+_SHAPES = 12
+_KEY = "profile"
+
+
+def with_profile(
+    record: Record, evaluator: Evaluator, rows: np.ndarray | None, calibration: Calibration
+) -> Record:
+    """The record with a profile of its terms on the given rows, or on all."""
+    labels = tuple(map(str, record.labels)) if len(record.intercept) > 1 else ()
+    effects, sums, counts = [], dict[frozenset[Feature], np.ndarray](), Counter[frozenset]()
+    for term, weights in zip(record.terms, record.weights, strict=True):
+        added = _added(as_block(evaluator.rows(term.feature, rows)), weights)
+        sizes = np.sqrt(np.einsum("ij,ij->j", added, added) / len(added))
+        effects.append(Effect(size=sizes.max(), label=labels[sizes.argmax()] if labels else ""))
+        axes = axes_of(term.feature)
+        if len(axes) in (1, 2) and all(axis.width == 1 for axis in axes):
+            sums[axes] = sums.get(axes, 0) + added
+            counts[axes] += 1
+    shapes: list[Shape] = []
+    for axes in sorted(sums, key=lambda axes: -sums[axes].std(axis=0).max()):
+        shape = shape_of(_values(axes, evaluator, rows), sums[axes], labels, counts[axes])
+        shapes += [shape] if shape.curves or shape.bars else []
+        if len(shapes) == _SHAPES:
+            break
+    profile = Profile(effects=tuple(effects), shapes=tuple(shapes), calibration=calibration)
+    return replace(record, extras={**record.extras, _KEY: profile.model_dump()})
+
+
+def profile_of(record: Record) -> Profile:
+    try:
+        profile = Profile.model_validate(record.extras.get(_KEY, {}))
+    except ValidationError as error:
+        raise DataError("the model file is damaged: its profile cannot be read") from error
+    if len(profile.effects) not in (0, len(record.terms)):
+        raise DataError("the model file is damaged: its profile does not fit its terms")
+    return profile
+
+
+def _added(block: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Centred over the rows, and over the classes, since a softmax ignores their mean."""
+    if weights.shape[1] > 1:
+        weights = weights - weights.mean(axis=1, keepdims=True)
+    added = block @ weights
+    return added - added.mean(axis=0)
+
+
+def _values(
+    axes: frozenset[Feature], evaluator: Evaluator, rows: np.ndarray | None
+) -> Sequence[Axis]:
+    return [Axis.of(axis.name, dense(evaluator.rows(axis, rows))) for axis in axes]

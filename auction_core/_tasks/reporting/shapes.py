@@ -1,0 +1,116 @@
+"""What terms add to the score, as a function of the one or two inputs that they read."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from auction_core._api.feature import Feature, Shift, _Private
+from auction_core._report.contents import Curve, Shape
+
+_POINTS, _CURVES, _BARS = 40, 3, 10
+_FEWEST_ROWS = 3  # in a level, which also keeps ids and free text out of the model's file
+_SECONDS_IN_YEAR = 365.2425 * 24 * 3600
+
+
+class Axis(NamedTuple):
+    name: str
+    values: np.ndarray
+    """Floats with NaN, or text."""
+
+    @classmethod
+    def of(cls, name: str, values: np.ndarray) -> "Axis":
+        """Dates become years, and anything but numbers becomes text."""
+        if values.dtype.kind == "M":
+            seconds = (values - np.datetime64(0, "s")) / np.timedelta64(1, "s")
+            return cls(name, 1970 + seconds / _SECONDS_IN_YEAR)
+        if values.dtype != object:
+            return cls(name, values.astype(float))
+        levels = [str(value) if value else "(none)" for value in values.tolist()]
+        return cls(name, np.array(levels, object))
+
+    @property
+    def is_text(self) -> bool:
+        return self.values.dtype == object
+
+
+def axes_of(feature: Feature) -> frozenset[Feature]:
+    """The nearest ancestors whose value in a row decides the Feature's: columns of the data,
+    those of a neighbouring row, the fit, or else whatever looks along the rows."""
+    transform = feature.transform
+    if isinstance(transform, Shift):
+        inner, ids = feature.inputs
+        return frozenset(transform.of(axis, ids) for axis in axes_of(inner))
+    if isinstance(transform, _Private) or not (transform.rowwise and feature.inputs):
+        return frozenset([feature])
+    return frozenset().union(*map(axes_of, feature.inputs))
+
+
+def shape_of(axes: Sequence[Axis], added: np.ndarray, labels: Sequence[str], terms: int) -> Shape:
+    """`added` is centred, of shape (n, K). `labels` names its columns if there are several."""
+    first, *others = sorted(axes, key=lambda axis: (axis.is_text, -_variety(axis), axis.name))
+    title = " × ".join(axis.name for axis in (first, *others))
+    if first.is_text:
+        levels = first.values + " & " + others[0].values if others else first.values
+        return Shape(title=title, terms=terms, bars=_bars(levels, added, labels))
+    classes = np.argsort(-added.std(axis=0), kind="stable").tolist()
+    names = labels or [""]
+    if others:
+        heights, prefix = added[:, classes[0]], f"{names[classes[0]]}: " * bool(labels)
+        lines = [
+            (prefix + name, first.values[rows], heights[rows])
+            for name, rows in _strata(others[0], heights)
+        ]
+    else:
+        lines = [(names[at], first.values, added[:, at]) for at in classes[:_CURVES]]
+    curves = [_curve(*line) for line in lines]
+    return Shape(title=title, terms=terms, curves=tuple(c for c in curves if c.points))
+
+
+def _variety(axis: Axis) -> int:
+    return len(set(axis.values) if axis.is_text else np.unique(axis.values))
+
+
+def _curve(label: str, x: np.ndarray, y: np.ndarray) -> Curve:
+    """Medians in bins that hold equal numbers of distinct values, so that neither a long tail
+    of x nor a much-repeated value flattens the picture."""
+    known = np.isfinite(x)
+    missing = None if known.all() else float(np.median(y[~known]))
+    order = np.argsort(x[known], kind="stable")
+    x, y = x[known][order], y[known][order]
+    starts = np.unique(x, return_index=True)[1]
+    if len(starts) > _POINTS:
+        starts = starts[np.arange(_POINTS) * len(starts) // _POINTS]
+    parts = zip(np.split(x, starts)[1:], np.split(y, starts)[1:], strict=True)
+    points = tuple((float(np.median(xs)), float(np.median(ys))) for xs, ys in parts)
+    return Curve(label=label, points=points, missing=missing)
+
+
+def _strata(axis: Axis, heights: np.ndarray) -> Iterator[tuple[str, np.ndarray]]:
+    """The rows of the levels that matter most, or of each third of a number, with their names."""
+    values = axis.values
+    if axis.is_text:
+        levels, codes, counts = np.unique(values, return_inverse=True, return_counts=True)
+        order = np.argsort(-np.bincount(codes, np.square(heights)), kind="stable")
+        for at in order[counts[order] >= _FEWEST_ROWS][:_CURVES]:
+            yield levels[at], codes == at
+    elif (known := np.isfinite(values)).any():
+        thirds = np.searchsorted(np.quantile(values[known], [1 / 3, 2 / 3]), values)
+        for third in np.unique(thirds[known]):
+            rows = known & (thirds == third)
+            yield f"{axis.name} ≈ {np.median(values[rows]):.4g}", rows
+
+
+def _bars(
+    values: np.ndarray, added: np.ndarray, labels: Sequence[str]
+) -> tuple[tuple[str, float], ...]:
+    """The levels that add most; among many classes, each with the class that it favours."""
+    levels, codes, counts = np.unique(values, return_inverse=True, return_counts=True)
+    means = np.column_stack([np.bincount(codes, column) for column in added.T]) / counts[:, None]
+    heights, classes = means.max(axis=1), means.argmax(axis=1)
+    common = np.flatnonzero(counts >= _FEWEST_ROWS)
+    chosen = common[np.argsort(-np.abs(heights[common]), kind="stable")[:_BARS]]
+    return tuple(
+        (f"{levels[at]} → {labels[classes[at]]}" if labels else levels[at], float(heights[at]))
+        for at in chosen[np.argsort(-heights[chosen], kind="stable")]
+    )

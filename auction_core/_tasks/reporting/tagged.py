@@ -1,0 +1,124 @@
+"""Profiles and assessments of taggers."""
+
+from bisect import bisect_left
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from auction_core._api.evaluator import Evaluator
+from auction_core._formats.corpus import Corpus
+from auction_core._formats.options import ReadOptions
+from auction_core._formats.schemes import Span
+from auction_core._report.contents import Assessment, Calibration, Confusions, Passage, Piece
+from auction_core._tasks.record import Record
+from auction_core._tasks.reporting import tallies
+from auction_core._tasks.reporting.profile import SAMPLE_ROWS, with_profile
+from auction_core._tasks.tagging import inputs
+
+if TYPE_CHECKING:
+    from auction_core._tasks.tagging.model import TaggingModel
+
+_PASSAGES = 12  # that are right, and as many that are wrong
+_PASSAGE_TOKENS = 60
+
+
+def profiled(model: "TaggingModel", corpus: Corpus) -> Record:
+    """A new model's record, with its profile on a sample of the training text."""
+    sample = _sample(corpus)
+    calibration = _calibration(model, dict(model._spans(sample)), _gold(model, sample))
+    table = inputs.as_table(sample, lowercase=model._record.config["model"]["lowercase"])
+    return with_profile(model._record, Evaluator(table), None, calibration)
+
+
+def assess(model: "TaggingModel", data: Any, options: ReadOptions) -> Assessment:
+    corpus = inputs.as_corpus(data, options, labelled=True)
+    overall = model.evaluate(corpus)
+    found, gold = dict(model._spans(corpus)), _gold(model, corpus)
+    return Assessment(
+        size=f"{len(corpus.tokens):,} tokens",
+        scores=overall,
+        calibration=_calibration(model, found, gold),
+        confusions=_confusions(found, gold, corpus.dropped, spans=model._states.spans),
+        passages=_passages(corpus, found, gold),
+    )
+
+
+def _sample(corpus: Corpus) -> Corpus:
+    """Whole documents from across the corpus; or, if they are long or unmarked, sentences."""
+    step = -(-len(corpus.tokens) // SAMPLE_ROWS)
+    starts = corpus.document_starts
+    if starts is None or len(starts) < 4 * step:
+        return corpus[::step]
+    documents = np.searchsorted(starts, corpus.sentence_starts, "right") - 1
+    sentences = np.flatnonzero(documents % step == 0).tolist()
+    return corpus._take([corpus._extent(at) for at in sentences])
+
+
+def _gold(model: "TaggingModel", corpus: Corpus) -> set[Span]:
+    if model._states.spans:
+        return set(corpus.spans())
+    return {Span(at, at + 1, tag) for at, tag in enumerate(corpus.tags or ())}
+
+
+def _calibration(
+    model: "TaggingModel", found: Mapping[Span, float], gold: set[Span]
+) -> Calibration:
+    what = "entity" if model._states.spans else "tag"
+    chances, right = np.array([*found.values()]), np.array([span in gold for span in found])
+    axes = f"probability of the predicted {what}", "share that is right"
+    return tallies.calibration_of_chances(chances, right, None, axes=axes)
+
+
+def _confusions(
+    found: Mapping[Span, float], gold: set[Span], dropped: Sequence[Span], *, spans: bool
+) -> Confusions:
+    """Entities are paired by their two ends. One that the reader dropped is a miss."""
+    truth, called = ({span[:2]: span.label for span in side} for side in (gold, found))
+    places = list(truth.keys() | called.keys())
+    return tallies.confusions_of(
+        [*map(truth.get, places), *(span.label for span in dropped)],
+        [*map(called.get, places), *(None for _ in dropped)],
+        spans=spans,
+    )
+
+
+def _passages(corpus: Corpus, found: Mapping[Span, float], gold: set[Span]) -> list[Passage]:
+    """Sentences spread evenly over those that have marks and are right, then over the wrong."""
+    bounds, agreed = inputs.bounds_of(corpus), gold & found.keys()
+
+    def firsts(spans: set[Span]) -> dict[int, int]:
+        starts = sorted((span.start for span in spans), reverse=True)
+        return dict(
+            zip((np.searchsorted(bounds, starts, "right") - 1).tolist(), starts, strict=True)
+        )
+
+    wrong = firsts((gold | found.keys()) - agreed)
+    right = {at: start for at, start in firsts(agreed).items() if at not in wrong}
+    ours, theirs, passages = sorted(found), sorted(gold), []
+    for chosen in (right, wrong):
+        for at in sorted(chosen)[:: len(chosen) // _PASSAGES or 1][:_PASSAGES]:
+            # A very long sentence is cut down to the tokens around the mark that it is shown for.
+            start = max(bounds[at], min(chosen[at] - 10, bounds[at + 1] - _PASSAGE_TOKENS))
+            window = range(start, min(bounds[at + 1], start + _PASSAGE_TOKENS))
+            predicted = _pieces(corpus.tokens, window, ours, agreed, found)
+            given = _pieces(corpus.tokens, window, theirs, agreed, {}) if at in wrong else None
+            passages.append(Passage(predicted, given))
+    return passages
+
+
+def _pieces(
+    tokens: list[str],
+    window: range,
+    spans: list[Span],
+    agreed: set[Span],
+    chances: Mapping[Span, float],
+) -> list[Piece]:
+    """The tokens of `window`, cut at the ends of the sorted `spans` that start in it."""
+    pieces, done = [], window.start
+    for span in spans[bisect_left(spans, (window.start,)) : bisect_left(spans, (window.stop,))]:
+        pieces.append(Piece(" ".join(tokens[done : span.start])))
+        text = " ".join(tokens[span.start : (done := span.end)])
+        pieces.append(Piece(text, span.label, span in agreed, chances.get(span)))
+    pieces.append(Piece(" ".join(tokens[done : window.stop])))
+    return [piece for piece in pieces if piece.text]
