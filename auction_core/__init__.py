@@ -19,12 +19,20 @@ if TYPE_CHECKING:
     from auction_core._api.view import Verdict, View
     from auction_core._tasks.auction import Auction
     from auction_core._tasks.model import Model
+    from auction_core._tasks.table.estimators import (
+        AuctionClassifier,
+        AuctionFeatures,
+        AuctionRegressor,
+    )
 else:
     __getattr__ = _lazy_names(
         __name__,
         {
             "Account": "_api.plugin",
             "Auction": "_tasks.auction",
+            "AuctionClassifier": "_tasks.table.estimators",
+            "AuctionFeatures": "_tasks.table.estimators",
+            "AuctionRegressor": "_tasks.table.estimators",
             "Bidder": "_api.plugin",
             "Candidate": "_api.plugin",
             "Expert": "_api.plugin",
@@ -41,7 +49,10 @@ else:
 __all__ = [
     "Account",
     "Auction",
+    "AuctionClassifier",
     "AuctionError",
+    "AuctionFeatures",
+    "AuctionRegressor",
     "AuctionWarning",
     "Bidder",
     "Candidate",

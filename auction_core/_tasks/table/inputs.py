@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -27,8 +27,10 @@ class Training:
     target: str
     weights: np.ndarray | None = None
     clusters: np.ndarray | None = None
-    hidden: tuple[str, ...] = ()
+    hidden: frozenset[str] = frozenset()
     """The weight, cluster and excluded columns, which a featurizer sees only by naming them."""
+    packed: Sequence[str] = ()
+    """The names of the columns in the block of a wide table."""
 
 
 def load(data: Any, options: ReadOptions, kinds: Mapping[str, str] | None = None) -> Columns:
@@ -37,6 +39,10 @@ def load(data: Any, options: ReadOptions, kinds: Mapping[str, str] | None = None
         return data
     if isinstance(data, str | os.PathLike):
         return read_table(data, options, kinds=kinds)
+    if kinds is None and hasattr(data, "iloc") and data.ndim == 2:
+        # A categorical is a factor, even if its levels look like numbers.
+        factors = {str(name): "text" for name in data.select_dtypes("category")}
+        options = options.model_copy(update={"kinds": factors | options.kinds})
     return as_columns(data, options, kinds=kinds)
 
 
@@ -62,9 +68,10 @@ def training_of(columns: Columns, target: str, options: TableData, family: str |
         rows = rows[weights_of(columns, weight, rows) > 0]
     if cluster:
         _refuse_rows(columns, rows[is_missing(columns[cluster][rows])], cluster, "is missing")
-    kept = {name: values[rows] for name, values in columns.items()}
+    every = len(rows) == len(columns[target])
+    kept = {name: values if every else values[rows] for name, values in columns.items()}
     response = response_of(kept.pop(target), target, family)
-    hidden = tuple(name for name in kept if name in {weight, cluster, *excluded})
+    hidden = frozenset(name for name in kept if name in {weight, cluster, *excluded})
     if len(hidden) == len(kept):
         raise DataError(f"{source} has no columns to predict {quote(target)} from")
     weights, clusters = (kept[name] if name else None for name in (weight, cluster))

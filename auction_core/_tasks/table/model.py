@@ -1,37 +1,29 @@
 """The model of a table. Tasks on labelled documents override its steps."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
 from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from auction_core._api.errors import AuctionError, DataError
+from auction_core._api.evaluator import Evaluator
 from auction_core._api.feature import Feature
 from auction_core._api.table import Table
+from auction_core._api.values import dense
 from auction_core._config.schema import Config
-from auction_core._formats.kinds import as_text, kind_of
+from auction_core._formats.kinds import as_text
 from auction_core._formats.options import ReadOptions
 from auction_core._formats.table_output import write_table
 from auction_core._formats.tables import Columns, find_column
 from auction_core._tasks.model import Model
 from auction_core._tasks.record import Record
 from auction_core._tasks.selection import Problem, Selection, Selector
-from auction_core._tasks.table import inputs, needs, response
+from auction_core._tasks.table import coefficients, inputs, needs, response, wide
 from auction_core._tasks.table.config import TableConfig
+from auction_core._tasks.table.final import Fitted, finish
 from auction_core._tasks.table.inputs import Training
 
 _ROW = "<row>"
-
-
-@dataclass(frozen=True)
-class Fitted:
-    """What a final fit gives to the Record."""
-
-    weights: Sequence[np.ndarray]
-    intercept: np.ndarray
-    background: Sequence[tuple[Feature, np.ndarray]] = ()
-    extras: dict[str, Any] = field(default_factory=dict)
 
 
 class TableModel(Model):
@@ -67,37 +59,49 @@ class TableModel(Model):
             return response.number_scores(truth, scores[:, 0], weights)
         return response.class_scores(truth, self.labels, response.probabilities_of(scores), weights)
 
+    def summary(self) -> str:
+        """The run and its terms, and then the formula, as `auction show` prints them."""
+        if "estimates" not in (extras := self._record.extras):
+            return super().summary()
+        rows = coefficients.describe(self._record)
+        formula = coefficients.as_lines(rows, extras["target"], self.labels)
+        return "\n".join([super().summary(), "", *formula])
+
+    def _describe(self) -> dict[str, Any]:
+        if "estimates" not in self._record.extras:
+            return super()._describe()
+        return super()._describe() | {"coefficients": coefficients.describe(self._record)}
+
     @classmethod
     def _train(cls, data: Any, selector: Selector[Any]) -> Self:
         config = selector.plan.config
         training = data if isinstance(data, Training) else cls._training(data, config)
+        training = wide.packed(training, config.data.force)
         table, learnt = cls._training_table(training, config)
-        family, values = training.response.family, training.response.values
+        y = training.response
         problem = Problem(
-            table, family, values, training.weights, training.clusters, dtype=cls._dtype
+            table,
+            y.family,
+            y.values,
+            training.weights,
+            training.clusters,
+            dtype=cls._dtype,
+            labels=y.labels,
         )
         selection = selector.select(problem)
         fitted = cls._final_fit(selection, problem, config)
         features = [*selection.fit.accepted, *(feature for feature, _ in fitted.background)]
-        names = cls._columns_needed(features, training, config)
-        needed = {name: values for name, values in training.columns.items() if name in names}
-        weight = config.data.weight and find_column(training.columns, config.data.weight)
-        extras = {
-            "target": training.target,
-            "weight": weight,
-            "kinds": {name: kind_of(values) for name, values in needed.items()},
-            "levels": needs.factor_levels(needed),
-        }
+        needed = cls._columns_needed(features, training, config) - {wide.BLOCK}
         record = Record.of(
             selector.plan,
             selection,
-            labels=training.response.labels,
+            labels=y.labels,
             weights=fitted.weights,
             intercept=fitted.intercept,
             background=fitted.background,
-            extras=extras | learnt | fitted.extras,
+            extras=needs.noted(training, needed, config.data.weight) | learnt | fitted.extras,
         )
-        return cls(record)
+        return cls(wide.unpacked(record, training) if training.packed else record)
 
     @classmethod
     def _training(cls, data: Any, config: Any) -> Training:
@@ -117,8 +121,7 @@ class TableModel(Model):
 
     @classmethod
     def _final_fit(cls, selection: Selection, problem: Problem, config: Any) -> Fitted:
-        intercept, weights = selection.fit.coefficients()
-        return Fitted(weights, intercept)
+        return finish(selection.fit, shrinkage=config.model.shrinkage)
 
     @classmethod
     def _columns_needed(
@@ -153,10 +156,20 @@ class TableModel(Model):
         return columns
 
     def _table_of(self, columns: Mapping[str, Any]) -> Table:
-        needs.warn_of_unseen(columns, self._record.extras["levels"])
+        extras = self._record.extras
+        needs.warn_of_unseen(columns, extras["levels"])
+        needed = {name: columns[name] for name in extras["kinds"]}
+        for name, fill in extras["fills"].items():
+            needed[name] = np.where(np.isnan(needed[name]), fill, needed[name])
         # A model with no terms needs no column, but still has to count the rows.
         rows = np.arange(next(iter(columns.values())).shape[0])
-        return self._table({_ROW: rows} | {k: columns[k] for k in self._record.extras["kinds"]})
+        return self._table({_ROW: rows} | needed)
+
+    def _term_values(self, columns: Mapping[str, Any]) -> np.ndarray:
+        """The terms' columns side by side."""
+        evaluator = Evaluator(self._table_of(columns))
+        blocks = [dense(evaluator.rows(term.feature)) for term in self._record.terms]
+        return np.column_stack([np.empty((evaluator.table.rows, 0)), *blocks])
 
     def _scores_of(self, columns: Mapping[str, Any]) -> np.ndarray:
         scores = self._scores(self._table_of(columns))
@@ -165,7 +178,7 @@ class TableModel(Model):
                 f"a term of the model is not finite in {bad.size:,} rows, the first at row index "
                 f"{bad[0]}"
             )
-        return scores
+        return scores.clip(*self._record.extras.get("bounds", (-np.inf, np.inf)))
 
     def _predicted(self, scores: np.ndarray) -> np.ndarray:
         if not self.labels:

@@ -1,12 +1,15 @@
 """What a fitted model needs of later data, and how that data differs from training's."""
 
 import warnings
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 from auction_core._api.errors import AuctionWarning
 from auction_core._api.feature import Column, Feature
+from auction_core._formats.kinds import kind_of
 from auction_core._formats.problems import quote, quote_all
+from auction_core._formats.tables import find_column
+from auction_core._tasks.table.inputs import Training
 
 
 def columns_used(features: Iterable[Feature]) -> set[str]:
@@ -19,7 +22,19 @@ def columns_used(features: Iterable[Feature]) -> set[str]:
     return {item.transform.name for item in seen if isinstance(item.transform, Column)}
 
 
-def factor_levels(columns: Mapping[str, Any]) -> dict[str, list[str]]:
+def noted(training: Training, needed: Collection[str], weight: str | None) -> dict[str, Any]:
+    """The extras that a model keeps in order to read later data."""
+    columns = {name: values for name, values in training.columns.items() if name in needed}
+    return {
+        "target": training.target,
+        "weight": weight and find_column(training.columns, weight),
+        "kinds": {name: kind_of(values) for name, values in columns.items()},
+        "levels": _factor_levels(columns),
+        "fills": {},
+    }
+
+
+def _factor_levels(columns: Mapping[str, Any]) -> dict[str, list[str]]:
     """The levels of each text column whose values repeat, as free text and ids do not."""
     levels = {}
     for name, values in columns.items():

@@ -1,0 +1,232 @@
+"""The auction on a table, as scikit-learn estimators."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any, Self, cast
+
+import numpy as np
+from scipy import sparse
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, TransformerMixin
+from sklearn.utils import check_array, check_consistent_length, column_or_1d
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted
+
+from auction_core._api.errors import ConfigError, DataError
+from auction_core._config.document import Source
+from auction_core._formats.grid import unique_names
+from auction_core._formats.kinds import as_text
+from auction_core._formats.tables import as_columns
+from auction_core._tasks.auction import Auction
+from auction_core._tasks.table import coefficients, inputs, matrices, wide
+from auction_core._tasks.table.config import TableConfig
+from auction_core._tasks.table.inputs import Training
+from auction_core._tasks.table.model import TableModel
+from auction_core._tasks.table.refit import Refit
+
+_MOST_INTEGER_CLASSES = 20
+
+
+class _AuctionEstimator(BaseEstimator):
+    def __init__(
+        self,
+        config: Source = "table",
+        *,
+        alpha: float | None = None,
+        max_terms: int | None = None,
+        cluster: str | None = None,
+        settings: Mapping[str, Any] | None = None,
+        plugins: Sequence[type] = (),
+        random_state: int | np.random.RandomState | None = None,
+    ) -> None:
+        self.config = config
+        self.alpha = alpha
+        self.max_terms = max_terms
+        self.cluster = cluster
+        self.settings = settings
+        self.plugins = plugins
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, *, groups: Any = None) -> Self:
+        """Hold the auction. Rows with equal `groups` are taken to be dependent."""
+        auction = self._auction()
+        if groups is None and self.get_metadata_routing().fit.requests.get("groups"):
+            raise DataError("groups were requested with set_fit_request, but none were passed")
+        X = matrices.checked(self, X, reset=True)
+        given = {"weight": sample_weight, "cluster": groups}
+        roles = {role: np.asarray(values) for role, values in given.items() if values is not None}
+        training = self._training(X, y, roles, cast(TableConfig, auction._plan.config))
+        self.model_ = cast(TableModel, auction.fit(training))
+        self.terms_ = self.model_.terms
+        values = self.model_._term_values(self._used(training))
+        names = coefficients.column_names(term.feature for term in self.model_._record.terms)
+        self._refit = Refit(values, names, training.response, training.weights, training.clusters)
+        return self
+
+    def summary(self) -> str:
+        """The run, and the formula in the data's own units with robust errors."""
+        check_is_fitted(self)
+        return self.model_.summary()
+
+    def to_statsmodels(self) -> Any:
+        """The results of a statsmodels refit of the terms, unshrunk and with robust errors.
+
+        Its p-values and intervals are not adjusted for selection, as its `summary()` says.
+        """
+        check_is_fitted(self)
+        return self._refit.results()
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "model_")
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = tags.input_tags.allow_nan = tags.target_tags.required = True
+        return tags
+
+    def _response(self, y: np.ndarray) -> tuple[np.ndarray, str | None]:
+        """The column to fit, and its family."""
+        raise NotImplementedError
+
+    def _auction(self) -> Auction:
+        seed = self.random_state
+        if isinstance(seed, np.random.RandomState):
+            seed = seed.randint(2**31)
+        own = {
+            "auction.alpha": self.alpha,
+            "auction.max_terms": self.max_terms,
+            "auction.seed": seed,
+            "data.cluster": self.cluster,
+        }
+        settings = {**(self.settings or {}), **{k: v for k, v in own.items() if v is not None}}
+        auction = Auction(self.config, settings=settings, plugins=self.plugins)
+        if (task := auction._plan.config.task) != "table":
+            raise ConfigError(f"{type(self).__name__} needs the task table, not {task}")
+        return auction
+
+    def _names(self) -> list[str]:
+        if hasattr(self, "feature_names_in_"):
+            return unique_names(self.feature_names_in_, "X")
+        return [f"x{at}" for at in range(self.n_features_in_)]
+
+    def _training(
+        self, X: Any, y: Any, roles: dict[str, np.ndarray], config: TableConfig
+    ) -> Training:
+        if y is None:
+            raise DataError(
+                f"{type(self).__name__} requires y to be passed, but the target y is None"
+            )
+        target = getattr(y, "name", None)
+        y = column_or_1d(np.asarray(y), warn=True)
+        check_consistent_length(X, y, *roles.values())
+        column, family = self._response(y)
+        names, options = self._names(), config.data
+        whole = matrices.is_block(X) and not (options.force or options.exclude or options.cluster)
+        data = {wide.BLOCK: np.zeros(len(y))} if whole else matrices.split(X, names)
+        columns = inputs.load(data, options)
+        if whole:
+            columns[wide.BLOCK] = sparse.csr_array(X) if sparse.issparse(X) else X
+        if not isinstance(target, str) or not target or target in columns:
+            target = "<y>" if "y" in columns else "y"
+        columns[target] = column
+        for role, values in roles.items():
+            columns.update(as_columns({f"<{role}>": values}))
+        options = options.model_copy(update={role: f"<{role}>" for role in roles})
+        training = inputs.training_of(columns, target, options, config.model.family or family)
+        return replace(training, packed=names if whole else ())
+
+    def _used(self, training: Training) -> Mapping[str, Any]:
+        """The columns that the terms use, on the rows that took part."""
+        if not training.packed:
+            return training.columns
+        kinds = self.model_._record.extras["kinds"]
+        return matrices.split(training.columns[wide.BLOCK], training.packed, kinds)
+
+    def _columns(self, X: Any) -> Any:
+        check_is_fitted(self)
+        X = matrices.checked(self, X, reset=False)
+        return matrices.split(X, self._names(), self.model_._record.extras["kinds"])
+
+
+class AuctionRegressor(RegressorMixin, _AuctionEstimator):
+    """A short formula for a number, from the terms that an auction accepts.
+
+    Args:
+        config: A preset's name, the path of a YAML file, or a mapping of the same shape.
+        alpha: The bound on the false-discovery ratio. By default the config's, which is 0.05.
+        max_terms: Stop after this many acceptances. By default the config's limit.
+        cluster: The column of X that marks dependent rows, in place of `groups`.
+        settings: Dotted keys that override the config, such as `{"data.force": ["age"]}`.
+        plugins: Component classes to use as if an installed plugin had registered them.
+        random_state: The seed. By default the config's, so that every fit gives the same result.
+
+    Attributes:
+        terms_: The names of the forced and the accepted terms, without the intercept.
+        model_: The fitted Model, with its `ledger` and `save`.
+    """
+
+    def predict(self, X: Any) -> np.ndarray:
+        columns = self._columns(X)
+        return self.model_.predict(columns)
+
+    def _response(self, y: np.ndarray) -> tuple[np.ndarray, str | None]:
+        return _numbers(y), "gaussian"
+
+
+class AuctionClassifier(ClassifierMixin, _AuctionEstimator):
+    """A logistic or multinomial model of the accepted terms. See `AuctionRegressor`."""
+
+    def predict(self, X: Any) -> np.ndarray:
+        likeliest = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[likeliest]
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """The probability of each of `classes_`. One whose weights were all zero has none."""
+        columns = self._columns(X)
+        fitted = self.model_.predict_proba(columns)
+        position = {as_text(label): at for at, label in enumerate(self.classes_.tolist())}
+        chances = np.zeros((len(fitted), len(self.classes_)))
+        chances[:, [position[as_text(label)] for label in self.model_.labels]] = fitted
+        return chances
+
+    def _response(self, y: np.ndarray) -> tuple[np.ndarray, str | None]:
+        column = _labels(y)
+        self.classes_ = np.unique(y)
+        return column, "multinomial"
+
+
+class AuctionFeatures(TransformerMixin, _AuctionEstimator):
+    """The values of the accepted terms, to feed any other model. See `AuctionRegressor`.
+
+    A y of text, or of integers with at most 20 values, is taken as classes, unless the setting
+    `model.family` says otherwise.
+    """
+
+    def transform(self, X: Any) -> np.ndarray:
+        """Shape (n, columns): a column for each term, and several for a bundle."""
+        columns = self._columns(X)
+        return self.model_._term_values(self.model_._load(columns))
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        """A name for each column of `transform`. The names of the inputs are those from `fit`."""
+        check_is_fitted(self)
+        return np.array(self._refit.names, object)
+
+    def _response(self, y: np.ndarray) -> tuple[np.ndarray, str | None]:
+        if y.dtype.kind in "UTb" or isinstance(y[0], str):
+            return _labels(y), None
+        few = y.dtype.kind in "iu" and len(np.unique(y)) <= _MOST_INTEGER_CLASSES
+        return _numbers(y), "multinomial" if few else None
+
+
+def _numbers(y: np.ndarray) -> np.ndarray:
+    return check_array(y, ensure_2d=False, dtype=np.float64, input_name="y")
+
+
+def _labels(y: np.ndarray) -> np.ndarray:
+    """Numbers as numbers, and other labels as text, which is how a file would give them."""
+    if y.dtype == object and any(label is None or label != label for label in y):
+        raise DataError("y has missing labels; drop those rows")
+    check_classification_targets(_numbers(y) if y.dtype.kind == "f" else y)
+    if y.dtype.kind in "iuf" and np.abs(y).max() < 2**53:
+        return y.astype(float)
+    return np.array([as_text(label) for label in y.tolist()], object)

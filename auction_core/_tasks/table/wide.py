@@ -1,0 +1,79 @@
+"""Holds the many columns of a wide table as one block, for the length of the auction.
+
+The block is only a way to score candidates quickly. The finished model names single columns, so
+it needs no more of later data than any other model does.
+"""
+
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+
+from auction_core._api.evaluator import picked_columns
+from auction_core._api.feature import Column, Feature, Pick, bundle
+from auction_core._api.values import as_block, dense
+from auction_core._engine.fit import Term
+from auction_core._tasks.record import Record
+from auction_core._tasks.table.inputs import Training
+from auction_core._tasks.table.needs import columns_used
+
+BLOCK = "<numbers>"
+WIDE = 2_000
+"""A table with more complete numeric columns than this is wide."""
+
+
+def packed(training: Training, keep: Collection[str]) -> Training:
+    """Put a wide table's complete numeric columns, but for `keep`, in a block, and hide them."""
+    columns, apart = training.columns, {*training.hidden, *keep}
+    if len(columns) <= WIDE:
+        return training
+    names = [
+        name
+        for name, values in columns.items()
+        if name not in apart and values.dtype.kind == "f" and not np.isnan(values).any()
+    ]
+    if len(names) <= WIDE:
+        return training
+    block = np.array([columns[name] for name in names]).T
+    hidden = training.hidden | set(names)
+    return replace(training, columns=columns | {BLOCK: block}, hidden=hidden, packed=names)
+
+
+def unpacked(record: Record, training: Training) -> Record:
+    """The record with the block's columns under their own names, in its terms and its ledger."""
+    names = training.packed
+
+    def column(index: int) -> Feature:
+        return Column(name=names[index]).of()
+
+    @cache
+    def rebuilt(feature: Feature) -> Feature:
+        if _is_block(feature):
+            return bundle([column(index) for index in range(len(names))])
+        if isinstance(feature.transform, Pick) and _is_block(feature.inputs[0]):
+            return bundle([column(index) for index in picked_columns(feature)])
+        made = feature.transform.of(*map(rebuilt, feature.inputs))
+        return made.named(renamed(feature._label)) if feature._label else made
+
+    def renamed(text: str) -> str:
+        return re.sub(rf"{BLOCK}#(\d+)", lambda match: names[int(match[1])], text)
+
+    record.ledger.candidates = list(map(renamed, record.ledger.candidates))
+    terms = tuple(replace(term, feature=rebuilt(term.feature)) for term in record.terms)
+    fills = _medians(terms, training)
+    kinds = record.extras["kinds"] | dict.fromkeys(fills, "number")
+    return replace(record, terms=terms, extras=record.extras | {"kinds": kinds, "fills": fills})
+
+
+def _medians(terms: Sequence[Term], training: Training) -> dict[str, float]:
+    """What fills later gaps in each packed column that the terms use."""
+    used, block = columns_used(term.feature for term in terms), training.columns[BLOCK]
+    chosen = {name: index for index, name in enumerate(training.packed) if name in used}
+    values = as_block(dense(block[:, list(chosen.values())]))
+    return dict(zip(chosen, np.median(values, axis=0).tolist(), strict=True))
+
+
+def _is_block(feature: Feature) -> bool:
+    return isinstance(feature.transform, Column) and feature.transform.name == BLOCK

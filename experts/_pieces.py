@@ -1,0 +1,123 @@
+"""Takes accepted terms apart, and makes the bounded pieces that new terms are built from.
+
+A term is a product of factors. Each factor is a function of one root: a single column of a group.
+"""
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from functools import reduce
+from itertools import islice
+from operator import mul
+
+import numpy as np
+
+from auction_core import Feature, Transform, Verdict, View
+from experts._offers import Slices
+from featurizers.numeric import Log, Rank, tamed
+
+_BLOCK_COLUMNS = 4
+
+
+class Piece(Transform):
+    """A bounded function of one input, which can be a factor of a product as it is."""
+
+    rowwise = True
+
+
+class Centred(Piece):
+    """The input, held within its training range, less a round number near its mean."""
+
+    kind = "centred.v1"
+    centre: float
+    low: float
+    high: float
+
+    def apply(self, x: np.ndarray) -> np.ndarray:
+        return np.clip(x, self.low, self.high) - self.centre
+
+    def describe(self, inputs: Sequence[Feature]) -> str:
+        return minus(inputs[0].name, self.centre)
+
+
+class Pieces:
+    """One expert's knowledge of the roots that it has met."""
+
+    def __init__(self, view: View) -> None:
+        self._view = view
+        self._known: dict[Feature, tuple[Feature, bool]] = view.state.setdefault("pieces", {})
+
+    def centred(self, feature: Feature) -> Feature:
+        """Its root with any long tail drawn in, and centred. An indicator stays 0 or 1."""
+        return self._learn(root_of(feature))[0]
+
+    def form(self, feature: Feature) -> Feature:
+        """Its root with any long tail drawn in: itself, its logarithm or its rank."""
+        return self.centred(feature).inputs[0]
+
+    def is_graded(self, feature: Feature) -> bool:
+        """Whether its root takes more than two values."""
+        return self._learn(root_of(feature))[1]
+
+    def of(self, term: Feature) -> list[Feature]:
+        """The factors of a term, each in its bounded form."""
+        return [f if isinstance(f.transform, Piece) else self.centred(f) for f in factors_of(term)]
+
+    def _learn(self, root: Feature) -> tuple[Feature, bool]:
+        if root not in self._known:
+            values = self._view.values(root)
+            graded = bool(((values != values.min()) & (values != values.max())).any())
+            form = tamed(root, values) if graded else root
+            values = self._view.values(form)
+            centre = low = float(values.min())
+            if graded:
+                mean, slack = float(values.mean()), 0.15 * float(values.std())
+                centre = roundest(mean - slack, mean + slack)
+            centred = Centred(centre=centre, low=low, high=float(values.max()))
+            self._known[root] = centred.of(form), graded
+        return self._known[root]
+
+
+def single_columns(features: Iterable[Feature], limit: int) -> Iterator[Feature]:
+    """Up to `limit` readable columns, taken from each block in turn."""
+    return islice(Slices([feature for feature in features if not feature.uses_fit], 1), limit)
+
+
+def terms_of(verdict: Verdict) -> Iterator[Feature]:
+    """The candidate's single columns. A wide block is represented by its first few."""
+    return single_columns(verdict.features, _BLOCK_COLUMNS)
+
+
+def is_simple(factor: Feature) -> bool:
+    """Whether it is a function of one root, and not a product, a bump or a kernel over several."""
+    root = root_of(factor)
+    block = root.inputs[0] if root.transform.kind == "pick.v1" else root
+    return len(block.inputs) < 2 or not block.transform.rowwise
+
+
+def factors_of(term: Feature) -> tuple[Feature, ...]:
+    return term.inputs if term.transform.kind == "product.v1" else (term,)
+
+
+def root_of(factor: Feature) -> Feature:
+    while isinstance(factor.transform, Piece | Log | Rank) and len(factor.inputs) == 1:
+        factor = factor.inputs[0]
+    return factor
+
+
+def product(factors: Iterable[Feature]) -> Feature:
+    return reduce(mul, factors)
+
+
+def roundest(low: float, high: float) -> float:
+    """The number from `low` to `high` that takes the fewest digits to write."""
+    if low <= 0 <= high:
+        return 0.0
+    middle = (low + high) / 2
+    coarsest = -math.floor(math.log10(abs(middle)))
+    rounded = (round(middle, digits) for digits in range(coarsest, coarsest + 17))
+    return next((value for value in rounded if low <= value <= high), middle)
+
+
+def minus(name: str, number: float) -> str:
+    """`name - number` as a person would write it."""
+    return f"{name} {'-' if number > 0 else '+'} {abs(number):.10g}" if number else name

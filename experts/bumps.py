@@ -1,0 +1,94 @@
+"""The scavenger that draws a surface over two features, such as a map over two coordinates."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from pydantic import Field
+
+from auction_core import Expert, Feature, Verdict, View
+from experts._offers import sample_rows
+from experts._pieces import Piece, Pieces, factors_of, is_simple, root_of, roundest, terms_of
+
+_SAMPLE_ROWS = 20_000
+_FIRST_DEPTH = 3
+_MIN_ROWS = 20
+
+
+class Bump(Piece):
+    """`exp(-sum_j ((x_j - centres_j) / widths_j)^2 / 2)`."""
+
+    kind = "bump.v1"
+    centres: tuple[float, ...]
+    widths: tuple[float, ...]
+
+    def apply(self, *columns: np.ndarray) -> np.ndarray:
+        parts = zip(columns, self.centres, self.widths, strict=True)
+        distance = sum(np.square((x - centre) * (1 / width)) for x, centre, width in parts)
+        return np.exp(-0.5 * np.minimum(distance, 60))
+
+    def describe(self, inputs: Sequence[Feature]) -> str:
+        parts = zip(inputs, self.centres, self.widths, strict=True)
+        return f"near({', '.join(f'{x.name} = {c:.10g} ± {w:.10g}' for x, c, w in parts)})"
+
+
+class Bumps(Expert):
+    """Offer Gaussian bumps over the plane of any two features whose product is accepted.
+
+    The plane is cut into cells with equal numbers of rows, and each cell has a bump. Whenever one
+    is accepted, the cells are halved.
+    """
+
+    kind = "bumps"
+    depth: int = Field(default=8, ge=_FIRST_DEPTH, le=12)
+    """The most times that the plane is halved."""
+    dimensions: int = Field(default=2, ge=2)
+    """The most features that a bump may span."""
+    bandwidth: float = Field(default=1.5, gt=0)
+    """A bump's width, in standard deviations of its cell."""
+
+    def react(self, view: View, verdict: Verdict) -> list[Feature]:
+        if not verdict.accepted:
+            return []
+        pieces, offers = Pieces(view), []
+        for term in terms_of(verdict):
+            if isinstance(term.transform, Bump):
+                offers += self._finer(view, term.inputs)
+                continue
+            roots = dict.fromkeys(map(root_of, factors_of(term)))
+            axes = [pieces.form(r) for r in roots if is_simple(r) and pieces.is_graded(r)]
+            if 2 <= len(axes) <= self.dimensions and frozenset(axes) not in view.state.get(
+                "planes", ()
+            ):
+                offers += self._finer(view, axes)
+        return offers
+
+    def _finer(self, view: View, axes: Sequence[Feature]) -> list[Feature]:
+        depths: dict[frozenset[Feature], int] = view.state.setdefault("planes", {})
+        depth = depths[frozenset(axes)] = depths.get(frozenset(axes), _FIRST_DEPTH - 1) + 1
+        if depth > self.depth or view.rows < _MIN_ROWS * 2**depth:
+            return []
+        rows = sample_rows(view, _SAMPLE_ROWS)
+        points = np.column_stack([view.values(axis, rows=rows) for axis in axes]).astype(float)
+        spread = np.maximum(points.std(axis=0), 1e-300)
+        cells = [points]
+        for _ in range(depth):
+            cells = [half for cell in cells for half in _halves(cell, spread)]
+        return [self._bump(cell, spread).of(*axes) for cell in cells if len(cell)]
+
+    def _bump(self, cell: np.ndarray, spread: np.ndarray) -> Bump:
+        own = cell.std(axis=0) / spread
+        widths = self.bandwidth * spread * np.maximum(own, max(own.max() / 3, 1e-3))
+        pairs = list(zip(cell.mean(axis=0).tolist(), widths.tolist(), strict=True))
+        return Bump(
+            centres=tuple(roundest(mean - width / 10, mean + width / 10) for mean, width in pairs),
+            widths=tuple(roundest(0.9 * width, 1.1 * width) for _, width in pairs),
+        )
+
+
+def _halves(cell: np.ndarray, spread: np.ndarray) -> list[np.ndarray]:
+    """Split at the median of the axis along which the cell is longest."""
+    axis = (cell.std(axis=0) / spread).argmax()
+    return np.array_split(cell[np.argsort(cell[:, axis], kind="stable")], 2)
+
+
+COMPONENTS = (Bumps, Bump)

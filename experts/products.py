@@ -1,0 +1,89 @@
+"""The scavenger that multiplies accepted terms by other features."""
+
+from collections.abc import Iterator
+from typing import Literal
+
+from pydantic import Field, PositiveInt
+
+from auction_core import Expert, Feature, Verdict, View
+from experts._offers import Groups, features_of
+from experts._pieces import (
+    Centred,
+    Pieces,
+    factors_of,
+    is_simple,
+    product,
+    root_of,
+    single_columns,
+    terms_of,
+)
+
+
+class Products(Expert):
+    """Offer each accepted term times the features that the model uses, or those it has refused.
+
+    Factors are centred and bounded, and a long-tailed one enters as its logarithm or its rank.
+    """
+
+    kind = "products"
+    partners: Literal["accepted", "refused"] = "accepted"
+    """What to multiply by: the features in any accepted term, or those that were refused."""
+    group: Groups | None = None
+    """Multiply by the features of these groups instead."""
+    degree: int = Field(default=3, ge=2)
+    """The most factors in a product."""
+    limit: PositiveInt = 500
+    """The most features to multiply by."""
+
+    def react(self, view: View, verdict: Verdict) -> list[Feature]:
+        if not verdict.accepted and (self.partners == "accepted" or self.group):
+            return []
+        pieces = Pieces(view)
+        terms: dict[Feature, None] = view.state.setdefault("terms", {})
+        partners: dict[Feature, None] = view.state.setdefault("partners", {})
+        fresh = [item for item in self._partners(view, verdict) if item not in partners]
+        fresh = list(dict.fromkeys(fresh))[: self.limit - len(partners)]
+        pairs = [(term, partner) for term in terms for partner in fresh]
+        partners.update(dict.fromkeys(fresh))
+        for term in self._terms(pieces, verdict):
+            if term not in terms and len(factors_of(term)) < self.degree:
+                terms[term] = None
+                pairs += [(term, partner) for partner in partners]
+        return [term * partner for term, partner in pairs if _can_meet(pieces, term, partner)]
+
+    @staticmethod
+    def _terms(pieces: Pieces, verdict: Verdict) -> Iterator[Feature]:
+        """An accepted term in its bounded form, and each of its factors alone."""
+        for term in terms_of(verdict) if verdict.accepted else ():
+            factors = pieces.of(term)
+            yield from (product(factors), *factors, *map(pieces.centred, factors))
+
+    def _partners(self, view: View, verdict: Verdict) -> list[Feature]:
+        pieces = Pieces(view)
+        if len(view.state["partners"]) >= self.limit:
+            return []
+        if self.group:
+            first = not view.state["partners"]
+            found = list(single_columns(features_of(view, self.group), self.limit * first))
+        elif self.partners == "accepted":
+            found = [f for term in terms_of(verdict) for f in factors_of(term) if is_simple(f)]
+        else:
+            found = [] if verdict.accepted else list(filter(is_simple, terms_of(verdict)))
+        return [pieces.centred(feature) for feature in found]
+
+
+def _can_meet(pieces: Pieces, term: Feature, partner: Feature) -> bool:
+    """An indicator times itself is nothing new, and times another level of its factor is zero."""
+    if pieces.is_graded(partner):
+        return True
+    block = _level_of(partner)
+    return all(f != partner and (block is None or _level_of(f) != block) for f in factors_of(term))
+
+
+def _level_of(factor: Feature) -> Feature | None:
+    """The block of a factor's levels that an indicator was picked from."""
+    inputs = root_of(factor).inputs
+    return inputs[0] if inputs and inputs[0].transform.kind == "one_hot.v1" else None
+
+
+COMPONENTS = (Products, Centred)

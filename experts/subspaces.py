@@ -1,0 +1,77 @@
+"""The scavengers that look for a subspace in the features that were refused, or accepted."""
+
+from collections.abc import Iterable, Iterator
+from typing import Literal
+
+from pydantic import Field, PositiveInt
+
+from auction_core import Expert, Feature, Verdict, View
+from experts._pieces import Pieces, factors_of, is_simple, root_of, single_columns
+from experts.kernel import Kernel, kernels
+from experts.pca import principal_components
+
+
+class _Gatherer(Expert):
+    """Collects features from verdicts, and offers something made of them as their number grows."""
+
+    source: Literal["refused", "accepted"] = "refused"
+    """Whether to collect features that were refused, or those in accepted terms."""
+    limit: int = Field(default=200, ge=2)
+    """The most columns to collect."""
+    growth: float = Field(default=2.0, gt=1)
+    """Offer again once there are this many times as many as there were the last time."""
+
+    def react(self, view: View, verdict: Verdict) -> Iterable[Feature]:
+        gathered: dict[Feature, None] = view.state.setdefault("gathered", {})
+        if verdict.accepted != (self.source == "accepted") or len(gathered) >= self.limit:
+            return ()
+        before = len(gathered)
+        for term in single_columns(verdict.features, self.limit - before):
+            factors = factors_of(term) if verdict.accepted else [term]
+            gathered.update(dict.fromkeys(root_of(item) for item in factors if is_simple(item)))
+        due = min(self.growth * view.state.get("used", 1), self.limit)
+        if len(gathered) == before or len(gathered) < max(due, 2):
+            return ()
+        view.state["used"] = len(gathered)
+        return self._when_drawn(view)
+
+    def _when_drawn(self, view: View) -> Iterator[Feature]:
+        """By the time this expert can bid there may be more, and only the newest set is used."""
+        gathered = view.state["gathered"]
+        if view.state.get("offered") != len(gathered):
+            view.state["offered"] = len(gathered)
+            pieces = Pieces(view)
+            yield from self._offers(view, [pieces.form(root) for root in gathered])
+
+    def _offers(self, view: View, features: list[Feature]) -> Iterable[Feature]:
+        raise NotImplementedError
+
+
+class PcaScavenger(_Gatherer):
+    """Offer principal components of refused features, which pool effects too weak to pass alone."""
+
+    kind = "pca_scavenger"
+    components: PositiveInt = 3
+    """How many components to offer each time."""
+
+    def _offers(self, view: View, features: list[Feature]) -> Iterable[Feature]:
+        return principal_components(view, features, self.components) or ()
+
+
+class KernelScavenger(_Gatherer):
+    """Offer Gaussian kernels in the space of the refused features, or of the accepted ones."""
+
+    kind = "kernel_scavenger"
+    limit: int = Field(default=8, ge=2)
+    """The most columns to collect. Distances say little in many dimensions."""
+    centres: PositiveInt = 50
+    """How many kernels to offer each time."""
+    bandwidth: float = Field(default=1.0, gt=0)
+    """A kernel's standard deviation, in typical distances from a row to its nearest centre."""
+
+    def _offers(self, view: View, features: list[Feature]) -> Iterable[Feature]:
+        options = Kernel(group=("",), centres=self.centres, bandwidth=self.bandwidth)
+        return kernels(view, features, options)
+
+
+COMPONENTS = (PcaScavenger, KernelScavenger)
