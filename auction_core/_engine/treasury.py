@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from auction_core._engine.pricing import level_bought
 from auction_core._engine.queue import Offer
 from auction_core._engine.rules import Rules
 from auction_core._engine.seat import Seat
@@ -45,9 +46,9 @@ class Treasury:
         seat.wealth = max(seat.wealth - bid - tax, 0.0)
         seat.unsettled += 1
         self._held[self._index[seat.name]] += bid + tax
-        # Raising a threshold from l to t costs (t - l) / (1 - l), but only on the same model.
+        # A refusal makes a higher level cheaper, but only on the same model.
         floor = offer.level if offer.version == version else 0.0
-        return Lot(seat, offer, bid, tax, floor + bid * (1 - floor), version)
+        return Lot(seat, offer, bid, tax, level_bought(bid, floor), version)
 
     def refund(self, lot: Lot) -> None:
         self._release(lot)

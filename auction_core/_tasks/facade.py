@@ -52,6 +52,9 @@ class Facade(Generic[M]):
         """Write the fitted model as one self-contained file."""
         self.model.save(path)
 
+    def _repr_html_(self) -> str | None:
+        return self._model._repr_html_() if self._model else None
+
     def _fit(self, data: Any, checkpoint: PathLike | None = None) -> Self:
         if not hasattr(self, "_auction"):
             raise AuctionError(

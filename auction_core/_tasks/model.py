@@ -26,6 +26,7 @@ from auction_core._tasks.selection import Selector
 
 if TYPE_CHECKING:
     import pandas as pd
+    from matplotlib.figure import Figure
 
 # These say what the data means, and so hold for later files. The rest describe one file's bytes.
 _LASTING_OPTIONS = ("word", "label", "tag_names", "misaligned", "document", "missing", "kinds")
@@ -64,6 +65,21 @@ class Model(ABC):
         """The run and its terms, as `auction show` prints them."""
         return summary.as_text(self._describe())
 
+    def report(self, path: str | os.PathLike[str], *, data: Any = None) -> None:
+        """Write the HTML page of `auction report`. Labelled `data` adds how well the model does."""
+        from auction_core._tasks.reporting import views
+
+        views.write_report(self, path, data)
+
+    def plot(self, name: str = "run", *, data: Any = None) -> "Figure":
+        """A plot of the report: "run", "effects", "shapes", "calibration" or "confusions".
+
+        The last two are drawn on labelled `data`; without it, calibration is on training rows.
+        """
+        from auction_core._tasks.reporting import views
+
+        return views.plot(self, name, data)
+
     @property
     def terms(self) -> list[str]:
         """The names of the locked and the accepted terms, in order of entry."""
@@ -83,6 +99,11 @@ class Model(ABC):
     def __repr__(self) -> str:
         task, rounds = self._record.config["task"], len(self._record.ledger)
         return f"<Model: {task}, {len(self.terms):,} terms from {rounds:,} rounds>"
+
+    def _repr_html_(self) -> str:
+        from auction_core._tasks.reporting import views
+
+        return views.card(self)
 
     @classmethod
     @abstractmethod

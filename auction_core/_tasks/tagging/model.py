@@ -23,6 +23,7 @@ from auction_core._stats.chain_fit import fit_chain
 from auction_core._tasks.columns import Layout
 from auction_core._tasks.model import Model
 from auction_core._tasks.record import Record
+from auction_core._tasks.reporting import tagged
 from auction_core._tasks.selection import Problem, Selector
 from auction_core._tasks.tagging import inputs, scoring
 from auction_core._tasks.tagging.config import TaggingConfig
@@ -94,7 +95,7 @@ class TaggingModel(Model):
                 "transitions": fitted.transitions,
             },
         )
-        return cls(record)
+        return cls(tagged.profiled(cls(record), corpus))
 
     def predict(self, data: Any) -> list[list[str]]:
         """IOB2 tags, or plain labels, for each sentence of a Corpus, token lists or a file."""
