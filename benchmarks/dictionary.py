@@ -11,6 +11,7 @@ import sys
 import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
 import numpy as np
 from scipy.stats import spearmanr
@@ -23,22 +24,33 @@ BUILD = [sys.executable, "-c", "from featurizers.dictionary.commands import app;
 WORD2VEC = """
 import sys, time
 from gensim.models import Word2Vec
-start = time.perf_counter()
+wall, cpu = time.perf_counter(), time.process_time()
 model = Word2Vec(corpus_file=sys.argv[1], vector_size=100, window=2, sg=0, epochs=5, workers=2)
-print(time.perf_counter() - start)
+print(time.perf_counter() - wall, time.process_time() - cpu)
 model.wv.save_word2vec_format(sys.argv[2])
 """
 
 
-def run(command: list[str | Path]) -> tuple[float, float, str]:
-    """The seconds, peak gigabytes and output of a process."""
+class Cost(NamedTuple):
+    seconds: float
+    cpu_seconds: float
+    gigabytes: float
+
+    def __str__(self) -> str:
+        return f"{self.seconds:.1f} | {self.cpu_seconds:.1f} | {self.gigabytes:.2f}"
+
+
+def run(command: list[str | Path]) -> Cost:
+    """The cost of a process. It may print its own times, to leave out loading and saving."""
     start = time.perf_counter()
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
         output = process.stdout.read() if process.stdout else ""
         _, status, usage = os.wait4(process.pid, 0)
     if status:
         sys.exit(f"failed: {command}")
-    return time.perf_counter() - start, usage.ru_maxrss * 1024 / 1e9, output
+    whole = time.perf_counter() - start, usage.ru_utime + usage.ru_stime
+    seconds, cpu_seconds = map(float, output.split()) if output else whole
+    return Cost(seconds, cpu_seconds, usage.ru_maxrss * 1024 / 1e9)
 
 
 def warm_up(folder: Path) -> None:
@@ -65,38 +77,30 @@ def write_tokens(files: list[Path], output: Path) -> None:
 
 def peers(data: Path, folder: Path) -> None:
     files = sorted((data / "unlabelled").iterdir())
-    results = {}
-    for preset in ("syntax", "meaning"):
-        output = folder / f"{preset}.dict"
-        results[output] = run([*BUILD, *files, "--preset", preset, "-o", output])[:2]
     if not (tokens := folder / "tokens.txt").exists():
         write_tokens(files, tokens)
-    output = folder / "word2vec.vec"
-    _, peak, seconds = run([sys.executable, "-c", WORD2VEC, tokens, output])
-    results[output] = float(seconds), peak
-    print("| Vectors | Seconds | Speed-up | Peak GB | WordSim-353 | SimLex-999 |")
-    for path, (taken, peak) in results.items():
+    peer = folder / "word2vec.vec"
+    costs = {peer: run([sys.executable, "-c", WORD2VEC, tokens, peer])}
+    for preset in ("syntax", "meaning"):
+        output = folder / f"{preset}.dict"
+        costs[output] = run([*BUILD, *files, "--preset", preset, "-o", output])
+    print("| Vectors | Seconds | CPU seconds | Peak GB | Speed-up | WordSim-353 | SimLex-999 |")
+    for path, cost in costs.items():
         sets = (data / "wordsim" / name for name in ("wordsim353.tsv", "simlex999.tsv"))
         scores = " | ".join(f"{similarity(path, pairs):.3f}" for pairs in sets)
-        speed = float(seconds) / taken
-        print(f"| {path.stem} | {taken:.1f} | {speed:.1f} | {peak:.2f} | {scores} |")
+        print(f"| {path.stem} | {cost} | {costs[peer].seconds / cost.seconds:.1f} | {scores} |")
 
 
 def scale(data: Path, folder: Path) -> None:
-    """Count a tenth of the real text and then all of it, under a roomy and a tight budget."""
-    files = sorted((data / "unlabelled").iterdir())
-    tenth = [data / "unlabelled" / "wikipedia-0.txt.xz"]
-    output = folder / "scale.dict"
-    print("| Tokens | --memory | Counting, s | Counting, GB | Factoring, s | Factoring, GB |")
-    for sources, memory in ((tenth, "0.5"), (files, "0.5"), (files, "2")):
-        counts, budget = folder / "scale.counts", ["--memory", memory]
-        counting = run([*BUILD[:-1], "count", *sources, *budget, "-o", counts])
+    """Count a tenth of the text and then all of it, under a budget that the whole outgrows."""
+    everything, budget = data / "unlabelled", ["--memory", "0.5"]
+    counts, output = folder / "scale.counts", folder / "scale.dict"
+    print("| Tokens | Counting: s | CPU s | Peak GB | Factoring: s | CPU s | Peak GB |")
+    for source in (everything / "wikipedia-0.txt.xz", everything):
+        counting = run([*BUILD[:-1], "count", source, *budget, "-o", counts])
         factoring = run([*BUILD, counts, *budget, "-o", output])
         tokens = AttributeDictionary.load(output).counts.sum()
-        figures = " | ".join(
-            f"{taken:.1f} | {peak:.2f}" for taken, peak, _ in (counting, factoring)
-        )
-        print(f"| {tokens:,} | {memory} | {figures} |", flush=True)
+        print(f"| {tokens:,} | {counting} | {factoring} |", flush=True)
 
 
 def main() -> None:

@@ -1,9 +1,9 @@
 """The public face of the attribute dictionary."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from typing import get_args
+from typing import TYPE_CHECKING, get_args
 
 import numpy as np
 
@@ -23,6 +23,9 @@ from featurizers.dictionary.settings import (
     resolve,
 )
 from featurizers.dictionary.sources import PathLike, Sources, is_archive
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 _ENGLISH = Path(__file__).with_name("english.dict")
 
@@ -154,6 +157,23 @@ class AttributeDictionary:
         """The share of `words` that the dictionary knows, counting repeats; 0 if there are none."""
         normal = self._normalize(words)
         return sum(map(self._contents.rows.__contains__, normal)) / max(len(normal), 1)
+
+    def plot(
+        self,
+        groups: Mapping[str, Sequence[str]] | None = None,
+        *,
+        spectrum: bool = False,
+        bundle: Bundle = "word",
+    ) -> "Figure":
+        """A matplotlib figure of named groups of words, of the singular values, or of both."""
+        from featurizers.dictionary import plots
+
+        if not groups and not spectrum:
+            raise ConfigError("there is nothing to plot: give groups of words, or spectrum=True")
+        if spectrum and not len(self.spectrum):
+            raise DataError("these vectors come from elsewhere, so they have no spectrum")
+        points = plots.known_points(self, groups or {}, bundle)
+        return plots.draw(points, self.spectrum if spectrum else None)
 
     def _normalize(self, words: Iterable[str]) -> list[str]:
         if isinstance(words, str):

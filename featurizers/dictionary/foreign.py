@@ -4,6 +4,7 @@ import re
 import warnings
 from collections.abc import Iterable, Iterator
 from itertools import chain
+from pathlib import Path
 from typing import BinaryIO
 
 import numpy as np
@@ -23,6 +24,8 @@ _BLOCK_BYTES = 2**20
 def read_vectors(path: PathLike, encoding: str | None) -> tuple[list[str], np.ndarray]:
     """The words as written, and their vectors as float32 (words, rank)."""
     with open_binary(path) as stream:
+        if not Path(path).is_file():
+            raise DataError(f"cannot read vectors from {path}: give a file, not a pipe")
         first, sample = stream.readline(64), stream.read(4096)
     if first.startswith(_FASTTEXT_MODEL):
         raise DataError(f"{path} is a whole fastText model; give its .vec file instead")
@@ -44,7 +47,7 @@ def _is_binary(sample: bytes, rank: int) -> bool:
 
 def _text_entries(path: PathLike, encoding: str | None) -> Iterator[Entry]:
     numbered = enumerate(read_lines(path, encoding=encoding), 1)
-    lines = ((number, line) for number, line in numbered if line.strip())
+    lines: Iterator[tuple[int, str]] = (entry for entry in numbered if entry[1].strip())
     if (first := next(lines, None)) is None:
         return
     if header := _HEADER.fullmatch(first[1]):

@@ -5,7 +5,7 @@ import logging
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import chain, islice, pairwise
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
@@ -20,6 +20,8 @@ Item = TypeVar("Item", bound=Sequence[str])
 
 _BATCH_SIZE = 2**21
 _LINES_TO_DETECT = 300
+_TAGGED_SUFFIXES = frozenset([".conll", ".conllu", ".iob", ".bio", ".jsonl"])
+_CONLLU_TABS = 9
 
 
 class Tokens(NamedTuple):
@@ -51,11 +53,11 @@ class CorpusFile:
                 "Reading %s as %s; --format overrides this.", self.path, found
             )
         if found == "text":
-            yield from _batched(lines)
+            yield from _batched(lines, _BATCH_SIZE)
         elif found == "columns":
             yield from token_batches(self._sentences())
         else:
-            for batch in _batched(ngrams.read(lines, self.path), size=_BATCH_SIZE // 16):
+            for batch in _batched(ngrams.read(lines, self.path), _BATCH_SIZE // 16):
                 yield Tokens(*ngrams.flatten(batch))
 
     def _sentences(self) -> Iterator[Sequence[str]]:
@@ -65,18 +67,20 @@ class CorpusFile:
             raise DataError("a column file cannot come from standard input; give its path")
         corpus = read_conll(self.path, encoding=self.encoding)
         starts = [*corpus.sentence_starts, len(corpus.tokens)]
-        return (corpus.tokens[start:end] for start, end in zip(starts, starts[1:], strict=False))
+        return (corpus.tokens[start:end] for start, end in pairwise(starts))
 
 
 def _detect(path: str, head: list[str]) -> Format:
-    if {".conll", ".conllu", ".iob", ".bio"} & set(Path(path.lower()).suffixes):
+    if _TAGGED_SUFFIXES.intersection(Path(path.lower()).suffixes):
         return "columns"
     filled = [line for line in head if line.strip()]
     if not filled:
         return "text"
-    if filled[0].startswith("-DOCSTART-") or any(line.count("\t") == 9 for line in filled[:20]):
+    if filled[0].startswith("-DOCSTART-") or any(
+        line.count("\t") == _CONLLU_TABS for line in filled[:20]
+    ):
         return "ngrams" if ngrams.looks_like(filled) else "columns"
-    has_breaks = any(not line.strip() for line in head[: head.index(filled[-1])])
+    has_breaks = "\n\n" in "\n".join(line.strip() for line in head).strip()
     if not has_breaks and ngrams.looks_like(filled):
         return "ngrams"
     return "columns" if _looks_like_columns(filled, has_breaks) else "text"
@@ -87,16 +91,17 @@ def _looks_like_columns(lines: list[str], has_breaks: bool) -> bool:
     rows = [line.split("\t") if "\t" in line else line.split() for line in lines]
     width = sorted(map(len, rows))[len(rows) // 2]
     tags = [row[-1] for row in rows if len(row) == width]
-    tagged = "O" in tags or (has_breaks and 2 * len(set(tags)) <= len(tags) and "." not in tags[:1])
+    repetitive = 2 * len(set(tags)) <= len(tags) and set(tags) != {"."}
+    tagged = "O" in tags or (has_breaks and repetitive)
     return 2 <= width <= 10 and len(tags) >= 0.95 * len(rows) and tagged
 
 
 def token_batches(sentences: Iterable[Sequence[str]]) -> Iterator[Batch]:
-    for batch in _batched(sentences, size=_BATCH_SIZE // 4):
+    for batch in _batched(sentences, _BATCH_SIZE // 4):
         yield Tokens([token for sentence in batch for token in (*sentence, "")])
 
 
-def _batched(items: Iterable[Item], size: int = _BATCH_SIZE) -> Iterator[list[Item]]:
+def _batched(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
     """Lists of items whose lengths add up to about `size`."""
     batch, filled = [], 0
     for item in items:
@@ -133,7 +138,7 @@ def _expand(source: PathLike | Sequence[str]) -> list[str]:
     name = os.fspath(source)
     if name == "-":
         return [name]
-    matches = [name] if os.path.exists(name) else glob.glob(name, recursive=True)  # noqa: PTH
+    matches = [name] if os.path.exists(name) else glob.glob(name, recursive=True)  # noqa: PTH110, PTH207
     files = [file for match in sorted(matches) for file in _files_under(Path(match))]
     if not files:
         cause = "the folder has no files" if matches else "no such file"
