@@ -8,17 +8,43 @@ from auction_core._api.tokenizer import Tokenizer
 if TYPE_CHECKING:
     from auction_core._formats.corpus import Corpus
     from auction_core._formats.tagged import read_conll
+    from auction_core._tasks.cloze.estimator import Cloze
+    from auction_core._tasks.documents.estimators import DocumentClassifier, DocumentRegressor
+    from auction_core._tasks.documents.explanation import Explanation
+    from auction_core._tasks.documents.scorer import Scorer
+    from auction_core._tasks.documents.similarity import DocumentIndex
+    from auction_core._tasks.senses.model import SenseClassifier
     from auction_core._tasks.tagging.model import Entity
     from auction_core._tasks.tagging.tagger import Tagger
 else:
     __getattr__ = _lazy_names(
         __name__,
         {
+            "Cloze": "_tasks.cloze.estimator",
             "Corpus": "_formats.corpus",
+            "DocumentClassifier": "_tasks.documents.estimators",
+            "DocumentIndex": "_tasks.documents.similarity",
+            "DocumentRegressor": "_tasks.documents.estimators",
             "Entity": "_tasks.tagging.model",
+            "Explanation": "_tasks.documents.explanation",
+            "Scorer": "_tasks.documents.scorer",
+            "SenseClassifier": "_tasks.senses.model",
             "Tagger": "_tasks.tagging.tagger",
             "read_conll": "_formats.tagged",
         },
     )
 
-__all__ = ["Corpus", "Entity", "Tagger", "Tokenizer", "read_conll"]
+__all__ = [
+    "Cloze",
+    "Corpus",
+    "DocumentClassifier",
+    "DocumentIndex",
+    "DocumentRegressor",
+    "Entity",
+    "Explanation",
+    "Scorer",
+    "SenseClassifier",
+    "Tagger",
+    "Tokenizer",
+    "read_conll",
+]

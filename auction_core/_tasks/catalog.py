@@ -7,6 +7,10 @@ if TYPE_CHECKING:
     from auction_core._tasks.model import Model
 
 TASKS = {
+    "cloze": "cloze.model:ClozeModel",
+    "documents": "documents.model:DocumentModel",
+    "ratings": "documents.model:RatingModel",
+    "senses": "senses.model:SenseModel",
     "table": "table.model:TableModel",
     "tagging": "tagging.model:TaggingModel",
 }

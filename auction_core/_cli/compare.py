@@ -1,0 +1,42 @@
+"""The command that sets the classifiers of a config beside the auction."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from auction_core._cli.options import DataFile, Encoding, Json, Settings, settings_from
+
+
+def compare(
+    data: DataFile,
+    test: Annotated[
+        str | None, typer.Option(metavar="FILE", help="By default, a fifth of DATA is held out.")
+    ] = None,
+    config: Annotated[
+        str, typer.Option(metavar="PRESET_OR_YAML", help="A preset or a YAML file.")
+    ] = "documents",
+    dictionary: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="A dictionary, or other word vectors.")
+    ] = None,
+    target: Annotated[str | None, typer.Option(metavar="COLUMN", help="The response.")] = None,
+    as_json: Json = False,
+    encoding: Encoding = None,
+    pairs: Settings = None,
+) -> None:
+    """Score each classifier, and the auction, on labelled texts."""
+    from auction_core._tasks.documents import comparison
+    from auction_core._tasks.summary import aligned
+
+    settings = settings_from(pairs, target=target, encoding=encoding)
+    results = list(comparison.compare(config, data, test, dictionary=dictionary, settings=settings))
+    if as_json:
+        print(json.dumps({result.pop("classifier"): result for result in results}))
+        return
+    header = list(results[0])
+    rows = [
+        [name, *(f"{score:.4f}" for score in scores), f"{seconds:.1f}"]
+        for name, *scores, seconds in map(dict.values, results)
+    ]
+    print("\n".join(aligned(header, rows, "<" + ">" * (len(header) - 1))))

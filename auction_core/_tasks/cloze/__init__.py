@@ -1,0 +1,1 @@
+"""Cloze: the word for a blank, learnt from raw text."""

@@ -1,0 +1,29 @@
+"""The Python class for cloze."""
+
+from collections.abc import Iterable
+from typing import Self
+
+from auction_core._tasks.auction import PathLike
+from auction_core._tasks.cloze.model import ClozeModel
+from auction_core._tasks.documents.estimators import Classifying
+
+
+class Cloze(Classifying[ClozeModel]):
+    """Fills the blank of "She sat ___ the bench", and suggests next words.
+
+    The arguments are those of `Auction`. The setting `model.choices` lists the words for a blank.
+    """
+
+    _task = _preset = "cloze"
+
+    def fit(self, data: Iterable[str] | PathLike, *, checkpoint: PathLike | None = None) -> Self:
+        """Train on raw text: the lines of the file at a path, or any iterable of texts."""
+        return self._fit(data, checkpoint)
+
+    def suggest(self, text: str, *, count: int = 5) -> list[tuple[str, float]]:
+        """The likeliest words to follow `text`, in lower case, with their probabilities."""
+        return self.model.suggest(text, count=count)
+
+    def evaluate(self, data: Iterable[str] | PathLike) -> dict[str, float]:
+        """The scores on raw text that `auction evaluate --json` prints."""
+        return self.model.evaluate(data)

@@ -1,0 +1,1 @@
+"""Labelled documents: a class or a number for each text."""

@@ -1,0 +1,89 @@
+"""Which classifiers a fit needs, and the final fit that blends their scores with other terms."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+import numpy as np
+from pydantic import BaseModel
+
+from auction_core._api.errors import ConfigError
+from auction_core._api.feature import Feature, Pick
+from auction_core._api.linear import HeldOut
+from auction_core._api.values import as_block
+from auction_core._config.plan import Plan
+from auction_core._stats.blend import fit_blend
+from auction_core._tasks.columns import Layout
+from auction_core._tasks.documents.config import BlendOptions, DocumentConfig
+from auction_core._tasks.documents.scorer import Scorer
+from auction_core._tasks.selection import Problem, Selection
+from auction_core._tasks.table.model import Fitted
+
+
+def classifiers_of(plan: Plan[DocumentConfig]) -> list[str]:
+    return [name for name, item in plan.featurizers.items() if isinstance(item, Scorer)]
+
+
+def trimmed(plan: Plan[DocumentConfig]) -> Plan[DocumentConfig]:
+    """The plan without the groups that nothing names, so that a config can hold spare ones.
+
+    With `model.classifier`, that group is locked and no expert takes part.
+    """
+    config, entrants = plan.config, plan.entrants
+    if (alone := config.model.classifier) is not None:
+        if alone not in (known := classifiers_of(plan)):
+            raise ConfigError(f"model.classifier must be one of {', '.join(known)}, not {alone!r}")
+        rules = config.auction.model_copy(update={"locked": (alone,)})
+        config, entrants = config.model_copy(update={"auction": rules, "experts": {}}), []
+    wanted = set(_strings([config.auction.locked, config.model, *(e.expert for e in entrants)]))
+    for name, featurizer in reversed(plan.featurizers.items()):
+        if name in wanted:
+            wanted.update(_strings([featurizer]))
+    featurizers = {name: item for name, item in plan.featurizers.items() if name in wanted}
+    return replace(plan, config=config, featurizers=featurizers, entrants=entrants)
+
+
+def _strings(values: Iterable[object]) -> Iterator[str]:
+    """Every string among the options, since a plugin need not mark those that name groups."""
+    for value in values:
+        if isinstance(value, str):
+            yield value
+        elif isinstance(value, BaseModel):
+            yield from _strings(dict(value).values())
+        elif isinstance(value, dict):
+            yield from _strings([*value, *value.values()])
+        elif isinstance(value, tuple | list):
+            yield from _strings(value)
+
+
+def blended(selection: Selection, problem: Problem, options: BlendOptions) -> Fitted:
+    """Each classifier gets one weight, where the auction's own fit gave it one for each pair of
+    classes. The other terms get a ridge."""
+    fit = selection.fit
+    fit.release()
+    fit.terms[:] = [replace(term, feature=_whole(term.feature)) for term in fit.terms]
+    voters = [item for item in fit.accepted if isinstance(item.transform, HeldOut)]
+    others = [item for item in fit.accepted if item not in voters]
+    opinions = [as_block(fit.evaluator.rows(feature)) for feature in voters]
+    layout, rows = Layout(fit.evaluator, others), problem.table.rows
+    tables = [table[codes] for table, codes in layout.design.blocks]
+    blend = fit_blend(
+        fit.family,
+        fit.family.encode(problem.response),
+        np.ones(rows) if problem.weights is None else problem.weights / problem.weights.mean(),
+        opinions,
+        [np.hstack([np.empty((rows, 0), np.float32), *tables]), layout.design.indicators],
+        ridge=options.ridge,
+        shift=options.classifier is None or fit.family.link is None,
+    )
+    weights, intercept = layout.unpack(blend.weights[0], blend.weights[1], blend.intercept)
+    shares = [share * np.eye(len(intercept)) for share in blend.shares]
+    found = dict(zip([*voters, *others], [*shares, *weights], strict=True))
+    return Fitted([found[feature] for feature in fit.accepted], intercept)
+
+
+def _whole(feature: Feature) -> Feature:
+    """Scores that sum to a constant lose a column as they enter, and one weight needs them all."""
+    picked = isinstance(feature.transform, Pick) and feature.inputs[0]
+    if picked and isinstance(picked.transform, HeldOut) and feature.width == picked.width - 1 > 1:
+        return picked
+    return feature

@@ -1,0 +1,67 @@
+"""Fits each classifier of a config alone, and then the auction, and scores them all."""
+
+import time
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import Any, cast
+
+import numpy as np
+
+from auction_core._api.errors import ConfigError, DataError
+from auction_core._config.plan import Plan
+from auction_core._formats.tables import Columns, find_column
+from auction_core._tasks.auction import Auction, PathLike
+from auction_core._tasks.documents.blending import classifiers_of
+from auction_core._tasks.documents.config import DocumentConfig
+from auction_core._tasks.documents.model import LABEL
+from auction_core._tasks.documents.scorer import assign_folds
+from auction_core._tasks.table import inputs
+
+_TASKS = ("documents", "ratings", "senses")
+_PARTS = 5
+
+
+def compare(
+    config: str,
+    train: str,
+    test: str | None,
+    *,
+    dictionary: PathLike | None,
+    settings: Mapping[str, Any],
+) -> Iterator[dict[str, Any]]:
+    """The name, the scores and the seconds of each. With no `test`, a fifth of `train` is used."""
+    plan = cast(
+        Plan[DocumentConfig], Auction(config, dictionary=dictionary, settings=settings)._plan
+    )
+    if plan.config.task not in _TASKS:
+        raise ConfigError(f"compare works for {', '.join(_TASKS)}, not for {plan.config.task}")
+    columns = inputs.load(train, plan.config.data)
+    training, held = (columns, test) if test else _split(columns, plan.config)
+    for name in [*classifiers_of(plan), None]:
+        chosen = {**settings, "model.classifier": name}
+        started = time.perf_counter()
+        model = Auction(config, dictionary=dictionary, settings=chosen).fit(training)
+        seconds = time.perf_counter() - started
+        if isinstance(held, str):
+            reading = {key: value for key, value in settings.items() if key == "data.encoding"}
+            held = cast(Any, model)._load(held, model._read_options(reading))
+        yield {"classifier": name or "auction", **model.evaluate(held), "seconds": seconds}
+
+
+def _split(columns: Columns, config: DocumentConfig) -> tuple[Columns, Columns]:
+    source, options = columns.grid.problems.name, config.data
+    target = find_column(columns, options.target or LABEL, source=source)
+    rows = inputs.labelled_rows(columns, target)
+    if len(rows) < 2 * _PARTS:
+        raise DataError(f"{source} has too few rows to hold some out; name a file with --test")
+    classes = np.unique(columns[target][rows].astype(str), return_inverse=True)[1]
+    cluster = options.cluster and find_column(columns, options.cluster, source=source)
+    clusters = columns[cluster][rows].astype(str) if cluster else None
+    held = assign_folds(classes, clusters, len(rows), _PARTS) == 0
+    return _part(columns, rows[~held]), _part(columns, rows[held])
+
+
+def _part(columns: Columns, rows: np.ndarray) -> Columns:
+    part = Columns((name, values[rows]) for name, values in columns.items())
+    part.grid = replace(columns.grid, lines=[columns.grid.lines[row] for row in rows])
+    return part

@@ -1,0 +1,41 @@
+"""The keys that only the configs of labelled texts have."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from auction_core._api.plugin import Group
+from auction_core._tasks.table.config import Names, ResponseOptions, TableConfig, TableData
+
+
+class DocumentData(TableData):
+    text: Names | None = Field(
+        default=None, description="The columns of text, as against factors. By default, detected."
+    )
+
+
+class BlendOptions(ResponseOptions):
+    """The `model` section."""
+
+    family: Literal["binomial", "multinomial"] = "multinomial"
+    """Labels are classes even if they are numbers. Two classes are always binomial."""
+    classifier: Group | None = None
+    """A classifier in `features` to use alone, with no auction."""
+    ridge: float = Field(default=4.0, gt=0)
+    """The final fit's penalty on the terms that are not a classifier's scores."""
+
+
+class DocumentConfig(TableConfig):
+    data: DocumentData = DocumentData()
+    model: BlendOptions = BlendOptions()  # type: ignore[assignment]
+
+
+class RatingOptions(BlendOptions):
+    """The `model` section."""
+
+    family: Literal["gaussian"] = "gaussian"  # type: ignore[assignment]
+    """A rating is a number."""
+
+
+class RatingConfig(DocumentConfig):
+    model: RatingOptions = RatingOptions()

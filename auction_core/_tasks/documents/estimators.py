@@ -1,0 +1,93 @@
+"""The Python classes for labelled texts."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, Self, TypeVar
+
+import numpy as np
+
+from auction_core._api.errors import DataError
+from auction_core._tasks.auction import PathLike
+from auction_core._tasks.documents.explanation import Explanation
+from auction_core._tasks.documents.model import LABEL, DocumentModel, RatingModel, is_table
+from auction_core._tasks.documents.texts import TEXT
+from auction_core._tasks.facade import Facade
+
+M = TypeVar("M", bound=DocumentModel)
+
+
+class _OfTexts(Facade[M]):
+    def predict(self, data: Any) -> np.ndarray:
+        """A prediction for each of a sequence of texts, or for each row of a table or a file."""
+        return self.model.predict(data)
+
+    def explain(self, row: str | Mapping[str, Any], *, count: int | None = 10) -> Explanation:
+        """The words and the terms behind the prediction for a text, or for one row by column."""
+        return self.model.explain(row, count=count)
+
+
+class Labelled(_OfTexts[M]):
+    """Learns from texts with their labels, or from a table, a file or a folder that holds both."""
+
+    def fit(
+        self, data: Any, labels: Iterable[Any] | None = None, *, checkpoint: PathLike | None = None
+    ) -> Self:
+        """Train on texts and their labels, or on a table or a file that has the labels in it."""
+        options = self._auction._plan.config.data if hasattr(self, "_auction") else None
+        target = getattr(options, "target", None) or LABEL
+        return self._fit(_with_labels(data, labels, target, _named), checkpoint)
+
+    def evaluate(self, data: Any, labels: Iterable[Any] | None = None) -> dict[str, float]:
+        """The scores that `auction evaluate --json` prints. The arguments are those of `fit`."""
+        target = self.model._record.extras["target"]
+        return self.model.evaluate(_with_labels(data, labels, target, self.model._named))
+
+
+class Classifying(_OfTexts[M]):
+    """Chooses among labels."""
+
+    @property
+    def labels(self) -> tuple[Any, ...]:
+        """The classes, in the order of `predict_proba`'s columns."""
+        return self.model.labels
+
+    def predict_proba(self, data: Any) -> np.ndarray:
+        """The probability of each of `labels`, shape (n, classes)."""
+        return self.model.predict_proba(data)
+
+    def top_labels(self, data: Any, *, count: int = 3) -> list[list[tuple[Any, float]]]:
+        """For each row, the likeliest labels with their probabilities."""
+        return self.model.top_labels(data, count=count)
+
+
+class DocumentClassifier(Labelled[DocumentModel], Classifying[DocumentModel]):
+    """Gives each text a label. The arguments are those of `Auction`."""
+
+    _task = _preset = "documents"
+
+
+class DocumentRegressor(Labelled[RatingModel]):
+    """Gives each text a number, such as a review's rating. The arguments are those of `Auction`."""
+
+    _task = _preset = "ratings"
+
+
+def _named(values: Any) -> dict[str, Any]:
+    return {TEXT: _sized(values)}
+
+
+def _sized(values: Any) -> Any:
+    return values if hasattr(values, "__len__") else list(values)
+
+
+def _with_labels(data: Any, labels: Any, target: str, named: Any) -> Any:
+    if labels is None:
+        if not is_table(data):
+            raise DataError("a sequence of texts needs its labels as the second argument")
+        return data
+    if hasattr(data, "columns"):
+        data = {name: data[name] for name in data.columns}
+    elif not is_table(data):
+        data = named(data)
+    elif not isinstance(data, Mapping):
+        raise DataError("a file holds its own labels; with labels, give a sequence of texts")
+    return {**data, target: _sized(labels)}

@@ -1,0 +1,1 @@
+"""Word senses: a label for one marked word in its context."""
