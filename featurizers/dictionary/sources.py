@@ -48,7 +48,8 @@ class CorpusFile:
         head = list(islice(rest, _LINES_TO_DETECT))
         lines = chain(head, rest)
         found = self.format or _detect(self.path, head)
-        if found != "text" and self.format is None:
+        tabular = 2 * sum("\t" in line for line in head) > len(head)
+        if self.format is None and (found != "text" or tabular):
             logging.getLogger("auction").info(
                 "Reading %s as %s; --format overrides this.", self.path, found
             )
@@ -76,14 +77,14 @@ def _detect(path: str, head: list[str]) -> Format:
     filled = [line for line in head if line.strip()]
     if not filled:
         return "text"
-    if filled[0].startswith("-DOCSTART-") or any(
-        line.count("\t") == _CONLLU_TABS for line in filled[:20]
-    ):
-        return "ngrams" if ngrams.looks_like(filled) else "columns"
     has_breaks = "\n\n" in "\n".join(line.strip() for line in head).strip()
-    if not has_breaks and ngrams.looks_like(filled):
+    # Single words with numbers, in sentences, are a column file whose tags are numbers.
+    if ngrams.looks_like(filled) and (not has_breaks or any(" " in line for line in filled)):
         return "ngrams"
-    return "columns" if _looks_like_columns(filled, has_breaks) else "text"
+    is_conllu = any(line.count("\t") == _CONLLU_TABS for line in filled[:20])
+    if is_conllu or filled[0].startswith("-DOCSTART-") or _looks_like_columns(filled, has_breaks):
+        return "columns"
+    return "text"
 
 
 def _looks_like_columns(lines: list[str], has_breaks: bool) -> bool:

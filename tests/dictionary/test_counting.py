@@ -121,7 +121,7 @@ def test_trigram_counts_give_the_counts_of_their_text(zipf, tmp_path, marks, row
 
 
 def test_ngram_counts_may_pass_32_bits_and_bad_lines_are_named(tmp_path):
-    (tmp_path / "2gm").write_text("of the\t9000000000\nthe end\t5\n")
+    (tmp_path / "2gm").write_text("of the\t9000000000\n \nthe end\t5\n")
     assert table(count(tmp_path / "2gm"))["of", 1, "the"] == 9_000_000_000
     (tmp_path / "2gm").write_text("of the\t90\nthe end\t5\nthe\tmany\n")
     with pytest.raises(DataError, match=r"2gm, line 3.*--format text"):
