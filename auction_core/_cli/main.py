@@ -11,7 +11,7 @@ from typing import Annotated, Any
 import typer
 
 from auction_core._api.errors import AuctionError, AuctionWarning
-from auction_core._cli import check, demo, inspection, modelling, report
+from auction_core._cli import check, compare, demo, inspection, modelling, report, scaffold
 from auction_core._config.discovery import discover, own_package
 
 _COMMANDS: dict[str, Callable[..., Any]] = {
@@ -21,9 +21,12 @@ _COMMANDS: dict[str, Callable[..., Any]] = {
     "evaluate": modelling.evaluate,
     "show": modelling.show,
     "report": report.report,
+    "compare": compare.compare,
     "check": check.check,
     "config": inspection.config,
+    "schema": inspection.schema,
     "plugins": inspection.plugins,
+    "new-plugin": scaffold.new_plugin,
 }
 
 

@@ -13,6 +13,7 @@ from auction_core._report.style import INK, MUTED, Plot, colour, plain
 
 # Rounds that would fall in one cell of this grid are drawn once, however long the run.
 _ACROSS, _UP = 1200, 100
+_MOST_MARKS, _MOST_DRAWN = 2000, 30_000
 _MANY_ROUNDS = 200
 
 
@@ -40,9 +41,12 @@ class _Rounds:
         return np.flatnonzero(np.diff(self.cell, append=-1))
 
     def thinned(self, chosen: np.ndarray, height: np.ndarray | int = 0) -> np.ndarray:
-        """Of the `chosen` rounds, the first of each expert in each cell."""
+        """The `chosen` rounds; if they are many, the first of each expert in each cell."""
         keys = (self.expert * (_ACROSS + 1) + self.cell) * (_UP + 1) + height
-        return np.sort(np.flatnonzero(chosen)[np.unique(keys[chosen], return_index=True)[1]])
+        rounds = np.flatnonzero(chosen)
+        if len(rounds) > _MOST_MARKS:
+            rounds = np.sort(rounds[np.unique(keys[rounds], return_index=True)[1]])
+        return rounds[:: len(rounds) // _MOST_DRAWN + 1]
 
     def colours(self, rounds: np.ndarray) -> list[str]:
         return [colour(expert) for expert in self.expert[rounds].tolist()]

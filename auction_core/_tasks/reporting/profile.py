@@ -1,13 +1,14 @@
 """The summaries that a model keeps of its training data, so that a report needs no data."""
 
+import warnings
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
 from pydantic import ValidationError
 
-from auction_core._api.errors import DataError
+from auction_core._api.errors import AuctionError, AuctionWarning, DataError
 from auction_core._api.evaluator import Evaluator
 from auction_core._api.feature import Feature
 from auction_core._api.values import as_block, dense
@@ -21,9 +22,35 @@ _KEY = "profile"
 
 
 def with_profile(
-    record: Record, evaluator: Evaluator, rows: np.ndarray | None, calibration: Calibration
+    record: Record,
+    evaluator: Evaluator,
+    rows: np.ndarray | None,
+    calibration: Callable[[], Calibration],
 ) -> Record:
-    """The record with a profile of its terms on the given rows, or on all."""
+    """The record with a profile on the given rows, or on all. A faulty term never costs the fit."""
+    try:
+        effects, shapes = _of_terms(record, evaluator, rows)
+        profile = Profile(effects=effects, shapes=shapes, calibration=calibration())
+    except AuctionError as error:
+        message = f"the model fails on a sample of its own training data: {error}"
+        warnings.warn(message, AuctionWarning, stacklevel=2)
+        return record
+    return replace(record, extras={**record.extras, _KEY: profile.model_dump()})
+
+
+def profile_of(record: Record) -> Profile:
+    try:
+        profile = Profile.model_validate(record.extras.get(_KEY, {}))
+    except ValidationError as error:
+        raise DataError("the model file is damaged: its profile cannot be read") from error
+    if len(profile.effects) not in (0, len(record.terms)):
+        raise DataError("the model file is damaged: its profile does not fit its terms")
+    return profile
+
+
+def _of_terms(
+    record: Record, evaluator: Evaluator, rows: np.ndarray | None
+) -> tuple[tuple[Effect, ...], tuple[Shape, ...]]:
     labels = tuple(map(str, record.labels)) if len(record.intercept) > 1 else ()
     effects, sums, counts = [], dict[frozenset[Feature], np.ndarray](), Counter[frozenset]()
     for term, weights in zip(record.terms, record.weights, strict=True):
@@ -40,18 +67,7 @@ def with_profile(
         shapes += [shape] if shape.curves or shape.bars else []
         if len(shapes) == _SHAPES:
             break
-    profile = Profile(effects=tuple(effects), shapes=tuple(shapes), calibration=calibration)
-    return replace(record, extras={**record.extras, _KEY: profile.model_dump()})
-
-
-def profile_of(record: Record) -> Profile:
-    try:
-        profile = Profile.model_validate(record.extras.get(_KEY, {}))
-    except ValidationError as error:
-        raise DataError("the model file is damaged: its profile cannot be read") from error
-    if len(profile.effects) not in (0, len(record.terms)):
-        raise DataError("the model file is damaged: its profile does not fit its terms")
-    return profile
+    return tuple(effects), tuple(shapes)
 
 
 def _added(block: np.ndarray, weights: np.ndarray) -> np.ndarray:

@@ -104,12 +104,15 @@ def _strata(axis: Axis, heights: np.ndarray) -> Iterator[tuple[str, np.ndarray]]
 def _bars(
     values: np.ndarray, added: np.ndarray, labels: Sequence[str]
 ) -> tuple[tuple[str, float], ...]:
-    """The levels that add most; among many classes, each with the class that it favours."""
+    """The levels that add most; among many classes, a few for each class that they favour."""
     levels, codes, counts = np.unique(values, return_inverse=True, return_counts=True)
     means = np.column_stack([np.bincount(codes, column) for column in added.T]) / counts[:, None]
     heights, classes = means.max(axis=1), means.argmax(axis=1)
-    common = np.flatnonzero(counts >= _FEWEST_ROWS)
-    chosen = common[np.argsort(-np.abs(heights[common]), kind="stable")[:_BARS]]
+    order = np.lexsort((-counts, -np.abs(heights).round(4)))
+    order = order[counts[order] >= _FEWEST_ROWS]
+    each = max(_BARS // added.shape[1], 2)
+    leaders = np.concatenate([order[classes[order] == at][:each] for at in range(added.shape[1])])
+    chosen = order[np.isin(order, leaders)][:_BARS]
     return tuple(
         (f"{levels[at]} → {labels[classes[at]]}" if labels else levels[at], float(heights[at]))
         for at in chosen[np.argsort(-heights[chosen], kind="stable")]

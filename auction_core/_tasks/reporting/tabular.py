@@ -24,9 +24,12 @@ def profiled(model: "TableModel", problem: Problem, evaluator: Evaluator) -> Rec
     """A new model's record, with its profile on a sample of the training rows."""
     count = problem.table.rows
     rows = np.sort(np.random.default_rng(0).choice(count, min(count, SAMPLE_ROWS), replace=False))
-    scores = as_block(evaluator.rows(model._folded, rows))
     weights = None if problem.weights is None else problem.weights[rows]
-    calibration = _calibration(model._record, scores, problem.response[rows], weights)
+
+    def calibration() -> Calibration:
+        scores = as_block(evaluator.rows(model._folded, rows))
+        return _calibration(model._record, scores, problem.response[rows], weights)
+
     return with_profile(model._record, evaluator, rows, calibration)
 
 

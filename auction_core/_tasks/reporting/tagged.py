@@ -26,8 +26,11 @@ _PASSAGE_TOKENS = 60
 def profiled(model: "TaggingModel", corpus: Corpus) -> Record:
     """A new model's record, with its profile on a sample of the training text."""
     sample = _sample(corpus)
-    calibration = _calibration(model, dict(model._spans(sample)), _gold(model, sample))
     table = inputs.as_table(sample, lowercase=model._record.config["model"]["lowercase"])
+
+    def calibration() -> Calibration:
+        return _calibration(model, dict(model._spans(sample)), _gold(model, sample))
+
     return with_profile(model._record, Evaluator(table), None, calibration)
 
 

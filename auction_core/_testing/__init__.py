@@ -1,0 +1,1 @@
+"""What lies behind `auction_core.testing`."""

@@ -1,0 +1,95 @@
+"""Puts a featurizer or an expert through its paces, and keeps every Feature that it gives."""
+
+import warnings
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from itertools import islice
+from typing import Any
+
+import numpy as np
+
+from auction_core._api.errors import PluginError
+from auction_core._api.feature import Feature, bundle
+from auction_core._api.plugin import Candidate, Expert, Featurizer
+from auction_core._api.table import Table
+from auction_core._api.view import Verdict, View
+from auction_core._config.plan import Plan
+from auction_core._engine.queue import _as_offer
+from auction_core._tasks.auction import Auction
+from auction_core._tasks.selection import Problem, Selection, Selector
+
+_NAME = "checked"
+_MOST_FEATURES, _FROM_EACH_CALL = 200, 30
+_ACCEPTED, _REFUSED = 4, 30
+
+
+@dataclass(frozen=True)
+class Trial:
+    component: Featurizer | Expert
+    table: Table
+    plan: Plan[Any]
+    selection: Selection
+    features: list[Feature]
+
+    @classmethod
+    def of(cls, component: Featurizer | Expert, table: Table, plan: Plan[Any]) -> "Trial":
+        """Two classes, drawn at random, stand in for the response."""
+        own = {_NAME: component} if isinstance(component, Featurizer) else {}
+        selector = Selector(replace(plan, featurizers=plan.featurizers | own))
+        response = np.random.default_rng(0).permutation(table.rows) % 2
+        with warnings.catch_warnings(action="ignore"):
+            selection = selector.select(Problem(table, "binomial", response))
+        if isinstance(component, Featurizer):
+            given = list(selection.groups[_NAME])
+        else:
+            given = list(dict.fromkeys(_Rehearsal(component, selection).offers()))
+        step = -(-len(given) // _MOST_FEATURES) or 1
+        return cls(component, table, plan, selection, given[::step])
+
+
+def plan_of(features: Mapping[str, Any], plugins: Iterable[type]) -> Plan[Any]:
+    return Auction({"task": "table", "features": features}, plugins=plugins)._plan
+
+
+class _Rehearsal:
+    """Tells an expert of every sort of verdict that a real run could bring."""
+
+    def __init__(self, expert: Expert, selection: Selection) -> None:
+        self._expert, self._fit, self._groups = expert, selection.fit, selection.groups
+        rng = np.random.default_rng(0)
+        self._view = View(self._fit.evaluator, self._groups, self._fit, rng)
+
+    def offers(self) -> Iterator[Feature]:
+        blocks = [feature for group in self._groups.values() for feature in group]
+        columns = [column for block in blocks for column in block[:_REFUSED]]
+        # The model is not empty at the start, as for an expert with a late `from_pass`.
+        self._admit(columns[:1])
+        own = _drawn(self._expert.start(self._view))
+        for at, column in enumerate(columns[: _ACCEPTED + _REFUSED]):
+            own += self._tell((column,), accepted=at < _ACCEPTED)
+        fit = self._view.fitted
+        others: list[tuple[Feature, ...]] = [(fit * fit,)]
+        if len(columns) > 1:
+            others += [(columns[0] * columns[1],), tuple(columns[-2:])]
+        others += [(block[:_ACCEPTED],) for block in blocks if block.width > 1][:1]
+        for members in [*others, *own[:2]]:
+            own += self._tell(members, accepted=False) + self._tell(members, accepted=True)
+        return map(bundle, own)
+
+    def _tell(self, members: tuple[Feature, ...], *, accepted: bool) -> list[tuple[Feature, ...]]:
+        if accepted and not self._admit([bundle(members)]):
+            return []
+        verdict = Verdict(accepted=accepted, features=members, expert=_NAME)
+        return _drawn(self._expert.react(self._view, verdict))
+
+    def _admit(self, features: list[Feature]) -> bool:
+        """What cannot enter a model is left for the checks to explain."""
+        with suppress(PluginError):
+            self._fit.lock(features)
+            return True
+        return False
+
+
+def _drawn(candidates: Iterable[Candidate] | None) -> list[tuple[Feature, ...]]:
+    return [_as_offer(item).members for item in islice(candidates or (), _FROM_EACH_CALL)]

@@ -1,0 +1,51 @@
+"""Every registered expert, featurizer and bidder passes the conformance checks."""
+
+import pytest
+
+from auction_core._config.registry import Registry
+from auction_core._tasks.tagging.generated import generated_corpus
+from auction_core.testing import check_component
+from featurizers import AttributeDictionary
+
+GROUPS = {
+    "inputs": {"use": "columns"},
+    "words": {"use": "indicators"},
+    "counts": {"use": "bag"},
+}
+# What a required option is set to, unless OPTIONS says otherwise.
+REQUIRED = {"group": "inputs", "groups": ["inputs"]}
+OPTIONS = {
+    "lags": {"time": "time", "unit": "unit"},
+    "naive_bayes": {"group": "counts"},
+    "neighbours": {"coordinates": ["amount", "balance"], "time": "unit"},
+    "ngrams": {"group": "words"},
+    "spans": {"spans": [[-2, -1], [1, 3]]},
+}
+ENTRIES = [
+    entry
+    for entry in Registry().entries()
+    if entry.role != "transform" and entry.package.name == "feature-auction"
+]
+
+
+@pytest.fixture(scope="module")
+def files(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("files")
+    (folder / "places.txt").write_text("Paris\nAcme Corp\n")
+    sentences = [sentence.tokens for sentence in generated_corpus(100, seed=0)]
+    AttributeDictionary.build(sentences, rank=8).save(folder / "small.dict")
+    return {"files": [folder / "places.txt"], "dictionary": folder / "small.dict"}
+
+
+def test_every_role_is_covered():
+    assert {entry.role for entry in ENTRIES} == {"expert", "featurizer", "bidder"}
+
+
+@pytest.mark.parametrize("entry", ENTRIES, ids=lambda e: f"{e.role}-{e.component.kind}")
+def test_conforms(entry, files):
+    fields = entry.component.model_fields
+    options = {k: v for k, v in REQUIRED.items() if k in fields and fields[k].is_required()}
+    options |= {k: v for k, v in files.items() if k in fields}
+    options |= OPTIONS.get(entry.component.kind, {})
+    group = options.get("group", "inputs")
+    check_component(entry.component(**options), features={group: GROUPS[group]})
