@@ -11,6 +11,7 @@ from auction_core._api.errors import PluginError
 from auction_core._api.evaluator import Evaluator
 from auction_core._api.feature import Feature
 from auction_core._api.linear import InverseLink, fold
+from auction_core._api.memory import fits, require
 from auction_core._api.table import SEQUENCE
 from auction_core._api.values import Coded, as_block, dense, take
 from auction_core._engine.rules import Rules
@@ -20,6 +21,7 @@ from auction_core._stats.regression import Regression, Sample
 from auction_core._stats.thinning import draw_rows
 
 _INTERCEPT = 100.0  # A large constant column all but escapes the ridge.
+_ROOM_COLUMNS = 16
 
 
 @dataclass(frozen=True)
@@ -70,6 +72,11 @@ class Fit:
         return [term.feature for term in self.terms]
 
     def scaled(self, feature: Feature) -> Scaled:
+        require(
+            self.bytes_for(feature.width),
+            f"testing {feature.name}, which has {feature.width:,} columns,",
+            "offer it in parts with the expert's `bundle` option",
+        )
         value = self.evaluator.value(feature)
         # A term must be finite on the rows that were not drawn as well.
         self.numeric(value.levels if isinstance(value, Coded) else value, feature)
@@ -80,6 +87,17 @@ class Fit:
         spread = size.sum(axis=0, dtype=float)
         scale = np.square(size).sum(axis=0, dtype=float) / np.where(spread > 0, spread, 1)
         return Scaled(raw, centre, np.where(scale > 0, scale, 1).astype(raw.dtype))
+
+    def bytes_for(self, columns: int) -> float:
+        """About the memory that it takes to test so many more columns and to admit them."""
+        rows, width = len(self.regression.y), len(self._scale) + columns
+        cells = rows * (1.4 * width + 5 * columns)
+        return cells * np.dtype(self.dtype).itemsize + 5 * 8 * width**2
+
+    def has_room(self) -> bool:
+        """Whether the model can grow, and still leave room for a final fit on all the rows."""
+        final = self.evaluator.table.rows * len(self._scale) * np.dtype(self.dtype).itemsize
+        return fits(max(self.bytes_for(_ROOM_COLUMNS), final))
 
     def numeric(self, block: Any, feature: Feature) -> Any:
         """`block` in the working precision, if it holds finite numbers alone."""

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from auction_core._api.errors import PluginError
+from auction_core._api.errors import AuctionError
 from auction_core._api.feature import Feature
 from auction_core._engine.fit import Fit, Scaled, Term
 from auction_core._engine.ledger import Outcome
@@ -97,7 +97,7 @@ class Judge:
     def _scaled(self, feature: Feature, lot: Lot) -> Scaled:
         try:
             return self._fit.scaled(feature)
-        except PluginError as fault:
+        except AuctionError as fault:
             raise lot.seat.fault(fault) from fault
 
     def _glance(self, lot: Lot) -> Glance:

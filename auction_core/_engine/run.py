@@ -14,7 +14,7 @@ from auction_core._engine.seat import Seat
 from auction_core._engine.transcript import Transcript
 from auction_core._engine.treasury import Lot, Treasury
 
-INTERRUPTED = "interrupted"
+INTERRUPTED, NO_MEMORY = "interrupted", "no memory"
 _BATCH_COLUMNS = 256  # the most that bundles may add to a batch, which bounds its memory
 
 
@@ -35,7 +35,7 @@ class Run:
         self._experts = [Seat(item, view_for(item.name), self._seen) for item in entrants]
         self._treasury = Treasury(self._experts, rules)
         self._judge = Judge(fit, rules.test)
-        self._pass, self._accepted = 1, 0
+        self._pass, self._accepted, self._roomy_version = 1, 0, -1
         self._newborn: list[list[Seat]] = []
         self._started = time.monotonic()
         self.ledger = Ledger([entrant.name for entrant in entrants])
@@ -178,4 +178,8 @@ class Run:
             return "max_terms"
         if rules.max_seconds is not None and time.monotonic() - self._started >= rules.max_seconds:
             return "max_seconds"
+        if self._roomy_version != self._fit.version:
+            if not self._fit.has_room():
+                return NO_MEMORY
+            self._roomy_version = self._fit.version
         return None

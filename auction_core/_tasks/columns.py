@@ -8,8 +8,11 @@ from scipy import sparse
 from auction_core._api.errors import PluginError
 from auction_core._api.evaluator import Evaluator, sources
 from auction_core._api.feature import Feature
+from auction_core._api.memory import require
 from auction_core._api.values import Coded, as_block
 from auction_core._stats.design import Design
+
+_REMEDY = "take dense groups out of model.background, or set auction.max_terms"
 
 
 class Layout:
@@ -32,6 +35,8 @@ class Layout:
         for at in sorted(set(range(len(features))) - set(thin)):
             key = sources(features[at]) if evaluator.is_per_word(features[at]) else None
             by_source.setdefault(key, []).append(at)
+        width = sum(features[at].width for at in by_source.get(None, ()))
+        require(4 * rows * width, f"the final fit's {width:,} dense columns", _REMEDY)
         blocks = [self._block(evaluator, members) for members in by_source.values()]
         evaluator.clear()
         self.design = Design(blocks, indicators)
@@ -73,14 +78,8 @@ class Layout:
 
 def _scale(centred: np.ndarray, shares: np.ndarray) -> np.float32:
     """Twice mean(z^2) / mean |z|, which is about 1 for any indicator, common or rare."""
-    import os
-
     spread = (shares @ np.abs(centred)).sum()
-    return np.float32(
-        float(os.environ.get("SC", 2)) * (shares @ np.square(centred)).sum() / spread
-        if spread > 0
-        else 1
-    )
+    return np.float32(2 * (shares @ np.square(centred)).sum() / spread if spread > 0 else 1)
 
 
 def _check_finite(values: np.ndarray, feature: Feature) -> None:

@@ -93,7 +93,7 @@ class Model(ABC):
     @property
     def stopped(self) -> str:
         """Why the auction ended: "no candidates", "no wealth", the key of a limit in the config,
-        "interrupted" or "plugin error"."""
+        "no memory", "interrupted" or "plugin error"."""
         return self._record.stopped
 
     def __repr__(self) -> str:

@@ -14,6 +14,7 @@ import numpy as np
 from auction_core._api.errors import AuctionError, AuctionWarning, PluginError
 from auction_core._api.evaluator import Evaluator
 from auction_core._api.feature import Feature
+from auction_core._api.memory import require
 from auction_core._api.plugin import Featurizer
 from auction_core._api.progress import progress
 from auction_core._api.table import Table
@@ -21,7 +22,7 @@ from auction_core._api.view import View
 from auction_core._config.plan import Plan, T
 from auction_core._engine.fit import Fit
 from auction_core._engine.ledger import Ledger
-from auction_core._engine.run import INTERRUPTED, Run
+from auction_core._engine.run import INTERRUPTED, NO_MEMORY, Run
 from auction_core._engine.transcript import Transcript
 from auction_core._stats.families import FAMILIES
 from auction_core._stats.regression import Sample
@@ -80,6 +81,7 @@ class Selector(Generic[T]):
 
     def select(self, problem: Problem) -> Selection:
         rules = self.plan.config.auction
+        _check_memory(problem, rules.sample)
         evaluator, groups = Evaluator(problem.table), dict[str, tuple[Feature, ...]]()
         fit = Fit(evaluator, FAMILIES[problem.family], _sample(problem), rules, problem.dtype)
 
@@ -133,6 +135,16 @@ def _features(
     return features
 
 
+def _check_memory(problem: Problem, sample: int | None) -> None:
+    """A fit holds about 16 arrays of rows by classes; with a sample, 6 of them on all the rows."""
+    rows = problem.table.rows
+    classes = int(problem.response.max()) + 1 if problem.family == "multinomial" else 1
+    drawn = min(rows, sample or rows) if problem.family != "gaussian" else rows
+    size = classes * (6 * rows + 10 * drawn) * np.dtype(problem.dtype).itemsize
+    what = f"a fit to {rows:,} rows" + f" and {classes:,} classes" * (classes > 1)
+    require(size, what, "lower auction.sample, or use fewer rows or classes")
+
+
 def _sample(problem: Problem) -> Sample:
     y = FAMILIES[problem.family].encode(problem.response, problem.dtype)
     weights, clusters = problem.weights, problem.clusters
@@ -162,6 +174,9 @@ def _report(stopped: str, fit: Fit, ledger: Ledger) -> None:
     outcome = f"{accepted:,} terms accepted in {len(ledger):,} rounds"
     if stopped == INTERRUPTED:
         message = f"interrupted, with {outcome}; finishing a model from these"
+        warnings.warn(message, AuctionWarning, stacklevel=2)
+    elif stopped == NO_MEMORY:
+        message = f"memory ran short, with {outcome}; lower auction.sample to go further"
         warnings.warn(message, AuctionWarning, stacklevel=2)
     elif not fit.terms and stopped != FAULT and ledger.experts:
         message = f"no candidate passed its test in {len(ledger):,} rounds (stopped: {stopped})"

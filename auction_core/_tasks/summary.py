@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from auction_core._api.feature import FROM_FIT, FROM_RESPONSE
-from auction_core._engine.run import INTERRUPTED
+from auction_core._engine.run import INTERRUPTED, NO_MEMORY
 from auction_core._tasks.record import Record
 from auction_core._tasks.selection import FAULT
 
@@ -22,7 +22,7 @@ def describe(record: Record) -> dict[str, Any]:
         "test": record.config["auction"]["test"],
         "rounds": len(record.ledger),
         "stopped": record.stopped,
-        "stopped_early": record.stopped in (INTERRUPTED, FAULT),
+        "stopped_early": record.stopped in (INTERRUPTED, NO_MEMORY, FAULT),
         "experts": record.ledger.by_expert(),
         "terms": [
             {

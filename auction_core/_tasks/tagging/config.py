@@ -30,6 +30,9 @@ class ChainOptions(Section):
     """The chance that an input is hidden in each step of training."""
     ridge: float = Field(default=0.1, ge=0)
     """The penalty on the squares of the weights."""
+    recall_bias: float = 0.0
+    """Added in decoding to the score of each token inside an entity, to trade precision for
+    recall. The probabilities of entities are not changed."""
 
 
 class TaggingConfig(Config):

@@ -166,7 +166,9 @@ class TaggingModel(Model):
         scores = np.concatenate([self._scores(table) for table in parts], dtype=np.float32)
         if not np.isfinite(scores).all():
             raise DataError("a term of the model is not finite on this text")
-        return chain.viterbi(scores, inputs.bounds_of(corpus), self._transitions), scores
+        biased = self._transitions.copy()
+        biased[:, 1:-1] += self._record.config["model"]["recall_bias"] * self._states.spans
+        return chain.viterbi(scores, inputs.bounds_of(corpus), biased), scores
 
     def _probabilities(self, corpus: Corpus, scores: np.ndarray, path: np.ndarray) -> np.ndarray:
         bounds, runs = inputs.bounds_of(corpus), self._states.runs(path)

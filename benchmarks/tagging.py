@@ -1,0 +1,216 @@
+"""The tagging presets beside CRFsuite. Each fit runs in a process of its own, one at a time.
+
+    python benchmarks/tagging.py peers --data DATA --dictionary en.dict
+
+DATA holds conll2003/, conll2002/, ud-ewt/ and wikigold/. The other reports are `languages`,
+`vectors`, `ablation`, `curve`, `calibration` and `scale`.
+"""
+
+import argparse
+import resource
+import tempfile
+import time
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass, field
+from multiprocessing import get_context
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from crfsuite_peer import CrfSuite, iob2
+
+from auction_core import Auction
+from auction_core._tasks.tagging.scoring import span_scores
+from auction_core.text import Corpus, Tagger, read_conll
+
+Row = Sequence[str]
+CRF, CRF_CASELESS = "CRFsuite", "CRFsuite, caseless"
+
+
+@dataclass(frozen=True)
+class Trial:
+    system: str
+    """A preset, CRF or CRF_CASELESS."""
+    train: Path
+    tests: Sequence[Path]
+    dictionary: Path | None = None
+    settings: dict[str, Any] = field(default_factory=dict)
+    documents: int | None = None
+    """Train on so many documents, drawn at random; past their number, they are repeated."""
+
+
+@dataclass(frozen=True)
+class Result:
+    scores: list[dict[str, float]]
+    sentences: int
+    seconds: float
+    gigabytes: float
+    tokens_per_second: float
+    terms: str
+    entities: list[tuple[float, bool]]
+    """For the first test file: each predicted entity's probability, and whether it is right."""
+
+    def percent(self, name: str = "f1", test: int = 0) -> str:
+        return f"{100 * self.scores[test][name]:.1f}"
+
+    def cost(self) -> Row:
+        return f"{self.seconds:.0f}", f"{self.gigabytes:.1f}", f"{self.tokens_per_second:,.0f}"
+
+
+def run(trial: Trial) -> Result:
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        return pool.submit(_run_here, trial).result()
+
+
+def _run_here(trial: Trial) -> Result:
+    warnings.simplefilter("ignore")
+    train, tests = _training_text(trial), [read_conll(path) for path in trial.tests]
+    with tempfile.TemporaryDirectory() as folder:
+        started = time.perf_counter()
+        system: CrfSuite | Tagger
+        if trial.system in (CRF, CRF_CASELESS):
+            system = CrfSuite(Path(folder, "model"), caseless=trial.system == CRF_CASELESS)
+        else:
+            system = Tagger(trial.system, dictionary=trial.dictionary, settings=trial.settings)
+        system.fit(train)
+        seconds = time.perf_counter() - started
+        gigabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9
+        scores = [_scores(test, system.predict(test)) for test in tests]
+        speed = len(tests[0].tokens) / np.median([_time(system, tests[0]) for _ in range(5)])
+    terms, entities = "", []
+    if isinstance(system, Tagger):
+        shown = system.model._describe()["terms"]
+        terms = f"{len(shown)} ({sum(term['columns'] for term in shown):,})"
+        gold = set(tests[0].spans())
+        entities = [(chance, span in gold) for span, chance in system.model._spans(tests[0])]
+    return Result(scores, len(train), seconds, gigabytes, float(speed), terms, entities)
+
+
+def _training_text(trial: Trial) -> Corpus:
+    corpus = read_conll(trial.train)
+    if trial.documents is None:
+        return corpus
+    documents = list(corpus.documents())
+    order = np.resize(np.random.default_rng(0).permutation(len(documents)), trial.documents)
+    chosen = [documents[at] for at in order]
+    return Corpus.from_sentences(
+        [sentence.tokens for document in chosen for sentence in document],
+        [tags for document in chosen for tags in iob2(document)],
+        documents=[number for number, document in enumerate(chosen) for _ in range(len(document))],
+    )
+
+
+def _time(system: CrfSuite | Tagger, corpus: Corpus) -> float:
+    started = time.perf_counter()
+    system.predict(corpus)
+    return time.perf_counter() - started
+
+
+def _scores(gold: Corpus, tags: list[list[str]]) -> dict[str, float]:
+    guess = Corpus.from_sentences([sentence.tokens for sentence in gold], tags)
+    if gold.scheme == "plain":
+        return {"f1": float(np.mean(np.array(gold.tags) == np.array(guess.tags)))}
+    return span_scores(gold.spans(), guess.spans())
+
+
+@dataclass(frozen=True)
+class Reports:
+    """Each method yields a header, and then the rows of a table."""
+
+    data: Path
+    dictionary: Path | None
+    vectors_file: Path | None
+
+    def conll(self, system: str, test: str = "testb", **options: Any) -> Result:
+        tests = [self.data / f"conll2003/eng.{test}", self.data / "wikigold/wikigold.conll"]
+        options = {"dictionary": self.dictionary, **options}
+        return run(Trial(system, self.data / "conll2003/eng.train", tests, **options))
+
+    def peers(self) -> Iterator[Row]:
+        scores = "F1", "Token precision", "Token recall", "wikigold F1"
+        yield "System", *scores, "Terms (columns)", "Fit, s", "Peak GB", "Tokens/s"
+        systems = [(name, name, self.dictionary) for name in (CRF, "ner", CRF_CASELESS)]
+        systems += [(name, name, self.dictionary) for name in ("ner-caseless", "ner-latent")]
+        for name, system, dictionary in (*systems, ("ner, built-in dictionary", "ner", None)):
+            result = self.conll(system, dictionary=dictionary)
+            shown = map(result.percent, ("f1", "token_precision", "token_recall"))
+            yield name, *shown, result.percent(test=1), result.terms, *result.cost()
+
+    def languages(self) -> Iterator[Row]:
+        yield "Data", "System", "Score", "Terms (columns)", "Fit, s", "Peak GB", "Tokens/s"
+        for name, preset, dictionary, train, test in (
+            ("Spanish, F1", "ner", None, "conll2002/esp.train", "conll2002/esp.testb"),
+            ("EWT, accuracy", "tags", self.dictionary, "ud-ewt/train.conllu.gz", "ud-ewt/test.conllu.gz"),
+        ):
+            for system in (CRF, preset):
+                result = run(Trial(system, self.data / train, [self.data / test], dictionary))
+                yield name, system, result.percent(), result.terms, *result.cost()
+
+    def vectors(self) -> Iterator[Row]:
+        yield "Vectors", "ner-latent F1"
+        for path in (self.dictionary, self.vectors_file):
+            yield path.name if path else "built-in", self.conll("ner-latent", dictionary=path).percent()
+
+    def ablation(self) -> Iterator[Row]:
+        """On the development file."""
+        config = Auction("ner")._plan.config
+        variants: dict[str, dict[str, Any]] = {"The preset": {}}
+        variants |= {f"Without `{name}`": {f"experts.{name}": None} for name in config.experts}
+        variants["Accepted terms only (no background)"] = {"model.background": []}
+        variants["Background only (no experts)"] = {"experts": {}}
+        offered = [e.options["group"] for e in config.experts.values() if e.use == "raw"]
+        groups = [name for group in offered for name in np.atleast_1d(group).tolist()]
+        everything = list(dict.fromkeys([*groups, *config.model.background]))
+        variants["No selection: every raw group"] = {"experts": {}, "model.background": everything}
+        yield "Variant", "Development F1", "Terms (columns)"
+        for name, settings in variants.items():
+            result = self.conll("ner", "testa", settings=settings)
+            yield name, result.percent(), result.terms
+
+    def curve(self) -> Iterator[Row]:
+        yield "Documents", "Sentences", "ner F1", "Terms (columns)", "CRFsuite F1"
+        for documents in (20, 60, 200):
+            ours, theirs = (self.conll(system, documents=documents) for system in ("ner", CRF))
+            yield str(documents), f"{ours.sentences:,}", ours.percent(), ours.terms, theirs.percent()
+
+    def calibration(self) -> Iterator[Row]:
+        yield "Probability", "Entities", "Mean probability", "Share right"
+        chances, right = np.array(self.conll("ner").entities).T
+        for low, high in ((0, 0.5), (0.5, 0.7), (0.7, 0.9), (0.9, 0.99), (0.99, 1)):
+            inside = (chances > low) & (chances <= high)
+            means = (f"{values[inside].mean():.3f}" for values in (chances, right))
+            yield f"{low} to {high}", f"{inside.sum():,}", *means
+
+    def scale(self) -> Iterator[Row]:
+        yield "Sentences", "Terms (columns)", "Fit, s", "Peak GB"
+        for documents in (946, 9460):
+            result = self.conll("ner", documents=documents)
+            yield f"{result.sentences:,}", result.terms, *result.cost()[:2]
+
+
+def print_table(rows: Iterable[Row]) -> None:
+    for number, row in enumerate(rows):
+        print(f"| {' | '.join(row)} |", flush=True)
+        if number == 0:
+            print("|---" * len(row) + "|")
+    print()
+
+
+def main() -> None:
+    names = ["peers", "languages", "vectors", "ablation", "curve", "calibration", "scale"]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("reports", nargs="+", choices=names)
+    parser.add_argument("--data", type=Path, required=True)
+    parser.add_argument("--dictionary", type=Path, help="by default, the built-in one")
+    parser.add_argument("--vectors", type=Path, help="word vectors to compare it with")
+    arguments = parser.parse_args()
+    reports = Reports(arguments.data, arguments.dictionary, arguments.vectors)
+    for name in arguments.reports:
+        report: Callable[[], Iterator[Row]] = getattr(reports, name)
+        print_table(report())
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,25 @@
+import pytest
+
+from auction_core._cli.main import main
+from auction_core._tasks.tagging.generated import generated_corpus
+from auction_core.text import Tagger
+
+
+@pytest.fixture(scope="session")
+def tagger():
+    """The ner preset, fitted on generated text."""
+    return Tagger("ner").fit(generated_corpus(250, seed=0))
+
+
+@pytest.fixture
+def auction(capsys):
+    """Runs the command in this process, and gives its exit status, its output and its errors."""
+
+    def run(*arguments):
+        with pytest.raises(SystemExit) as stop:
+            main([str(argument) for argument in arguments])
+        out, err = capsys.readouterr()
+        status = stop.value.code
+        return (1, out, err + status) if isinstance(status, str) else (status, out, err)
+
+    return run
