@@ -35,7 +35,8 @@ class Listed(Transform):
         return frozenset(self.phrases)
 
     def apply(self, tokens: np.ndarray, sequences: np.ndarray) -> np.ndarray:
-        words = Tokenizer(lowercase=self.lowercase, fold_digits=False).normalize(tokens.tolist())
+        tokenizer = Tokenizer(lowercase=self.lowercase, fold_digits=False)
+        words = tokenizer.normalize(token or "" for token in tokens.tolist())
         marks, free = np.zeros((len(words), len(_PARTS)), np.float32), 0
         for start, word in enumerate(words):
             for length in self._lengths.get(word, ()) if start >= free else ():
