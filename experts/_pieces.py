@@ -54,6 +54,11 @@ class Pieces:
         """Its root with any long tail drawn in: itself, its logarithm or its rank."""
         return self.centred(feature).inputs[0]
 
+    def ends(self, feature: Feature) -> tuple[float, float]:
+        """The highest and the lowest training value of its `form`."""
+        bounds = dict(self.centred(feature).transform)
+        return bounds["high"], bounds["low"]
+
     def is_graded(self, feature: Feature) -> bool:
         """Whether its root takes more than two values."""
         return self._learn(root_of(feature))[1]
@@ -83,8 +88,9 @@ def single_columns(features: Iterable[Feature], limit: int) -> Iterator[Feature]
 
 
 def terms_of(verdict: Verdict) -> Iterator[Feature]:
-    """The candidate's single columns. A wide block is represented by its first few."""
-    return single_columns(verdict.features, _BLOCK_COLUMNS)
+    """The candidate as single columns: a spline's input, or the first few of any other block."""
+    whole = [root_of(item) if item.width > 1 else item for item in verdict.features]
+    return single_columns(whole, _BLOCK_COLUMNS)
 
 
 def is_simple(factor: Feature) -> bool:
@@ -102,6 +108,20 @@ def root_of(factor: Feature) -> Feature:
     while isinstance(factor.transform, Piece | Log | Rank) and len(factor.inputs) == 1:
         factor = factor.inputs[0]
     return factor
+
+
+def can_meet(pieces: Pieces, term: Feature, partner: Feature) -> bool:
+    """An indicator times itself is nothing new, and times another level of its factor is zero."""
+    if pieces.is_graded(partner):
+        return True
+    block = _level_of(partner)
+    return all(f != partner and (block is None or _level_of(f) != block) for f in factors_of(term))
+
+
+def _level_of(factor: Feature) -> Feature | None:
+    """The block of a factor's levels that an indicator was picked from."""
+    inputs = root_of(factor).inputs
+    return inputs[0] if inputs and inputs[0].transform.kind == "one_hot.v1" else None
 
 
 def product(factors: Iterable[Feature]) -> Feature:

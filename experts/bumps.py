@@ -41,8 +41,6 @@ class Bumps(Expert):
     kind = "bumps"
     depth: int = Field(default=8, ge=_FIRST_DEPTH, le=12)
     """The most times that the plane is halved."""
-    dimensions: int = Field(default=2, ge=2)
-    """The most features that a bump may span."""
     bandwidth: float = Field(default=1.5, gt=0)
     """A bump's width, in standard deviations of its cell."""
 
@@ -56,7 +54,7 @@ class Bumps(Expert):
                 continue
             roots = dict.fromkeys(map(root_of, factors_of(term)))
             axes = [pieces.form(r) for r in roots if is_simple(r) and pieces.is_graded(r)]
-            if 2 <= len(axes) <= self.dimensions and frozenset(axes) not in view.state.get(
+            if len(axes) == 2 and frozenset(axes) not in view.state.get(
                 "planes", ()
             ):
                 offers += self._finer(view, axes)

@@ -1,11 +1,12 @@
 """The source expert that offers products within a group, or between two."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal
 
 from pydantic import Field
 
 from auction_core import Expert, Feature, Group, View
+from experts._pieces import Pieces, can_meet, single_columns
 
 
 class Interactions(Expert):
@@ -25,10 +26,14 @@ class Interactions(Expert):
     """How many products to offer as one candidate."""
     limit: int | None = Field(default=None, ge=1)
     """Use only so many leading columns of each block."""
+    centred: int | None = Field(default=None, ge=1)
+    """Use so many single columns of each group, centred and bounded, as suits a table."""
 
-    def start(self, view: View) -> Iterator[Feature]:
+    def start(self, view: View) -> Iterable[Feature]:
         first = [feature[: self.limit] for feature in view.group(self.group)]
         second = [feature[: self.limit] for feature in view.group(self.other or self.group)]
+        if self.centred:
+            return _centred(Pieces(view), first, second, self.centred)
         if self.pairs == "matching":
             return self._matching(first, second)
         return _diagonally(_cut(first, 1), _cut(second, self.bundle), self._is_symmetric)
@@ -43,6 +48,14 @@ class Interactions(Expert):
             for a, b in pairs:
                 if (stop := min(start + self.bundle, a.width, b.width)) > start:
                     yield a[start:stop] * b[start:stop]
+
+
+def _centred(
+    pieces: Pieces, first: Sequence[Feature], second: Sequence[Feature], count: int
+) -> list[Feature]:
+    left, right = (list(map(pieces.centred, single_columns(g, count))) for g in (first, second))
+    products = _diagonally(_cut(left, 1), _cut(right, 1), left == right)
+    return [item for item in dict.fromkeys(products) if can_meet(pieces, *item.inputs)]
 
 
 def _cut(features: Sequence[Feature], width: int) -> list[tuple[Feature, slice]]:

@@ -10,10 +10,10 @@ from experts._offers import Groups, features_of
 from experts._pieces import (
     Centred,
     Pieces,
+    can_meet,
     factors_of,
     is_simple,
     product,
-    root_of,
     single_columns,
     terms_of,
 )
@@ -49,14 +49,15 @@ class Products(Expert):
             if term not in terms and len(factors_of(term)) < self.degree:
                 terms[term] = None
                 pairs += [(term, partner) for partner in partners]
-        return [term * partner for term, partner in pairs if _can_meet(pieces, term, partner)]
+        return [term * partner for term, partner in pairs if can_meet(pieces, term, partner)]
 
     @staticmethod
     def _terms(pieces: Pieces, verdict: Verdict) -> Iterator[Feature]:
         """An accepted term in its bounded form, and each of its factors alone."""
         for term in terms_of(verdict) if verdict.accepted else ():
-            factors = pieces.of(term)
-            yield from (product(factors), *factors, *map(pieces.centred, factors))
+            if all(map(is_simple, factors_of(term))):
+                factors = pieces.of(term)
+                yield from (product(factors), *factors, *map(pieces.centred, factors))
 
     def _partners(self, view: View, verdict: Verdict) -> list[Feature]:
         pieces = Pieces(view)
@@ -70,20 +71,6 @@ class Products(Expert):
         else:
             found = [] if verdict.accepted else list(filter(is_simple, terms_of(verdict)))
         return [pieces.centred(feature) for feature in found]
-
-
-def _can_meet(pieces: Pieces, term: Feature, partner: Feature) -> bool:
-    """An indicator times itself is nothing new, and times another level of its factor is zero."""
-    if pieces.is_graded(partner):
-        return True
-    block = _level_of(partner)
-    return all(f != partner and (block is None or _level_of(f) != block) for f in factors_of(term))
-
-
-def _level_of(factor: Feature) -> Feature | None:
-    """The block of a factor's levels that an indicator was picked from."""
-    inputs = root_of(factor).inputs
-    return inputs[0] if inputs and inputs[0].transform.kind == "one_hot.v1" else None
 
 
 COMPONENTS = (Products, Centred)

@@ -7,25 +7,23 @@ import numpy as np
 from pydantic import Field, PositiveInt
 
 from auction_core import Expert, Feature, Verdict, View
+from experts._knots import GRID, evenly, knots_of
 from experts._offers import Groups, features_of
 from experts._pieces import (
     Piece,
     Pieces,
+    factors_of,
     is_simple,
     minus,
     product,
     root_of,
-    roundest,
     single_columns,
     terms_of,
 )
 
 Shape = Literal["hinge", "step"]
 
-_GRID = 128
-"""Knots lie near the quantiles 1/128 to 127/128."""
 _NEARBY = (-8, 8, -3, 3, -1, 1)
-_MIN_ROWS = 5
 
 
 class Hinge(Piece):
@@ -67,7 +65,7 @@ class Segments(Expert):
     kind = "segments"
     shapes: tuple[Shape, ...] = Field(default=("hinge", "step"), min_length=1)
     """A hinge is `max(x - knot, 0)` or its mirror image, and a step is `[x > knot]`."""
-    knots: int = Field(default=7, ge=1, lt=_GRID)
+    knots: int = Field(default=7, ge=1, lt=GRID)
     """How many evenly spaced quantiles to try at first."""
     group: Groups | None = None
     """Offer segments of these groups' features instead, whether or not the model uses them."""
@@ -81,20 +79,18 @@ class Segments(Expert):
     def react(self, view: View, verdict: Verdict) -> list[Feature]:
         if self.group or not verdict.accepted:
             return []
-        terms = terms_of(verdict)
+        terms = [term for term in terms_of(verdict) if all(map(is_simple, factors_of(term)))]
         return [item for term in terms for item in self._variants(view, Pieces(view).of(term))]
 
     def _variants(self, view: View, factors: list[Feature]) -> Iterator[Feature]:
         met: set[Feature] = view.state.setdefault("met", set())
         for at, factor in enumerate(factors):
             root, others = root_of(factor), factors[:at] + factors[at + 1 :]
-            if not is_simple(root):
-                continue
             if root not in met:
                 met.add(root)
                 yield from self._cut(view, root, _spread(self.knots))
             if isinstance(factor.transform, Hinge | Step):
-                here = int(np.searchsorted(_knots(view, factor.inputs[0]), factor.transform.knot))
+                here = int(np.searchsorted(knots_of(view, factor.inputs[0]), factor.transform.knot))
                 cuts = self._cut(view, root, [here + offset for offset in _NEARBY])
                 if others:
                     cuts = [cut for cut in cuts if type(cut.transform) is type(factor.transform)]
@@ -107,45 +103,20 @@ class Segments(Expert):
         pieces, cuts = Pieces(view), []
         if not pieces.is_graded(root):
             return []
-        positions = [at for at in positions if 0 <= at < _GRID]
+        positions = [at for at in positions if 0 <= at < GRID]
         if "hinge" in self.shapes:
-            form, bounds = pieces.form(root), dict(pieces.centred(root).transform)
-            for knot in _knots(view, form)[positions].tolist():
-                cuts += [Hinge(knot=knot, end=bounds[end]).of(form) for end in ("high", "low")]
+            form = pieces.form(root)
+            for knot in knots_of(view, form)[positions].tolist():
+                cuts += [Hinge(knot=knot, end=end).of(form) for end in pieces.ends(root)]
         if "step" in self.shapes:
-            cuts += [Step(knot=knot).of(root) for knot in _knots(view, root)[positions].tolist()]
+            cuts += [Step(knot=knot).of(root) for knot in knots_of(view, root)[positions].tolist()]
         return list(dict.fromkeys(cuts))
 
 
 def _spread(count: int) -> list[int]:
     """Evenly spaced positions, the middle first, and with several of them one in each tail."""
-    positions = [round(_GRID * (at + 1) / (count + 1)) for at in range(count)]
-    tails = [_GRID // 32, _GRID - _GRID // 32, 0] * (count > 3)
-    return sorted(positions, key=lambda at: abs(at - _GRID // 2)) + tails
-
-
-def _knots(view: View, feature: Feature) -> np.ndarray:
-    """Round numbers near the quantiles, each with enough rows on both sides.
-
-    A value that fills many rows counts for only a few, or most knots would fall on it.
-    """
-    known: dict[Feature, np.ndarray] = view.state.setdefault("knots", {})
-    if feature not in known:
-        values, counts = np.unique(view.values(feature).astype(float), return_counts=True)
-        spare = min(_MIN_ROWS, view.rows // 2)
-        through = np.cumsum(counts)
-        first, last = np.searchsorted(through, [spare, view.rows - spare + 1])
-        mass = np.cumsum(np.minimum(counts, max(np.sort(counts)[-2:][0], 1)))
-        gaps = np.searchsorted(mass, mass[-1] * np.arange(_GRID) / _GRID)
-        gaps = np.clip(np.clip(gaps, first, last - 1), 0, len(values) - 2)
-        reach = len(values) // (4 * _GRID)
-        lows, highs = (
-            values[np.maximum(gaps - reach, 0)],
-            values.take(gaps + 1 + reach, mode="clip"),
-        )
-        edges = zip(lows.tolist(), np.nextafter(highs, -np.inf).tolist(), strict=True)
-        known[feature] = np.array([roundest(low, high) for low, high in edges])
-    return known[feature]
+    tails = [GRID // 32, GRID - GRID // 32, 0] * (count > 3)
+    return sorted(evenly(count), key=lambda at: abs(at - GRID // 2)) + tails
 
 
 COMPONENTS = (Segments, Hinge, Step)

@@ -1,14 +1,19 @@
 """The scavengers that look for a subspace in the features that were refused, or accepted."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal
 
+import numpy as np
 from pydantic import Field, PositiveInt
 
 from auction_core import Expert, Feature, Verdict, View
+from experts._offers import Groups, features_of, sample_rows
 from experts._pieces import Pieces, factors_of, is_simple, root_of, single_columns
 from experts.kernel import Kernel, kernels
 from experts.pca import principal_components
+
+_SAMPLE_ROWS = 2_000
+_MOST_COMPANIONS = 1_000
 
 
 class _Gatherer(Expert):
@@ -59,19 +64,43 @@ class PcaScavenger(_Gatherer):
 
 
 class KernelScavenger(_Gatherer):
-    """Offer Gaussian kernels in the space of the refused features, or of the accepted ones."""
+    """Offer Gaussian kernels in the space of the refused numeric features, or of accepted ones."""
 
     kind = "kernel_scavenger"
     limit: int = Field(default=8, ge=2)
     """The most columns to collect. Distances say little in many dimensions."""
     centres: PositiveInt = 50
     """How many kernels to offer each time."""
-    bandwidth: float = Field(default=1.0, gt=0)
+    bandwidth: float = Field(default=0.8, gt=0)
     """A kernel's standard deviation, in typical distances from a row to its nearest centre."""
 
+    companions: Groups | None = None
+    """Groups from which to add the features that those collected explain at least half of. Such
+    features measure the same things, so with them distances are less noisy."""
+
     def _offers(self, view: View, features: list[Feature]) -> Iterable[Feature]:
+        if len(features := list(filter(Pieces(view).is_graded, features))) < 2:
+            return ()
+        if self.companions:
+            features = (features + _companions(view, features, self.companions))[: self.limit]
         options = Kernel(group=("",), centres=self.centres, bandwidth=self.bandwidth)
         return kernels(view, features, options)
+
+
+def _companions(view: View, features: list[Feature], groups: Sequence[str]) -> list[Feature]:
+    """The groups' other features whose R^2 on `features` is high, the highest first."""
+    pieces, rows = Pieces(view), sample_rows(view, _SAMPLE_ROWS)
+    roots = filter(pieces.is_graded, single_columns(features_of(view, groups), _MOST_COMPANIONS))
+    if not (others := [form for form in map(pieces.form, roots) if form not in features]):
+        return []
+    known, rest = (
+        np.column_stack([view.values(item, rows=rows) for item in some]).astype(float)
+        for some in (features, others)
+    )
+    rest -= rest.mean(axis=0)
+    basis = np.linalg.qr(known - known.mean(axis=0))[0]
+    shares = np.square(basis.T @ rest).sum(axis=0) / np.square(rest).sum(axis=0).clip(1e-300)
+    return [others[at] for at in np.argsort(-shares, kind="stable") if shares[at] >= 0.5]
 
 
 COMPONENTS = (PcaScavenger, KernelScavenger)

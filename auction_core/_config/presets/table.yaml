@@ -2,6 +2,7 @@
 task: table
 
 auction:
+  # Each pass allows higher bids than the last, so that the strongest effects enter first.
   passes: [1e-60, 1e-25, 1e-12, 1e-7, 1e-4, 0.01]
   royalty: 0.8
   ridge: 0.1
@@ -15,16 +16,44 @@ features:
 experts:
   raw:
     use: raw
-    share: 6
-    revisit: true
-    bidder: {use: finite}
     options: {group: [inputs, tamed, dates]}
-  segments: {use: segments, income: payouts, revisit: true, bidder: {use: finite}}
-  products: {use: products, income: payouts, revisit: true, bidder: {use: finite}}
-  reach:
-    use: products
+    share: 7
     income: payouts
     revisit: true
     bidder: {use: finite}
+  squares:
+    use: polynomials
     options: {group: inputs, degree: 2}
+    from_pass: 3
+    revisit: true
+    bidder: {use: finite}
+  pairs:
+    use: interactions
+    options: {group: inputs, centred: 30}
+    from_pass: 4
+    revisit: true
+    bidder: {use: finite}
+  splines:
+    use: splines
+    options: {group: inputs}
+    share: 1
+    income: payouts
+    from_pass: 5
+    revisit: true
+    bidder: {use: finite}
+  segments: {use: segments, income: payouts, revisit: true, bidder: {use: finite}}
+  products: {use: products, income: payouts, revisit: true, bidder: {use: finite}}
+  partners:
+    use: products
+    options: {group: inputs, degree: 2}
+    income: payouts
+    revisit: true
+    bidder: {use: finite}
   bumps: {use: bumps, income: payouts, revisit: true, bidder: {use: finite}}
+  kernels:
+    use: kernel_scavenger
+    options: {source: accepted, growth: 1.2, companions: inputs, limit: 24, centres: 100}
+    income: payouts
+    from_pass: 5
+    revisit: true
+    bidder: {use: finite}

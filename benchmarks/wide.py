@@ -1,0 +1,86 @@
+"""Many candidates, on generated data: a wide matrix beside LassoCV, and a stream of products.
+
+python benchmarks/wide.py [matrix|stream] [--candidates COUNT]
+"""
+
+import argparse
+import math
+import multiprocessing
+import resource
+import time
+from concurrent.futures import ProcessPoolExecutor
+from typing import Any
+
+import numpy as np
+
+from auction_core import Auction, AuctionRegressor
+
+PLANTED = 10
+STREAM = {
+    "task": "table",
+    "features": {"inputs": {"use": "columns"}},
+    "experts": {"pairs": {"use": "interactions", "options": {"group": "inputs"}}},
+}
+RAW = STREAM | {
+    "experts": {"raw": {"use": "raw", "bidder": {"use": "finite"}, "options": {"group": "inputs"}}}
+}
+
+
+def matrix(candidates: int) -> None:
+    """1,000 rows of normal columns, ten of which have an effect."""
+    from sklearn.linear_model import LassoCV
+
+    rng = np.random.default_rng(0)
+    x = rng.standard_normal((1_000, candidates))
+    planted = rng.choice(candidates, PLANTED, replace=False)
+    y = x[:, planted].sum(axis=1) + rng.standard_normal(len(x))
+    truth = {f"x{index}" for index in planted}
+    systems: dict[str, Any] = {
+        "auction, `raw` alone": AuctionRegressor(RAW),
+        "auction, `table` preset": AuctionRegressor(),
+        "LassoCV": LassoCV(),
+    }
+    print(f"| 1,000 by {candidates:,} | Seconds | CPU seconds | Planted found | Other terms |")
+    print("|---|---|---|---|---|")
+    for name, model in systems.items():
+        wall, cpu = time.perf_counter(), time.process_time()
+        model.fit(x, y)
+        times = f"{time.perf_counter() - wall:.1f} | {time.process_time() - cpu:.1f}"
+        lasso = isinstance(model, LassoCV)
+        found = {f"x{at}" for at in np.flatnonzero(model.coef_)} if lasso else set(model.terms_)
+        counts = f"{len(found & truth)} of {PLANTED} | {len(found - truth)}"
+        print(f"| {name} | {times} | {counts} |", flush=True)
+
+
+def stream(candidates: int) -> None:
+    """Every product of two columns on 10,000 rows. Only the last pair has an effect."""
+    rng = np.random.default_rng(0)
+    width = math.ceil(math.sqrt(2 * candidates))
+    columns = {f"x{at}": rng.standard_normal(10_000) for at in range(width)}
+    columns["y"] = columns[f"x{width - 2}"] * columns[f"x{width - 1}"] + rng.standard_normal(10_000)
+    wall, cpu = time.perf_counter(), time.process_time()
+    model = Auction(STREAM).fit(columns)
+    times = f"{time.perf_counter() - wall:.1f} | {time.process_time() - cpu:.1f}"
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9
+    print("| Candidates on 10,000 rows | Seconds | CPU seconds | Peak GB | Accepted |")
+    print("|---|---|---|---|---|")
+    print(
+        f"| {len(model.ledger):,} | {times} | {peak:.2f} | {', '.join(model.terms)} |\n", flush=True
+    )
+
+
+def main() -> None:
+    parts = {"stream": (stream, 1_000_000), "matrix": (matrix, 100_000)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("part", nargs="?", choices=parts, help="By default, both.")
+    parser.add_argument("--candidates", type=int)
+    arguments = parser.parse_args()
+    for name in [arguments.part] if arguments.part else parts:
+        run, usual = parts[name]
+        # A process of its own keeps each part's peak memory apart.
+        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+            pool.submit(run, arguments.candidates or usual).result()
+
+
+if __name__ == "__main__":
+    main()
