@@ -19,8 +19,9 @@ from scipy.stats import spearmanr
 from auction_core.files import read_lines
 from auction_core.text import Tokenizer
 from featurizers import AttributeDictionary
+from featurizers.dictionary.counts import Counts
 
-BUILD = [sys.executable, "-c", "from featurizers.dictionary.commands import app; app()", "build"]
+DICTIONARY = [sys.executable, "-c", "from featurizers.dictionary.commands import app; app()"]
 WORD2VEC = """
 import sys, time
 from gensim.models import Word2Vec
@@ -56,7 +57,7 @@ def run(command: list[str | Path]) -> Cost:
 def warm_up(folder: Path) -> None:
     """Have numba compile, which it does once for each installation."""
     (folder / "tiny.txt").write_text("The cat sat on the mat, and the dog sat on the log.\n" * 9)
-    run([*BUILD, folder / "tiny.txt", "-o", folder / "tiny.dict"])
+    run([*DICTIONARY, "build", folder / "tiny.txt", "-o", folder / "tiny.dict"])
 
 
 def similarity(vectors: Path, pairs: Path) -> float:
@@ -83,7 +84,7 @@ def peers(data: Path, folder: Path) -> None:
     costs = {peer: run([sys.executable, "-c", WORD2VEC, tokens, peer])}
     for preset in ("syntax", "meaning"):
         output = folder / f"{preset}.dict"
-        costs[output] = run([*BUILD, *files, "--preset", preset, "-o", output])
+        costs[output] = run([*DICTIONARY, "build", *files, "--preset", preset, "-o", output])
     print("| Vectors | Seconds | CPU seconds | Peak GB | Speed-up | WordSim-353 | SimLex-999 |")
     for path, cost in costs.items():
         sets = (data / "wordsim" / name for name in ("wordsim353.tsv", "simlex999.tsv"))
@@ -93,14 +94,11 @@ def peers(data: Path, folder: Path) -> None:
 
 def scale(data: Path, folder: Path) -> None:
     """Count a tenth of the text and then all of it, under a budget that the whole outgrows."""
-    everything, budget = data / "unlabelled", ["--memory", "0.5"]
-    counts, output = folder / "scale.counts", folder / "scale.dict"
-    print("| Tokens | Counting: s | CPU s | Peak GB | Factoring: s | CPU s | Peak GB |")
-    for source in (everything / "wikipedia-0.txt.xz", everything):
-        counting = run([*BUILD[:-1], "count", source, *budget, "-o", counts])
-        factoring = run([*BUILD, counts, *budget, "-o", output])
-        tokens = AttributeDictionary.load(output).counts.sum()
-        print(f"| {tokens:,} | {counting} | {factoring} |", flush=True)
+    everything, output = data / "unlabelled", folder / "scale.counts"
+    print("| Tokens | Seconds | CPU seconds | Peak GB |")
+    for source in (folder / "tiny.txt", everything / "wikipedia-0.txt.xz", everything):
+        cost = run([*DICTIONARY, "count", source, "--memory", "0.5", "-o", output])
+        print(f"| {Counts.load(output).statistics[:, 0].sum():,} | {cost} |", flush=True)
 
 
 def main() -> None:

@@ -6,6 +6,7 @@ counts each pair once, under the commoner word.
 """
 
 import logging
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from threading import Lock
@@ -26,7 +27,7 @@ Cells = tuple[np.ndarray, np.ndarray]
 
 _RARE, _BREAK = -1, -2
 _MOST_BANDS = 4096
-_CELLS_PER_BAND = 2**21
+_CELLS_PER_BAND = 2**19
 
 
 class PairTable:
@@ -82,24 +83,46 @@ class PairTable:
 
     def finish(self) -> tuple[np.ndarray, np.ndarray, int]:
         """The cells, their counts, and the floor: the least count that lets them fit the budget."""
-        kept: list[Cells] = [(np.empty(0, np.int64), np.empty(0, np.int64))]
-        floor, room = 1, self.resources.cells
+        spilled = sum(band.stat().st_size for band in self._bands if band.exists()) // 16
+        kept = _Commonest(min(self.resources.cells, spilled))
         with progress("Merging counts", total=len(self._bands)) as advance:
-            for band in self.totals():
-                kept.append(_at_least(band, floor))
-                if sum(len(cells) for cells, _ in kept) > room:
-                    floor = _floor_for(np.concatenate([counts for _, counts in kept]), room)
-                    for index in range(len(kept)):
-                        kept[index] = _at_least(kept[index], floor)
+            for cells, counts in self.totals():
+                kept.add(cells, counts)
                 advance()
-        if floor > 1:
+        if kept.floor > 1:
             logging.getLogger("auction").info(
-                "Dropped pairs seen fewer than %d times, to stay within --memory.", floor
+                "Dropped pairs seen fewer than %d times, to stay within --memory.", kept.floor
             )
-        cells = np.concatenate([cells for cells, _ in kept])
-        counts = [counts for _, counts in kept]
-        kept.clear()
-        return cells, np.concatenate(counts), floor
+        return kept.cells[: kept.size], kept.counts[: kept.size], kept.floor
+
+
+class _Commonest:
+    """Keeps the cells whose count reaches a floor, and raises the floor when they overflow."""
+
+    def __init__(self, room: int) -> None:
+        self.cells, self.counts = np.empty(room, np.int64), np.empty(room, np.int64)
+        self.size, self.floor = 0, 1
+        self._cells_with_count: Counter[int] = Counter()
+
+    def add(self, cells: np.ndarray, counts: np.ndarray) -> None:
+        values, frequencies = np.unique(counts[counts >= self.floor], return_counts=True)
+        self._cells_with_count.update(dict(zip(values.tolist(), frequencies.tolist(), strict=True)))
+        excess = self._cells_with_count.total() - len(self.cells)
+        if excess > 0:
+            for value in sorted(self._cells_with_count):
+                if excess > 0:
+                    excess -= self._cells_with_count.pop(value)
+                    self.floor = value + 1
+            old, self.size = self.size, 0
+            for start in range(0, old, _CELLS_PER_BAND):
+                piece = slice(start, min(start + _CELLS_PER_BAND, old))
+                self._append(self.cells[piece], self.counts[piece])
+        self._append(cells, counts)
+
+    def _append(self, cells: np.ndarray, counts: np.ndarray) -> None:
+        keep = counts >= self.floor
+        start, self.size = self.size, self.size + int(keep.sum())
+        self.cells[start : self.size], self.counts[start : self.size] = cells[keep], counts[keep]
 
 
 def _band_starts(counts: np.ndarray, settings: Settings, resources: Resources) -> np.ndarray:
@@ -107,16 +130,6 @@ def _band_starts(counts: np.ndarray, settings: Settings, resources: Resources) -
     load = np.cumsum(np.minimum(counts * settings.window, 8 * len(counts) * settings.blocks))
     bands = min(1 + load[-1] // min(_CELLS_PER_BAND, resources.pairs), _MOST_BANDS)
     return np.unique(np.searchsorted(load, np.arange(bands) * (load[-1] / bands)))
-
-
-def _at_least(band: Cells, floor: int) -> Cells:
-    keep = band[1] >= floor
-    return band if keep.all() else (band[0][keep], band[1][keep])
-
-
-def _floor_for(counts: np.ndarray, room: int) -> int:
-    counts.partition(-room - 1)
-    return int(counts[-room - 1]) + 1
 
 
 def combine(cells: np.ndarray, counts: np.ndarray | None) -> Cells:

@@ -42,7 +42,7 @@ class Resources:
     @property
     def pairs(self) -> int:
         """Pairs of words that one thread sorts at once."""
-        return self._share(100 * self.workers)
+        return self._share(250 * self.workers)
 
     @property
     def cells(self) -> int:

@@ -32,7 +32,7 @@ def tally_frame(words: Sequence[str], statistics: np.ndarray) -> pl.DataFrame:
 def most_frequent(tallies: list[Path], size: int, resources: Resources) -> pl.DataFrame:
     """The summed rows of the `size` commonest words, with ties in alphabetical order."""
     rows = pl.scan_parquet(tallies, glob=False).filter(pl.col("count") > 0)
-    shares = 1 + rows.select(pl.len()).collect().item() // resources.strings
+    shares = 1 + rows.select(pl.len()).collect().item() // max(resources.strings // 4, 1)
     best = rows.clear().collect()
     for share in range(shares):
         summed = rows.filter(pl.col("word").hash() % shares == share).group_by("word").sum()
