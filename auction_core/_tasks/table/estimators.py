@@ -57,8 +57,9 @@ class _AuctionEstimator(BaseEstimator):
         training = self._training(X, y, roles, cast(TableConfig, auction._plan.config))
         self.model_ = cast(TableModel, auction.fit(training))
         self.terms_ = self.model_.terms
-        values = self.model_._term_values(self._used(training))
-        names = coefficients.column_names(term.feature for term in self.model_._record.terms)
+        terms = self.model_._record.terms
+        values = self.model_._term_values(training.columns | wide.used(terms, training))
+        names = coefficients.column_names(term.feature for term in terms)
         self._refit = Refit(values, names, training.response, training.weights, training.clusters)
         return self
 
@@ -133,13 +134,6 @@ class _AuctionEstimator(BaseEstimator):
         options = options.model_copy(update={role: f"<{role}>" for role in roles})
         training = inputs.training_of(columns, target, options, config.model.family or family)
         return replace(training, packed=names if whole else ())
-
-    def _used(self, training: Training) -> Mapping[str, Any]:
-        """The columns that the terms use, on the rows that took part."""
-        if not training.packed:
-            return training.columns
-        kinds = self.model_._record.extras["kinds"]
-        return matrices.split(training.columns[wide.BLOCK], training.packed, kinds)
 
     def _columns(self, X: Any) -> Any:
         check_is_fitted(self)

@@ -17,6 +17,7 @@ from auction_core._formats.table_output import write_table
 from auction_core._formats.tables import Columns, find_column
 from auction_core._tasks.model import Model
 from auction_core._tasks.record import Record
+from auction_core._tasks.reporting import tabular
 from auction_core._tasks.selection import Problem, Selection, Selector
 from auction_core._tasks.table import coefficients, inputs, needs, response, wide
 from auction_core._tasks.table.config import TableConfig
@@ -101,7 +102,11 @@ class TableModel(Model):
             background=fitted.background,
             extras=needs.noted(training, needed, config.data.weight) | learnt | fitted.extras,
         )
-        return cls(wide.unpacked(record, training) if training.packed else record)
+        evaluator = selection.fit.evaluator
+        if training.packed:
+            record = wide.unpacked(record, training)
+            evaluator = Evaluator(Table(training.columns | wide.used(record.terms, training)))
+        return cls(tabular.profiled(cls(record), problem, evaluator))
 
     @classmethod
     def _training(cls, data: Any, config: Any) -> Training:

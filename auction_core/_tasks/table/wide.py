@@ -13,7 +13,7 @@ import numpy as np
 
 from auction_core._api.evaluator import picked_columns
 from auction_core._api.feature import Column, Feature, Pick, bundle
-from auction_core._api.values import as_block, dense
+from auction_core._api.values import dense
 from auction_core._engine.fit import Term
 from auction_core._tasks.record import Record
 from auction_core._tasks.table.inputs import Training
@@ -62,17 +62,19 @@ def unpacked(record: Record, training: Training) -> Record:
 
     record.ledger.candidates = list(map(renamed, record.ledger.candidates))
     terms = tuple(replace(term, feature=rebuilt(term.feature)) for term in record.terms)
-    fills = _medians(terms, training)
+    fills = {name: float(np.median(values)) for name, values in used(terms, training).items()}
     kinds = record.extras["kinds"] | dict.fromkeys(fills, "number")
     return replace(record, terms=terms, extras=record.extras | {"kinds": kinds, "fills": fills})
 
 
-def _medians(terms: Sequence[Term], training: Training) -> dict[str, float]:
-    """What fills later gaps in each packed column that the terms use."""
-    used, block = columns_used(term.feature for term in terms), training.columns[BLOCK]
-    chosen = {name: index for index, name in enumerate(training.packed) if name in used}
-    values = as_block(dense(block[:, list(chosen.values())]))
-    return dict(zip(chosen, np.median(values, axis=0).tolist(), strict=True))
+def used(terms: Sequence[Term], training: Training) -> dict[str, np.ndarray]:
+    """The training values of each packed column that unpacked terms use."""
+    names = columns_used(term.feature for term in terms)
+    return {
+        name: dense(training.columns[BLOCK][:, [index]])
+        for index, name in enumerate(training.packed)
+        if name in names
+    }
 
 
 def _is_block(feature: Feature) -> bool:
