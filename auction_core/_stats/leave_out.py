@@ -32,7 +32,7 @@ def leave_out(
 
 
 def _solve(residuals: np.ndarray, vectors: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """Clusters of one size m, stacked. Solves an m by m or a q by q system, whichever is smaller."""
+    """Clusters of one size m, stacked. Solves the smaller of an m by m and a q by q system."""
     _, size, width = vectors.shape
     transposed = vectors.transpose(0, 2, 1)
     guard = _GUARD if vectors.dtype == np.float32 else _GUARD**2
