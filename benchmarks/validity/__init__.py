@@ -1,0 +1,1 @@
+"""Measures the promise: the size of the test, and the false-discovery ratio of whole auctions."""

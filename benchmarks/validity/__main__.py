@@ -1,0 +1,45 @@
+"""The validity benchmark. Run it from the root of the checkout; each study prints Markdown.
+
+python -m benchmarks.validity size [--scale 0.1] [--only WORD]
+python -m benchmarks.validity ratio [--scale 0.1] [--only WORD]
+python -m benchmarks.validity conll --data DATA [--dictionary FILE]
+"""
+
+import argparse
+import warnings
+from pathlib import Path
+
+from auction_core import AuctionWarning
+
+from . import conll
+from .cases import BIDDING_CASES, CASES
+from .simulation import RATIO_HEADER, ratio_row, size_row
+from .tables import SIZE_HEADER, print_table
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("study", choices=["size", "ratio", "conll"])
+    parser.add_argument("--scale", type=float, default=1.0, help="multiplies the replicates")
+    parser.add_argument("--only", default="", help="run the cases whose name holds this text")
+    parser.add_argument("--data", type=Path, help="the folder that holds conll2003/")
+    parser.add_argument("--dictionary", type=Path, help="for the ner preset")
+    options = parser.parse_args()
+    warnings.simplefilter("ignore", AuctionWarning)
+    known = CASES if options.study == "size" else CASES + BIDDING_CASES
+    cases = [case for case in known if options.only in case.name]
+    if options.study == "size":
+        rows = (size_row(case, options.scale) for case in cases)
+        print_table("Actual over nominal size", SIZE_HEADER, rows)
+    elif options.study == "ratio":
+        rows = (ratio_row(case, options.scale) for case in cases)
+        print_table("False-discovery ratio at alpha = 0.05", RATIO_HEADER, rows)
+    elif options.data is None:
+        parser.error("conll needs --data")
+    else:
+        conll.report(options.data / "conll2003" / "eng.train", options.dictionary, options.scale)
+
+
+main()

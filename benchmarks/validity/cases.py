@@ -1,0 +1,71 @@
+"""The cases of the benchmark: a generated world, and the settings that the auction runs with."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from . import worlds
+
+
+@dataclass(frozen=True)
+class Case:
+    name: str
+    world: Callable[[np.random.Generator], worlds.World]
+    rules: Mapping[str, Any] = field(default_factory=dict)
+    """The `auction` section of the config."""
+    rough: bool = False
+    """Work as a large text model does: in float32, which also loosens the tolerance of the fit,
+    and with the projection's weights renewed only when they have drifted far."""
+    effort: float = 1.0
+    """Scales the replicates, so that the cases take similar times."""
+
+    @property
+    def dtype(self) -> type:
+        return np.float32 if self.rough else np.float64
+
+
+_TEXT = {"batch": 200, "ridge": 1, "sample": 1500}
+
+CASES = (
+    Case("Normal noise", worlds.normal),
+    Case("Heteroscedastic noise, products", worlds.heteroscedastic),
+    Case("Lognormal noise, 30 ones", worlds.skewed),
+    Case("Noise and candidates t(3)", worlds.heavy_tailed),
+    Case("One leverage outlier", worlds.outlier),
+    Case("Lognormal and heteroscedastic", worlds.skewed_and_heteroscedastic),
+    Case("Opposite skews, heteroscedastic", worlds.opposite_skews),
+    Case("Case weights, heteroscedastic", worlds.weighted),
+    Case("100 equal clusters", worlds.equal_clusters, effort=0.6),
+    Case("100 unequal clusters", worlds.unequal_clusters, effort=0.6),
+    Case("100 lognormal clusters", worlds.skewed_clusters, effort=0.6),
+    Case("Serial dependence, runs of 10", worlds.serial, effort=0.6),
+    Case("Rare events, 10 ones", worlds.rare_events, effort=0.6),
+    Case("Nine unbalanced classes, 20 ones", worlds.unbalanced_classes, effort=0.4),
+    Case("Five classes in documents", worlds.documents, effort=0.2),
+    Case("Correlated nulls", worlds.correlated_nulls),
+    Case("Documents, `sample`", worlds.documents, {"sample": 1500}, effort=0.2),
+    Case("Near copies, `ridge: 1`", worlds.near_copies, {"ridge": 1}, effort=0.2),
+    Case(
+        "Near copies of the fit, `ridge: 1`",
+        worlds.near_copies_of_the_fit,
+        {"ridge": 1},
+        effort=0.4,
+    ),
+    Case(
+        "Near copies, `ridge: 1`, rough fit",
+        worlds.near_copies,
+        {"ridge": 1},
+        rough=True,
+        effort=0.2,
+    ),
+    Case("Documents, every shortcut", worlds.documents, _TEXT, rough=True, effort=0.4),
+    Case("Near copies, every shortcut", worlds.near_copies, _TEXT, rough=True, effort=0.4),
+)
+
+BIDDING_CASES = (
+    Case("Correlated nulls, `batch`", worlds.correlated_nulls, {"batch": 200}),
+    Case("Normal noise, revisited", worlds.normal, {"passes": [1e-4, 1e-3, 0.25]}),
+)
+"""These change only how bids are made, and so have no size of their own."""

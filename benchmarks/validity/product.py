@@ -1,0 +1,87 @@
+"""The benchmark's way into the product. No part of the rule is repeated here."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+from unittest import mock
+
+import numpy as np
+
+from auction_core import Expert, Feature, View
+from auction_core._api.table import Table
+from auction_core._config.document import Document
+from auction_core._config.plan import make_plan
+from auction_core._config.registry import Registry
+from auction_core._config.schema import Config
+from auction_core._engine.fit import Fit
+from auction_core._stats import regression
+from auction_core._stats.score_test import Method, ScoreTest
+from auction_core._tasks.selection import Problem, Selection, Selector
+
+from .cases import Case
+from .worlds import SIGNALS, World
+
+LEVELS = np.array([1e-2, 1e-3, 1e-4])
+METHODS: tuple[Method, ...] = ("robust", "classical")
+
+
+class InOrder(Expert):
+    """Offer the signals, then the nulls."""
+
+    kind = "validity.in_order"
+
+    def start(self, view: View) -> list[Feature]:
+        return [*view.column("signals"), *view.column("nulls")]
+
+
+def selector_for(rules: Mapping[str, Any], *, bidding: bool) -> Selector[Config]:
+    """With `finite` bids nearly all wealth is staked on nulls, the worst case for the promise."""
+    expert = {"use": InOrder.kind, "bidder": {"use": "finite"}, "revisit": True}
+    experts = {"all": expert} if bidding else {}
+    config = Document({"task": "generated", "auction": rules, "experts": experts})
+    return Selector(make_plan(config, Registry([InOrder]), ["generated"], lambda task: Config))
+
+
+def select(
+    selector: Selector[Config], case: Case, world: World, nulls: np.ndarray | None = None
+) -> Selection:
+    """Draw a response. Hold an auction of the signals and `nulls`, or else lock the signals."""
+    if nulls is None:
+        table = Table({"locked": world.columns})
+    else:
+        locked, signals = np.split(world.columns, [-SIGNALS], axis=1)
+        table = Table({"locked": locked, "signals": signals, "nulls": nulls.T})
+    problem = Problem(
+        table,
+        world.family,
+        world.response(),
+        weights=world.weights,
+        clusters=world.clusters,
+        locked=[table.feature("locked")],
+        dtype=case.dtype,
+    )
+    with _as_if_large(case.rough):
+        return selector.select(problem)
+
+
+def count_rejections(fit: Fit, nulls: np.ndarray, method: Method) -> np.ndarray:
+    """Screen and test candidates, given as rows with a value for each row that the fit uses.
+
+    Returns the number that would be accepted at each level, and then the number tested.
+    """
+    test, centred = ScoreTest(fit.regression, method), nulls - nulls.mean(axis=1, keepdims=True)
+    hopes, spanned = test.screen(centred.T)
+    hopeful = np.flatnonzero(hopes * test.classes <= LEVELS.max())
+    remainders = fit.regression.basis.remove(centred[hopeful].T).values
+    p_values = [test.p_value(remainders[at, None], nulls[i, None]) for at, i in enumerate(hopeful)]
+    needed = np.maximum(p_values, hopes[hopeful] * test.classes)
+    return np.append((needed[:, None] <= LEVELS).sum(axis=0), np.count_nonzero(~spanned))
+
+
+@contextmanager
+def _as_if_large(large: bool) -> Iterator[None]:
+    """Small models renew the projection's weights at every refit, because it is cheap."""
+    with mock.patch.object(
+        regression, "_CHEAP_REWEIGHT", 0 if large else regression._CHEAP_REWEIGHT
+    ):
+        yield
