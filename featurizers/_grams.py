@@ -76,7 +76,9 @@ class WordCounts(Transform):
         return len(self.grams)
 
     def describe(self, inputs: Sequence[Feature]) -> str:
-        return f"words({inputs[0].name})"
+        return (
+            f"words({inputs[0].name})" if len(self.grams) > 1 else self.describe_column(inputs, 0)
+        )
 
     def describe_column(self, inputs: Sequence[Feature], index: int) -> str:
         gram = " ".join(self.words[number] for number in self.grams[index] if number >= 0)

@@ -18,7 +18,7 @@ def fit_margins(
 
         (b^2 + sum_j w_j^2 / variances[j, k]) / 2 + sum_i costs[i] max(0, 1 - signs[i, k] f_i)^2
 
-    with f = x w + b. It stops when a pass moves the dual variables by under `tolerance` of their sum.
+    with f = x w + b. It stops when a pass moves the duals by under `tolerance` of their sum.
     """
     signs = np.ascontiguousarray(signs, np.float32)
     squares = x.power(2)

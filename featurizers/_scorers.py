@@ -1,5 +1,6 @@
 """What the built-in classifiers share: their inputs as one block, and linear scores."""
 
+import math
 from collections.abc import Sequence
 from typing import Annotated, Any, TypeAlias
 
@@ -100,18 +101,27 @@ def _spread(view: View, feature: Feature) -> tuple[np.ndarray | None, float]:
     if sparse.issparse(values):
         centre, rows, entries = None, np.count_nonzero(np.diff(values.indptr)), values.data
     else:
-        centre = np.atleast_1d(values.mean(axis=0))
+        centre = np.atleast_1d(values.mean(axis=0, dtype=float)).astype(
+            np.result_type(values, np.float32)
+        )
         rows, entries = len(values), values - centre
-    return centre, float(np.sqrt(np.square(entries).sum(dtype=float) / max(rows, 1))) or 1.0
+    length = float(np.sqrt(np.square(entries).sum(dtype=float) / max(rows, 1)))
+    # Scaled up, the rounding error of a constant would swamp every other feature.
+    rounding = 0.0 if centre is None else 1e-6 * float(np.linalg.norm(centre))
+    return centre, length if length > rounding else math.inf
+
+
+def require_classes(y: np.ndarray) -> None:
+    if y.dtype.kind == "f":
+        raise ConfigError(
+            "it needs classes, and the response is a number; use `regression`, or the "
+            "`documents` preset"
+        )
 
 
 def members_of(y: np.ndarray) -> np.ndarray:
     """Shape (n, K): whether each row is of each class."""
-    if y.dtype.kind == "f":
-        raise ConfigError(
-            "it needs classes, and the response is a number; use `regression`, or set "
-            "model.family=multinomial"
-        )
+    require_classes(y)
     return y[:, None] == np.arange(y.max() + 1)
 
 

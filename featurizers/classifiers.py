@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from pydantic import Field
+from scipy import sparse
 
 from auction_core import ConfigError
 from featurizers._scorers import (
@@ -15,6 +16,7 @@ from featurizers._scorers import (
     discriminant,
     linear,
     members_of,
+    require_classes,
 )
 
 
@@ -63,10 +65,14 @@ class Perceptron(OfGroups):
     def fit(self, x: Any, y: np.ndarray, weights: np.ndarray) -> Linear:
         from sklearn import linear_model
 
-        members_of(y)
-        model = linear_model.Perceptron(max_iter=self.epochs, tol=None, shuffle=self.shuffle)
-        model.fit(x.copy(), y, sample_weight=weights)
-        return discriminant(model.coef_.T, model.intercept_)
+        require_classes(y)
+        # On sparse rows scikit-learn damps its own intercept's steps, so a column of ones serves.
+        x = sparse.hstack([x, sparse.csr_array(np.ones((len(y), 1), x.dtype))], format="csr")
+        model = linear_model.Perceptron(
+            fit_intercept=False, max_iter=self.epochs, tol=None, shuffle=self.shuffle
+        )
+        slopes = model.fit(x, y, sample_weight=weights).coef_.T
+        return discriminant(slopes[:-1], slopes[-1])
 
 
 class NaiveBayes(OfGroups):
@@ -79,7 +85,7 @@ class NaiveBayes(OfGroups):
     def fit(self, x: Any, y: np.ndarray, weights: np.ndarray) -> Linear:
         from sklearn.naive_bayes import MultinomialNB
 
-        members_of(y)
+        require_classes(y)
         if (x.data < 0).any():
             raise ConfigError("it needs counts, and its group has negative values")
         with warnings.catch_warnings(action="ignore"):  # It mistakes rare classes for a number.
@@ -114,7 +120,7 @@ class Svm(OfGroups):
 
 
 def _squared_ratios(x: Any, y: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """log(P(word | class) / P(word | the rest))^2, scaled to leave the rows as long as they were."""
+    """log(P(word | class) / P(word | the rest))^2, scaled to keep the rows' mean length."""
     inside = class_sums((x > 0).astype(np.float32), y, weights)
     total = inside.sum(axis=1, keepdims=True)
     shares = inside.sum(axis=0) / total.sum().clip(min=1e-12)

@@ -30,7 +30,7 @@ class Pool(Transform):
         # Double precision hides the order of the sum, which depends on the other texts.
         sums = stream.counts() @ (weights[:, None] * (states - self.centre))
         lengths = np.linalg.norm(sums, axis=1, keepdims=True)
-        return (sums / np.where(lengths > 1e-6, lengths, 1)).astype(np.float32)
+        return (sums / np.where(lengths > 1e-5, lengths, np.inf)).astype(np.float32)
 
     def look_up(self, words: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
         """Each word's state and weight. An empty token, which marks a gap, has no weight."""

@@ -12,7 +12,6 @@ from scipy import special
 from auction_core._tasks.cloze.config import NORMAL
 
 _DISCOUNT = 0.8
-_LATENT_SHARE = 0.0
 _CHUNK = 50_000
 
 
@@ -63,12 +62,11 @@ class NextWord:
         """Shape (n, V), after each of the pairs (n, 2) of word numbers."""
         states, base = self._states, len(self.states)
         before = np.hstack([states[pairs[:, 0]], states[pairs[:, 1]]])
-        latent = special.softmax(before @ self.transition @ states[:-2].T + self.bias, axis=1)
-        chances = latent.copy()
+        chances = special.softmax(before @ self.transition @ states[:-2].T + self.bias, axis=1)
         for row, (first, second) in zip(chances, pairs.tolist(), strict=True):
             _interpolate(row, *self._bigrams, second * base)
             _interpolate(row, self.trigrams, self.counts, (first * base + second) * base)
-        return (1 - _LATENT_SHARE) * chances + _LATENT_SHARE * latent
+        return chances
 
     @cached_property
     def _states(self) -> np.ndarray:
@@ -115,7 +113,7 @@ def _latent_model(states: np.ndarray, triples: np.ndarray) -> tuple[np.ndarray, 
         rows = states[triples[start : start + _CHUNK]].reshape(-1, 3 * rank)
         moments += rows.T @ rows / len(triples)
         mean += rows.sum(axis=0) / len(triples)
-    # A prior worth `rank` rows keeps a short text's covariance away from singular.
+    # The ridge keeps a short text's covariance away from singular.
     covariance = moments - np.outer(mean, mean) + np.eye(3 * rank) * (1e-5 + 1 / len(triples))
     past, next_ = slice(2 * rank), slice(2 * rank, None)
     slopes = np.linalg.solve(covariance[past, past], covariance[past, next_])

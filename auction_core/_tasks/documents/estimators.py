@@ -1,6 +1,6 @@
 """The Python classes for labelled texts."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Self, TypeVar
 
 import numpy as np
@@ -8,7 +8,7 @@ import numpy as np
 from auction_core._api.errors import DataError
 from auction_core._tasks.auction import PathLike
 from auction_core._tasks.documents.explanation import Explanation
-from auction_core._tasks.documents.model import LABEL, DocumentModel, RatingModel, is_table
+from auction_core._tasks.documents.model import LABEL, DocumentModel, RatingModel, is_table, sized
 from auction_core._tasks.documents.texts import TEXT
 from auction_core._tasks.facade import Facade
 
@@ -72,14 +72,12 @@ class DocumentRegressor(Labelled[RatingModel]):
 
 
 def _named(values: Any) -> dict[str, Any]:
-    return {TEXT: _sized(values)}
+    return {TEXT: sized(values)}
 
 
-def _sized(values: Any) -> Any:
-    return values if hasattr(values, "__len__") else list(values)
-
-
-def _with_labels(data: Any, labels: Any, target: str, named: Any) -> Any:
+def _with_labels(
+    data: Any, labels: Any, target: str, named: Callable[[Any], dict[str, Any]]
+) -> Any:
     if labels is None:
         if not is_table(data):
             raise DataError("a sequence of texts needs its labels as the second argument")
@@ -90,4 +88,4 @@ def _with_labels(data: Any, labels: Any, target: str, named: Any) -> Any:
         data = named(data)
     elif not isinstance(data, Mapping):
         raise DataError("a file holds its own labels; with labels, give a sequence of texts")
-    return {**data, target: _sized(labels)}
+    return {**data, target: sized(labels)}

@@ -27,6 +27,11 @@ def is_table(data: Any) -> bool:
     return isinstance(data, str | os.PathLike | Mapping) or hasattr(data, "columns")
 
 
+def sized(values: Any) -> Any:
+    """A column from any iterable. One that has a length keeps its type."""
+    return values if hasattr(values, "__len__") else list(values)
+
+
 def check_count(count: int | None) -> None:
     if count is not None and count < 1:
         raise ConfigError(f"count must be at least 1, not {count}")
@@ -77,7 +82,7 @@ class DocumentModel(TableModel):
 
     @classmethod
     def _final_fit(cls, selection: Selection, problem: Problem, config: DocumentConfig) -> Fitted:
-        return blending.blended(selection, problem, config.model)
+        return blending.blended(selection, problem, config)
 
     def _table(self, columns: Mapping[str, Any]) -> Table:
         return Table(texts.tokenized(columns, self._record.extras["texts"]))
@@ -93,7 +98,7 @@ class DocumentModel(TableModel):
                 f"the model needs the columns {quote_all([name, *others])}, so give it a data "
                 "frame or a dict of columns"
             )
-        return {name: values if hasattr(values, "__len__") else list(values)}
+        return {name: sized(values)}
 
 
 class RatingModel(DocumentModel):
@@ -101,10 +106,15 @@ class RatingModel(DocumentModel):
 
     _config_type = RatingConfig
 
+    def explain(self, row: str | Mapping[str, Any], *, count: int | None = 10) -> Explanation:
+        """The effects are on the number before it is brought within the range."""
+        found, (low, high) = super().explain(row, count=count), self._record.extras["range"]
+        return replace(found, prediction=min(max(found.prediction, low), high))
+
     @classmethod
     def _final_fit(cls, selection: Selection, problem: Problem, config: DocumentConfig) -> Fitted:
         ends = float(problem.response.min()), float(problem.response.max())
         return replace(super()._final_fit(selection, problem, config), extras={"range": ends})
 
-    def _scores(self, table: Table) -> np.ndarray:
-        return super()._scores(table).clip(*self._record.extras["range"])
+    def _scores_of(self, columns: Mapping[str, Any]) -> np.ndarray:
+        return super()._scores_of(columns).clip(*self._record.extras["range"])

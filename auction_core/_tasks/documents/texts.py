@@ -44,7 +44,11 @@ def text_columns(columns: Mapping[str, Any], given: Sequence[str] | None) -> lis
     """The given columns; or else `text` and any that hold prose; or else the wordiest."""
     if given:
         return [find_column(columns, name) for name in given]
-    lengths = {name: _length(values) for name, values in columns.items() if values.dtype == object}
+    lengths = {
+        name: _length(values)
+        for name, values in columns.items()
+        if values.dtype == object or name_key(name) == TEXT
+    }
     if not lengths:
         raise DataError(
             f"none of the columns {quote_all(columns)} holds text; name one with "

@@ -11,7 +11,7 @@ from auction_core._formats.options import ReadOptions
 from auction_core._formats.tables import Columns, find_column
 from auction_core._tasks.documents.config import DocumentConfig
 from auction_core._tasks.documents.estimators import Classifying, Labelled
-from auction_core._tasks.documents.model import DocumentModel, is_table
+from auction_core._tasks.documents.model import DocumentModel, is_table, sized
 from auction_core._tasks.documents.texts import TEXT
 from auction_core._tasks.senses.marks import INDEX, TOKENS, WORD, Mark, marked
 from auction_core._tasks.table import inputs
@@ -55,7 +55,7 @@ class SenseModel(DocumentModel):
         return super()._table_of(columns)
 
     def _named(self, values: Any) -> dict[str, Any]:
-        return {TEXT: values if hasattr(values, "__len__") else list(values)}
+        return {TEXT: sized(values)}
 
 
 class SenseClassifier(Labelled[SenseModel], Classifying[SenseModel]):
