@@ -54,9 +54,7 @@ class Bumps(Expert):
                 continue
             roots = dict.fromkeys(map(root_of, factors_of(term)))
             axes = [pieces.form(r) for r in roots if is_simple(r) and pieces.is_graded(r)]
-            if len(axes) == 2 and frozenset(axes) not in view.state.get(
-                "planes", ()
-            ):
+            if len(axes) == 2 and frozenset(axes) not in view.state.get("planes", ()):
                 offers += self._finer(view, axes)
         return offers
 

@@ -1,12 +1,12 @@
 """The scavenger that bends the fit itself, as a single-index model does."""
 
-import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 from pydantic import Field
 
-from auction_core import Expert, Feature, Transform, Verdict, View
+from auction_core import Feature, Transform, View
+from experts._of_the_fit import OfTheFit
 
 
 class Powers(Transform):
@@ -33,31 +33,15 @@ class Powers(Transform):
         return f"{inputs[0][column].name}^{power + 2}"
 
 
-class Calibration(Expert):
-    """Offer powers of the fitted mean, as one bundle, each time the model has grown enough.
-
-    Their test is approximate, and fails as the model's columns approach the rows, so they are
-    offered only while the columns number at most the square root of the rows.
-    """
+class Calibration(OfTheFit):
+    """Offer powers of the fitted mean, as one bundle, each time the model has grown enough."""
 
     kind = "calibration"
     degree: int = Field(default=3, ge=2, le=5)
     """The highest power."""
-    growth: float = Field(default=1.5, ge=1)
-    """Offer again once the model has this many times the columns that it had the last time."""
 
-    def start(self, view: View) -> Iterator[Feature]:
-        return self._offer(view)
-
-    def react(self, view: View, verdict: Verdict) -> Iterator[Feature] | tuple[()]:
-        return self._offer(view) if verdict.accepted else ()
-
-    def _offer(self, view: View) -> Iterator[Feature]:
-        columns = sum(term.width for term in view.accepted if not term.uses_fit)
-        last = view.state.get("columns", 0)
-        if last < columns <= math.isqrt(view.rows) and columns >= self.growth * last:
-            view.state["columns"] = columns
-            yield Powers(degree=self.degree).of(view.fitted_mean)
+    def _offers(self, view: View, terms: list[Feature]) -> list[Feature]:
+        return [Powers(degree=self.degree).of(view.fitted_mean)]
 
 
 COMPONENTS = (Calibration, Powers)

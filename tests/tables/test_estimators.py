@@ -18,6 +18,11 @@ from auction_core import (
     DataError,
 )
 
+RAW = {
+    "task": "table",
+    "features": {"inputs": {"use": "columns"}},
+    "experts": {"raw": {"use": "raw", "bidder": {"use": "finite"}, "options": {"group": "inputs"}}},
+}
 NOT_REPEATS = "a repeated row is fresh evidence to the test, and a heavier row is not"
 EXPECTED_TO_FAIL = {
     "check_sample_weight_equivalence_on_dense_data": NOT_REPEATS,
@@ -66,7 +71,7 @@ def test_a_wide_matrix_is_searched_whole(convert):
     rng = np.random.default_rng(0)
     x = (rng.random((300, 2500)) < 0.2).astype(np.float32)
     y = 3 * x[:, 5] - 3 * x[:, 2400] + rng.normal(size=300)
-    fitted = AuctionRegressor(alpha=0.001, settings={"auction.passes": [0.01]}).fit(convert(x), y)
+    fitted = AuctionRegressor(RAW, alpha=0.001).fit(convert(x), y)
     assert sorted(fitted.terms_) == ["x2400", "x5"]
     np.testing.assert_allclose(fitted.predict(convert(x)), 3 * x[:, 5] - 3 * x[:, 2400], atol=0.5)
 

@@ -54,7 +54,10 @@ class _AuctionEstimator(BaseEstimator):
         X = matrices.checked(self, X, reset=True)
         given = {"weight": sample_weight, "cluster": groups}
         roles = {role: np.asarray(values) for role, values in given.items() if values is not None}
-        training = self._training(X, y, roles, cast(TableConfig, auction._plan.config))
+        config = cast(TableConfig, auction._plan.config)
+        if twice := [role for role in roles if getattr(config.data, role)]:
+            raise ConfigError(f"the {twice[0]}s are given both to fit and as a column; choose one")
+        training = self._training(X, y, roles, config)
         self.model_ = cast(TableModel, auction.fit(training))
         self.terms_ = self.model_.terms
         terms = self.model_._record.terms
