@@ -8,28 +8,38 @@ import pytest
 
 @pytest.fixture(scope="session")
 def install(tmp_path_factory):
-    """Builds a package with pip into a folder of its own, and gives a Python that can see it."""
+    """Builds a package with pip, offline, into a new folder. The environment is left as it is."""
 
     def build(source):
         target = tmp_path_factory.mktemp("installed")
         offline = ["--no-index", "--no-deps", "--no-build-isolation", "--disable-pip-version-check"]
         pip = [sys.executable, "-m", "pip", "install", "--quiet", *offline]
         subprocess.run([*pip, "--target", target, source], check=True)
-
-        def python(*arguments, cwd=target):
-            done = subprocess.run(
-                [sys.executable, *map(str, arguments)],
-                cwd=cwd,
-                env={**os.environ, "PYTHONPATH": str(target)},
-                capture_output=True,
-                encoding="utf-8",
-            )
-            assert done.returncode == 0, done.stdout + done.stderr
-            return done.stdout
-
-        return python
+        return target
 
     return build
+
+
+@pytest.fixture(scope="session")
+def run():
+    """Runs `auction` or `pytest` in a new process that can see a folder of packages."""
+    programs = {
+        "auction": ["-c", "from auction_core._cli.main import main; main()"],
+        "pytest": ["-m", "pytest"],
+    }
+
+    def output_of(program, *arguments, site, cwd):
+        done = subprocess.run(
+            [sys.executable, *programs[program], *map(str, arguments)],
+            cwd=cwd,
+            env={**os.environ, "PYTHONPATH": str(site), "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"},
+            capture_output=True,
+            encoding="utf-8",
+        )
+        assert done.returncode == 0, done.stdout + done.stderr
+        return done.stdout
+
+    return output_of
 
 
 @pytest.fixture

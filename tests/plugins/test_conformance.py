@@ -79,24 +79,41 @@ def test_a_sound_component_passes():
         (giving(transform(lambda x: np.log(filled(x)))), {"finite", "unseen"}),
         (giving(transform(lambda x: 2 * x)), {"unseen"}),
         (giving(transform(lambda x: 1 / filled(x)), "amount"), {"unseen"}),
-        (giving(transform(lambda x: np.array([list("ABC").index(v or "A") for v in x])), "grade"), {"unseen"}),
+        (
+            giving(
+                transform(lambda x: np.array([list("ABC").index(v or "A") for v in x])), "grade"
+            ),
+            {"unseen"},
+        ),
         (giving(transform(in_place)), {"read_only"}),
         (giving(transform(lambda x: filled(x) - np.nanmean(x))), {"alone"}),
-        (giving(transform(lambda x: filled(x) - np.nanmean(x), rowwise=True)), {"alone", "rowwise"}),
+        (
+            giving(transform(lambda x: filled(x) - np.nanmean(x), rowwise=True)),
+            {"alone", "rowwise"},
+        ),
         (giving(transform(lambda x: np.square(filled(x)), linear=True)), {"linear"}),
         (giving(transform(lambda x: filled(x) + 1, linear=True)), {"linear"}),
-        (giving(transform(lambda a, b: filled(a - b), commutative=True), "balance", "count"), {"commutative"}),
+        (
+            giving(transform(lambda a, b: filled(a - b), commutative=True), "balance", "count"),
+            {"commutative"},
+        ),
         (giving(transform(filled, kind="test.unversioned")), {"saving"}),
-        (offering(start=lambda view: [Scaled(by=random.random()).of(view.column("rate"))]), {"deterministic"}),
+        (
+            offering(start=lambda view: [Scaled(by=random.random()).of(view.column("rate"))]),
+            {"deterministic"},
+        ),
         (offering(start=lambda view: [view.column("word")]), {"finite"}),
         (offering(start=lambda view: [view.values(view.column("rate"))]), {"running"}),
         (offering(start=lambda view: view.values(view.column("rate")).sort()), {"read_only"}),
-        (offering(react=lambda view, verdict: view.values(verdict.features[0]).tolist() and ()), {"running"}),
+        (
+            offering(react=lambda view, verdict: view.values(verdict.features[0]).tolist() and ()),
+            {"running"},
+        ),
         (bidding(lambda account: account.wealth / account.remaining), {"finite", "deterministic"}),
         (bidding(lambda account: account.wealth - 0.01), {"finite"}),
         (bidding(lambda account: account.wealth * random.random()), {"deterministic"}),
     ],
-)  # fmt: skip
+)
 def test_a_fault_fails_its_own_checks_and_no_other(component, checks):
     assert failed(component) == checks
 

@@ -1,29 +1,16 @@
 """`auction new-plugin`."""
 
-import json
-
-import numpy as np
-import pandas as pd
 import pytest
 
-AUCTION = "-c", "from auction_core._cli.main import main; main()"
 
-
-def test_a_new_plugin_installs_passes_its_tests_and_wins(auction, install, tmp_path):
+def test_a_new_plugin_installs_is_found_and_passes_its_tests(auction, install, run, tmp_path):
     folder = tmp_path / "Acme-credit"
     assert auction("new-plugin", folder)[0] == 0
-    python = install(folder)
-    assert "2 passed" in python("-m", "pytest", "-p", "no:hypothesispytest", cwd=folder)
-
-    x, noise = np.random.default_rng(1).uniform(-1, 1, (2, 500))
-    pd.DataFrame({"x": x, "y": (abs(x) < 0.2) + noise}).to_csv(tmp_path / "t.csv", index=False)
-    model = tmp_path / "t.model"
-    python(
-        *AUCTION, "fit", tmp_path / "t.csv", "--config", folder / "Acme-credit.yaml", "-o", model
+    site = install(folder)
+    assert "acme_credit.bands  (Acme-credit 0.1.0)" in run(
+        "auction", "plugins", site=site, cwd=site
     )
-    shown = json.loads(python(*AUCTION, "show", model, "--json"))
-    assert "bands" in {term["expert"] for term in shown["terms"]}
-    assert shown["plugins"]["Acme-credit"] == "0.1.0"
+    assert "2 passed" in run("pytest", site=site, cwd=folder)
 
 
 @pytest.mark.parametrize(

@@ -1,13 +1,13 @@
 """Profiles and assessments of the models that predict once for each row."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from auction_core._api.evaluator import Evaluator
 from auction_core._api.values import as_block
 from auction_core._formats.kinds import as_text
-from auction_core._formats.options import ReadOptions
+from auction_core._formats.tables import Columns
 from auction_core._report.contents import Assessment, Calibration
 from auction_core._tasks.record import Record
 from auction_core._tasks.reporting import tallies
@@ -33,9 +33,8 @@ def profiled(model: "TableModel", problem: Problem, evaluator: Evaluator) -> Rec
     return with_profile(model._record, evaluator, rows, calibration)
 
 
-def assess(model: "TableModel", data: Any, options: ReadOptions) -> Assessment:
-    record, columns = model._record, model._load(data, options)
-    overall = model.evaluate(columns)
+def assess(model: "TableModel", columns: Columns, overall: dict[str, float]) -> Assessment:
+    record = model._record
     target, weight = record.extras["target"], record.extras["weight"]
     rows = inputs.labelled_rows(columns, target)
     weights = inputs.weights_of(columns, weight, rows) if weight in columns else None

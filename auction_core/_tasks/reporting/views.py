@@ -10,8 +10,12 @@ from auction_core._api.errors import ConfigError, DataError
 from auction_core._api.view import unknown
 from auction_core._formats.options import ReadOptions
 from auction_core._formats.output import atomic_write, check_output
+from auction_core._formats.problems import quote_all
 from auction_core._report import page, plots
 from auction_core._report.contents import Assessment, Contents
+from auction_core._tasks.cloze import blanks
+from auction_core._tasks.cloze.model import ClozeModel
+from auction_core._tasks.documents.model import LABEL
 from auction_core._tasks.model import Model
 from auction_core._tasks.reporting import tabular, tagged
 from auction_core._tasks.reporting.profile import profile_of
@@ -63,5 +67,13 @@ def _contents(model: Model, data: Any, options: ReadOptions | None = None) -> Co
 def _assess(model: Model, data: Any, options: ReadOptions) -> Assessment:
     if isinstance(model, TaggingModel):
         return tagged.assess(model, data, options)
+    if isinstance(model, ClozeModel):
+        lines = blanks.token_lines(data, options)
+        rows = blanks.examples(lines, model.labels, model._record.config["model"]["reach"])
+        if not rows[LABEL]:
+            raise DataError(f"the text has none of the choices {quote_all(model.labels)}")
+        overall = TableModel.evaluate(model, rows) | model._suggestion_scores(lines)
+        return tabular.assess(model, model._load(rows), overall)
     assert isinstance(model, TableModel)
-    return tabular.assess(model, data, options)
+    columns = model._load(data, options)
+    return tabular.assess(model, columns, model.evaluate(columns))

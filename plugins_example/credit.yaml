@@ -1,0 +1,21 @@
+# A small, quick config for credit data that uses all three plugins.
+# auction fit loans.csv --config credit.yaml -o loans.model
+task: table
+
+auction: {ridge: 0.1}
+
+features:
+  inputs: {use: columns}
+  tamed:  {use: tamed}
+  spikes: {use: example.spikes}
+
+experts:
+  raw:
+    use: raw
+    options: {group: [tamed, inputs, spikes]}
+    bidder: {use: finite}
+  ratios:
+    use: example.ratios
+    options: {partners: all}
+    income: payouts
+    bidder: {use: example.reserve}

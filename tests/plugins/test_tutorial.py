@@ -1,0 +1,29 @@
+"""Follows docs/tutorial.md: writes its files, runs its commands, and compares what it shows."""
+
+import re
+import runpy
+from pathlib import Path
+
+TUTORIAL = (Path(__file__).parents[2] / "docs" / "tutorial.md").read_text("utf-8")
+
+
+def blocks(language):
+    return re.findall(rf"^```{language}\n(.*?)^```", TUTORIAL, re.DOTALL | re.MULTILINE)
+
+
+def test_the_tutorial_ends_with_a_win(install, auction, tmp_path, monkeypatch):
+    for block in blocks("(?:python|toml|yaml)"):
+        (tmp_path / block.split()[1]).write_text(block, "utf-8")
+    monkeypatch.syspath_prepend(install(tmp_path))
+    monkeypatch.chdir(tmp_path)
+    printed = ""
+    for program, *arguments in map(str.split, "".join(blocks("sh")).splitlines()):
+        if program == "auction":
+            status, out, err = auction(*arguments)
+            assert status == 0, err
+            printed += out
+        elif program == "python":
+            runpy.run_path(*arguments)
+    assert "cycles  (cycles 0.1.0)" in printed
+    assert blocks("text")[0] in printed
+    assert re.search(r"rhythm .*period=7", blocks("text")[0])

@@ -1,0 +1,65 @@
+"""The spaCy component."""
+
+import pytest
+
+from auction_core import Auction, ConfigError
+from auction_core.text import Corpus
+
+spacy = pytest.importorskip("spacy")
+
+TEXT = "🙂  Maria Novak bought 300 shares of Apex Corp in Paris on Monday ."
+
+
+def pipeline(path):
+    nlp = spacy.blank("en")
+    nlp.add_pipe("auction_ner", config={"model": str(path)})
+    return nlp
+
+
+def found(doc):
+    return [(e.text, e.label_, e.start_char, e.end_char) for e in doc.ents]
+
+
+@pytest.fixture
+def saved(tagger, tmp_path):
+    tagger.save(tmp_path / "ner.model")
+    return tmp_path / "ner.model"
+
+
+def test_ents_are_the_taggers_entities(tagger, saved):
+    doc, empty = pipeline(saved).pipe([TEXT, ""])
+    entities = tagger.entities(TEXT)
+    assert {"Maria Novak", "Apex Corp", "Paris"} <= {entity.text for entity in entities}
+    assert found(doc) == [(e.text, e.label, e.start, e.end) for e in entities]
+    assert [e._.auction_probability for e in doc.ents] == [e.probability for e in entities]
+    assert empty.ents == ()
+
+
+def test_earlier_entities_are_kept(saved):
+    nlp = pipeline(saved)
+    nlp.add_pipe("entity_ruler", first=True).add_patterns([{"label": "PEAK", "pattern": "Apex"}])
+    labels = {entity.text: entity.label_ for entity in nlp(TEXT).ents}
+    assert (labels["Apex"], labels["Paris"], "Apex Corp" in labels) == ("PEAK", "LOC", False)
+
+
+def test_entities_grow_to_spacys_own_tokens(saved):
+    nlp = pipeline(saved)
+    words = ["Maria Novak flew from Paris", "to", "Oslo on", "Monday", "."]
+    doc = nlp(spacy.tokens.Doc(nlp.vocab, words))
+    assert [entity.text for entity in doc.ents] == [words[0], words[2]]
+
+
+def test_a_saved_pipeline_needs_no_other_file(saved, tmp_path):
+    nlp = pipeline(saved)
+    expected, content = found(nlp(TEXT)), nlp.to_bytes()
+    nlp.to_disk(tmp_path / "pipeline")
+    saved.unlink()
+    assert found(spacy.load(tmp_path / "pipeline")(TEXT)) == expected
+    assert found(pipeline(saved).from_bytes(content)(TEXT)) == expected
+
+
+def test_a_model_without_entities_is_refused(tmp_path):
+    corpus = Corpus.from_sentences([["dogs", "bark"]] * 50, [["NOUN", "VERB"]] * 50)
+    Auction({"task": "tagging"}).fit(corpus).save(tmp_path / "pos.model")
+    with pytest.raises(ConfigError, match="labels single tokens"):
+        pipeline(tmp_path / "pos.model")(TEXT)
