@@ -65,7 +65,7 @@ class Trigrams:
             if found := self.followers.get(context):
                 chances *= DISCOUNT * len(found) / self.totals[context]
                 kept = np.fromiter(found.values(), float) - DISCOUNT
-                chances[list(map(self.columns.get, found))] += kept / self.totals[context]
+                chances[[self.columns[word] for word in found]] += kept / self.totals[context]
         chances[self.columns[END]] = 0  # The end of a line is never asked for.
         return int((chances >= chances[self.columns[gram[-1]]]).sum())
 

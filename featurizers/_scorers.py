@@ -99,7 +99,7 @@ def _spread(view: View, feature: Feature) -> tuple[np.ndarray | None, float]:
     if values.dtype.kind not in "biuf":
         raise ConfigError(f"{feature.name} holds text or dates, not numbers")
     if sparse.issparse(values):
-        centre, rows, entries = None, np.count_nonzero(np.diff(values.indptr)), values.data
+        centre, rows, entries = None, int(np.count_nonzero(np.diff(values.indptr))), values.data
     else:
         centre = np.atleast_1d(values.mean(axis=0, dtype=float)).astype(
             np.result_type(values, np.float32)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from pydantic import Field
@@ -60,7 +61,7 @@ class Pooled(OfTexts):
     def features(self, view: View) -> list[Feature]:
         texts = self._texts(view)
         states = self._states(view, texts)
-        fields = {"locate": states.inputs[0].transform, "states": states.transform}
+        fields: dict[str, Any] = {"locate": states.inputs[0].transform, "states": states.transform}
         pool = Pool(**fields, common=self.common, centre=np.zeros(states.width))
         return [_centred(pool, view.values(text)).of(text) for text in texts]
 

@@ -152,6 +152,8 @@ def test_refusals(classifier):
         DocumentClassifier().fit(["x", "y"])
     with pytest.raises(ConfigError, match="must be one of svm"):
         DocumentClassifier(settings={"model.classifier": "words"}).fit(["x", "y"], ["a", "b"])
+    with pytest.raises(DataError, match="put it in a list"):
+        classifier.predict("some soup")
     with pytest.warns(AuctionWarning, match="never saw"):
         assert classifier.evaluate(["soup", "soup"], ["food", "law"])["accuracy"] == 0.5
 

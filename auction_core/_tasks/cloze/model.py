@@ -120,7 +120,7 @@ def _training_of(lines: Sequence[list[str]], config: ClozeConfig) -> Training:
     logging.getLogger("auction").info(f"{len(rows[LABEL]):,} blanks in {tokens:,} tokens")
     columns = {TOKENS: object_array(rows[TOKENS]), INDEX: np.array(rows[INDEX], float)}
     response = response_of(object_array(rows[LABEL]), LABEL, "multinomial")
-    return Training(columns, response, LABEL, hidden=(INDEX,))
+    return Training(columns, response, LABEL, hidden=frozenset([INDEX]))
 
 
 def _states_of(features: Sequence[Feature], words: Sequence[str]) -> np.ndarray:

@@ -1,11 +1,13 @@
 """The Python classes for labelled texts."""
 
+import os
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Self, TypeVar
 
 import numpy as np
 
 from auction_core._api.errors import DataError
+from auction_core._formats.problems import quote
 from auction_core._tasks.auction import PathLike
 from auction_core._tasks.documents.explanation import Explanation
 from auction_core._tasks.documents.model import LABEL, DocumentModel, RatingModel, is_table, sized
@@ -18,7 +20,7 @@ M = TypeVar("M", bound=DocumentModel)
 class _OfTexts(Facade[M]):
     def predict(self, data: Any) -> np.ndarray:
         """A prediction for each of a sequence of texts, or for each row of a table or a file."""
-        return self.model.predict(data)
+        return self.model.predict(_many(data))
 
     def explain(self, row: str | Mapping[str, Any], *, count: int | None = 10) -> Explanation:
         """The words and the terms behind the prediction for a text, or for one row by column."""
@@ -52,11 +54,11 @@ class Classifying(_OfTexts[M]):
 
     def predict_proba(self, data: Any) -> np.ndarray:
         """The probability of each of `labels`, shape (n, classes)."""
-        return self.model.predict_proba(data)
+        return self.model.predict_proba(_many(data))
 
     def top_labels(self, data: Any, *, count: int = 3) -> list[list[tuple[Any, float]]]:
         """For each row, the likeliest labels with their probabilities."""
-        return self.model.top_labels(data, count=count)
+        return self.model.top_labels(_many(data), count=count)
 
 
 class DocumentClassifier(Labelled[DocumentModel], Classifying[DocumentModel]):
@@ -69,6 +71,12 @@ class DocumentRegressor(Labelled[RatingModel]):
     """Gives each text a number, such as a review's rating. The arguments are those of `Auction`."""
 
     _task = _preset = "ratings"
+
+
+def _many(data: Any) -> Any:
+    if isinstance(data, str) and data != "-" and not os.path.lexists(data):
+        raise DataError(f"there is no file {quote(data)}; if it is a text, put it in a list")
+    return data
 
 
 def _named(values: Any) -> dict[str, Any]:

@@ -40,6 +40,7 @@ def explain(
 ) -> Explanation:
     """`row` is a Table of one row."""
     scores = scores_of(row)
+    outcome: tuple[Any, float | None, Any]
     if record.labels:
         chances = probabilities_of(scores)[0]
         best, second = np.argsort(-chances, kind="stable")[:2]

@@ -3,12 +3,13 @@
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from auction_core._api.errors import ConfigError, DataError
 from auction_core._api.table import Table
+from auction_core._config.schema import Config
 from auction_core._formats.options import ReadOptions
 from auction_core._formats.problems import quote_all
 from auction_core._formats.tables import Columns
@@ -40,7 +41,7 @@ def check_count(count: int | None) -> None:
 class DocumentModel(TableModel):
     """Its data is a table, or a sequence of texts if it needs no other column."""
 
-    _config_type = DocumentConfig
+    _config_type: ClassVar[type[Config]] = DocumentConfig
 
     def top_labels(self, data: Any, *, count: int = 3) -> list[list[tuple[Any, float]]]:
         """For each row, the likeliest labels with their probabilities."""

@@ -27,7 +27,7 @@ class SenseModel(DocumentModel):
     def _training(cls, data: Any, config: DocumentConfig) -> Training:
         training = super()._training(marked(inputs.load(data, config.data), cls._mark), config)
         places = [name for name in training.columns if name_key(name) in (TEXT, INDEX)]
-        return replace(training, hidden=(*training.hidden, *places))
+        return replace(training, hidden=training.hidden.union(places))
 
     @classmethod
     def _training_table(
