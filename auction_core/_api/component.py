@@ -3,6 +3,7 @@
 import hashlib
 import math
 from collections.abc import Mapping
+from pathlib import PurePath
 from typing import Any, ClassVar
 
 import numpy as np
@@ -43,6 +44,8 @@ def encode(value: Any, arrays: dict[str, np.ndarray] | None = None) -> Any:
         return encode(value.item())
     if isinstance(value, float):
         return value if math.isfinite(value) else {"$float": repr(value)}
+    if isinstance(value, PurePath):
+        return str(value)
     if isinstance(value, tuple | list):
         return [item if type(item) in _PLAIN else encode(item, arrays) for item in value]
     if isinstance(value, BaseModel):

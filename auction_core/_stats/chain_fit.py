@@ -1,21 +1,20 @@
 """Fits a linear chain by stochastic gradients: Adam for dense columns, AdaGrad for sparse ones."""
 
 import math
-import os
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
 from auction_core._stats.chain import loss_and_gradients
 from auction_core._stats.design import Design, add_sparse_scores, sparse_adagrad_step
 
-T = lambda k, d: type(d)(os.environ.get(k, d))
-_BATCH_TOKENS = T("BT", 512)
+_BATCH_TOKENS = 512
 _LEAST_STEPS = 1500  # Small data gets more epochs, not fewer steps.
-_DENSE_RATE = T("DR", 0.002)
-_SPARSE_RATE = T("SR", 0.3)
-_STEP_RATE = T("TR", 0.02)
+_DENSE_RATE = 0.002
+_SPARSE_RATE = 0.3
+_STEP_RATE = 0.02
 _MASK_LENGTH = 1 << 16
 
 
@@ -38,9 +37,7 @@ class _Adam:
         self._mean += 0.1 * (gradient - self._mean)
         self._square += 0.01 * (gradient * gradient - self._square)
         unbias = math.sqrt(1 - 0.99**self._steps) / (1 - 0.9**self._steps)
-        self.values -= (
-            self._rate * pace * unbias * self._mean / (np.sqrt(self._square) + T("EPS", 1e-2))
-        )
+        self.values -= self._rate * pace * unbias * self._mean / (np.sqrt(self._square) + 1e-2)
 
 
 def fit_chain(
@@ -65,15 +62,11 @@ def fit_chain(
     intercept = _Adam(np.log(shares).astype(np.float32), _STEP_RATE)
     transitions = _Adam(np.where(legal, 0.0, -np.inf), _STEP_RATE)
     weights = np.zeros((indicators.shape[1], classes), np.float32)
-    squares = np.full(len(weights), T("SQ", 1.0), np.float32)
+    squares = np.full(len(weights), 1.0, np.float32)
     entries = np.bincount(indicators.indices, minlength=len(weights)) * (1 - dropout)
     decay = (ridge / np.maximum(entries, 1)).astype(np.float32)
     matrix = indicators.data, indicators.indices, indicators.indptr
     masks = (rng.random(2 * _MASK_LENGTH + design.width) >= dropout) / np.float32(1 - dropout)
-    sd = T("SD", dropout)
-    smasks = ((rng.random(2 * _MASK_LENGTH + design.width) >= sd) / np.float32(1 - sd)).astype(
-        np.float32
-    )
     masks = masks.astype(np.float32)
 
     per_epoch = math.ceil(len(states) / _BATCH_TOKENS)
@@ -84,11 +77,11 @@ def fit_chain(
             share = len(rows) / len(states)
             pace, done = min(1 - done, 50 * (done + share / epochs)), done + share / epochs
             inputs = design.gather(rows, masks, rng)
-            kept = smasks[rng.integers(_MASK_LENGTH) :]
+            kept = masks[rng.integers(_MASK_LENGTH) :]
             scores = inputs @ dense.values + intercept.values
             add_sparse_scores(scores, rows, matrix, kept, weights)
             _, slope, by_step = loss_and_gradients(scores, edges, transitions.values, states[rows])
-            dense.step((slope.T @ inputs).T + T("DL", ridge) * share * dense.values, pace)
+            dense.step((slope.T @ inputs).T + ridge * share * dense.values, pace)
             intercept.step(slope.sum(axis=0), pace)
             transitions.step(by_step, pace)
             rate = _SPARSE_RATE * pace
@@ -106,5 +99,5 @@ def _batches(
     edges = np.concatenate([[0], np.cumsum(lengths)])
     rows = np.arange(edges[-1]) + np.repeat(bounds[order] - edges[:-1], lengths)
     cuts = np.unique([*np.searchsorted(edges, range(0, edges[-1], _BATCH_TOKENS)), len(order)])
-    for first, last in zip(cuts[:-1], cuts[1:], strict=True):
+    for first, last in pairwise(cuts):
         yield rows[edges[first] : edges[last]], edges[first : last + 1] - edges[first]

@@ -134,7 +134,7 @@ def _restore(meta: dict[str, Any], arrays: dict[str, np.ndarray], registry: Regi
         **{key: meta[key] for key in ("config", "plugins", "providers", "family", "stopped")},
         labels=tuple(decode(meta["labels"], arrays)),
         terms=tuple(
-            Term(features[t["recipe"]].named(t["name"]), t["expert"], t["round"], t["p_value"])
+            Term(_named(features[t["recipe"]], t["name"]), t["expert"], t["round"], t["p_value"])
             for t in meta["terms"]
         ),
         weights=tuple(decode(term["weights"], arrays) for term in meta["terms"]),
@@ -143,6 +143,11 @@ def _restore(meta: dict[str, Any], arrays: dict[str, np.ndarray], registry: Regi
         extras=decode(meta["extras"], arrays),
         ledger=Ledger.restore(meta["ledger"]["experts"], meta["ledger"]["candidates"], ledger),
     )
+
+
+def _named(feature: Feature, name: str) -> Feature:
+    """A term keeps the name that it was saved with, however its Transform now describes it."""
+    return feature if feature.name == name else feature.named(name)
 
 
 def _transform_type(kind: str, providers: dict[str, str], registry: Registry) -> type[Transform]:

@@ -135,7 +135,9 @@ def every_form_of_term():
     sequences, documents = TABLE.feature(SEQUENCE), TABLE.feature(DOCUMENT)
     words = OneHot(levels=("the", "cat", "sat")).of(Form(form="lower").of(WORD))
     smooth = Smooth(length=3, side="left").of(BLOCK, sequences)
-    elsewhere = OtherMentions().of(BLOCK.shift(1, within=sequences), MentionIds().of(WORD, documents))
+    elsewhere = OtherMentions().of(
+        BLOCK.shift(1, within=sequences), MentionIds().of(WORD, documents)
+    )
     return [
         *(A, BLOCK[2], BLOCK[:3], A * BLOCK, bundle([A, BLOCK[1:3], words[0]])),
         *(words, words[1], words.shift(-1, within=sequences)[2], words[0] * B),

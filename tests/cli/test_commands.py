@@ -46,7 +46,9 @@ def test_demo_says_it_is_generated_and_leaves_files_that_work(auction, tmp_path)
     status, out, _ = auction("demo", "-o", tmp_path / "demo")
     assert status == 0 and "generated" in out and "accepted" in out
     assert "ORG  Acme Corp" in out
-    _, scores, _ = auction("evaluate", *(tmp_path / "demo" / n for n in ("demo.model", "test.conll")), "--json")
+    _, scores, _ = auction(
+        "evaluate", *(tmp_path / "demo" / n for n in ("demo.model", "test.conll")), "--json"
+    )
     assert json.loads(scores)["f1"] > 0.95
 
 

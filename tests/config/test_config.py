@@ -60,7 +60,7 @@ def test_each_preset_is_valid_and_its_resolved_config_is_a_config(preset):
         ("group: word", "grop: word", 9, "did you mean 'group'?"),
         ("group: word", "offsets: [1]", 8, "'group' is required"),
         ("group: word", "group: near", 9, "must be defined above"),
-        ("use: raw", "use: rare", 12, "did you mean 'raw'?"),
+        ("use: raw", "use: rawe", 12, "did you mean 'raw'?"),
         ("use: raw", "use: raw\n    shar: 2", 13, "did you mean 'share'?"),
         ("use: raw", "use: raw\n    spawn: true", 11, "needs `income: payouts`"),
         ("use: raw", "use: raw\n    from_pass: 2", 13, "passes has only 1"),

@@ -42,7 +42,9 @@ def test_scores_agree_with_conllevals_way_of_counting(pairs):
 
 
 def test_tokens_get_part_credit_and_a_dropped_span_is_a_miss():
-    scores = span_scores([Span(0, 2, "A"), Span(4, 5, "B")], [Span(0, 1, "A"), Span(4, 5, "B")], [Span(7, 8, "A")])
+    scores = span_scores(
+        [Span(0, 2, "A"), Span(4, 5, "B")], [Span(0, 1, "A"), Span(4, 5, "B")], [Span(7, 8, "A")]
+    )
     expected = {"precision": 1 / 2, "recall": 1 / 3, "token_precision": 1, "token_recall": 1 / 2}
     assert scores == pytest.approx({**expected, "f1": 0.4})
 
@@ -60,7 +62,10 @@ def test_chain_states_hold_the_spans_and_take_only_legal_steps(tags):
 def test_an_open_span_must_go_on_with_its_own_label():
     states = States(("A", "B"), spans=True)
     names = [*states.names, "edge"]
-    after = {a: {b for b, ok in zip(names, row, strict=True) if ok} for a, row in zip(names, states.legal(), strict=True)}
+    after = {
+        a: {b for b, ok in zip(names, row, strict=True) if ok}
+        for a, row in zip(names, states.legal(), strict=True)
+    }
     assert after["B-A"] == after["I-A"] == {"I-A", "E-A"}
     assert after["E-A"] == after["S-B"] == after["O"] == {"O", "B-A", "S-A", "B-B", "S-B", "edge"}
     assert after["edge"] == after["O"]

@@ -60,7 +60,9 @@ def test_offsets_index_the_users_own_string(tagger, text):
 @given(DOCUMENTS)
 def test_a_saved_model_predicts_what_the_live_one_did(tagger, reloaded, documents):
     corpus = corpus_of(documents)
-    np.testing.assert_array_equal(reloaded.model._decode(corpus)[1], tagger.model._decode(corpus)[1])
+    np.testing.assert_array_equal(
+        reloaded.model._decode(corpus)[1], tagger.model._decode(corpus)[1]
+    )
     assert reloaded.predict(corpus) == tagger.predict(corpus)
 
 
@@ -136,7 +138,9 @@ def test_the_caseless_presets_ignore_capitals(preset):
 
 def test_tags_handles_labels_that_are_not_spans():
     def plain(corpus):
-        kinds = [["NUM" if w.isdigit() else "CAP" if w.istitle() else "LOW" for w in s] for s in corpus]
+        kinds = [
+            ["NUM" if w.isdigit() else "CAP" if w.istitle() else "LOW" for w in s] for s in corpus
+        ]
         return Corpus.from_sentences([sentence.tokens for sentence in corpus], kinds)
 
     tagger = Tagger("tags", settings=QUICK).fit(plain(generated_corpus(60, seed=0)))
@@ -162,7 +166,9 @@ def test_a_handful_of_sentences_gives_a_warning_and_a_model_that_works():
 
 
 def test_an_unseen_label_is_a_named_miss(tagger):
-    corpus = Corpus.from_sentences([["Jim", "Smith", "sold", "trucks"]], [["B-PER", "I-PER", "O", "B-CAR"]])
+    corpus = Corpus.from_sentences(
+        [["Jim", "Smith", "sold", "trucks"]], [["B-PER", "I-PER", "O", "B-CAR"]]
+    )
     with pytest.warns(AuctionWarning, match="CAR"):
         assert tagger.evaluate(corpus)["recall"] == 0.5
 

@@ -5,7 +5,7 @@ auction:
   passes: [0.25, 0.25]  # The second pass is for the context of the fit.
   batch: 200
   ridge: 1
-  sample: 30000
+  sample: 20000
 
 features:
   state:     {use: states}
@@ -23,19 +23,25 @@ features:
   patterns:
     use: ngrams
     options: {group: shape, offsets: [[-1, 0], [0, 1], [-1, 0, 1], [-2, -1, 0], [0, 1, 2]]}
+  pairs:     {use: ngrams, options: {group: word, offsets: [[-1, 0], [0, 1], [-2, -1], [1, 2]]}}
+  habit:     {use: classes, options: {group: usage, sizes: [12]}}
+  habits:
+    use: ngrams
+    options: {group: habit, offsets: [[0], [-1, 0], [0, 1], [-1, 0, 1], [-2, -1, 0], [0, 1, 2]]}
+  class:     {use: classes, options: {group: state, sizes: [100]}}
+  phrases:   {use: ngrams, options: {group: class, offsets: [[-1, 0], [0, 1], [-1, 1], [-2, -1], [1, 2]]}}
   affixes:
     use: indicators
     options: {forms: [suffix2, suffix3, suffix4, prefix2, prefix3, prefix4]}
 
 experts:
-  shape:   {use: raw, options: {group: [shapes, patterns], limit: 10}}
+  shape:   {use: raw, options: {group: [shapes, habits], limit: 10}}
   usage:   {use: raw, options: {group: usages, bundle: whole}}
-  state:   {use: raw, options: {group: [state, near], bundle: 50}}
-  around:  {use: raw, options: {group: [far, sentence, topic, elsewhere], bundle: 50}}
-  kernel:  {use: kernel, options: {group: state, centres: 200, bundle: 50, standardize: false}}
-  lexical: {use: raw, options: {group: [words, affixes], limit: 30}}
+  state:   {use: raw, options: {group: [state, near], bundle: 100}}
+  around:  {use: raw, options: {group: [far, sentence, topic, elsewhere], bundle: 100}}
   context: {use: context, from_pass: 2}
 
 model:
   lowercase: true
-  background: [words, shapes, patterns, affixes]
+  # The first three matter only on small data, where too little can pass a test.
+  background: [state, near, usages, words, shapes, patterns, affixes, pairs, habits, phrases]

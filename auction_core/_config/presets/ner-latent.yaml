@@ -5,7 +5,7 @@ auction:
   passes: [0.25, 0.25]  # The second pass is for the context of the fit.
   batch: 200
   ridge: 1
-  sample: 40000
+  sample: 20000
 
 features:
   state:     {use: states, options: {spelling: false}}
@@ -14,13 +14,18 @@ features:
   sentence:  {use: smooth, options: {group: state, lengths: [4]}}
   topic:     {use: smooth, options: {group: state, lengths: [50], within: document}}
   elsewhere: {use: mentions, options: {group: near}}
+  usage:     {use: usage}
+  usages:    {use: window, options: {group: usage, offsets: [0, -1, 1]}}
 
 experts:
-  state:   {use: raw, options: {group: [state, near], bundle: 50}}
-  around:  {use: raw, options: {group: [far, sentence, topic, elsewhere], bundle: 50}}
-  kernel:  {use: kernel, options: {group: state, centres: 500, bundle: 50, standardize: false}}
-  pairs:   {use: interactions, options: {group: state, other: near, pairs: matching, bundle: 50}}
-  context: {use: context, from_pass: 2}
+  state:   {use: raw, options: {group: [state, near], bundle: 100}}
+  # The first two columns: whether the dictionary knows the word, and its count.
+  usage:   {use: raw, options: {group: usages, bundle: whole, limit: 2}}
+  around:  {use: raw, options: {group: [far, sentence, topic, elsewhere], bundle: 100}}
+  kernel:  {use: kernel, options: {group: state, centres: 800, bundle: 400, standardize: false}}
+  context: {use: context, from_pass: 2, options: {offsets: [-1, 1]}}
 
 model:
   lowercase: true
+  dropout: 0.1
+  recall_bias: 0.5

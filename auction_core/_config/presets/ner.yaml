@@ -5,7 +5,7 @@ auction:
   passes: [0.25, 0.25]  # The second pass is for the context of the fit.
   batch: 200
   ridge: 1
-  sample: 30000
+  sample: 20000
 
 features:
   state:     {use: states}
@@ -30,11 +30,10 @@ features:
 experts:
   shape:   {use: raw, options: {group: [shapes, patterns], limit: 10}}
   usage:   {use: raw, options: {group: usages, bundle: whole}}
-  state:   {use: raw, options: {group: [state, near], bundle: 50}}
-  around:  {use: raw, options: {group: [far, sentence, topic, elsewhere], bundle: 50}}
-  kernel:  {use: kernel, options: {group: state, centres: 200, bundle: 50, standardize: false}}
-  lexical: {use: raw, options: {group: [words, affixes], limit: 30}}
+  state:   {use: raw, options: {group: [state, near], bundle: 100}}
+  around:  {use: raw, options: {group: [far, sentence, topic, elsewhere], bundle: 100}}
   context: {use: context, from_pass: 2}
 
 model:
-  background: [words, shapes, patterns, affixes]
+  # The first three matter only on small data, where too little can pass a test.
+  background: [state, near, usages, words, shapes, patterns, affixes]

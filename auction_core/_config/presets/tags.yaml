@@ -4,7 +4,7 @@ task: tagging
 auction:
   batch: 200
   ridge: 1
-  sample: 30000
+  sample: 20000
 
 features:
   state:  {use: states}
@@ -22,8 +22,9 @@ features:
 
 experts:
   usage: {use: raw, options: {group: usage, bundle: whole}}
-  state: {use: raw, options: {group: [state, near], bundle: 50}}
+  state: {use: raw, options: {group: [state, near], bundle: 100}}
   shape: {use: raw, options: {group: [shapes, affixes], limit: 10}}
 
 model:
-  background: [words, pairs, shapes, patterns, affixes]
+  # The first two matter only on small data, where too little can pass a test.
+  background: [state, usage, words, pairs, shapes, patterns, affixes]

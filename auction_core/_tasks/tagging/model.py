@@ -55,7 +55,7 @@ class TaggingModel(Model):
         path = states.encode(corpus)
         classes = states.classes(path)
         if not classes.any():
-            raise DataError("there is nothing to learn: every token has the same tag")
+            raise DataError("there is nothing to learn: every token has the same label")
         family = "multinomial" if classes.max() > 1 else "binomial"
         logging.getLogger("auction").info(
             "%s family over %s tokens; labels %s", family, f"{len(path):,}", " ".join(states.labels)
@@ -67,7 +67,8 @@ class TaggingModel(Model):
         )
         selection.fit.release()
         terms = selection.fit.accepted
-        background = [item for name in config.model.background for item in selection.groups[name]]
+        offered = (item for name in config.model.background for item in selection.groups[name])
+        background = [item for item in dict.fromkeys(offered) if item not in terms]
         with progress("Chain", total=1) as advance:
             layout = Layout(selection.fit.evaluator, [*terms, *background])
             fitted = fit_chain(

@@ -50,18 +50,8 @@ class States:
         return states
 
     def classes(self, states: np.ndarray) -> np.ndarray:
-        """The response of the auction, which labels each token alone."""
-        import os
-
-        mode = os.environ.get("CL", "iob2")
-        if self.spans and mode != "iobes":
-            part, label = (states - 1) % 4, (states + 3) // 4
-            states = (
-                label
-                if mode == "io"
-                else 2 * label - np.isin(part, (_BEGIN, _SINGLE)) * (label > 0)
-            )
-        return np.unique(states, return_inverse=True)[1]
+        """The response of the auction: each token's label, whatever its place in a span."""
+        return np.unique((states + 3) // 4 if self.spans else states, return_inverse=True)[1]
 
     def legal(self) -> np.ndarray:
         """Which steps are allowed, shape (K + 1, K + 1), with the sentence's edge last."""
