@@ -10,6 +10,8 @@ import argparse
 import time
 import warnings
 from collections.abc import Callable
+from copy import copy
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -44,8 +46,8 @@ def read(path: Path) -> tuple[pd.DataFrame, pd.Series]:
     return x.astype(dict.fromkeys(x.select_dtypes(exclude="number"), "category")), frame.iloc[:, -1]
 
 
-def auction(numeric: bool, settings: dict[str, Any] | None = None) -> Any:
-    return (AuctionRegressor if numeric else AuctionClassifier)(settings=settings)
+def auction(numeric: bool) -> Any:
+    return (AuctionRegressor if numeric else AuctionClassifier)()
 
 
 def lasso(numeric: bool) -> Any:
@@ -85,6 +87,15 @@ def loss(model: Any, x: pd.DataFrame, y: pd.Series) -> float:
     return mean_squared_error(y, model.predict(x))
 
 
+def unshrunk(estimator: Any) -> Any:
+    """What `model.shrinkage: false` gives, without holding the same auction again."""
+    twin, record = copy(estimator), estimator.model_._record
+    edges = np.cumsum([1, *map(len, record.weights)])
+    intercept, *weights = np.split(record.extras["estimates"], edges[:-1])
+    twin.model_ = type(twin.model_)(replace(record, intercept=intercept[0], weights=weights))
+    return twin
+
+
 def peers(data: Path, names: list[str]) -> None:
     systems: dict[str, Callable[[bool], Any]] = {
         "auction": auction,
@@ -110,14 +121,11 @@ def shrinkage(data: Path, names: list[str]) -> None:
     for name in names:
         x, y = read(data / "tables" / name / "train.csv")
         folds = list(KFold(5, shuffle=True, random_state=0).split(x))[: 5 if len(x) < SMALL else 1]
-        means = []
-        for shrunk in (False, True):
-            model = auction(name in NUMERIC, {"model.shrinkage": shrunk})
-            losses = [
-                loss(model.fit(x.iloc[fit], y.iloc[fit]), x.iloc[held], y.iloc[held])
-                for fit, held in folds
-            ]
-            means.append(np.mean(losses))
+        losses = []
+        for fit, held in folds:
+            model = auction(name in NUMERIC).fit(x.iloc[fit], y.iloc[fit])
+            losses.append([loss(m, x.iloc[held], y.iloc[held]) for m in (unshrunk(model), model)])
+        means = np.mean(losses, axis=0)
         result = f"{means[0]:.4g} | {means[1]:.4g} | {means[1] / means[0] - 1:+.1%}"
         print(f"| {name} | {len(folds)} | {result} |", flush=True)
 

@@ -18,6 +18,8 @@ from experts._pieces import (
     terms_of,
 )
 
+_RARE = 0.03
+
 
 class Products(Expert):
     """Offer each accepted term times the features that the model uses, or those it has refused.
@@ -29,7 +31,7 @@ class Products(Expert):
     partners: Literal["accepted", "refused"] = "accepted"
     """What to multiply by: the features in any accepted term, or those that were refused."""
     group: Groups | None = None
-    """Multiply by the features of these groups instead."""
+    """Multiply by these groups' features instead, but for indicators of under 3% of the rows."""
     degree: int = Field(default=3, ge=2)
     """The most factors in a product."""
     limit: PositiveInt = 500
@@ -65,12 +67,18 @@ class Products(Expert):
             return []
         if self.group:
             first = not view.state["partners"]
-            found = list(single_columns(features_of(view, self.group), self.limit * first))
+            roots = single_columns(features_of(view, self.group), self.limit * first)
+            found = [root for root in roots if not _is_rare(view, root)]
         elif self.partners == "accepted":
             found = [f for term in terms_of(verdict) for f in factors_of(term) if is_simple(f)]
         else:
             found = [] if verdict.accepted else list(filter(is_simple, terms_of(verdict)))
         return [pieces.centred(feature) for feature in found]
+
+
+def _is_rare(view: View, root: Feature) -> bool:
+    pieces = Pieces(view)
+    return not pieces.is_graded(root) and (view.values(pieces.centred(root)) != 0).mean() < _RARE
 
 
 COMPONENTS = (Products, Centred)

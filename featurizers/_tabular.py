@@ -56,7 +56,7 @@ def _usable(view: View) -> list[Feature]:
         usable, ignored, seen = [], defaultdict(list), set[bytes]()
         for column in map(view.column, view.columns):
             values = view.values(column, sparse=column.width > 1)
-            if values.dtype == object and any(isinstance(value, list) for value in values):
+            if values.dtype == object and list in set(map(type, values)):
                 continue  # Lists of tokens belong to the featurizers of text.
             if column.width == 1 and (flaw := _flaw(column.name, values, seen)):
                 ignored[flaw].append(column.name)
@@ -72,7 +72,7 @@ def _usable(view: View) -> list[Feature]:
 
 def _flaw(name: str, values: np.ndarray, seen: set[bytes]) -> str | None:
     text = values.dtype == object
-    keys = np.array([hash(repr(value)) for value in values]) if text else values
+    keys = np.fromiter(map(hash, values), np.int64) if text else values
     distinct = len(np.unique(keys))
     if distinct == 1:
         return "constant"

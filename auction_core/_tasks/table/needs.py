@@ -38,7 +38,7 @@ def _factor_levels(columns: Mapping[str, Any]) -> dict[str, list[str]]:
     """The levels of each text column whose values repeat, as free text and ids do not."""
     levels = {}
     for name, values in columns.items():
-        if values.dtype == object and not any(isinstance(value, list) for value in values):
+        if values.dtype == object and list not in set(map(type, values)):
             distinct = set(values.tolist()) - {None}
             if len(distinct) <= len(values) / 2:
                 levels[name] = sorted(distinct)
