@@ -1,6 +1,7 @@
 """The picture of a run: the loss, and each expert's wealth, bids and acceptances by round."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -15,6 +16,7 @@ from auction_core._report.style import INK, MUTED, Plot, colour, plain
 _ACROSS, _UP = 1200, 100
 _MOST_MARKS, _MOST_DRAWN = 2000, 30_000
 _MANY_ROUNDS = 200
+_WIDEST_LOG = 1e-12
 
 
 @dataclass(frozen=True)
@@ -87,18 +89,38 @@ def _draw_bids(axes: Axes, rounds: _Rounds, bids: np.ndarray) -> None:
     axes.set_title("Winning bid: large dots were accepted, small ones refused")
     if not (paid := bids > 0).any():
         return
-    logs = np.log10(np.where(paid, bids, bids.max()))
-    height = (_UP * (logs - logs.min()) / max(np.ptp(logs), 1)).astype(int)
+    places = _scale_bids(axes, np.where(paid, bids, bids.max()))
+    height = (_UP * (places - places.min()) / max(np.ptp(places), 1)).astype(int)
     looks = [(False, 4, 0.45, 0), (True, 20, 1, 0.4)]
     for accepted, size, alpha, rim in looks:
         shown = rounds.thinned(paid & (rounds.accepted == accepted), height)
         dots = axes.scatter(rounds.number[shown], bids[shown], size, rounds.colours(shown))
         dots.set(alpha=alpha, linewidth=rim, edgecolor="white", rasterized=len(shown) > 500)
-    margin = 0.3 + np.ptp(logs) / 20
-    axes.set_ylim(10 ** (logs.min() - margin), 10 ** (logs.max() + margin))
-    axes.set_yscale("log")
+
+
+def _scale_bids(axes: Axes, bids: np.ndarray) -> np.ndarray:
+    """Sets the axis, and gives each bid's place along it.
+
+    Early passes may bid 1e-60, which would squeeze the rest into a line even on a log scale. Then
+    each tick is the square of the one above.
+    """
+    low, high = bids.min(), bids.max()
+    axes.set_ylim(low / 3, high * 3)
+    if low > high * _WIDEST_LOG:
+        axes.set_yscale("log")
+        places = np.log10(bids)
+    else:
+        axes.set_yscale("function", functions=(_log_log, lambda place: np.exp(-np.exp(-place))))
+        axes.set_yticks(10.0 ** -(2 ** np.arange(9)))
+        axes.set_ylim(max(low**1.3, 1e-308), high**0.7)
+        places = _log_log(bids)
     axes.yaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
     axes.yaxis.set_minor_formatter(NullFormatter())
+    return places
+
+
+def _log_log(bids: Any) -> Any:
+    return -np.log(-np.log(np.clip(bids, 1e-308, 0.99)))
 
 
 def _draw_lanes(axes: Axes, rounds: _Rounds, experts: list[str]) -> None:

@@ -8,7 +8,7 @@ import numpy as np
 from auction_core._api.feature import Feature, Shift, _Private
 from auction_core._report.contents import Curve, Shape
 
-_POINTS, _CURVES, _BARS = 40, 3, 10
+_POINTS, _STRATUM_POINTS, _CURVES, _BARS = 40, 8, 3, 10
 _FEWEST_ROWS = 3  # in a level, which also keeps ids and free text out of the model's file
 _SECONDS_IN_YEAR = 365.2425 * 24 * 3600
 
@@ -63,7 +63,8 @@ def shape_of(axes: Sequence[Axis], added: np.ndarray, labels: Sequence[str], ter
         ]
     else:
         lines = [(names[at], first.values, added[:, at]) for at in classes[:_CURVES]]
-    curves = [_curve(*line) for line in lines]
+    # The second input varies within a stratum, so its curve needs wider bins to be smooth.
+    curves = [_curve(*line, _STRATUM_POINTS if others else _POINTS) for line in lines]
     return Shape(title=title, terms=terms, curves=tuple(c for c in curves if c.points))
 
 
@@ -71,7 +72,7 @@ def _variety(axis: Axis) -> int:
     return len(set(axis.values) if axis.is_text else np.unique(axis.values))
 
 
-def _curve(label: str, x: np.ndarray, y: np.ndarray) -> Curve:
+def _curve(label: str, x: np.ndarray, y: np.ndarray, bins: int) -> Curve:
     """Medians in bins that hold equal numbers of distinct values, so that neither a long tail
     of x nor a much-repeated value flattens the picture."""
     known = np.isfinite(x)
@@ -79,8 +80,8 @@ def _curve(label: str, x: np.ndarray, y: np.ndarray) -> Curve:
     order = np.argsort(x[known], kind="stable")
     x, y = x[known][order], y[known][order]
     starts = np.unique(x, return_index=True)[1]
-    if len(starts) > _POINTS:
-        starts = starts[np.arange(_POINTS) * len(starts) // _POINTS]
+    if len(starts) > bins:
+        starts = starts[np.arange(bins) * len(starts) // bins]
     parts = zip(np.split(x, starts)[1:], np.split(y, starts)[1:], strict=True)
     points = tuple((float(np.median(xs)), float(np.median(ys))) for xs, ys in parts)
     return Curve(label=label, points=points, missing=missing)
