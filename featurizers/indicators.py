@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import repeat
+from operator import itemgetter
 from typing import Annotated
 
 import numpy as np
@@ -50,7 +51,7 @@ class Form(Transform):
         elif self.form != "exact":
             length = int(self.form[-1])
             part = slice(length) if self.form.startswith("prefix") else slice(-length, None)
-            items = [word[part].lower() for word in items]
+            items = list(map(itemgetter(part), map(str.lower, items)))
         return np.fromiter(items, object, len(items))
 
     def describe(self, inputs: Sequence[Feature]) -> str:

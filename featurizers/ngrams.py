@@ -1,6 +1,7 @@
 """Indicators of what stands at several positions at once."""
 
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 from pydantic import Field
@@ -10,41 +11,66 @@ from auction_core import ConfigError, Feature, Featurizer, Group, Transform, Vie
 from featurizers.indicators import one_hot
 
 
-class Joint(Transform):
-    """A sparse column for each listed combination of the inputs, which are blocks of indicators.
+class Which(Transform):
+    """The number, from 1, of the first indicator that is set in each row, or 0 if none is."""
 
-    `cells` numbers the combinations in mixed radix, with digit 0 for a row of zeros.
+    kind = "which.v1"
+    rowwise = takes_sparse = True
+
+    def apply(self, block: sparse.csr_array) -> np.ndarray:
+        numbers, filled = np.zeros(block.shape[0], np.int64), np.diff(block.indptr) > 0
+        numbers[filled] = block.indices[block.indptr[:-1][filled]] + 1
+        return numbers
+
+    def output_width(self, inputs: Sequence[Feature]) -> int:
+        return 1
+
+    def describe(self, inputs: Sequence[Feature]) -> str:
+        return inputs[0].name
+
+
+class Joint(Transform):
+    """A sparse column for each listed combination of its inputs, each a Which or a shifted one.
+
+    `cells` numbers the combinations, with the inputs as digits in base `base`.
     """
 
     kind = "joint.v1"
-    rowwise = takes_sparse = True
+    rowwise = True
+    base: int
     cells: np.ndarray
 
-    def apply(self, *blocks: sparse.csr_array) -> sparse.csr_array:
-        order, found = np.argsort(self.cells), _cells(blocks)
-        nearest = order[np.searchsorted(self.cells[order], found).clip(max=len(order) - 1)]
-        return one_hot(np.where(self.cells[nearest] == found, nearest, -1), len(order))
+    @cached_property
+    def _sorted(self) -> tuple[np.ndarray, np.ndarray]:
+        order = np.argsort(self.cells)
+        return self.cells[order], order
+
+    def apply(self, *digits: np.ndarray) -> sparse.csr_array:
+        (cells, order), found = self._sorted, _cells(digits, self.base)
+        nearest = np.searchsorted(cells, found).clip(max=len(cells) - 1)
+        return one_hot(np.where(cells[nearest] == found, order[nearest], -1), len(cells))
 
     def output_width(self, inputs: Sequence[Feature]) -> int:
         return len(self.cells)
 
     def describe(self, inputs: Sequence[Feature]) -> str:
-        return " & ".join(block.name for block in inputs)
+        return " & ".join(digit.name for digit in inputs)
 
     def describe_column(self, inputs: Sequence[Feature], index: int) -> str:
-        digits = np.unravel_index(self.cells[index], [block.width + 1 for block in inputs])
-        return " & ".join(
-            block[int(digit) - 1].name if digit else f"no {block.name}"
-            for block, digit in zip(inputs, digits, strict=True)
-        )
+        values = np.unravel_index(self.cells[index], [self.base] * len(inputs))
+        return " & ".join(map(_describe_value, inputs, map(int, values)))
 
 
-def _cells(blocks: Sequence[sparse.csr_array]) -> np.ndarray:
-    cells = np.zeros(blocks[0].shape[0], np.int64)
-    for block in blocks:
-        filled = np.diff(block.indptr) > 0
-        cells *= block.shape[1] + 1
-        cells[filled] += block.indices[block.indptr[:-1][filled]] + 1
+def _describe_value(digit: Feature, value: int) -> str:
+    which = digit if isinstance(digit.transform, Which) else digit.inputs[0]
+    offset = digit.name.removeprefix(which.name)
+    return which.inputs[0][value - 1].name + offset if value else f"no {digit.name}"
+
+
+def _cells(digits: Sequence[np.ndarray], base: int) -> np.ndarray:
+    cells = digits[0].astype(np.int64)
+    for digit in digits[1:]:
+        cells = cells * base + digit
     return cells
 
 
@@ -59,20 +85,23 @@ class Ngrams(Featurizer):
     """Leave out combinations that occur less often in training."""
 
     def features(self, view: View) -> list[Feature]:
-        blocks = []
-        for offsets in self.offsets:
-            for feature in view.group(self.group):
-                parts = [feature.shift(offset, within=view.sequences) for offset in offsets]
-                values = [view.values(part, sparse=True) for part in parts]
-                if not values or not all(map(sparse.issparse, values)):
-                    raise ConfigError(f"it needs indicators and offsets, but got {feature.name}")
-                if (feature.width + 1) ** len(parts) >= 2**63:
-                    raise ConfigError(f"{len(parts)} offsets are too many for {feature.name}")
-                cells, counts = np.unique(_cells(values), return_counts=True)
-                order = np.argsort(-counts, kind="stable")[: (counts >= self.min_count).sum()]
-                if len(order):
-                    blocks.append(Joint(cells=cells[order]).of(*parts))
-        return blocks
+        blocks = [
+            self._block(view, feature, offsets)
+            for offsets in self.offsets
+            for feature in view.group(self.group)
+        ]
+        return [block for block in blocks if block is not None]
+
+    def _block(self, view: View, feature: Feature, offsets: Sequence[int]) -> Feature | None:
+        if not offsets or not sparse.issparse(view.values(feature, sparse=True)):
+            raise ConfigError(f"it needs indicators and offsets, but got {feature.name}")
+        if (base := feature.width + 1) ** len(offsets) >= 2**63:
+            raise ConfigError(f"{len(offsets)} offsets are too many for {feature.name}")
+        digits = [Which().of(feature).shift(offset, within=view.sequences) for offset in offsets]
+        found = _cells([view.values(digit) for digit in digits], base)
+        cells, counts = np.unique(found, return_counts=True)
+        order = np.argsort(-counts, kind="stable")[: (counts >= self.min_count).sum()]
+        return Joint(base=base, cells=cells[order]).of(*digits) if len(order) else None
 
 
-COMPONENTS = (Ngrams, Joint)
+COMPONENTS = (Ngrams, Joint, Which)

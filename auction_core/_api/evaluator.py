@@ -113,7 +113,9 @@ class Evaluator:
         if transform.rowwise and values and _share_codes(values):
             levels = [value.levels for value in values]
             return Coded(values[0].codes, _apply(feature, levels, levels[0].shape[0]))
-        return _apply(feature, [take(value, None) for value in values], self.table.rows)
+        if not transform._takes_coded:
+            values = [take(value, None) for value in values]
+        return _apply(feature, values, self.table.rows)
 
     def _column(self, name: str) -> Any:
         values = self.table[name]
@@ -164,13 +166,16 @@ def _share_codes(values: Sequence[Any]) -> bool:
     )
 
 
+def _as_input(value: Any, keep_sparse: bool) -> Any:
+    if isinstance(value, Coded):
+        return value
+    return read_only(value if keep_sparse and sparse.issparse(value) else dense(value))
+
+
 def _apply(feature: Feature, inputs: Sequence[Any], count: int) -> Any:
     """Call a Transform, and hold it to its contract."""
     transform = feature.transform
-    inputs = [
-        read_only(value if transform.takes_sparse and sparse.issparse(value) else dense(value))
-        for value in inputs
-    ]
+    inputs = [_as_input(value, transform.takes_sparse) for value in inputs]
     try:
         result = transform.apply(*inputs)
         result = sparse.csr_array(result) if sparse.issparse(result) else dense(np.asarray(result))

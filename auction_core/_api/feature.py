@@ -32,6 +32,8 @@ class Transform(Component):
     commutative: ClassVar[bool] = False
     """The order of the inputs does not matter, so every order is the same Feature."""
 
+    _takes_coded: ClassVar[bool] = False
+
     if TYPE_CHECKING:  # This signature lets a subclass name its own inputs.
 
         def apply(self, *columns: Any, **_: Any) -> Any: ...

@@ -7,27 +7,45 @@ import numpy as np
 from scipy import sparse, special
 
 from auction_core._api.evaluator import picked_columns, sources
-from auction_core._api.feature import FROM_RESPONSE, Feature, Pick, Stack, Transform, _Private
-from auction_core._api.values import as_block
+from auction_core._api.feature import (
+    FROM_RESPONSE,
+    Column,
+    Feature,
+    Pick,
+    Shift,
+    Stack,
+    Transform,
+    _Private,
+)
+from auction_core._api.values import Coded, as_block
 
 
 class Combine(_Private):
     """`intercept + sum_j inputs[j] @ weights[j]`. An input without weights is added as it is."""
 
     kind = "combine.v1"
-    rowwise = takes_sparse = True
+    rowwise = takes_sparse = _takes_coded = True
     weights: tuple[np.ndarray | None, ...]
     intercept: np.ndarray
 
     def apply(self, *blocks: Any) -> np.ndarray:
-        total = np.tile(self.intercept, (blocks[0].shape[0], 1))
+        first = blocks[0]
+        rows = len(first.codes) if isinstance(first, Coded) else first.shape[0]
+        total = np.empty((rows, len(self.intercept)), self.intercept.dtype)
+        total[:] = self.intercept
+        narrow = []
         for block, weights in zip(blocks, self.weights, strict=True):
-            if weights is None:
+            if isinstance(block, Coded) or sparse.issparse(block):
+                _add_compact(total, block, weights)
+            elif weights is None:
                 total += as_block(block)
-            elif sparse.issparse(block):
-                total += block @ weights
+            elif len(weights) < total.shape[1]:
+                narrow.append((as_block(block), weights))
             else:
-                total += as_block(block).astype(weights.dtype, copy=False) @ weights
+                total += as_block(block).astype(total.dtype, copy=False) @ weights
+        if narrow:
+            columns, matrices = zip(*narrow, strict=True)
+            total += np.hstack(columns, dtype=total.dtype) @ np.vstack(matrices)
         return total
 
     def output_width(self, inputs: Sequence[Feature]) -> int:
@@ -35,6 +53,21 @@ class Combine(_Private):
 
     def describe(self, inputs: Sequence[Feature]) -> str:
         return "fit"
+
+
+def _add_compact(total: np.ndarray, block: Any, weights: np.ndarray | None) -> None:
+    from auction_core._api.sums import add_product, add_rows
+
+    if isinstance(block, Coded):
+        table = as_block(block.levels) if weights is None else as_block(block.levels) @ weights
+        table = np.ascontiguousarray(table, total.dtype)
+        if table.shape[1] != total.shape[1]:  # The compiled loops check nothing themselves.
+            raise ValueError(f"{table.shape[1]} scores cannot be added to {total.shape[1]}")
+        add_rows(total, table, block.codes)
+    elif weights is None or weights.shape != (block.shape[1], total.shape[1]):
+        raise ValueError(f"the weights do not fit a block of {block.shape[1]} columns")
+    else:
+        add_product(total, block.data, block.indices, block.indptr, weights)
 
 
 class InverseLink(_Private):
@@ -90,24 +123,41 @@ def fold(
     `anchor` is any numeric column; it gives an empty sum its number of rows.
     """
     zero = np.zeros_like(intercept)
-    direct: dict[frozenset[Feature], list[tuple[Feature, np.ndarray]]] = {}
+    parts: list[tuple[Feature, np.ndarray | None]] = []
+    per_word: dict[Feature, list[tuple[Feature, np.ndarray]]] = {}
     moved: dict[tuple[Transform, tuple[Feature, ...]], list[tuple[Feature, np.ndarray]]] = {}
     for feature, weights in _by_block(terms, intercept.dtype).items():
-        if feature.transform.linear:
+        source, *others = sources(feature)
+        if isinstance(feature.transform, Shift) or (
+            feature.transform.linear and feature.width > len(intercept)
+        ):
             first, *rest = feature.inputs
             moved.setdefault((feature.transform, tuple(rest)), []).append((first, weights))
+        elif isinstance(source.transform, Column) and not others:
+            per_word.setdefault(source, []).append((feature, weights))
         else:
-            direct.setdefault(sources(feature), []).append((feature, weights))
-    if len(direct) == 1 and not moved:
-        return _combine(*direct.values(), intercept)
-    parts = [_combine(group, zero) for group in direct.values()]
-    parts += [move.of(fold(inner, zero, anchor), *rest) for (move, rest), inner in moved.items()]
-    if not parts:
-        return _combine([(anchor, zero[None, :])], intercept)
-    return Combine(weights=(None,) * len(parts), intercept=intercept).of(*parts)
+            parts.append((feature, weights))
+    if len(per_word) == 1 and not (parts or moved):
+        return _combine(next(iter(per_word.values())), intercept)
+    for group in per_word.values():
+        parts.append(group[0] if len(group) == 1 else (_combine(group, zero), None))
+    for (move, within), inner in moved.items():
+        for group in _apart(inner) if isinstance(move, Shift) else [inner]:
+            parts.append((move.of(fold(group, zero, anchor), *within), None))
+    return _combine(parts or [(anchor, zero[None, :])], intercept)
 
 
-def _combine(terms: Sequence[tuple[Feature, np.ndarray]], intercept: np.ndarray) -> Feature:
+def _apart(
+    terms: Sequence[tuple[Feature, np.ndarray]],
+) -> Iterable[list[tuple[Feature, np.ndarray]]]:
+    """Terms by their sources. Shifting a word's terms by themselves moves only its codes."""
+    groups: dict[frozenset[Feature], list[tuple[Feature, np.ndarray]]] = {}
+    for term in terms:
+        groups.setdefault(sources(term[0]), []).append(term)
+    return groups.values()
+
+
+def _combine(terms: Sequence[tuple[Feature, np.ndarray | None]], intercept: np.ndarray) -> Feature:
     features, weights = zip(*terms, strict=True)
     return Combine(weights=weights, intercept=intercept).of(*features)
 

@@ -94,10 +94,9 @@ class _Builder:
             component = self.registry.find(base, use.use)
         except PluginError as error:
             raise self.document.error((*keys, "use"), str(error)) from None
-        options = dict(use.options)
-        if self.dictionary and "dictionary" in component.model_fields:
-            options["dictionary"] = options.get("dictionary") or self.dictionary.absolute()
-        built = validate(component, options, self.document, (*keys, "options"))
+        built = validate(component, use.options, self.document, (*keys, "options"))
+        if self.dictionary and getattr(built, "dictionary", self.dictionary) is None:
+            built = built.model_copy(update={"dictionary": self.dictionary})
         _check_groups(built, self.document, (*keys, "options"), groups)
         return built
 

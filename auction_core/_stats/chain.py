@@ -16,23 +16,27 @@ _LOWEST = -60.0  # Emissions are floored here, so that some legal path always ha
 def viterbi(scores: np.ndarray, bounds: np.ndarray, transitions: np.ndarray) -> np.ndarray:
     """The most probable state of each token."""
     edge = scores.shape[1]
-    path = np.empty(len(scores), np.int32)
-    back = np.zeros(scores.shape, np.int16)
-    best, step = np.empty(edge), np.empty(edge)
+    steps = np.maximum(transitions, -1e30).astype(scores.dtype)
+    path, best = np.empty(len(scores), np.int32), np.empty_like(scores)
     for start, stop in zip(bounds[:-1], bounds[1:]):  # noqa: B905, RUF007 (numba)
         for k in range(edge):
-            best[k] = transitions[edge, k] + scores[start, k]
+            best[start, k] = steps[edge, k] + scores[start, k]
         for t in range(start + 1, stop):
-            step[:] = -np.inf
+            here, top = best[t], best[t - 1].max()  # Taking off the top keeps precision.
+            here[:] = -np.inf
             for j in range(edge):
+                before, row = best[t - 1, j] - top, steps[j]
                 for k in range(edge):
-                    if best[j] + transitions[j, k] > step[k]:
-                        step[k], back[t, k] = best[j] + transitions[j, k], j
+                    here[k] = max(here[k], before + row[k])
             for k in range(edge):
-                best[k] = step[k] + scores[t, k]
-        path[stop - 1] = np.argmax(best + transitions[:edge, edge])
-        for t in range(stop - 1, start, -1):
-            path[t - 1] = back[t, path[t]]
+                here[k] += scores[t, k]
+        after = edge
+        for t in range(stop - 1, start - 1, -1):
+            choice = 0
+            for j in range(1, edge):
+                if best[t, j] + steps[j, after] > best[t, choice] + steps[choice, after]:
+                    choice = j
+            path[t] = after = choice
     return path
 
 

@@ -56,7 +56,7 @@ class Record:
         extras: dict[str, Any] | None = None,
     ) -> "Record":
         features = [*selection.fit.accepted, *(feature for feature, _ in background)]
-        transforms = [feature.transform for feature in _in_order(features)]
+        transforms = [feature.transform for feature in in_order(features)]
         packages = {plan.registry.package_of(part) for part in (*plan.components(), *transforms)}
         return cls(
             config=plan.resolved(),
@@ -77,7 +77,7 @@ class Record:
 def save_record(record: Record, path: str | os.PathLike[str]) -> None:
     arrays: dict[str, np.ndarray] = {}
     roots = [term.feature for term in record.terms] + [item for item, _ in record.background]
-    index = {feature: at for at, feature in enumerate(_in_order(roots))}
+    index = {feature: at for at, feature in enumerate(in_order(roots))}
     meta = {
         **{key: getattr(record, key) for key in ("config", "plugins", "providers", "family")},
         "stopped": record.stopped,
@@ -171,7 +171,7 @@ def _check_shapes(record: Record) -> None:
             raise ValueError(f"the weights of {feature.name} have shape {weights.shape}")
 
 
-def _in_order(roots: Iterable[Feature]) -> list[Feature]:
+def in_order(roots: Iterable[Feature]) -> list[Feature]:
     """Every recipe that `roots` need, each after its inputs."""
     found: dict[Feature, None] = {}
 

@@ -8,7 +8,7 @@ import numpy as np
 from auction_core._api.evaluator import _apply
 from auction_core._api.feature import Column, Feature, Shift
 from auction_core._api.values import as_block, dense
-from auction_core._tasks.record import _in_order
+from auction_core._tasks.record import in_order
 from auction_core._testing.trial import Trial
 from auction_core._testing.values import evaluator_of, same
 
@@ -47,7 +47,7 @@ def commutative(trial: Trial) -> Iterator[str]:
 def _claiming(trial: Trial, claim: str) -> Iterator[tuple[Feature, list[Any]]]:
     """Each step of the recipes whose Transform makes the claim, with its inputs' values."""
     evaluator = evaluator_of(trial.table)
-    for feature in _in_order(trial.features):
+    for feature in in_order(trial.features):
         transform = feature.transform
         if getattr(transform, claim) and feature.inputs and not isinstance(transform, Shift):
             yield feature, [evaluator.rows(item) for item in feature.inputs]

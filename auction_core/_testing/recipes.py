@@ -10,7 +10,7 @@ import numpy as np
 from auction_core._api.plugin import Expert
 from auction_core._api.table import DOCUMENT, Table
 from auction_core._config.registry import Registry
-from auction_core._tasks.record import Record, _in_order, load_record, save_record
+from auction_core._tasks.record import Record, in_order, load_record, save_record
 from auction_core._testing.samples import part_of, unfamiliar
 from auction_core._testing.trial import Trial
 from auction_core._testing.values import is_numeric, same, values_of
@@ -51,7 +51,7 @@ def read_only(trial: Trial, fresh: Table) -> Iterator[str]:
 
 def saving(trial: Trial) -> Iterator[str]:
     registry = trial.plan.registry
-    transforms = {type(item.transform): item.transform for item in _in_order(trial.features)}
+    transforms = {type(item.transform): item.transform for item in in_order(trial.features)}
     unregistered = [kind for kind in transforms if _missing(kind, registry)]
     for item in transforms.values():
         if not re.search(r"\.v\d+$", item.kind):

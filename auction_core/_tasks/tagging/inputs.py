@@ -2,6 +2,7 @@
 
 import logging
 import os
+from collections.abc import Container
 from typing import Any
 
 import numpy as np
@@ -23,10 +24,13 @@ def as_corpus(data: Any, options: ReadOptions, *, labelled: bool) -> Corpus:
     return data if isinstance(data, Corpus) else Corpus.from_sentences(data)
 
 
-def as_table(corpus: Corpus, *, lowercase: bool) -> Table:
+def as_table(corpus: Corpus, *, lowercase: bool, needed: Container[str] | None = None) -> Table:
     """With no document marks each sentence stands alone, so its tags depend on no other."""
     tokens = list(map(str.lower, corpus.tokens)) if lowercase else corpus.tokens
-    columns = {**corpus.columns, WORD: tokens}
+    columns = {
+        name: corpus.columns[name] for name in corpus.columns if not needed or name in needed
+    }
+    columns[WORD] = tokens
     documents = corpus.document_starts
     return Table(
         {name: np.fromiter(values, object, len(tokens)) for name, values in columns.items()},

@@ -11,6 +11,7 @@ from typing import Any, Self
 import numpy as np
 
 from auction_core._api.errors import DataError
+from auction_core._api.feature import Column
 from auction_core._api.progress import progress
 from auction_core._api.tokenizer import Tokenizer
 from auction_core._formats.corpus import Corpus, starts_of
@@ -22,7 +23,7 @@ from auction_core._stats import chain
 from auction_core._stats.chain_fit import fit_chain
 from auction_core._tasks.columns import Layout
 from auction_core._tasks.model import Model
-from auction_core._tasks.record import Record
+from auction_core._tasks.record import Record, in_order
 from auction_core._tasks.reporting import tagged
 from auction_core._tasks.selection import Problem, Selector
 from auction_core._tasks.tagging import inputs, scoring
@@ -163,8 +164,11 @@ class TaggingModel(Model):
     def _decode(self, corpus: Corpus) -> tuple[np.ndarray, np.ndarray]:
         """The best legal path, and the scores of each token."""
         lowercase = self._record.config["model"]["lowercase"]
-        parts = [inputs.as_table(part, lowercase=lowercase) for part in _chunks(corpus)]
-        scores = np.concatenate([self._scores(table) for table in parts], dtype=np.float32)
+        parts = [
+            self._scores(inputs.as_table(part, lowercase=lowercase, needed=self._needed))
+            for part in _chunks(corpus)
+        ]
+        scores = parts[0] if len(parts) == 1 else np.concatenate(parts)
         if not np.isfinite(scores).all():
             raise DataError("a term of the model is not finite on this text")
         biased = self._transitions.copy()
@@ -174,6 +178,12 @@ class TaggingModel(Model):
     def _probabilities(self, corpus: Corpus, scores: np.ndarray, path: np.ndarray) -> np.ndarray:
         bounds, runs = inputs.bounds_of(corpus), self._states.runs(path)
         return chain.run_probabilities(scores, bounds, self._transitions, path, runs)
+
+    @cached_property
+    def _needed(self) -> set[str]:
+        """The names of the columns that the model reads."""
+        transforms = [feature.transform for feature in in_order([self._folded])]
+        return {transform.name for transform in transforms if isinstance(transform, Column)}
 
     @cached_property
     def _states(self) -> States:
