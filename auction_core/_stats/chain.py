@@ -16,27 +16,32 @@ _LOWEST = -60.0  # Emissions are floored here, so that some legal path always ha
 def viterbi(scores: np.ndarray, bounds: np.ndarray, transitions: np.ndarray) -> np.ndarray:
     """The most probable state of each token."""
     edge = scores.shape[1]
-    steps = np.maximum(transitions, -1e30).astype(scores.dtype)
-    path, best = np.empty(len(scores), np.int32), np.empty_like(scores)
+    if not len(scores):
+        return np.empty(0, np.int32)
+    # Most steps between spans are forbidden, so each state gets a list of those that may precede it.
+    targets, origins = np.nonzero(np.isfinite(transitions[:edge].T))
+    firsts, gains = np.searchsorted(targets, np.arange(edge + 2)), np.empty(len(origins))
+    for at in range(len(origins)):
+        gains[at] = transitions[origins[at], targets[at]]
+    path, best = np.empty(len(scores), np.int32), np.empty((np.diff(bounds).max(), edge))
     for start, stop in zip(bounds[:-1], bounds[1:]):  # noqa: B905, RUF007 (numba)
         for k in range(edge):
-            best[start, k] = steps[edge, k] + scores[start, k]
-        for t in range(start + 1, stop):
-            here, top = best[t], best[t - 1].max()  # Taking off the top keeps precision.
-            here[:] = -np.inf
-            for j in range(edge):
-                before, row = best[t - 1, j] - top, steps[j]
-                for k in range(edge):
-                    here[k] = max(here[k], before + row[k])
+            best[0, k] = transitions[edge, k] + scores[start, k]
+        for t in range(1, stop - start):
+            before = best[t - 1]
             for k in range(edge):
-                here[k] += scores[t, k]
+                top = -np.inf
+                for at in range(np.uint64(firsts[k]), np.uint64(firsts[k + 1])):
+                    value = before[np.uint64(origins[at])] + gains[at]
+                    top = value if value > top else top
+                best[t, k] = top + scores[start + t, k]
         after = edge
-        for t in range(stop - 1, start - 1, -1):
-            choice = 0
-            for j in range(1, edge):
-                if best[t, j] + steps[j, after] > best[t, choice] + steps[choice, after]:
-                    choice = j
-            path[t] = after = choice
+        for t in range(stop - start - 1, -1, -1):
+            top, choice = -np.inf, 0
+            for at in range(firsts[after], firsts[after + 1]):
+                if best[t, origins[at]] + gains[at] > top:
+                    top, choice = best[t, origins[at]] + gains[at], origins[at]
+            path[start + t] = after = choice
     return path
 
 
