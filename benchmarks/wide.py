@@ -8,22 +8,30 @@ import math
 import multiprocessing
 import resource
 import time
+from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
+from itertools import combinations, count
 from typing import Any
 
 import numpy as np
 
-from auction_core import Auction, AuctionRegressor
+from auction_core import Auction, AuctionRegressor, Expert, Feature, View
 
 PLANTED = 10
-STREAM = {
+RAW = {
     "task": "table",
     "features": {"inputs": {"use": "columns"}},
-    "experts": {"pairs": {"use": "interactions", "options": {"group": "inputs"}}},
+    "experts": {"raw": {"use": "raw", "bidder": {"use": "finite"}, "options": {"group": "inputs"}}},
 }
-RAW = STREAM | {
-    "experts": {"raw": {"use": "raw", "bidder": {"use": "finite"}, "options": {"group": "inputs"}}}
-}
+
+
+class Triples(Expert):
+    """Offer every product of three inputs."""
+
+    kind = "benchmark.triples"
+
+    def start(self, view: View) -> Iterator[Feature]:
+        return (a * b * c for a, b, c in combinations(view.group("inputs"), 3))
 
 
 def matrix(candidates: int) -> None:
@@ -53,13 +61,15 @@ def matrix(candidates: int) -> None:
 
 
 def stream(candidates: int) -> None:
-    """Every product of two columns on 10,000 rows. Only the last pair has an effect."""
+    """Every product of three columns on 10,000 rows. Only the last one has an effect."""
     rng = np.random.default_rng(0)
-    width = math.ceil(math.sqrt(2 * candidates))
-    columns = {f"x{at}": rng.standard_normal(10_000) for at in range(width)}
-    columns["y"] = columns[f"x{width - 2}"] * columns[f"x{width - 1}"] + rng.standard_normal(10_000)
+    width = next(size for size in count(3) if math.comb(size, 3) >= candidates)
+    x = rng.standard_normal((width, 10_000))
+    columns = {f"x{at}": column for at, column in enumerate(x)}
+    columns["y"] = x[-3:].prod(axis=0) + rng.standard_normal(10_000)
+    config = RAW | {"experts": {"triples": {"use": Triples.kind}}}
     wall, cpu = time.perf_counter(), time.process_time()
-    model = Auction(STREAM).fit(columns)
+    model = Auction(config, plugins=[Triples]).fit(columns)
     times = f"{time.perf_counter() - wall:.1f} | {time.process_time() - cpu:.1f}"
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9
     print("| Candidates on 10,000 rows | Seconds | CPU seconds | Peak GB | Accepted |")
