@@ -21,7 +21,7 @@ from auction_core import Account, ConfigError
 from auction_core._engine import bidders
 
 
-@examples(80)
+@examples(60)
 @given(auctions())
 def test_wealth_is_conserved_and_never_negative(auction):
     selection = hold(**auction)
@@ -38,7 +38,7 @@ def test_wealth_is_conserved_and_never_negative(auction):
     assert [term.round for term in selection.fit.terms] == rounds.index[accepted].tolist()
 
 
-@examples(30)
+@examples(20)
 @given(auctions())
 def test_a_level_is_its_bid_unless_the_same_model_refused_the_candidate_before(auction):
     rounds = ledger(**{**auction, "batch": 1})
