@@ -11,7 +11,7 @@ def gram_root(columns: np.ndarray, weights: np.ndarray, ridge: float) -> np.ndar
     stacked = np.vstack(
         [columns * np.sqrt(weights)[:, None], np.sqrt(ridge) * np.eye(columns.shape[1])]
     )
-    return np.linalg.qr(stacked, mode="r")
+    return np.asarray(np.linalg.qr(stacked, mode="r"))
 
 
 def robust_covariance(

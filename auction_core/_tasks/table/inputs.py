@@ -48,15 +48,15 @@ def load(data: Any, options: ReadOptions, kinds: Mapping[str, str] | None = None
 
 def training_of(columns: Columns, target: str, options: TableData, family: str | None) -> Training:
     source = columns.grid.problems.name
-    target, weight, cluster = (
+    target = find_column(columns, target, source=source)
+    weight, cluster = (
         name and find_column(columns, name, source=source)
-        for name in (target, options.weight, options.cluster)
+        for name in (options.weight, options.cluster)
     )
-    assert target is not None
     excluded = [find_column(columns, name, source=source) for name in options.exclude]
     forced = [find_column(columns, name, source=source) for name in options.force]
-    for role, names in [("weight", [weight]), ("cluster", [cluster]), ("force", forced)]:
-        if target in names:
+    for role, name in [("weight", weight), ("cluster", cluster), *(("force", n) for n in forced)]:
+        if name == target:
             raise ConfigError(
                 f"{quote(target)} is both the response and data.{role}; name the response "
                 "with --target"
