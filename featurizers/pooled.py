@@ -16,6 +16,7 @@ class Pool(Transform):
     """The sum of `weight * (state - centre)` over a text's tokens, brought to unit length.
 
     The word of rank r in the dictionary has weight r / (r + `common`), and an unknown word 1.
+    Those of ranks beyond `last` have none.
     """
 
     kind = "pool.v1"
@@ -23,6 +24,7 @@ class Pool(Transform):
     locate: lookup.Locate
     states: lookup.States
     common: float
+    last: int
     centre: np.ndarray
 
     def apply(self, texts: np.ndarray) -> np.ndarray:
@@ -39,7 +41,7 @@ class Pool(Transform):
         places = self.locate.apply(tokens)
         ranks = places[:, 0] + 1.0
         weights = np.where(ranks > 0, ranks / np.maximum(ranks + self.common, 1), 1.0)
-        return self.states.apply(places), weights * (tokens != "")
+        return self.states.apply(places), weights * (tokens != "") * (ranks <= self.last)
 
     def output_width(self, inputs: Sequence[Feature]) -> int:
         return len(self.centre)
@@ -57,22 +59,26 @@ class Pooled(OfTexts):
     covers the training text, and otherwise one built from that text."""
     common: float = Field(default=100.0, ge=0)
     """About so many of the commonest words count for less than half. With 0, all count alike."""
+    min_count: int = Field(default=0, ge=0)
+    """Pass over words that the dictionary's corpus had less often. If that corpus is the training
+    text, a rare word's state gives away its neighbours there."""
 
     def features(self, view: View) -> list[Feature]:
         texts = self._texts(view)
-        states = self._states(view, texts)
+        states, counts = self._states(view, texts)
+        last = int((counts >= self.min_count).sum())
         fields: dict[str, Any] = {"locate": states.inputs[0].transform, "states": states.transform}
-        pool = Pool(**fields, common=self.common, centre=np.zeros(states.width))
+        pool = Pool(**fields, common=self.common, last=last, centre=np.zeros(states.width))
         return [_centred(pool, view.values(text)).of(text) for text in texts]
 
-    def _states(self, view: View, texts: Sequence[Feature]) -> Feature:
+    def _states(self, view: View, texts: Sequence[Feature]) -> tuple[Feature, np.ndarray]:
         """The dictionary is chosen once for all, by the whole texts that `texts` come from."""
         wholes = list(dict.fromkeys(map(_whole, texts)))
         key = f"pooled {self.dictionary} for {[whole.name for whole in wholes]}"
         if key not in view.state:
             lists = (tokens for whole in wholes for tokens in token_lists(view.values(whole)))
             dictionary = lookup.choose_dictionary(self.dictionary, lists)
-            view.state[key] = lookup.states(dictionary, wholes[0])
+            view.state[key] = lookup.states(dictionary, wholes[0]), dictionary.counts
         return view.state[key]
 
 

@@ -87,6 +87,15 @@ def test_pooled_vectors_are_centred_means_of_the_dictionary(featurize):
     assert not found[2].any()
 
 
+def test_pooling_can_pass_over_rare_words(featurize):
+    english, train = AttributeDictionary.english(), {"text": [["the", "of"]]}
+    later = {"text": [["the"], ["the", english.words[-1]]]}
+    pooled = Pooled(common=0, min_count=english.counts[1000])
+    found = np.column_stack(list(featurize(pooled, train, later).values()))
+    assert found[0].any()
+    np.testing.assert_array_equal(found[0], found[1])
+
+
 def test_spans_stop_at_the_edges(featurize):
     row = {"tokens": [["a", "b", "c"]], "index": np.array([1.0])}
     spans = ((-3, -1), (0, 1), (2, 2), (-4, -3))

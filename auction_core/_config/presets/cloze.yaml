@@ -25,8 +25,8 @@ features:
 
   phrases: {use: bag, options: {group: slots, idf: none, min_count: 2}}
   words:   {use: bag, options: {group: nearby, min_count: 2}}
-  before:  {use: pooled, options: {group: previous, common: 0}}
-  around:  {use: pooled, options: {group: following, common: 0}}
+  before:  {use: pooled, options: {group: previous, common: 0, min_count: 30}}
+  around:  {use: pooled, options: {group: following, common: 0, min_count: 30}}
 
   # Classifiers, whose scores are features.
   svm:         {use: svm, options: {group: {phrases: 1.5, words: 0.7}, cost: 0.3, bayes: 0.5}}
