@@ -8,7 +8,7 @@ from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue, models_jso
 from pydantic_core import core_schema
 
 from auction_core._config.registry import Entry, Registry
-from auction_core._config.schema import Config, ExpertEntry, Use
+from auction_core._config.schema import Config
 
 _DRAFT = "http://json-schema.org/draft-07/schema#"  # the one that every editor knows
 _REFERENCE = "#/definitions/{model}"
@@ -46,9 +46,9 @@ class _Generator(GenerateJsonSchema):
 
 def json_schema(registry: Registry, tasks: Mapping[str, type[Config]]) -> Schema:
     entries = [e for e in registry.entries() if e.role != "transform" and _is_usable(e.component)]
-    models = dict.fromkeys([Use, ExpertEntry, *tasks.values(), *(e.component for e in entries)])
+    models: list[type[BaseModel]] = [*tasks.values(), *(entry.component for entry in entries)]
     found, whole = models_json_schema(
-        [(model, "validation") for model in models],
+        [(model, "validation") for model in dict.fromkeys(models)],
         ref_template=_REFERENCE,
         schema_generator=_Generator,
     )
@@ -83,7 +83,7 @@ def _is_usable(component: type[BaseModel]) -> bool:
     return True
 
 
-def _choice(entries: Iterable[Entry], references: Mapping[type[BaseModel], Schema]) -> Schema:
+def _choice(entries: Iterable[Entry], references: Mapping[Any, Schema]) -> Schema:
     """`use` names one of the entries, and `options` must then be that one's."""
     kinds, conditions = [], []
     for entry in entries:

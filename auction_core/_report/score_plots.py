@@ -1,7 +1,6 @@
 """Plots of predictions against the truth."""
 
 import numpy as np
-from matplotlib.artist import setp
 from matplotlib.colors import LinearSegmentedColormap, PowerNorm
 from matplotlib.figure import Figure
 
@@ -49,7 +48,8 @@ def confusions_plot(contents: Contents) -> Figure | None:
         axes.text(column, row, count, ha="center", va="center", color=ink, fontsize=size)
     axes.set_xticks(places, names, color=INK)
     if len(names) * max(map(len, names)) > 45:
-        setp(axes.get_xticklabels(), rotation=45, ha="right", rotation_mode="anchor")
+        for label in axes.get_xticklabels():
+            label.set(rotation=45, horizontalalignment="right", rotation_mode="anchor")
     axes.set_yticks(places, names, color=INK)
     axes.set(xlabel="predicted", ylabel="in the data", ylim=(len(labels) - 0.5, -0.5))
     axes.tick_params(length=0)

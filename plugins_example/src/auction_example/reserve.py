@@ -6,7 +6,10 @@ from auction_core import Account, Bidder
 
 
 class Reserve(Bidder):
-    """Bid evenly, but as if more candidates were to come, so that wealth is left for them."""
+    """Bid evenly, but as if more candidates were to come, so that wealth is left for them.
+
+    On a stream of unknown length the built-in bidders stake most on its first few candidates.
+    """
 
     kind = "example.reserve"
     expected: int = Field(default=200, ge=1)
