@@ -11,7 +11,7 @@ from auction_core._engine import bidders, pricing
 
 __all__ = ["AlphaInvestor"]
 
-_BIDDERS = {
+_BIDDERS: dict[str, type[Bidder]] = {
     bidder.kind: bidder
     for bidder in (bidders.Finite, bidders.Geometric, bidders.Universal, bidders.Usual)
 }

@@ -30,7 +30,7 @@ def size_row(case: Case, scale: float) -> list[str]:
     selector, worlds = selector_for(case.rules, bidding=False), _replicates(_WORLDS * scale)
     counts = np.zeros((worlds, len(METHODS), len(LEVELS) + 1))
     for world, totals in zip(_worlds(case, "size", worlds), counts, strict=True):
-        nulls = world.nulls(_NULLS).astype(case.dtype)
+        nulls: np.ndarray = world.nulls(_NULLS).astype(case.dtype)
         for draw in range(math.ceil(_RESPONSES * case.effort * min(10 * scale, 1))):
             fit = select(selector, case, world).fit
             drawn = nulls if fit.rows is None else nulls[:, fit.rows]
