@@ -40,23 +40,23 @@ def explain(
 ) -> Explanation:
     """`row` is a Table of one row."""
     scores = scores_of(row)
-    outcome: tuple[Any, float | None, Any]
     if record.labels:
         chances = probabilities_of(scores)[0]
         best, second = np.argsort(-chances, kind="stable")[:2]
         contrast = np.zeros(len(chances))
         contrast[best], contrast[second] = 1, -1
         contrast = contrast[-scores.shape[1] :]  # The one score of two classes is the second's.
-        outcome = record.labels[best], float(chances[best]), record.labels[second]
+        prediction, rival = record.labels[best], record.labels[second]
+        probability = float(chances[best])
     else:
-        contrast, outcome = np.ones(1), (float(scores[0, 0]), None, None)
+        contrast, prediction, probability, rival = np.ones(1), float(scores[0, 0]), None, None
     words: list[tuple[str, float]] = []
     for name in row.names:
         if isinstance(row[name][0], list) and (blanked := _words(row[name][0])):
             losses = (scores - scores_of(_without(row, name, blanked))) @ contrast
             words += zip(blanked, losses.tolist(), strict=True)
     terms = _ranked(list(_terms(record, row, contrast)), count)
-    return Explanation(*outcome, _ranked(words, count), terms)
+    return Explanation(prediction, probability, rival, _ranked(words, count), terms)
 
 
 def _words(tokens: Sequence[str]) -> list[str]:
