@@ -12,7 +12,9 @@ from auction_core.text import Corpus
 
 @cache
 def _shape(word: str) -> str:
-    classes = ("X" if c.isupper() else "x" if c.isalpha() else "0" if c.isdigit() else c for c in word)
+    classes = (
+        "X" if c.isupper() else "x" if c.isalpha() else "0" if c.isdigit() else c for c in word
+    )
     return re.sub(r"(.)\1+", r"\1\1", "".join(classes))
 
 

@@ -142,7 +142,13 @@ class Reports:
         yield "Data", "System", "Score", "Terms (columns)", "Fit, s", "Peak GB", "Tokens/s"
         for name, preset, dictionary, train, test in (
             ("Spanish, F1", "ner", None, "conll2002/esp.train", "conll2002/esp.testb"),
-            ("EWT, accuracy", "tags", self.dictionary, "ud-ewt/train.conllu.gz", "ud-ewt/test.conllu.gz"),
+            (
+                "EWT, accuracy",
+                "tags",
+                self.dictionary,
+                "ud-ewt/train.conllu.gz",
+                "ud-ewt/test.conllu.gz",
+            ),
         ):
             for system in (CRF, preset):
                 result = run(Trial(system, self.data / train, [self.data / test], dictionary))
@@ -151,11 +157,14 @@ class Reports:
     def vectors(self) -> Iterator[Row]:
         yield "Vectors", "ner-latent F1"
         for path in (self.dictionary, self.vectors_file):
-            yield path.name if path else "built-in", self.conll("ner-latent", dictionary=path).percent()
+            yield (
+                path.name if path else "built-in",
+                self.conll("ner-latent", dictionary=path).percent(),
+            )
 
     def ablation(self) -> Iterator[Row]:
         """On the development file."""
-        config = Auction("ner")._plan.config
+        config: Any = Auction("ner")._plan.config
         variants: dict[str, dict[str, Any]] = {"The preset": {}}
         variants |= {f"Without `{name}`": {f"experts.{name}": None} for name in config.experts}
         variants["Accepted terms only (no background)"] = {"model.background": []}
@@ -173,7 +182,13 @@ class Reports:
         yield "Documents", "Sentences", "ner F1", "Terms (columns)", "CRFsuite F1"
         for documents in (20, 60, 200):
             ours, theirs = (self.conll(system, documents=documents) for system in ("ner", CRF))
-            yield str(documents), f"{ours.sentences:,}", ours.percent(), ours.terms, theirs.percent()
+            yield (
+                str(documents),
+                f"{ours.sentences:,}",
+                ours.percent(),
+                ours.terms,
+                theirs.percent(),
+            )
 
     def calibration(self) -> Iterator[Row]:
         yield "Probability", "Entities", "Mean probability", "Share right"

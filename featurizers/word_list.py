@@ -72,7 +72,9 @@ class WordLists(Featurizer):
     """The files' encoding, if it is not UTF-8."""
 
     def features(self, view: View) -> list[Feature]:
-        return [self._read(path).of(view.column(self.column), view.sequences) for path in self.files]
+        return [
+            self._read(path).of(view.column(self.column), view.sequences) for path in self.files
+        ]
 
     def _read(self, path: Path) -> Listed:
         tokenizer = Tokenizer(lowercase=self.lowercase, fold_digits=False)

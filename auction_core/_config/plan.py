@@ -45,7 +45,8 @@ class Plan(Generic[T]):
 
     def files(self) -> list[Path]:
         """Every file that the config names."""
-        return [path for part in (self.config, *self.components()) for _, path in _paths(part, ())]
+        parts: list[BaseModel] = [self.config, *self.components()]
+        return [path for part in parts for _, path in _paths(part, ())]
 
 
 def make_plan(

@@ -1,6 +1,7 @@
 """The model's columns, kept orthonormal so that projecting on them is two matrix products."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy import linalg, sparse
@@ -60,7 +61,7 @@ class Basis:
         self.to_columns = self.to_columns @ inverse
         return root
 
-    def coordinates(self, block: np.ndarray | sparse.sparray) -> np.ndarray:
+    def coordinates(self, block: Any) -> np.ndarray:
         """V'WZ, shape (q, m), for a dense or sparse Z of shape (n, m)."""
         if sparse.issparse(block):
             # scipy would copy a strided view, so the unused columns are multiplied too.

@@ -18,7 +18,7 @@ def viterbi(scores: np.ndarray, bounds: np.ndarray, transitions: np.ndarray) -> 
     edge = scores.shape[1]
     if not len(scores):
         return np.empty(0, np.int32)
-    # Most steps between spans are forbidden, so each state gets a list of those that may precede it.
+    # Most steps between spans are forbidden, so each state lists those that may precede it.
     targets, origins = np.nonzero(np.isfinite(transitions[:edge].T))
     firsts, gains = np.searchsorted(targets, np.arange(edge + 2)), np.empty(len(origins))
     for at in range(len(origins)):

@@ -1,1 +1,1 @@
-"""Thin adapters around the one engine: each turns its input into a Table, and scores into output."""
+"""Adapters around the one engine: each turns its input into a Table, and scores into output."""

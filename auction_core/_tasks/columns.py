@@ -16,7 +16,7 @@ _REMEDY = "take dense groups out of model.background, or set auction.max_terms"
 
 
 class Layout:
-    """Dense Features are centred, and each is scaled as a whole so its columns keep their ratios."""
+    """Dense Features are centred, and scaled as wholes so that their columns keep their ratios."""
 
     def __init__(self, evaluator: Evaluator, features: Sequence[Feature]) -> None:
         self._features, rows = features, evaluator.table.rows
@@ -48,7 +48,7 @@ class Layout:
         if self._centres:
             dense = dense / np.concatenate(self._scales)[:, None]
             intercept = intercept - np.concatenate(self._centres) @ dense
-        found = {}
+        found: dict[int, np.ndarray] = {}
         for order, weights in ((self._dense_order, dense), (self._sparse_order, thin)):
             edges = np.cumsum([self._features[at].width for at in order], dtype=int)
             found.update(zip(order, np.split(weights, edges), strict=False))

@@ -106,7 +106,7 @@ class Selector(Generic[T]):
         except PluginError as error:
             self.fault, stopped = error, FAULT
         transcript.note(run.ledger, now=True)
-        _report(stopped, fit, run.ledger)
+        _report(stopped, fit, run.ledger, locked=bool(rules.locked))
         return Selection(fit, groups, run.ledger, stopped)
 
     def _transcript(self, problem: Problem) -> Transcript:
@@ -169,7 +169,7 @@ def _warn_if_few(sizes: np.ndarray) -> None:
     warnings.warn(message, AuctionWarning, stacklevel=2)
 
 
-def _report(stopped: str, fit: Fit, ledger: Ledger) -> None:
+def _report(stopped: str, fit: Fit, ledger: Ledger, *, locked: bool) -> None:
     accepted = sum(term.expert is not None for term in fit.terms)
     outcome = f"{accepted:,} terms accepted in {len(ledger):,} rounds"
     if stopped == INTERRUPTED:
@@ -178,7 +178,7 @@ def _report(stopped: str, fit: Fit, ledger: Ledger) -> None:
     elif stopped == NO_MEMORY:
         message = f"memory ran short, with {outcome}; lower auction.sample to go further"
         warnings.warn(message, AuctionWarning, stacklevel=2)
-    elif not fit.terms and stopped != FAULT and ledger.experts:
+    elif not (fit.terms or locked) and stopped != FAULT and ledger.experts:
         message = f"no candidate passed its test in {len(ledger):,} rounds (stopped: {stopped})"
         warnings.warn(f"{message}, so the model has no terms", AuctionWarning, stacklevel=2)
     else:

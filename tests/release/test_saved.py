@@ -1,0 +1,34 @@
+"""Files that a release saved must open, whole, in every later one."""
+
+import json
+
+import numpy as np
+import pytest
+from release.saved_files import SAVED, WORDS, outputs
+
+from auction_core import Model
+from auction_core._tasks.catalog import TASKS
+from featurizers import AttributeDictionary
+
+MODELS = sorted(SAVED.glob("*.model"))
+
+
+def test_every_task_has_a_saved_model():
+    assert {path.stem.partition("-")[2] for path in MODELS} == set(TASKS)
+
+
+@pytest.mark.parametrize("path", MODELS, ids=lambda path: path.stem)
+def test_a_saved_model_gives_its_saved_outputs(path):
+    expected, model = json.loads(path.with_suffix(".json").read_text()), Model.load(path)
+    labels, numbers = outputs(model, expected["data"])
+    assert labels == expected["labels"]
+    np.testing.assert_allclose(numbers, expected["numbers"], rtol=1e-4, atol=1e-5)
+    assert (model.terms, len(model.ledger)) == (expected["terms"], expected["rounds"])
+    assert f"{expected['rounds']:,} rounds" in model.summary()
+
+
+@pytest.mark.parametrize("path", sorted(SAVED.glob("*.dict")), ids=lambda path: path.stem)
+def test_a_saved_dictionary_gives_its_saved_vectors(path):
+    dictionary = AttributeDictionary.load(path)
+    for bundle, vectors in json.loads(path.with_suffix(".json").read_text()).items():
+        np.testing.assert_allclose(dictionary.vectors(WORDS, bundle=bundle), vectors, atol=2e-3)
