@@ -123,7 +123,7 @@ class Lags(_OfPanel):
 class Neighbours(_OfPanel):
     """Each numeric column's mean over the nearest other rows, at the same time."""
 
-    kind = "neighbours"
+    kind = "neighbors"
     coordinates: tuple[str, ...] = Field(min_length=1)
     """The numeric columns that place a row. Distance is Euclidean, in their own units."""
     time: str | None = None

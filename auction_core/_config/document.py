@@ -1,6 +1,7 @@
 """A config as plain data, with the place that each key came from."""
 
 import os
+import re
 import warnings
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -21,6 +22,7 @@ MAX_CHARACTERS = 1_000_000
 MAX_VALUES = 200_000
 """Counted with aliases expanded."""
 MAX_DEPTH = 50
+_BRACKETS = re.compile(rf"(?:[\[{{]\s*){{{MAX_DEPTH + 1}}}")
 
 Keys = tuple[str | int, ...]
 Source = str | os.PathLike[str] | Mapping[str, Any]
@@ -129,6 +131,9 @@ def _read(path: Path) -> str:
 
 
 def _parse(text: str, name: str, typ: str = "rt") -> Any:
+    too_deep = ConfigError(f"{name} is nested past the limit of {MAX_DEPTH} levels")
+    if _BRACKETS.search(text):  # The parser takes seconds to reach the end of such a run.
+        raise too_deep
     try:
         with warnings.catch_warnings(action="ignore"):
             return YAML(typ=typ, pure=True).load(text)
@@ -138,7 +143,7 @@ def _parse(text: str, name: str, typ: str = "rt") -> Any:
         problem = str(error.problem).split(" with value ")[0]
         raise ConfigError(f"{name}{line}: this is not valid YAML: {problem}") from None
     except RecursionError:
-        raise ConfigError(f"{name} is nested past the limit of {MAX_DEPTH} levels") from None
+        raise too_deep from None
     except (YAMLError, ValueError, TypeError, LookupError, AssertionError) as error:
         raise ConfigError(f"{name}: this is not valid YAML: {error}") from None
 

@@ -128,7 +128,7 @@ class ScoreTest:
         if abs(surplus) < 1:
             return 1.0
         events = int(self._fit.y[ones, k].sum())
-        rate = np.clip((events - surplus) / count, 0, 1)
+        rate = float(np.clip((events - surplus) / count, 0, 1))
         tails = special.bdtr(events, count, rate), special.bdtrc(events - 1, count, rate)
         return float(2 * min(tails))
 

@@ -54,7 +54,7 @@ class Problem:
 class Supervised(Featurizer):
     """A featurizer that is shown the response, and must hold each row out from its own value."""
 
-    def cross_fit(
+    def _cross_fit(
         self, name: str, view: View, evaluator: Evaluator, problem: Problem
     ) -> Iterable[Feature]:
         raise NotImplementedError
@@ -121,7 +121,7 @@ def _features(
     where = f"featurizer {name!r} ({featurizer.kind})"
     try:
         if isinstance(featurizer, Supervised):
-            features = tuple(featurizer.cross_fit(name, view, view._evaluator, problem))
+            features = tuple(featurizer._cross_fit(name, view, view._evaluator, problem))
         else:
             features = tuple(featurizer.features(view))
     except MemoryError:

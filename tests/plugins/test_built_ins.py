@@ -17,7 +17,7 @@ REQUIRED = {"group": "inputs", "groups": ["inputs"]}
 OPTIONS = {
     "lags": {"time": "time", "unit": "unit"},
     "naive_bayes": {"group": "counts"},
-    "neighbours": {"coordinates": ["amount", "balance"], "time": "unit"},
+    "neighbors": {"coordinates": ["amount", "balance"], "time": "unit"},
     "ngrams": {"group": "words"},
     "spans": {"spans": [[-2, -1], [1, 3]]},
 }

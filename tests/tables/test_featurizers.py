@@ -70,10 +70,10 @@ def test_dates_agree_with_pandas():
     when = pd.Series(pd.date_range("1968-03-01", periods=500, freq="65h"))
     frame = pd.DataFrame({"when": when.mask(when.index == 3)})
     found, known = values(locked(frame, "dates"), frame), when.index != 3
-    years = when.dt.year + (when.dt.dayofyear - 0.5) / 365.25
+    years = when.dt.year + (when.dt.day_of_year - 0.5) / 365.25
     np.testing.assert_allclose(found["year(when)"][known], years[known], rtol=0, atol=0.005)
     np.testing.assert_array_equal(found["[month(when) = Feb]"], frame.when.dt.month == 2)
-    np.testing.assert_array_equal(found["[weekday(when) = Mon]"], frame.when.dt.weekday == 0)
+    np.testing.assert_array_equal(found["[weekday(when) = Mon]"], frame.when.dt.day_of_week == 0)
     np.testing.assert_array_equal(found["[hour(when) = 17]"], frame.when.dt.hour == 17)
 
 
@@ -107,7 +107,7 @@ def test_a_time_that_is_text_is_refused(panel):
 
 
 def test_neighbours_agree_with_brute_force(panel):
-    model = locked(panel, "neighbours", coordinates=["east", "north"], time="quarter", counts=[3])
+    model = locked(panel, "neighbors", coordinates=["east", "north"], time="quarter", counts=[3])
 
     def mean_around(row):
         others = panel[(panel.quarter == row.quarter) & (panel.county != row.county)]

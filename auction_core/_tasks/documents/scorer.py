@@ -38,13 +38,13 @@ class Scorer(Supervised):
         """
         raise NotImplementedError("a Scorer must define fit")
 
-    def cross_fit(
+    def _cross_fit(
         self, name: str, view: View, evaluator: Evaluator, problem: Problem
     ) -> list[Feature]:
-        return _cross_fit(self, name, view, evaluator, problem)
+        return _scores(self, name, view, evaluator, problem)
 
 
-def _cross_fit(
+def _scores(
     scorer: Scorer, name: str, view: View, evaluator: Evaluator, problem: Problem
 ) -> list[Feature]:
     """The scorer's Feature. Its values on the training table are set to the held-out scores."""
