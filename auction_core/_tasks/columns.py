@@ -16,7 +16,10 @@ _REMEDY = "take dense groups out of model.background, or set auction.max_terms"
 
 
 class Layout:
-    """Dense Features are centred, and scaled as wholes so that their columns keep their ratios."""
+    """Dense Features are centred, and scaled as wholes so that their columns keep their ratios.
+
+    Each sparse column is scaled to a peak of 1, so that a ridge treats it as it does an indicator.
+    """
 
     def __init__(self, evaluator: Evaluator, features: Sequence[Feature]) -> None:
         self._features, rows = features, evaluator.table.rows
@@ -31,6 +34,10 @@ class Layout:
             _check_finite(parts[-1].data, features[thin[positions[0]]])
         indicators = sparse.hstack(parts, format="csr")
         del parts
+        self._peaks = np.zeros(indicators.shape[1], np.float32)
+        np.maximum.at(self._peaks, indicators.indices, np.abs(indicators.data))
+        self._peaks[self._peaks == 0] = 1
+        indicators.data /= self._peaks[indicators.indices]
         by_source: dict[frozenset[Feature] | None, list[int]] = {}
         for at in sorted(set(range(len(features))) - set(thin)):
             key = sources(features[at]) if evaluator.is_per_word(features[at]) else None
@@ -48,6 +55,7 @@ class Layout:
         if self._centres:
             dense = dense / np.concatenate(self._scales)[:, None]
             intercept = intercept - np.concatenate(self._centres) @ dense
+        thin = thin / self._peaks[:, None]
         found: dict[int, np.ndarray] = {}
         for order, weights in ((self._dense_order, dense), (self._sparse_order, thin)):
             edges = np.cumsum([self._features[at].width for at in order], dtype=int)
