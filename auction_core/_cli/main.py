@@ -4,7 +4,7 @@ import logging
 import os
 import sys
 import warnings
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Annotated, Any
 
@@ -53,15 +53,14 @@ def build_app() -> typer.Typer:
         pretty_exceptions_enable=False,
     )
     commands = dict(_COMMANDS)
-    for package, offered in discover().results("auction_commands", _callables):
+    for package, offered in discover().results("auction_commands", dict):
         for name, command in offered.items():
-            if commands.setdefault(name, command) is not command:
-                _say(f"warning: the command {name!r} of {package.name} is ignored: it is taken")
+            if flaw := "it is taken" if name in commands else _flaw(command):
+                _say(f"warning: the command {name!r} of {package.name} is ignored: {flaw}")
+            else:
+                commands[name] = command
     for name, command in commands.items():
-        if isinstance(command, typer.Typer):
-            app.add_typer(command, name=name)
-        else:
-            app.command(name)(command)
+        _mount(app, name, command)
     return app
 
 
@@ -79,10 +78,21 @@ def main(arguments: Sequence[str] | None = None) -> None:
         sys.exit(1)
 
 
-def _callables(offered: Mapping[str, Any]) -> Mapping[str, Any]:
-    if not all(callable(command) for command in offered.values()):
-        raise TypeError("a command must be a function or a typer app")
-    return offered
+def _mount(app: typer.Typer, name: str, command: Callable[..., Any]) -> None:
+    if isinstance(command, typer.Typer):
+        app.add_typer(command, name=name)
+    else:
+        app.command(name)(command)
+
+
+def _flaw(command: Callable[..., Any]) -> str | None:
+    """Why typer cannot build a plugin's command, which would otherwise stop every command."""
+    try:
+        _mount(trial := typer.Typer(add_completion=False), "trial", command)
+        typer.main.get_command(trial)
+    except Exception as error:
+        return f"{type(error).__name__}: {error}"
+    return None
 
 
 def _write_utf8() -> None:
