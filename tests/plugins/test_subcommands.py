@@ -4,7 +4,7 @@ COMMANDS = """
     def greet(name: str):
         print("hello", name)
 
-    def odd(numbers: complex):
+    def odd(value: "NoSuchType"):
         pass
 
     @hookimpl
