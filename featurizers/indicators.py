@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from itertools import repeat
 from operator import itemgetter
@@ -31,7 +31,7 @@ _CLASSES = _Classes()
 
 
 class Form(Transform):
-    """A word in lower case, its first or last letters in lower case, or its shape.
+    """A word in lower case, its first or last letters, or its shape.
 
     A shape shortens runs of one class of character to two: "McDonald's" is "XxXxx'x".
     """
@@ -41,18 +41,20 @@ class Form(Transform):
     form: FormName
 
     def apply(self, words: np.ndarray) -> np.ndarray:
-        items = [word or "" for word in words.tolist()]
+        items: Iterable[str] = words.tolist()
+        if not all(items):
+            items = [word or "" for word in items]
         if self.form == "shape":
             items = [word.translate(_CLASSES) for word in items]
             short = {shape: _REPEATS.sub(r"\1\1", shape) for shape in set(items)}
-            items = list(map(short.__getitem__, items))
+            items = map(short.__getitem__, items)
         elif self.form == "lower":
-            items = list(map(str.lower, items))
+            items = map(str.lower, items)
         elif self.form != "exact":
             length = int(self.form[-1])
             part = slice(length) if self.form.startswith("prefix") else slice(-length, None)
-            items = list(map(itemgetter(part), map(str.lower, items)))
-        return np.fromiter(items, object, len(items))
+            items = map(itemgetter(part), items)
+        return np.fromiter(items, object, len(words))
 
     def describe(self, inputs: Sequence[Feature]) -> str:
         return f"{self.form}({inputs[0].name})"
@@ -99,18 +101,25 @@ class Indicators(Featurizer):
     column: str = "word"
     """The column of words, or any other text column, such as parts of speech."""
     forms: tuple[FormName, ...] = Field(default=("exact",), min_length=1)
-    """Any of `exact`, `lower`, `shape`, `prefix1` to `prefix9`, and `suffix1` to `suffix9`."""
+    """Any of `exact`, `lower`, `shape`, `prefix1` to `prefix9`, and `suffix1` to `suffix9`.
+    Affixes are in lower case."""
     min_count: int = Field(default=1, ge=1)
     """Leave out values that occur less often in training."""
 
     def features(self, view: View) -> list[Feature]:
         words, blocks = view.column(self.column), []
         for form in self.forms:
-            text = words if form == "exact" else Form(form=form).of(words)
+            text = _form_of(words, form)
             counts = Counter(view.values(text).tolist()).most_common()
             if levels := tuple(level for level, n in counts if level and n >= self.min_count):
                 blocks.append(OneHot(levels=levels).of(text))
         return blocks
+
+
+def _form_of(words: Feature, form: str) -> Feature:
+    if form in ("exact", "lower", "shape"):
+        return words if form == "exact" else Form(form=form).of(words)
+    return Form(form=form).of(Form(form="lower").of(words)).named(f"{form}({words.name})")
 
 
 COMPONENTS = (Indicators, Form, OneHot)

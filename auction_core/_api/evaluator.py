@@ -1,6 +1,6 @@
 """Turns recipes into values on one Table. Training and prediction both come through here."""
 
-from collections import OrderedDict
+from collections import Counter, OrderedDict
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import Any
 
@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from auction_core._api.errors import AuctionError, PluginError
-from auction_core._api.feature import Column, Feature, Pick, Product, Shift, Stack
+from auction_core._api.feature import Column, Feature, Pick, Product, Shift, Stack, in_order
 from auction_core._api.table import Table
 from auction_core._api.values import (
     Coded,
@@ -16,6 +16,7 @@ from auction_core._api.values import (
     dense,
     factorize,
     read_only,
+    rows_at,
     shifted,
     size_of,
     take,
@@ -48,6 +49,18 @@ class Evaluator:
         if self.is_per_word(feature):
             return take(self.value(feature), rows)
         return _apply(feature, [self.rows(item, rows) for item in feature.inputs], len(rows))
+
+    def once(self, feature: Feature) -> Any:
+        """`rows(feature)`, letting go of each step after its last use so that memory is reused."""
+        steps = in_order([feature])
+        uses = Counter(item for step in steps for item in step.inputs)
+        for step in steps[:-1]:
+            self.value(step)
+            for item in step.inputs:
+                uses[item] -= 1
+                if not uses[item] and item in self._cache:
+                    self._cached_bytes -= size_of(self._cache.pop(item))
+        return self.rows(feature)
 
     def blocks(
         self, features: Sequence[Feature], rows: np.ndarray | None
@@ -104,7 +117,9 @@ class Evaluator:
             return self.table.held_out[feature]
         if isinstance(transform, Shift):
             value, ids = feature.inputs
-            return shifted(self.value(value), transform.offset, self.rows(ids))
+            offset = transform.offset
+            source = self._remembered((ids, offset), lambda: rows_at(offset, self.rows(ids)))
+            return shifted(self.value(value), source)
         block = feature.inputs[0] if isinstance(transform, Pick) else None
         if block and _is_smooth(block) and block not in self._cache:
             first, *rest = block.inputs

@@ -1,7 +1,7 @@
 """Features, which are recipes, and the Transforms that they are made of."""
 
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
@@ -276,6 +276,21 @@ class Stack(Transform):
 def bundle(features: Sequence[Feature]) -> Feature:
     """One Feature that holds all the columns of `features`."""
     return features[0] if len(features) == 1 else Stack().of(*features)
+
+
+def in_order(roots: Iterable[Feature]) -> list[Feature]:
+    """Every recipe that `roots` need, each after its inputs."""
+    found: dict[Feature, None] = {}
+
+    def visit(feature: Feature) -> None:
+        if feature not in found:
+            for item in feature.inputs:
+                visit(item)
+            found[feature] = None
+
+    for root in roots:
+        visit(root)
+    return list(found)
 
 
 def _factors(feature: Feature) -> tuple[Feature, ...]:

@@ -59,19 +59,20 @@ def read_only(value: Any) -> Any:
     return view
 
 
-def shifted(value: Any, offset: int, ids: np.ndarray) -> Any:
-    """Row i takes row i + offset of `value` if both lie in one run of `ids`, else a blank."""
+def rows_at(offset: int, ids: np.ndarray) -> np.ndarray:
+    """For each row i, i + offset if both lie in one run of `ids`, and otherwise -1."""
     count = len(ids)
     runs = np.cumsum(np.r_[False, ids[1:] != ids[:-1]])[:count]
     source = np.arange(count) + offset
-    outside = (source < 0) | (source >= count)
-    source[outside] = 0
-    outside |= runs[source] != runs
-    codes, levels = (
-        (value.codes[source], value.levels) if isinstance(value, Coded) else (source, value)
-    )
-    codes[outside] = levels.shape[0]
-    return Coded(codes, _with_blank_row(levels))
+    inside = (source >= 0) & (source < count)
+    return np.where(inside & (runs.take(source, mode="clip") == runs), source, -1)
+
+
+def shifted(value: Any, source: np.ndarray) -> Coded:
+    """The rows `source` of `value`, with a blank for -1."""
+    coded = value if isinstance(value, Coded) else Coded(np.arange(len(source)), value)
+    codes = np.append(coded.codes, coded.levels.shape[0]).take(source)
+    return Coded(codes, _with_blank_row(coded.levels))
 
 
 def _with_blank_row(levels: Any) -> Any:

@@ -135,7 +135,7 @@ class Model(ABC):
         """The linear predictor, shape (n, K)."""
         if not table.rows:
             return np.empty((0, len(self._record.intercept)), self._record.intercept.dtype)
-        return as_block(Evaluator(table).rows(self._folded))
+        return as_block(Evaluator(table).once(self._folded))
 
     @cached_property
     def _folded(self) -> Feature:

@@ -9,7 +9,7 @@ import numpy as np
 
 from auction_core._api.component import decode, encode
 from auction_core._api.errors import DataError, PluginError
-from auction_core._api.feature import Feature, Transform
+from auction_core._api.feature import Feature, Transform, in_order
 from auction_core._config.plan import Plan
 from auction_core._config.registry import DIRECT, Registry
 from auction_core._engine.fit import Term
@@ -169,18 +169,3 @@ def _check_shapes(record: Record) -> None:
     for feature, weights in (*terms, *record.background):
         if weights.shape != (feature.width, len(record.intercept)):
             raise ValueError(f"the weights of {feature.name} have shape {weights.shape}")
-
-
-def in_order(roots: Iterable[Feature]) -> list[Feature]:
-    """Every recipe that `roots` need, each after its inputs."""
-    found: dict[Feature, None] = {}
-
-    def visit(feature: Feature) -> None:
-        if feature not in found:
-            for item in feature.inputs:
-                visit(item)
-            found[feature] = None
-
-    for root in roots:
-        visit(root)
-    return list(found)

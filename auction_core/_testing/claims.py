@@ -6,9 +6,8 @@ from typing import Any
 import numpy as np
 
 from auction_core._api.evaluator import _apply
-from auction_core._api.feature import Column, Feature, Shift
+from auction_core._api.feature import Column, Feature, Shift, in_order
 from auction_core._api.values import as_block, dense
-from auction_core._tasks.record import in_order
 from auction_core._testing.trial import Trial
 from auction_core._testing.values import evaluator_of, same
 

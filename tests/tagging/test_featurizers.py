@@ -39,8 +39,8 @@ def is_a(table):
     [
         ("shape", ["XxXxx'x", "00,00.0", "Xxx", "X"]),
         ("lower", ["mcdonald's", "12,345.6", "émile", "i"]),
-        ("prefix2", ["mc", "12", "ém", "i"]),
-        ("suffix3", ["d's", "5.6", "ile", "i"]),
+        ("prefix2", ["Mc", "12", "Ém", "I"]),
+        ("suffix3", ["d's", "5.6", "ile", "I"]),
     ],
 )
 def test_forms(form, expected):

@@ -11,7 +11,7 @@ from typing import Any, Self
 import numpy as np
 
 from auction_core._api.errors import DataError
-from auction_core._api.feature import Column
+from auction_core._api.feature import Column, in_order
 from auction_core._api.progress import progress
 from auction_core._api.tokenizer import Tokenizer
 from auction_core._formats.corpus import Corpus, starts_of
@@ -23,7 +23,7 @@ from auction_core._stats import chain
 from auction_core._stats.chain_fit import fit_chain
 from auction_core._tasks.columns import Layout
 from auction_core._tasks.model import Model
-from auction_core._tasks.record import Record, in_order
+from auction_core._tasks.record import Record
 from auction_core._tasks.reporting import tagged
 from auction_core._tasks.selection import Problem, Selector
 from auction_core._tasks.tagging import inputs, scoring
