@@ -1,8 +1,9 @@
 """The scavenger that asks what the model thinks of the surrounding text."""
 
 from collections.abc import Iterator
+from typing import Annotated
 
-from pydantic import PositiveFloat
+from pydantic import Field
 
 from auction_core import Expert, Feature, View
 from featurizers.mentions import mention_ids, other_mentions
@@ -10,8 +11,8 @@ from featurizers.smooth import Smooth
 
 
 class Context(Expert):
-    """Offer the fitted probabilities of the same word elsewhere in the document, of its
-    neighbours, and their smooths along the document.
+    """Offer the fitted probabilities of the same word elsewhere in the document, the same
+    for its neighbours, and smooths of the probabilities along the document.
 
     It freezes the fit once, when it first bids, so give it a late `from_pass`.
     """
@@ -19,9 +20,7 @@ class Context(Expert):
     kind = "context"
     column: str = "word"
     """The column whose repeats count as mentions of the same thing."""
-    offsets: tuple[int, ...] = ()
-    """Neighbours whose own probabilities are offered."""
-    lengths: tuple[PositiveFloat, ...] = (10, 100)
+    lengths: tuple[Annotated[float, Field(ge=1)], ...] = (10, 100)
     """The lengths, in rows, of the smooths along the document."""
 
     def start(self, view: View) -> Iterator[Feature]:
@@ -30,8 +29,6 @@ class Context(Expert):
         fit = view.fitted_mean
         elsewhere = other_mentions(fit, mention_ids(view, self.column))
         yield elsewhere
-        for offset in self.offsets:
-            yield fit.shift(offset, within=view.sequences)
         for offset in (-1, 1):
             yield elsewhere.shift(offset, within=view.sequences)
         for length in self.lengths:

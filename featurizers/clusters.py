@@ -1,4 +1,4 @@
-"""Word classes: indicators of the k-means centres nearest to a latent state."""
+"""Word classes: indicators of the k-means centre nearest to a latent state."""
 
 import warnings
 from collections.abc import Sequence
@@ -8,32 +8,27 @@ from pydantic import Field, PositiveInt
 from scipy import sparse
 
 from auction_core import Feature, Featurizer, Group, Transform, View
+from featurizers.indicators import one_hot
 
 _SAMPLE_ROWS = 100_000
 _CHUNK_CELLS = 1 << 19
 
 
 class Nearest(Transform):
-    """A sparse column for each centre, which is 1 for the `count` centres nearest to the row."""
+    """A sparse column for each centre, which is 1 where that centre is the nearest to the row."""
 
     kind = "nearest.v1"
     rowwise = True
     centres: np.ndarray
-    count: int
 
     def apply(self, x: np.ndarray) -> sparse.csr_array:
         points = x[:, None] if x.ndim == 1 else x
-        columns = np.empty((len(points), self.count), np.int32)
-        offsets, step = np.square(self.centres).sum(axis=1) / 2, _CHUNK_CELLS // len(self.centres)
-        for at in range(0, len(points), step + 1):
-            closeness = points[at : at + step + 1] @ self.centres.T
-            closeness -= offsets
-            for rank in range(self.count):
-                columns[at : at + step + 1, rank] = nearest = closeness.argmax(axis=1)
-                closeness[np.arange(len(nearest)), nearest] = -np.inf
-        edges = np.arange(0, columns.size + 1, self.count, dtype=np.int32)
-        parts = np.ones(columns.size, np.float32), np.sort(columns).ravel(), edges
-        return sparse.csr_array(parts, shape=(len(points), len(self.centres)))
+        columns, offsets = np.empty(len(points), np.int32), np.square(self.centres).sum(axis=1) / 2
+        step = 1 + _CHUNK_CELLS // len(self.centres)
+        for at in range(0, len(points), step):
+            closeness = points[at : at + step] @ self.centres.T - offsets
+            columns[at : at + step] = closeness.argmax(axis=1)
+        return one_hot(columns, len(self.centres))
 
     def output_width(self, inputs: Sequence[Feature]) -> int:
         return len(self.centres)
@@ -52,8 +47,6 @@ class Classes(Featurizer):
     group: Group
     sizes: tuple[PositiveInt, ...] = Field(default=(100, 500), min_length=1)
     """The number of classes at each level of detail."""
-    nearest: int = Field(default=1, ge=1)
-    """How many classes each row belongs to."""
 
     def features(self, view: View) -> list[Feature]:
         rows = np.sort(view.rng.choice(view.rows, min(_SAMPLE_ROWS, view.rows), replace=False))
@@ -62,7 +55,7 @@ class Classes(Featurizer):
             points = distinct(view.values(feature, rows=rows).reshape(len(rows), -1), view.rng)
             for size in sorted({min(size, len(points) // 4) for size in self.sizes} - {0}):
                 centres, _ = k_means(points, size, view.rng)
-                blocks.append(Nearest(centres=centres, count=min(self.nearest, size)).of(feature))
+                blocks.append(Nearest(centres=centres).of(feature))
         return blocks
 
 

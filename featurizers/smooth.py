@@ -1,7 +1,7 @@
 """Exponential smooths along a sentence or a document."""
 
 from collections.abc import Sequence
-from typing import Literal
+from typing import Annotated, Literal
 
 import numpy as np
 from pydantic import Field
@@ -41,7 +41,7 @@ class Smooths(Featurizer):
 
     kind = "smooth"
     group: Group
-    lengths: tuple[float, ...] = Field(default=(3.0, 10.0), min_length=1)
+    lengths: tuple[Annotated[float, Field(ge=1)], ...] = Field(default=(3.0, 10.0), min_length=1)
     """The mean distance, in rows, that each smooth reaches. At least 1."""
     sides: tuple[Side, ...] = Field(default=("left", "right"), min_length=1)
     within: Literal["sequence", "document"] = "sequence"
