@@ -12,6 +12,7 @@ from auction_core._stats.design import Design, add_sparse_scores, sparse_adagrad
 
 _BATCH_TOKENS = 512
 _LEAST_STEPS = 1500  # Small data gets more epochs, not fewer steps.
+_LONGEST_SENTENCE = 2000
 _DENSE_RATE = 0.002
 _SPARSE_RATE = 0.3
 _STEP_RATE = 0.02
@@ -57,6 +58,7 @@ def fit_chain(
     `legal` has the shape of the transitions, and says which steps are allowed.
     """
     classes, indicators = len(legal) - 1, design.indicators
+    bounds = _with_long_ones_cut(bounds, legal[states, -1])
     shares = (np.bincount(states, minlength=classes) + 1) / len(states)
     dense = _Adam(np.zeros((design.width, classes), np.float32), _DENSE_RATE)
     intercept = _Adam(np.log(shares).astype(np.float32), _STEP_RATE)
@@ -88,6 +90,15 @@ def fit_chain(
             sparse_adagrad_step(slope, rows, matrix, kept, weights, squares, decay, rate)
         advance(1 / epochs)
     return Chain(dense.values, weights, intercept.values, transitions.values)
+
+
+def _with_long_ones_cut(bounds: np.ndarray, may_end: np.ndarray) -> np.ndarray:
+    """Cut very long sentences between spans, or each would be one huge step of training."""
+    ends, cuts = np.append(np.flatnonzero(may_end) + 1, bounds[-1]), [bounds]
+    for at in np.flatnonzero(np.diff(bounds) > _LONGEST_SENTENCE):
+        wanted = np.arange(bounds[at] + _BATCH_TOKENS, bounds[at + 1], _BATCH_TOKENS)
+        cuts.append(ends[np.searchsorted(ends, wanted)])
+    return np.unique(np.concatenate(cuts))
 
 
 def _batches(

@@ -165,6 +165,26 @@ def test_a_handful_of_sentences_gives_a_warning_and_a_model_that_works():
     assert tagger.evaluate(train)["f1"] > 0.9
 
 
+@pytest.mark.filterwarnings("ignore::auction_core.AuctionWarning")
+def test_a_file_with_no_sentence_breaks_is_learnt_and_tagged():
+    train = generated_corpus(250, seed=0)
+    unbroken = Corpus.from_sentences([train.tokens], [train.tags])
+    assert Tagger(settings=QUICK).fit(unbroken).evaluate(unbroken)["f1"] > 0.95
+
+
+def test_twenty_labels():
+    def split_by_spelling(corpus):
+        tags = list(corpus.tags)
+        for start, end, label in corpus.spans():
+            part = ord(corpus.tokens[start][0]) % 7
+            tags[start:end] = [f"{tag[:2]}{label}{part}" for tag in tags[start:end]]
+        return replace(corpus, tags=tags)
+
+    train = split_by_spelling(generated_corpus(200, seed=0))
+    assert len({span.label for span in train.spans()}) >= 20
+    assert Tagger(settings=QUICK).fit(train).evaluate(split_by_spelling(TEST))["f1"] > 0.9
+
+
 def test_an_unseen_label_is_a_named_miss(tagger):
     corpus = Corpus.from_sentences(
         [["Jim", "Smith", "sold", "trucks"]], [["B-PER", "I-PER", "O", "B-CAR"]]
