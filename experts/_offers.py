@@ -2,19 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Annotated, Any, TypeAlias
+from typing import Annotated, TypeAlias
 
-import numpy as np
-from pydantic import BeforeValidator, Field
+from pydantic import Field
 
 from auction_core import Feature, Group, View
+from featurizers._shared import ONE_OR_MANY
 
-
-def _listed(value: Any) -> Any:
-    return (value,) if isinstance(value, str) else value
-
-
-Groups: TypeAlias = Annotated[tuple[Group, ...], BeforeValidator(_listed), Field(min_length=1)]
+Groups: TypeAlias = Annotated[tuple[Group, ...], ONE_OR_MANY, Field(min_length=1)]
 """One group's name, or a list of them."""
 
 
@@ -46,8 +41,3 @@ class Slices:
 
     def _end(self, feature: Feature) -> int:
         return min(feature.width, self.limit or feature.width)
-
-
-def sample_rows(view: View, count: int) -> np.ndarray:
-    """Up to `count` distinct training rows, in order."""
-    return np.sort(view.rng.choice(view.rows, min(count, view.rows), replace=False))

@@ -6,8 +6,8 @@ import numpy as np
 from pydantic import Field
 
 from auction_core import Expert, Feature, Verdict, View
-from experts._offers import sample_rows
 from experts._pieces import Piece, Pieces, factors_of, is_simple, root_of, roundest, terms_of
+from featurizers._shared import sample_rows
 
 _SAMPLE_ROWS = 20_000
 _FIRST_DEPTH = 3

@@ -6,7 +6,7 @@ from typing import Annotated
 from pydantic import Field
 
 from auction_core import Expert, Feature, View
-from featurizers.mentions import mention_ids, other_mentions
+from featurizers.mentions import OtherMentions, mention_ids
 from featurizers.smooth import Smooth
 
 
@@ -27,7 +27,7 @@ class Context(Expert):
         if not view.accepted:
             return
         fit = view.fitted_mean
-        elsewhere = other_mentions(fit, mention_ids(view, self.column))
+        elsewhere = OtherMentions().of(fit, mention_ids(view, self.column))
         yield elsewhere
         for offset in (-1, 1):
             yield elsewhere.shift(offset, within=view.sequences)

@@ -6,7 +6,8 @@ import numpy as np
 from pydantic import Field
 
 from auction_core import Expert, Feature, Transform, View
-from experts._offers import Groups, features_of, sample_rows
+from experts._offers import Groups, features_of
+from featurizers._shared import sample_rows
 from featurizers.clusters import distinct, k_means
 
 _SAMPLE_ROWS = 20_000

@@ -8,7 +8,8 @@ from pydantic import PositiveInt
 from scipy import sparse
 
 from auction_core import Expert, Feature, Transform, View
-from experts._offers import Groups, Slices, features_of, sample_rows
+from experts._offers import Groups, Slices, features_of
+from featurizers._shared import sample_rows
 
 _SAMPLE_CELLS = 20_000_000
 _MIN_SAMPLE_ROWS = 200

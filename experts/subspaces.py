@@ -7,10 +7,11 @@ import numpy as np
 from pydantic import Field, PositiveInt
 
 from auction_core import Expert, Feature, Verdict, View
-from experts._offers import Groups, features_of, sample_rows
+from experts._offers import Groups, features_of
 from experts._pieces import Pieces, factors_of, is_simple, root_of, single_columns
 from experts.kernel import Kernel, kernels
 from experts.pca import principal_components
+from featurizers._shared import sample_rows
 
 _SAMPLE_ROWS = 2_000
 _MOST_COMPANIONS = 1_000

@@ -8,9 +8,9 @@ from collections.abc import Iterator
 from typing import Annotated, Any, TypeAlias
 
 import numpy as np
-from pydantic import BeforeValidator
 
 from auction_core import Feature, Featurizer, View
+from featurizers._shared import ONE_OR_MANY
 
 NUMBERS, TEXT, DATES = "biuf", "O", "M"
 """The numpy kinds of each sort of column."""
@@ -19,11 +19,7 @@ _ID_NAME = re.compile(r"(?i:^(index|key|row|unnamed: 0|column_1)$|(^|[\W_])id$)|
 _MOST_NAMED = 10
 
 
-def _listed(value: Any) -> Any:
-    return (value,) if isinstance(value, str) else value
-
-
-Names: TypeAlias = Annotated[tuple[str, ...], BeforeValidator(_listed)]
+Names: TypeAlias = Annotated[tuple[str, ...], ONE_OR_MANY]
 
 
 class OfColumns(Featurizer):

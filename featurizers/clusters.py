@@ -8,6 +8,7 @@ from pydantic import Field, PositiveInt
 from scipy import sparse
 
 from auction_core import Feature, Featurizer, Group, Transform, View
+from featurizers._shared import sample_rows
 from featurizers.indicators import one_hot
 
 _SAMPLE_ROWS = 100_000
@@ -49,7 +50,7 @@ class Classes(Featurizer):
     """The number of classes at each level of detail."""
 
     def features(self, view: View) -> list[Feature]:
-        rows = np.sort(view.rng.choice(view.rows, min(_SAMPLE_ROWS, view.rows), replace=False))
+        rows = sample_rows(view, _SAMPLE_ROWS)
         blocks = []
         for feature in view.group(self.group):
             points = distinct(view.values(feature, rows=rows).reshape(len(rows), -1), view.rng)

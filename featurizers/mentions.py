@@ -45,10 +45,6 @@ def mention_ids(view: View, column: str) -> Feature:
     return MentionIds().of(Form(form="lower").of(view.column(column)), view.documents)
 
 
-def other_mentions(feature: Feature, ids: Feature) -> Feature:
-    return OtherMentions().of(feature, ids)
-
-
 class Mentions(Featurizer):
     """A group's mean over the other mentions of the same word, in any case, in the document."""
 
@@ -59,7 +55,7 @@ class Mentions(Featurizer):
 
     def features(self, view: View) -> list[Feature]:
         ids = mention_ids(view, self.column)
-        return [other_mentions(feature, ids) for feature in view.group(self.group)]
+        return [OtherMentions().of(feature, ids) for feature in view.group(self.group)]
 
 
 COMPONENTS = (Mentions, MentionIds, OtherMentions)

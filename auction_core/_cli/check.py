@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any, cast
 import typer
 
 from auction_core._api.errors import AuctionError
-from auction_core._cli.options import DataFile, Encoding, Settings, settings_from
+from auction_core._cli.options import DataFile, Dictionary, Encoding, Settings, settings_from
 
 if TYPE_CHECKING:
     from auction_core._api.view import Standing
@@ -27,9 +27,7 @@ def check(
     config: Annotated[
         str | None, typer.Option(metavar="PRESET_OR_YAML", help="Read it as this fit would.")
     ] = None,
-    dictionary: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="A dictionary, or other word vectors.")
-    ] = None,
+    dictionary: Dictionary = None,
     encoding: Encoding = None,
     pairs: Settings = None,
 ) -> None:
@@ -104,6 +102,8 @@ def _try_dictionaries(plan: "Plan[Config]", corpus: "Corpus", found: "Survey") -
 
 
 def _report(found: "Survey") -> str:
+    from auction_core._tasks.summary import printable
+
     parts = [_aligned(list(found.facts.items()))]
     if found.columns:
         parts.append(_aligned([("column", "kind", "missing", "values"), *found.columns]))
@@ -111,14 +111,11 @@ def _report(found: "Survey") -> str:
     parts.append([f"problem: {problem}" for problem in found.problems])
     count = len(found.problems)
     parts.append([f"{count:,} problem{'s' * (count > 1)}" if count else "no problems"])
-    return "\n\n".join("\n".join(map(_printable, part)) for part in parts if part)
+    return "\n\n".join("\n".join(map(printable, part)) for part in parts if part)
 
 
 def _aligned(rows: list[tuple[Any, ...]]) -> list[str]:
-    widths = [max(len(str(cell)) for cell in column) for column in zip(*rows, strict=True)]
-    return ["  ".join(map(str.ljust, map(str, row), widths)).rstrip() for row in rows]
+    from auction_core._tasks.summary import aligned
 
-
-def _printable(line: str) -> str:
-    """Escape what a file could use to drive the terminal."""
-    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in line)
+    cells = [list(map(str, row)) for row in rows]
+    return aligned(cells[0], cells[1:], "<" * len(cells[0])) if cells else []

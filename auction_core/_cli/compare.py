@@ -1,12 +1,19 @@
 """The command that sets the classifiers of a config beside the auction."""
 
 import json
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from auction_core._cli.options import DataFile, Encoding, Json, Settings, settings_from
+from auction_core._cli.options import (
+    DataFile,
+    Dictionary,
+    Encoding,
+    Json,
+    Settings,
+    Target,
+    settings_from,
+)
 
 
 def compare(
@@ -17,10 +24,8 @@ def compare(
     config: Annotated[
         str, typer.Option(metavar="PRESET_OR_YAML", help="A preset or a YAML file.")
     ] = "documents",
-    dictionary: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="A dictionary, or other word vectors.")
-    ] = None,
-    target: Annotated[str | None, typer.Option(metavar="COLUMN", help="The response.")] = None,
+    dictionary: Dictionary = None,
+    target: Target = None,
     as_json: Json = False,
     encoding: Encoding = None,
     pairs: Settings = None,

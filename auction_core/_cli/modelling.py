@@ -8,7 +8,16 @@ from typing import Annotated
 import typer
 
 from auction_core._api.errors import ConfigError, PluginError
-from auction_core._cli.options import DataFile, Encoding, Json, ModelFile, Settings, settings_from
+from auction_core._cli.options import (
+    DataFile,
+    Dictionary,
+    Encoding,
+    Json,
+    ModelFile,
+    Settings,
+    Target,
+    settings_from,
+)
 
 _INTERRUPTED_STATUS = 130
 
@@ -19,10 +28,8 @@ def fit(
     data: Annotated[
         str | None, typer.Argument(metavar="[DATA]", help="By default, the config's data.train.")
     ] = None,
-    dictionary: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="A dictionary, or other word vectors.")
-    ] = None,
-    target: Annotated[str | None, typer.Option(metavar="COLUMN", help="The response.")] = None,
+    dictionary: Dictionary = None,
+    target: Target = None,
     cluster: Annotated[
         str | None, typer.Option(metavar="COLUMN", help="Groups of rows that are not independent.")
     ] = None,

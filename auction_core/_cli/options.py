@@ -7,6 +7,10 @@ import typer
 
 ModelFile = Annotated[Path, typer.Argument(metavar="MODEL", help="A file made by `auction fit`.")]
 DataFile = Annotated[str, typer.Argument(metavar="DATA", help="A data file, or - for stdin.")]
+Dictionary = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="A dictionary, or other word vectors.")
+]
+Target = Annotated[str | None, typer.Option(metavar="COLUMN", help="The response.")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 Encoding = Annotated[str | None, typer.Option(help="The data's encoding, if it is not UTF-8.")]
 Settings = Annotated[

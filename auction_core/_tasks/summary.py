@@ -98,12 +98,12 @@ def _term_row(term: dict[str, Any]) -> list[str]:
 
 def aligned(header: Sequence[str], rows: Sequence[Sequence[str]], sides: str) -> list[str]:
     """A plain table. `sides` has a `<` or a `>` for each column."""
-    table = [[_printable(cell) for cell in row] for row in (header, *rows)]
+    table = [[printable(cell) for cell in row] for row in (header, *rows)]
     widths = [max(map(len, column)) for column in zip(*table, strict=True)]
     formats = [f"{side}{width}" for side, width in zip(sides, widths, strict=True)]
     return ["  ".join(map(format, row, formats)).rstrip() for row in table]
 
 
-def _printable(text: str) -> str:
+def printable(text: str) -> str:
     """Words come from users' files, and must not reach a terminal as control codes."""
     return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
