@@ -7,7 +7,7 @@ from auction_core._api.tokenizer import Tokenizer
 
 if TYPE_CHECKING:
     from auction_core._formats.corpus import Corpus
-    from auction_core._formats.tagged import read_conll
+    from auction_core._formats.tagged import read_conll, read_sentences
     from auction_core._tasks.cloze.estimator import Cloze
     from auction_core._tasks.documents.estimators import DocumentClassifier, DocumentRegressor
     from auction_core._tasks.documents.explanation import Explanation
@@ -31,6 +31,7 @@ else:
             "SenseClassifier": "_tasks.senses.model",
             "Tagger": "_tasks.tagging.tagger",
             "read_conll": "_formats.tagged",
+            "read_sentences": "_formats.tagged",
         },
     )
 
@@ -47,4 +48,5 @@ __all__ = [
     "Tagger",
     "Tokenizer",
     "read_conll",
+    "read_sentences",
 ]

@@ -17,6 +17,10 @@ def features_of(view: View, groups: Sequence[str]) -> list[Feature]:
     return [feature for name in groups for feature in view.group(name)]
 
 
+def abridged(features: Sequence[Feature]) -> str:
+    return ", ".join([feature.name for feature in features[:3]] + ["..."] * (len(features) > 3))
+
+
 @dataclass(frozen=True)
 class Slices:
     """Features cut into bundles of `width` columns: the first of each, then the second, and so on.

@@ -26,14 +26,14 @@ class Interactions(Expert):
     """How many products to offer as one candidate."""
     limit: int | None = Field(default=None, ge=1)
     """Use only so many leading columns of each block."""
-    centred: int | None = Field(default=None, ge=1)
+    centered: int | None = Field(default=None, ge=1)
     """Use so many single columns of each group, centred and bounded, as suits a table."""
 
     def start(self, view: View) -> Iterable[Feature]:
         first = [feature[: self.limit] for feature in view.group(self.group)]
         second = [feature[: self.limit] for feature in view.group(self.other or self.group)]
-        if self.centred:
-            return _centred(Pieces(view), first, second, self.centred)
+        if self.centered:
+            return _centred(Pieces(view), first, second, self.centered)
         if self.pairs == "matching":
             return self._matching(first, second)
         return _diagonally(_cut(first, 1), _cut(second, self.bundle), self._is_symmetric)

@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import Field
 
 from auction_core import Expert, Feature, Transform, View
-from experts._offers import Groups, features_of
+from experts._offers import Groups, abridged, features_of
 from featurizers._shared import sample_rows
 from featurizers.clusters import distinct, k_means
 
@@ -36,15 +36,10 @@ class Gaussians(Transform):
     def describe(self, inputs: Sequence[Feature]) -> str:
         last = self.first + len(self.centres) - 1
         span = f"{self.first}..{last}" if last > self.first else self.first
-        return f"{_name(inputs)}#{span}"
+        return f"kernel({abridged(inputs)})#{span}"
 
     def describe_column(self, inputs: Sequence[Feature], index: int) -> str:
-        return f"{_name(inputs)}#{self.first + index}"
-
-
-def _name(inputs: Sequence[Feature]) -> str:
-    names = [feature.name for feature in inputs[:3]] + ["..."] * (len(inputs) > 3)
-    return f"kernel({', '.join(names)})"
+        return f"kernel({abridged(inputs)})#{self.first + index}"
 
 
 class Kernel(Expert):
@@ -53,7 +48,7 @@ class Kernel(Expert):
     kind = "kernel"
     group: Groups
     """The group, or a list of groups, whose columns together make the space."""
-    centres: int = Field(default=100, ge=1)
+    centers: int = Field(default=100, ge=1)
     """How many kernels."""
     bandwidth: float = Field(default=1.0, gt=0)
     """A kernel's standard deviation, in typical distances from a row to its nearest centre."""
@@ -75,7 +70,7 @@ def kernels(view: View, features: Sequence[Feature], options: Kernel) -> Iterato
     spread = points.std(axis=0) if options.standardize else np.ones_like(points[0], np.float32)
     scale = 1 / np.where(spread > 0, spread, 1)
     points = distinct(points, view.rng) * scale
-    if (count := min(options.centres, len(points) // 2)) < 1:
+    if (count := min(options.centers, len(points) // 2)) < 1:
         return
     centres, typical = k_means(points, count, view.rng)
     stretch = float(1 / (options.bandwidth * np.sqrt(2 * max(typical, 1e-12))))

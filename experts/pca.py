@@ -8,7 +8,7 @@ from pydantic import PositiveInt
 from scipy import sparse
 
 from auction_core import Expert, Feature, Transform, View
-from experts._offers import Groups, Slices, features_of
+from experts._offers import Groups, Slices, abridged, features_of
 from featurizers._shared import sample_rows
 
 _SAMPLE_CELLS = 20_000_000
@@ -30,8 +30,7 @@ class Projection(Transform):
         return len(self.offsets)
 
     def describe(self, inputs: Sequence[Feature]) -> str:
-        names = [feature.name for feature in inputs[:3]] + ["..."] * (len(inputs) > 3)
-        return f"pca({', '.join(names)})"
+        return f"pca({abridged(inputs)})"
 
 
 class Pca(Expert):

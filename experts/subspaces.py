@@ -70,7 +70,7 @@ class KernelScavenger(_Gatherer):
     kind = "kernel_scavenger"
     limit: int = Field(default=8, ge=2)
     """The most columns to collect. Distances say little in many dimensions."""
-    centres: PositiveInt = 50
+    centers: PositiveInt = 50
     """How many kernels to offer each time."""
     bandwidth: float = Field(default=0.8, gt=0)
     """A kernel's standard deviation, in typical distances from a row to its nearest centre."""
@@ -84,7 +84,7 @@ class KernelScavenger(_Gatherer):
             return ()
         if self.companions:
             features = (features + _companions(view, features, self.companions))[: self.limit]
-        options = Kernel(group=("",), centres=self.centres, bandwidth=self.bandwidth)
+        options = Kernel(group=("",), centers=self.centers, bandwidth=self.bandwidth)
         return kernels(view, features, options)
 
 

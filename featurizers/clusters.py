@@ -46,6 +46,7 @@ class Classes(Featurizer):
 
     kind = "classes"
     group: Group
+    """The group whose blocks to cluster."""
     sizes: tuple[PositiveInt, ...] = Field(default=(100, 500), min_length=1)
     """The number of classes at each level of detail."""
 

@@ -50,6 +50,7 @@ class Mentions(Featurizer):
 
     kind = "mentions"
     group: Group
+    """The group to average."""
     column: str = "word"
     """The column of words."""
 

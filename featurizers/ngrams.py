@@ -79,6 +79,7 @@ class Ngrams(Featurizer):
 
     kind = "ngrams"
     group: Group
+    """A group of indicators."""
     offsets: tuple[tuple[int, ...], ...] = Field(default=((-1, 0), (0, 1)), min_length=1)
     """Each list of offsets makes one block. Past the end of a sentence counts as a value."""
     min_count: int = Field(default=2, ge=1)

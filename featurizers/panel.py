@@ -65,7 +65,7 @@ class NeighbourMean(Transform):
         return result
 
     def describe(self, inputs: Sequence[Feature]) -> str:
-        return f"neighbours({inputs[0].name}, {self.count})"
+        return f"neighbors({inputs[0].name}, {self.count})"
 
 
 def _nearest(points: np.ndarray, count: int) -> np.ndarray:

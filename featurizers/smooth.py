@@ -41,9 +41,11 @@ class Smooths(Featurizer):
 
     kind = "smooth"
     group: Group
+    """The group to smooth."""
     lengths: tuple[Annotated[float, Field(ge=1)], ...] = Field(default=(3.0, 10.0), min_length=1)
     """The mean distance, in rows, that each smooth reaches. At least 1."""
     sides: tuple[Side, ...] = Field(default=("left", "right"), min_length=1)
+    """Whether to smooth the rows before, the rows after, or both apart."""
     within: Literal["sequence", "document"] = "sequence"
     """Where a smooth stops."""
 

@@ -10,6 +10,7 @@ class Window(Featurizer):
 
     kind = "window"
     group: Group
+    """The group to look at."""
     offsets: tuple[int, ...] = Field(default=(-1, 1, -2, 2), min_length=1)
     """Positions relative to the row: -1 is the word before, and 0 the word itself."""
 

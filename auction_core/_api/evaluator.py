@@ -162,6 +162,18 @@ def sources(feature: Feature) -> frozenset[Feature]:
     return frozenset().union(*map(sources, feature.inputs))
 
 
+def numeric(block: Any, feature: Feature, dtype: type) -> Any:
+    """A Feature's values in a fit's precision, if they are finite numbers alone."""
+    if block.dtype.kind not in "biuf":
+        raise PluginError(f"{feature.name} holds text or dates, not numbers")
+    block = block.astype(dtype, copy=False)
+    if not np.isfinite(block.data if sparse.issparse(block) else block).all():
+        raise PluginError(
+            f"{feature.name} ({feature.transform.kind}) has values that are NaN or infinite"
+        )
+    return block
+
+
 def picked_columns(feature: Feature) -> tuple[int, ...]:
     assert isinstance(feature.transform, Pick)
     return feature.transform.columns

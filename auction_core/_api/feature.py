@@ -293,6 +293,11 @@ def in_order(roots: Iterable[Feature]) -> list[Feature]:
     return list(found)
 
 
+def columns_used(roots: Iterable[Feature]) -> set[str]:
+    """The names of the columns that the recipes read."""
+    return {step.transform.name for step in in_order(roots) if isinstance(step.transform, Column)}
+
+
 def _factors(feature: Feature) -> tuple[Feature, ...]:
     """Products are kept flat, so that (a*b)*c and a*(b*c) are one Feature."""
     return feature.inputs if isinstance(feature.transform, Product) else (feature,)

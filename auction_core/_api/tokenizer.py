@@ -25,8 +25,10 @@ _MODIFIER = r"[\p{M}\p{Emoji_Modifier}\U000e0020-\U000e007f]"
 # No branch matches white space or tells it from the edge of the text. So a run of other
 # characters splits the same wherever it stands, and a corpus needs each distinct run split once.
 _TOKEN = rf"""
-    [A-Za-z]++ (?=[\ \n,;)"]|\Z)                              # these two are for speed alone
+    [A-Za-z]++ (?=[\ \n,;)"]|\Z)                              # these four are for speed alone
   | [,;:()"] (?![^\x00-\x7f])
+  | \. (?=[\ \n])
+  | [A-Za-z]{{7,}}+ (?=\.[\ \n])
   | https?:// [{_VISIBLE}--[<>"]]* [\w/]
   | [nN]{_NOT} | {_CLITIC}
   | (?: (?:\p{{L}}\p{{M}}*\.){{2,8}}+                         # U.S.
@@ -61,7 +63,8 @@ _ZEROS = str.maketrans("123456789", "0" * 9)
 def _pattern() -> Any:
     import regex
 
-    return regex.compile(_TOKEN, regex.VERSION1 | regex.VERBOSE)
+    # The guard spares each space a trial of every branch.
+    return regex.compile(rf"(?![\ \n]) (?:{_TOKEN})", regex.VERSION1 | regex.VERBOSE)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
-from typing import Any, Protocol
+from typing import Any, Protocol, cast
 
 import numpy as np
 from scipy.sparse import issparse
@@ -11,7 +11,7 @@ from scipy.sparse import issparse
 from auction_core._api.errors import ConfigError, PluginError
 from auction_core._api.evaluator import Evaluator
 from auction_core._api.feature import Feature
-from auction_core._api.table import DOCUMENT, SEQUENCE
+from auction_core._api.table import DOCUMENT, SEQUENCE, Table
 from auction_core._api.values import dense, read_only
 
 
@@ -121,6 +121,11 @@ class View:
             )
         values = self._evaluator.rows(feature, rows)
         return read_only(values if sparse and issparse(values) else dense(values))
+
+
+def view_of(table: Table) -> View:
+    """A View with no model, in which a featurizer can run outside any auction."""
+    return View(Evaluator(table), {}, cast(Standing, None), np.random.default_rng(0))
 
 
 def unknown(what: str, name: str, known: Iterable[str]) -> str:

@@ -2,7 +2,7 @@
 
 import logging
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, cast
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -10,11 +10,9 @@ from auction_core._api.errors import AuctionError
 from auction_core._cli.options import DataFile, Dictionary, Encoding, Settings, settings_from
 
 if TYPE_CHECKING:
-    from auction_core._api.view import Standing
     from auction_core._config.plan import Plan
     from auction_core._config.schema import Config
     from auction_core._formats.corpus import Corpus
-    from auction_core._formats.options import ReadOptions
     from auction_core._formats.survey import Survey
 
 # Whether a task reads tagged text, a table (the rest), or whatever the file appears to be.
@@ -32,16 +30,19 @@ def check(
     pairs: Settings = None,
 ) -> None:
     """Show how a data file is read, and list every problem with its line."""
+    from auction_core._config.plan import read_options
     from auction_core._formats.corpus import Corpus
+    from auction_core._formats.options import AnyOptions
     from auction_core._formats.survey import check_columns, survey
 
     settings = settings_from(pairs, encoding=encoding)
     if config is None:
-        plan, found = None, survey(data, _read_options(settings))
+        plan, found = None, survey(data, read_options(AnyOptions, {}, settings))
     else:
         plan = _plan(config, dictionary, settings)
         section = plan.config.data
-        found = survey(data, section, tagged=_READS_TAGS.get(plan.config.task, False))
+        options = AnyOptions(**section.model_dump(include=set(AnyOptions.model_fields)))
+        found = survey(data, options, tagged=_READS_TAGS.get(plan.config.task, False))
         check_columns(found, {key: getattr(section, key, None) for key in _COLUMN_KEYS})
     if isinstance(found.data, Corpus):
         _try_dictionaries(plan or _plan("ner", dictionary, {}), found.data, found)
@@ -56,23 +57,9 @@ def _plan(config: str, dictionary: Path | None, settings: dict[str, Any]) -> "Pl
     return Auction(config, dictionary=dictionary, settings=settings)._plan
 
 
-def _read_options(settings: dict[str, Any]) -> "ReadOptions":
-    from auction_core._config.document import Document
-    from auction_core._config.plan import validate
-    from auction_core._config.schema import Config
-
-    document = Document({"task": "check"})
-    for key, value in settings.items():
-        document.set(key, value)
-    return validate(Config, document.data, document, ()).data
-
-
 def _try_dictionaries(plan: "Plan[Config]", corpus: "Corpus", found: "Survey") -> None:
     """Dictionaries belong to plugins, so run one featurizer for each. It notes the coverage."""
-    import numpy as np
-
-    from auction_core._api.evaluator import Evaluator
-    from auction_core._api.view import View
+    from auction_core._api.view import view_of
     from auction_core._tasks.tagging.inputs import as_table
 
     users = {
@@ -80,10 +67,7 @@ def _try_dictionaries(plan: "Plan[Config]", corpus: "Corpus", found: "Survey") -
         for featurizer in reversed(plan.featurizers.values())
         if "dictionary" in (options := dict(featurizer))
     }
-    no_model = cast("Standing", None)  # Featurizers run before there is one.
-    view = View(
-        Evaluator(as_table(corpus, lowercase=False)), {}, no_model, np.random.default_rng(0)
-    )
+    view = view_of(as_table(corpus, lowercase=False))
 
     def into_report(note: logging.LogRecord) -> bool:
         earlier = found.facts.get("dictionary", "")

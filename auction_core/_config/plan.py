@@ -119,6 +119,16 @@ def validate(model: type[M], data: Mapping[str, Any], document: Document, keys: 
     return valid
 
 
+def read_options(model: type[M], data: Mapping[str, Any], settings: Mapping[str, Any]) -> M:
+    """A `data` section by itself, overridden by dotted keys such as `data.encoding`."""
+    document = Document({"data": data})
+    for key, value in settings.items():
+        document.set(key, value)
+        if not key.startswith("data."):
+            raise document.error(tuple(key.split(".")), "only `data` keys apply here")
+    return validate(model, document.data["data"], document, ("data",))
+
+
 def _explain(model: type[BaseModel], data: Any, problem: Any) -> tuple[Keys, str]:
     where: Keys = problem["loc"]
     if problem["type"] == "extra_forbidden":

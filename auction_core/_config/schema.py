@@ -6,7 +6,7 @@ from typing import Any
 from pydantic import Field
 
 from auction_core._engine.rules import Rules, Section, Terms
-from auction_core._formats.options import ReadOptions
+from auction_core._formats.options import FileOptions
 
 
 class Use(Section):
@@ -25,7 +25,7 @@ class ExpertEntry(Terms, Use):
     """How it bids."""
 
 
-class Data(ReadOptions):
+class Data(FileOptions):
     """The `data` section: the training file, and how to read it."""
 
     train: Path | None = Field(default=None, description="The training file, if `fit` names none.")

@@ -2,13 +2,10 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
-from scipy import sparse
 
-from auction_core._api.errors import PluginError
-from auction_core._api.evaluator import Evaluator
+from auction_core._api.evaluator import Evaluator, numeric
 from auction_core._api.feature import Feature
 from auction_core._api.linear import InverseLink, fold
 from auction_core._api.memory import fits, require
@@ -79,7 +76,7 @@ class Fit:
         )
         value = self.evaluator.value(feature)
         # A term must be finite on the rows that were not drawn as well.
-        self.numeric(value.levels if isinstance(value, Coded) else value, feature)
+        numeric(value.levels if isinstance(value, Coded) else value, feature, self.dtype)
         raw = as_block(dense(take(value, self.rows))).astype(self.dtype, copy=False)
         centre = raw.mean(axis=0, dtype=float).astype(raw.dtype)
         # sum z^2 / sum |z| is about 1/2 for any indicator, so a ridge holds rare ones back.
@@ -98,17 +95,6 @@ class Fit:
         """Whether the model can grow, and still leave room for a final fit on all the rows."""
         final = self.evaluator.table.rows * len(self._scale) * np.dtype(self.dtype).itemsize
         return fits(max(self.bytes_for(_ROOM_COLUMNS), final))
-
-    def numeric(self, block: Any, feature: Feature) -> Any:
-        """`block` in the working precision, if it holds finite numbers alone."""
-        if block.dtype.kind not in "biuf":
-            raise PluginError(f"{feature.name} holds text or dates, not numbers")
-        block = block.astype(self.dtype, copy=False)
-        if not np.isfinite(block.data if sparse.issparse(block) else block).all():
-            raise PluginError(
-                f"{feature.name} ({feature.transform.kind}) has values that are NaN or infinite"
-            )
-        return block
 
     def admit(self, term: Term, scaled: Scaled, remainder: Remainder) -> bool:
         """Add a term's unspanned columns, if it has any. The fit is stale until `refit`."""

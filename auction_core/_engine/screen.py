@@ -8,6 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from auction_core._api.errors import PluginError
+from auction_core._api.evaluator import numeric
 from auction_core._api.feature import Feature
 from auction_core._engine.fit import Fit
 from auction_core._stats.score_test import ScoreTest
@@ -65,7 +66,7 @@ class Block:
         waiting: dict[bool, list[tuple[list[int], Any]]] = {True: [], False: []}
         cells = 0
         for positions, block in fit.evaluator.blocks(features, fit.rows):
-            block = fit.numeric(block, features[positions[0]])
+            block = numeric(block, features[positions[0]], fit.dtype)
             waiting[sparse.issparse(block)].append((positions, block))
             cells += 0 if sparse.issparse(block) else block.size
             if cells >= _BLOCK_CELLS:

@@ -10,7 +10,7 @@ from auction_core._api.errors import AuctionWarning, DataError
 from auction_core._formats.alignment import Alignment, align, from_utf16
 from auction_core._formats.corpus import Corpus
 from auction_core._formats.jsonlines import read_records
-from auction_core._formats.options import ReadOptions
+from auction_core._formats.options import TagOptions
 from auction_core._formats.passages import Passage, batches, join
 from auction_core._formats.problems import FileProblems, Problems, quote, quote_all
 from auction_core._formats.schemes import OUTSIDE, Span, to_tags
@@ -27,7 +27,7 @@ _UTF16_HINT = "counting in UTF-16 units mends this record: --set data.offsets=ut
 class AnnotationReader:
     """Reads tagged JSON Lines. The first record settles whether they are texts or token lists."""
 
-    def __init__(self, name: str, options: ReadOptions, labelled: bool | None) -> None:
+    def __init__(self, name: str, options: TagOptions, labelled: bool | None) -> None:
         self.problems = Problems(name)
         self.options = options
         self.labelled = labelled

@@ -11,7 +11,7 @@ import numpy as np
 from auction_core._api.errors import DataError
 from auction_core._formats import limits
 from auction_core._formats.corpus import Corpus, checked
-from auction_core._formats.options import ReadOptions, delimiter_name
+from auction_core._formats.options import TagOptions, delimiter_name
 from auction_core._formats.problems import Problems, quote
 from auction_core._formats.schemes import OUTSIDE
 
@@ -80,7 +80,7 @@ class _ColumnOrigin:
 class ColumnReader:
     """Reads a column file. Its first tokens settle the delimiter and the columns for the rest."""
 
-    def __init__(self, name: str, options: ReadOptions, labelled: bool | None) -> None:
+    def __init__(self, name: str, options: TagOptions, labelled: bool | None) -> None:
         self.problems = Problems(name)
         self.options = options
         self.labelled = labelled

@@ -9,7 +9,7 @@ import numpy as np
 from auction_core._api.errors import DataError
 from auction_core._formats.columns import document_starts, line_chunks
 from auction_core._formats.corpus import Corpus, checked
-from auction_core._formats.options import ReadOptions
+from auction_core._formats.options import TagOptions
 from auction_core._formats.problems import Problems, quote, quote_all
 from auction_core._formats.schemes import OUTSIDE, detect_scheme
 
@@ -63,7 +63,7 @@ class _ConlluOrigin:
 
 
 class ConlluReader:
-    def __init__(self, name: str, options: ReadOptions, labelled: bool | None) -> None:
+    def __init__(self, name: str, options: TagOptions, labelled: bool | None) -> None:
         self.problems = Problems(name)
         self.options = options
         self.labelled = labelled

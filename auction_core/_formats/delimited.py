@@ -11,7 +11,7 @@ from numpy.dtypes import StringDType
 from auction_core._formats import limits
 from auction_core._formats.grid import Grid, Row, name_key, object_array, sheet_grid
 from auction_core._formats.opening import TextFile
-from auction_core._formats.options import ReadOptions, delimiter_name
+from auction_core._formats.options import GridOptions, delimiter_name
 from auction_core._formats.problems import Problems
 
 _DELIMITERS = "\t;,|"
@@ -23,7 +23,7 @@ _WELL_QUOTED = re.compile(rf"{_TAB_FIELD}(?:[\t\n]{_TAB_FIELD})*+")
 
 def read_delimited(
     text: TextFile,
-    options: ReadOptions,
+    options: GridOptions,
     format: str | None,
     expected: Collection[str],
 ) -> Grid:

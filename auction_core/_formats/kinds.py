@@ -18,7 +18,7 @@ from auction_core._formats.dates import naive, parse_date
 from auction_core._formats.grid import Grid, object_array
 from auction_core._formats.jsonlines import to_line
 from auction_core._formats.numerals import parse_number, plain_numbers, unit_of
-from auction_core._formats.options import ReadOptions
+from auction_core._formats.options import GridOptions
 from auction_core._formats.problems import quote, quote_all
 
 DATE = "datetime64[s]"
@@ -42,6 +42,12 @@ def kind_of(column: np.ndarray) -> str:
     return {"f": "number", "M": "date"}.get(column.dtype.kind, "text")
 
 
+def is_missing(column: np.ndarray) -> np.ndarray:
+    if column.dtype == object:
+        return np.fromiter((value is None for value in column), bool, len(column))
+    return np.isnan(column)
+
+
 def as_text(cell: Any) -> str:
     """A typed cell as a CSV file would hold it, so that 1, 1.0 and "1" are one label."""
     if isinstance(cell, str):
@@ -60,7 +66,7 @@ def as_text(cell: Any) -> str:
 class Converter:
     """Converts the columns of one table, which share a decimal mark and an order of dates."""
 
-    def __init__(self, grid: Grid, options: ReadOptions) -> None:
+    def __init__(self, grid: Grid, options: GridOptions) -> None:
         self.grid = grid
         self.options = options
 
@@ -123,7 +129,7 @@ class Converter:
             return self._finite(name, numbers)
         tidy = {cell: _composed(cell.strip()).replace("\u00a0", " ") for cell in set(cells)}
         cells = [tidy[cell] for cell in cells]
-        counts = Counter({c: n for c, n in Counter(cells).items() if c and not _is_missing(c)})
+        counts = Counter({c: n for c, n in Counter(cells).items() if c and not _spells_missing(c)})
         if not counts and kind is None:
             kind = "text" if any(cells) else "number"
         if kind in (None, "number"):
@@ -206,7 +212,7 @@ class Converter:
         marks = set()
         for cells in self.grid.cells.values():
             texts = {cell.strip() for cell in cells[:10_000].tolist() if isinstance(cell, str)}
-            texts = {text for text in texts if text and not _is_missing(text)}
+            texts = {text for text in texts if text and not _spells_missing(text)}
             fit = [mark for mark in ".," if all(_number(text, mark) is not None for text in texts)]
             marks |= set(fit) if len(fit) == 1 else set()
         return marks.pop() if len(marks) == 1 else None
@@ -242,7 +248,7 @@ def _case_twins(levels: Collection[str]) -> list[str]:
     return [level for level in levels if len(level) > 1 and folded[level.casefold()] > 1]
 
 
-def _is_missing(cell: str) -> bool:
+def _spells_missing(cell: str) -> bool:
     return len(cell) < 8 and cell.lower() in _MISSING
 
 

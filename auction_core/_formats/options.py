@@ -17,8 +17,8 @@ def delimiter_name(delimiter: str) -> str:
     return next((name for name, known in _DELIMITER_NAMES.items() if known == delimiter), delimiter)
 
 
-class ReadOptions(BaseModel):
-    """How to read a data file. Whatever is left unset is detected."""
+class FileOptions(BaseModel):
+    """How to read any data file. Whatever is left unset is detected."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True)
 
@@ -32,6 +32,27 @@ class ReadOptions(BaseModel):
         default=None,
         description="What separates fields: one character, or a name such as `tab` or `space`.",
     )
+    quoting: bool | None = Field(default=None, description="Whether double quotes enclose fields.")
+
+    @field_validator("encoding")
+    @classmethod
+    def _known_encoding(cls, encoding: str | None) -> str | None:
+        return encoding and check_encoding(encoding)
+
+    @field_validator("delimiter")
+    @classmethod
+    def _one_character(cls, delimiter: str | None) -> str | None:
+        if delimiter is None:
+            return None
+        delimiter = _DELIMITER_NAMES.get(delimiter, delimiter)
+        if len(delimiter) != 1 or delimiter in '"\r\n':
+            raise ValueError("give one character other than a quote, or `tab` or `space`")
+        return delimiter
+
+
+class TagOptions(FileOptions):
+    """How to read text that is tagged, or is to be."""
+
     scheme: Scheme | None = Field(
         default=None, description="Tag scheme; `plain` is for labels that are not spans."
     )
@@ -56,11 +77,13 @@ class ReadOptions(BaseModel):
     document: Literal["line", "paragraph", "file"] = Field(
         default="line", description="What makes one document of raw text."
     )
+
+
+class GridOptions(FileOptions):
+    """How to read a table."""
+
     header: int | None = Field(
         default=None, ge=0, description="The line with a table's column names, or 0 for none."
-    )
-    quoting: bool | None = Field(
-        default=None, description="Whether double quotes enclose a table's fields."
     )
     sheet: str | None = Field(default=None, description="The worksheet of an xlsx file.")
     decimal: Literal[".", ","] | None = Field(
@@ -76,17 +99,6 @@ class ReadOptions(BaseModel):
         default={}, description="Columns to read as `number`, `text` or `date`, by name."
     )
 
-    @field_validator("encoding")
-    @classmethod
-    def _known_encoding(cls, encoding: str | None) -> str | None:
-        return encoding and check_encoding(encoding)
 
-    @field_validator("delimiter")
-    @classmethod
-    def _one_character(cls, delimiter: str | None) -> str | None:
-        if delimiter is None:
-            return None
-        delimiter = _DELIMITER_NAMES.get(delimiter, delimiter)
-        if len(delimiter) != 1 or delimiter in '"\r\n':
-            raise ValueError("give one character other than a quote, or `tab` or `space`")
-        return delimiter
+class AnyOptions(TagOptions, GridOptions):
+    """How to read a file that may turn out to be either."""

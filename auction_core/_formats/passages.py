@@ -11,7 +11,7 @@ from auction_core._api.tokenizer import Tokenizer
 from auction_core._formats.alignment import Offsets, utf16_offsets
 from auction_core._formats.corpus import Corpus, checked, starts_of
 from auction_core._formats.jsonlines import to_line
-from auction_core._formats.options import ReadOptions
+from auction_core._formats.options import TagOptions
 from auction_core._formats.problems import Problems
 from auction_core._formats.schemes import Span, to_spans
 
@@ -50,7 +50,7 @@ def batches(passages: Iterable[Passage], size: int | None) -> Iterator[list[Pass
         yield batch
 
 
-def join(passages: list[Passage], options: ReadOptions, problems: Problems) -> Corpus:
+def join(passages: list[Passage], options: TagOptions, problems: Problems) -> Corpus:
     """One corpus from the passages. It has tags if any of them has."""
     starts = starts_of([len(passage.tokens) for passage in passages])
     placed = list(zip(passages, starts.tolist(), strict=True))
@@ -116,7 +116,7 @@ class _PassageOrigin:
 class TextReader:
     """Reads raw text for prediction: a document in each line, each paragraph or the whole file."""
 
-    def __init__(self, name: str, options: ReadOptions, labelled: bool | None) -> None:
+    def __init__(self, name: str, options: TagOptions, labelled: bool | None) -> None:
         self.problems = Problems(name)
         self.options = options
         self.detected = {"document": f"each {options.document}"}

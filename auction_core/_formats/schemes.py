@@ -5,13 +5,10 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from auction_core._api.errors import ConfigError
 from auction_core._formats.options import Scheme
 
 OUTSIDE = "O"
 
-# The prefixes of a span's first, inner and last token, and of a span of one token.
-_PREFIXES = {"io": "IIII", "iob1": "IIII", "iob2": "BIIB", "iobes": "BIES", "bilou": "BILU"}
 _ALLOWED = {"io": "I", "iob1": "BI", "iob2": "BI", "iobes": "BIMES", "bilou": "BILU"}
 _PREFIXED = re.compile(r"([BIMESLU])(?:-(.+))?", re.DOTALL)
 _MISSPELT = re.compile(r"[bi][-_].+|[BI][_.:].+|.+[-_][BI]|[BI]-|[o0]")
@@ -91,21 +88,9 @@ def to_spans(
     return spans
 
 
-def to_tags(spans: Iterable[Span], length: int, scheme: Scheme = "iob2") -> list[str]:
-    """The tags of `length` tokens. The spans must not overlap; `io` merges those that touch."""
-    if scheme != "plain" and scheme not in _PREFIXES:
-        raise ConfigError(f"unknown tag scheme {scheme!r}; use {', '.join(_PREFIXES)} or plain")
+def to_tags(spans: Iterable[Span], length: int) -> list[str]:
+    """The IOB2 tags of `length` tokens. The spans must not overlap."""
     tags = [OUTSIDE] * length
-    previous = None
-    for start, end, label in sorted(spans):
-        if scheme == "plain":
-            tags[start:end] = [label] * (end - start)
-            continue
-        suffix = f"-{label}" if label else ""
-        first, inner, last, single = tuple(_PREFIXES[scheme])
-        if scheme == "iob1" and previous == (start, label):
-            first = single = "B"
-        prefixes = single if end - start == 1 else first + inner * (end - start - 2) + last
-        tags[start:end] = [prefix + suffix for prefix in prefixes]
-        previous = (end, label)
+    for start, end, label in spans:
+        tags[start:end] = [f"B-{label}"] + [f"I-{label}"] * (end - start - 1)
     return tags

@@ -16,7 +16,7 @@ from auction_core._formats.archive import check_unpacked_size
 from auction_core._formats.grid import Grid, Row, object_array, sheet_grid, unique_names
 from auction_core._formats.jsonlines import read_records
 from auction_core._formats.opening import PathLike, TextFile, display_name, open_binary, read_lines
-from auction_core._formats.options import ReadOptions
+from auction_core._formats.options import GridOptions
 from auction_core._formats.problems import FileProblems, Problems, quote, quote_all
 
 _SYSTEM_FILES = ("Thumbs.db", "desktop.ini", "__MACOSX")
@@ -28,7 +28,7 @@ def _contents(path: PathLike) -> bytes:
         return stream.read()
 
 
-def read_xlsx(path: PathLike, options: ReadOptions) -> Grid:
+def read_xlsx(path: PathLike, options: GridOptions) -> Grid:
     from openpyxl import load_workbook
 
     problems = Problems(display_name(path), "row")
@@ -81,7 +81,7 @@ def _rows(sheet: Any, name: str) -> Iterator[Row]:
             yield number, ["" if cell is None else cell for cell in cells]
 
 
-def read_parquet(path: PathLike, options: ReadOptions) -> Grid:
+def read_parquet(path: PathLike, options: GridOptions) -> Grid:
     import polars as pl
 
     name, data = display_name(path), _contents(path)
@@ -116,7 +116,7 @@ def read_json_rows(text: TextFile) -> Grid:
     return Grid("jsonl", cells, list(numbered), problems, records=records)
 
 
-def read_folder(path: PathLike, options: ReadOptions) -> Grid:
+def read_folder(path: PathLike, options: GridOptions) -> Grid:
     """The files under each subfolder, labelled with its name. With no subfolders, no labels."""
     root = Path(path)
     found = (file.relative_to(root) for file in _files_under(root))

@@ -14,9 +14,9 @@ from auction_core._formats.annotations import is_annotated
 from auction_core._formats.columns import HEADER, is_document_mark
 from auction_core._formats.corpus import Corpus
 from auction_core._formats.jsonlines import read_records
-from auction_core._formats.kinds import as_text, kind_of
+from auction_core._formats.kinds import as_text, is_missing, kind_of
 from auction_core._formats.opening import PathLike, TextFile, format_suffix
-from auction_core._formats.options import ReadOptions
+from auction_core._formats.options import AnyOptions
 from auction_core._formats.problems import FileProblems, Problems, quote
 from auction_core._formats.schemes import detect_scheme
 from auction_core._formats.tagged import TaggedFile, detect_format
@@ -36,7 +36,7 @@ class Survey:
     data: Corpus | tables.Columns | None = None
 
 
-def survey(path: PathLike, options: ReadOptions, *, tagged: bool | None = None) -> Survey:
+def survey(path: PathLike, options: AnyOptions, *, tagged: bool | None = None) -> Survey:
     """Read a file as tagged text, as a table or, if `tagged` is None, as it appears to be."""
     found = Survey()
     text = TextFile(path, options.encoding)
@@ -59,7 +59,7 @@ def _messages(error: object) -> list[str]:
     return error.problems if isinstance(error, FileProblems) else [str(error)]
 
 
-def _is_tagged(text: TextFile, options: ReadOptions) -> bool:
+def _is_tagged(text: TextFile, options: AnyOptions) -> bool:
     stated = options.format or tables.SUFFIXES.get(format_suffix(text.path))
     if stated not in (None, "tsv", "jsonl") or Path(text.path).is_dir():
         return stated in ("columns", "conllu", "text")
@@ -101,7 +101,7 @@ def _survey_corpus(source: TaggedFile, labelled: bool | None, found: Survey) -> 
         (found.problems if labelled else found.warnings).append(f"{source.text.name}: {cause}")
 
 
-def _survey_table(text: TextFile, options: ReadOptions, found: Survey) -> None:
+def _survey_table(text: TextFile, options: AnyOptions, found: Survey) -> None:
     grid = tables.read_grid(text, options)
     try:
         found.data = table = tables.convert(grid, options)
@@ -126,22 +126,15 @@ def check_columns(found: Survey, named: Mapping[str, str | None]) -> None:
             found.problems.append(f"data.{role}: {error}")
             continue
         found.facts[role] = name
-        values, where = _present(table[name]), f"{source}: the {role} {quote(name)}"
+        values, where = table[name][~is_missing(table[name])], f"{source}: the {role} {quote(name)}"
         if missing := len(table[name]) - len(values):
             found.warnings.append(f"{where} is missing in {missing:,} of {len(table[name]):,} rows")
         if role == "target" and len(set(map(as_text, values.tolist()))) < 2:
             found.problems.append(f"{where} does not vary, so there is nothing to predict")
 
 
-def _present(column: np.ndarray) -> np.ndarray:
-    """The values of a column that are not missing."""
-    if kind_of(column) == "text":
-        return column[[value is not None for value in column]]
-    return column[~np.isnan(column)]
-
-
 def _describe(column: np.ndarray) -> tuple[str, int, str]:
-    kind, values = kind_of(column), _present(column)
+    kind, values = kind_of(column), column[~is_missing(column)]
     missing = len(column) - len(values)
     if not len(values):
         return kind, missing, "empty"

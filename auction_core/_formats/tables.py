@@ -14,7 +14,7 @@ from auction_core._formats.grid import Grid, name_key
 from auction_core._formats.jsonlines import looks_like_json
 from auction_core._formats.kinds import Converter
 from auction_core._formats.opening import PathLike, TextFile, format_suffix
-from auction_core._formats.options import ReadOptions
+from auction_core._formats.options import GridOptions
 from auction_core._formats.problems import Problems, note_detected, quote, quote_all
 
 SUFFIXES = {
@@ -37,7 +37,7 @@ class Columns(dict[str, np.ndarray]):
 
 
 def read_table(
-    path: PathLike, options: ReadOptions, *, kinds: Mapping[str, str] | None = None
+    path: PathLike, options: GridOptions, *, kinds: Mapping[str, str] | None = None
 ) -> Columns:
     """Read CSV, TSV, JSON Lines, Parquet, xlsx, lines of text, or a folder for each class.
 
@@ -53,11 +53,11 @@ def read_table(
 
 
 def as_columns(
-    data: Any, options: ReadOptions | None = None, *, kinds: Mapping[str, str] | None = None
+    data: Any, options: GridOptions | None = None, *, kinds: Mapping[str, str] | None = None
 ) -> Columns:
     """What `read_table` gives, from a pandas or polars frame or a dict of columns."""
     grid = sources.frame_grid(data, Problems("the data", "row index"), first=0)
-    return convert(grid, options or ReadOptions(), kinds)
+    return convert(grid, options or GridOptions(), kinds)
 
 
 def find_column(names: Iterable[str], wanted: str, *, source: str = "the data") -> str:
@@ -81,7 +81,7 @@ def _matches(names: Collection[str], wanted: Collection[str]) -> dict[str, str]:
     return {name: columns[0] for name, columns in found.items() if len(columns) == 1}
 
 
-def read_grid(text: TextFile, options: ReadOptions, expected: Collection[str] = ()) -> Grid:
+def read_grid(text: TextFile, options: GridOptions, expected: Collection[str] = ()) -> Grid:
     """The cells of a table. `expected` holds the columns that a model needs, if they are known."""
     path = text.path
     format = options.format or SUFFIXES.get(format_suffix(path))
@@ -104,7 +104,7 @@ def read_grid(text: TextFile, options: ReadOptions, expected: Collection[str] = 
     return grid
 
 
-def convert(grid: Grid, options: ReadOptions, kinds: Mapping[str, str] | None = None) -> Columns:
+def convert(grid: Grid, options: GridOptions, kinds: Mapping[str, str] | None = None) -> Columns:
     """Give each column its kind, and raise every problem that the table has."""
     source = grid.problems.name
     if not (grid.lines and grid.cells):

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import chain
+from itertools import chain, pairwise
 from typing import Literal, Protocol, TextIO
 
 from pydantic import ValidationError
@@ -14,7 +14,7 @@ from auction_core._formats.conllu import ConlluReader, is_conllu_row
 from auction_core._formats.corpus import Corpus
 from auction_core._formats.jsonlines import looks_like_json
 from auction_core._formats.opening import PathLike, TextFile, format_suffix
-from auction_core._formats.options import ReadOptions, Scheme
+from auction_core._formats.options import Scheme, TagOptions
 from auction_core._formats.passages import TextReader
 from auction_core._formats.problems import note_detected
 from auction_core._formats.schemes import OUTSIDE
@@ -30,7 +30,7 @@ SUFFIXES = {
 class _Reader(Protocol):
     detected: dict[str, str]
 
-    def __init__(self, name: str, options: ReadOptions, labelled: bool | None) -> None: ...
+    def __init__(self, name: str, options: TagOptions, labelled: bool | None) -> None: ...
 
     def chunks(self, lines: Iterator[str], size: int | None) -> Iterator[Corpus]: ...
 
@@ -63,14 +63,24 @@ def read_conll(
     """
     given = {name: value for name, value in locals().items() if name != "path"}
     try:
-        options = ReadOptions.model_validate(given)
+        options = TagOptions.model_validate(given)
     except ValidationError as error:
         first = error.errors()[0]
         raise ConfigError(f"{first['loc'][0]}={first['input']!r}: {first['msg']}") from None
     return read_tagged(path, options, labelled=None)
 
 
-def read_tagged(path: PathLike, options: ReadOptions, *, labelled: bool | None) -> Corpus:
+def read_sentences(path: PathLike, *, encoding: str | None = None) -> Iterator[list[str]]:
+    """Yield the tokens of each sentence of what `read_conll` reads, without holding the file."""
+    text = TextFile(path, encoding)
+    format = "columns" if (found := detect_format(text)) == "text" else found
+    options = TagOptions.model_validate({"format": format})
+    for corpus in TaggedFile(text, options).chunks(False, _CHUNK_TOKENS):
+        starts = [*corpus.sentence_starts.tolist(), len(corpus.tokens)]
+        yield from (corpus.tokens[start:end] for start, end in pairwise(starts))
+
+
+def read_tagged(path: PathLike, options: TagOptions, *, labelled: bool | None) -> Corpus:
     """Read a whole file. Its tags are required (True), ignored (False) or taken if present."""
     source = TaggedFile(TextFile(path, options.encoding), options)
     corpus = source.read(labelled)
@@ -78,7 +88,7 @@ def read_tagged(path: PathLike, options: ReadOptions, *, labelled: bool | None) 
     return corpus
 
 
-def stream_tagged(path: PathLike, options: ReadOptions) -> Iterator[Corpus]:
+def stream_tagged(path: PathLike, options: TagOptions) -> Iterator[Corpus]:
     """Read for prediction in chunks of whole documents, or of sentences if none is marked."""
     source = TaggedFile(TextFile(path, options.encoding), options)
     yield from source.chunks(False, _CHUNK_TOKENS)
@@ -88,7 +98,7 @@ def stream_tagged(path: PathLike, options: ReadOptions) -> Iterator[Corpus]:
 class TaggedFile:
     """One reading of a file. `detected` says what was found, also after a failure."""
 
-    def __init__(self, text: TextFile, options: ReadOptions) -> None:
+    def __init__(self, text: TextFile, options: TagOptions) -> None:
         self.text = text
         self.options = options
         self.detected: dict[str, str] = {}

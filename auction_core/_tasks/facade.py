@@ -5,7 +5,8 @@ from typing import Any, ClassVar, Generic, Self, TypeVar, cast
 
 from auction_core._api.errors import AuctionError, ConfigError, DataError
 from auction_core._config.document import Source
-from auction_core._tasks.auction import Auction, PathLike, Saveable
+from auction_core._formats.opening import PathLike
+from auction_core._tasks.auction import Auction, Saveable
 from auction_core._tasks.model import Model
 
 M = TypeVar("M", bound=Model)

@@ -14,11 +14,10 @@ from auction_core._api.feature import Column, Feature
 from auction_core._api.linear import fold
 from auction_core._api.table import SEQUENCE, Table
 from auction_core._api.values import as_block
-from auction_core._config.document import Document
-from auction_core._config.plan import validate
+from auction_core._config.plan import read_options
 from auction_core._config.registry import Registry
 from auction_core._config.schema import Config
-from auction_core._formats.options import ReadOptions
+from auction_core._formats.options import FileOptions
 from auction_core._tasks import summary
 from auction_core._tasks.catalog import TASKS, model_type
 from auction_core._tasks.record import Record, load_record, save_record
@@ -36,6 +35,7 @@ class Model(ABC):
     """What `Auction.fit` returns and `Model.load` reads. Each task has a subclass."""
 
     _config_type: ClassVar[type[Config]]
+    _options_type: ClassVar[type[FileOptions]]
 
     def __init__(self, record: Record) -> None:
         self._record = record
@@ -111,25 +111,21 @@ class Model(ABC):
         """Fit on data in memory, or on a Path that is read as the config's `data` says."""
 
     @abstractmethod
-    def _predict_file(self, path: str, options: ReadOptions, output: str) -> None:
+    def _predict_file(self, path: str, options: Any, output: str) -> None:
         """Write predictions in the file's own format. An `output` of "-" is standard output."""
 
     @abstractmethod
-    def _evaluate_file(self, path: str, options: ReadOptions) -> dict[str, float]: ...
+    def _evaluate_file(self, path: str, options: Any) -> dict[str, float]: ...
 
     def _describe(self) -> dict[str, Any]:
         """What `auction show --json` prints."""
         return summary.describe(self._record)
 
-    def _read_options(self, settings: Mapping[str, Any] | None = None) -> ReadOptions:
-        """How to read a later file. `settings` has dotted keys such as `data.encoding`."""
+    def _read_options(self, settings: Mapping[str, Any] | None = None) -> Any:
+        """How to read a later file, as an `_options_type`. `settings` has dotted keys."""
         saved = self._record.config["data"]
-        document = Document({"data": {key: saved[key] for key in _LASTING_OPTIONS}})
-        for key, value in (settings or {}).items():
-            document.set(key, value)
-            if not key.startswith("data."):
-                raise document.error(tuple(key.split(".")), "only `data` keys apply after a fit")
-        return validate(ReadOptions, document.data["data"], document, ("data",))
+        lasting = {key: saved[key] for key in _LASTING_OPTIONS if key in saved}
+        return read_options(self._options_type, lasting, settings or {})
 
     def _scores(self, table: Table) -> np.ndarray:
         """The linear predictor, shape (n, K)."""

@@ -44,8 +44,6 @@ class Problem:
     weights: np.ndarray | None = None
     clusters: np.ndarray | None = None
     """Ids of any sortable type."""
-    locked: Sequence[Feature] = ()
-    """Features to lock as well as the groups in `auction.locked`."""
     dtype: type = np.float64
     labels: Sequence[Any] = ()
     """The classes that the codes stand for."""
@@ -98,7 +96,7 @@ class Selector(Generic[T]):
                 groups[name] = _features(name, featurizer, view, problem)
                 advance()
         view.state.clear()
-        fit.lock([*problem.locked, *(item for name in rules.locked for item in groups[name])])
+        fit.lock([item for name in rules.locked for item in groups[name]])
         transcript = self._transcript(problem)
         run = Run(fit, self.plan.entrants, rules, view_for, transcript)
         try:

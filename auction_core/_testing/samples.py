@@ -8,7 +8,7 @@ import numpy as np
 
 from auction_core._api.table import DOCUMENT, SEQUENCE, Table
 from auction_core._formats.grid import object_array
-from auction_core._formats.options import ReadOptions
+from auction_core._formats.options import GridOptions
 from auction_core._tasks.table.inputs import load
 
 _DOCUMENTS, _LENGTH = 40, 12
@@ -18,7 +18,7 @@ _UNSEEN = "Zq-9ü"
 
 def table_of(data: Any) -> Table:
     """The user's columns, each row standing alone; or else the generated table."""
-    return _generated() if data is None else Table(deepcopy(dict(load(data, ReadOptions()))))
+    return _generated() if data is None else Table(deepcopy(dict(load(data, GridOptions()))))
 
 
 def _generated() -> Table:

@@ -7,7 +7,7 @@ from unittest import mock
 
 import numpy as np
 
-from auction_core import Expert, Feature, View
+from auction_core import Expert, Feature, Featurizer, View
 from auction_core._api.table import Table
 from auction_core._config.document import Document
 from auction_core._config.plan import make_plan
@@ -34,12 +34,27 @@ class InOrder(Expert):
         return [*view.column("signals"), *view.column("nulls")]
 
 
+class Known(Featurizer):
+    """The columns that the model has from the start."""
+
+    kind = "validity.known"
+
+    def features(self, view: View) -> list[Feature]:
+        return [view.column("locked")]
+
+
 def selector_for(rules: Mapping[str, Any], *, bidding: bool) -> Selector[Config]:
     """With `finite` bids nearly all wealth is staked on nulls, the worst case for the promise."""
     expert = {"use": InOrder.kind, "bidder": {"use": "finite"}, "revisit": True}
     experts = {"all": expert} if bidding else {}
-    config = Document({"task": "generated", "auction": rules, "experts": experts})
-    return Selector(make_plan(config, Registry([InOrder]), ["generated"], lambda task: Config))
+    features = {"known": {"use": Known.kind}}
+    auction = {**rules, "locked": ["known"]}
+    config = Document(
+        {"task": "generated", "auction": auction, "features": features, "experts": experts}
+    )
+    return Selector(
+        make_plan(config, Registry([InOrder, Known]), ["generated"], lambda task: Config)
+    )
 
 
 def select(
@@ -57,7 +72,6 @@ def select(
         world.response(),
         weights=world.weights,
         clusters=world.clusters,
-        locked=[table.feature("locked")],
         dtype=case.dtype,
     )
     with _as_if_large(case.rough):

@@ -23,6 +23,7 @@ from featurizers.dictionary.settings import Settings
 from featurizers.dictionary.sources import CorpusFile
 
 _WORKER_WAIT_SECONDS = 60
+_POLL_SECONDS = 5
 
 
 @contextmanager
@@ -40,13 +41,18 @@ def cluster_text(
     except (OSError, ValueError) as error:
         raise ConfigError(f"cannot reach a Dask scheduler at {address}: {error}") from error
     with client:
-        try:
-            client.wait_for_workers(1, timeout=_WORKER_WAIT_SECONDS)
-        except TimeoutError:
-            raise ConfigError(f"no worker has joined; run `dask worker {address}`") from None
+        _wait_for_a_worker(client)
         files = [replace(file, path=os.path.abspath(file.path)) for file in files]  # noqa: PTH100
         # Dask already runs a task on each of a worker's threads.
         yield ClusterText(client, files, tokenizer, replace(resources, threads=1))
+
+
+def _wait_for_a_worker(client: Any) -> None:
+    try:
+        client.wait_for_workers(1, timeout=_WORKER_WAIT_SECONDS)
+    except TimeoutError:
+        address = client.scheduler.address
+        raise AuctionError(f"the cluster has no worker; run `dask worker {address}`") from None
 
 
 class ClusterText:
@@ -83,11 +89,21 @@ class ClusterText:
         with progress(description, total=len(futures)) as advance:
             for file in self._files:
                 try:
-                    result = futures.popleft().result()
+                    result = self._result_of(futures.popleft())
                 except (CancelledError, KilledWorker, OSError) as error:
                     raise AuctionError(f"the cluster failed on {file.path}: {error}") from error
                 yield result
                 advance()
+
+    def _result_of(self, future: Any) -> Any:
+        """Dask would wait for ever once the last worker is lost."""
+        while True:
+            try:
+                return future.result(timeout=_POLL_SECONDS)
+            except TimeoutError:
+                if future.status == "error":
+                    raise
+                _wait_for_a_worker(self._client)
 
 
 def _tally_file(file: CorpusFile, tokenizer: Tokenizer, resources: Resources) -> list[bytes]:

@@ -31,7 +31,7 @@ KeepCase = Annotated[bool, Option("--keep-case", help="Tell `Apple` from `apple`
 KeepDigits = Annotated[bool, Option("--keep-digits", help="Tell `1984` from `2001`.")]
 FormatOption = Annotated[Format | None, Option(help="The files' format, if not the detected one.")]
 Encoding = Annotated[str | None, Option(help="The text encoding, if not UTF-8.")]
-Memory = Annotated[float, Option(help="The memory budget for counting, in gigabytes.")]
+Memory = Annotated[float, Option(help="The most memory to use, in gigabytes.")]
 Threads = Annotated[int | None, Option(help="Threads to use; by default, one for each core.")]
 Scheduler = Annotated[str | None, Option(help="Count on the workers of this Dask scheduler.")]
 BundleOption = Annotated[Bundle, Option(help="word is UD; left and right are V1 and V2.")]

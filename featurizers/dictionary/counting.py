@@ -25,6 +25,7 @@ from featurizers.dictionary.sources import (
     token_batches,
 )
 from featurizers.dictionary.spool import spool
+from featurizers.dictionary.svd import bytes_to_factor
 from featurizers.dictionary.vocabulary import STATISTICS, most_frequent, positions, tally_frame
 
 
@@ -46,8 +47,12 @@ def count(
     format: Format | None = None,
     encoding: str | None = None,
     scheduler: str | None = None,
+    to_factor: bool = False,
 ) -> Counts:
-    """Count text, n-grams and saved counts together. No result depends on their order."""
+    """Count text, n-grams and saved counts together. No result depends on their order.
+
+    With `to_factor`, the table leaves room in the budget for the SVD.
+    """
     if format is not None:
         check_choice("format", format, get_args(Format))
     paths, sentences = separate(sources)
@@ -64,7 +69,7 @@ def count(
         else:
             raise ConfigError("a scheduler needs files that its workers can read, not token lists")
         folder = stack.enter_context(scratch_folder())
-        return _count([*saved.values(), text], folder, settings, tokenizer, resources)
+        return _count([*saved.values(), text], folder, settings, tokenizer, resources, to_factor)
 
 
 def _count(
@@ -73,6 +78,7 @@ def _count(
     settings: Settings,
     tokenizer: Tokenizer,
     resources: Resources,
+    to_factor: bool,
 ) -> Counts:
     tallies = [tally for part in parts for tally in part.tally(folder)]
     vocabulary = most_frequent(tallies, settings.vocabulary, resources) if tallies else None
@@ -81,7 +87,8 @@ def _count(
     table = PairTable(folder, vocabulary, settings, resources)
     for part in parts:
         part.add_pairs(table)
-    cells, values, floor = table.finish()
+    svd = bytes_to_factor(len(vocabulary), settings.rank) if to_factor else 0
+    cells, values, floor = table.finish(resources.cells(len(vocabulary), svd))
     return Counts(
         words=vocabulary["word"].to_list(),
         statistics=vocabulary.select(STATISTICS).to_numpy(),

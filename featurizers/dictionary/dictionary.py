@@ -63,7 +63,7 @@ class AttributeDictionary:
         A file is raw text, a column file, n-gram counts or saved counts. `window`, `rank`,
         `vocabulary` and `scaling` override the preset; the rank is lowered if the text is too
         small for it. `bits` (8 or 4) is the precision of a coordinate, and `sides=False` leaves
-        out the left and right bundles. `memory` is the budget for counting, in gigabytes, and
+        out the left and right bundles. `memory` is the budget in gigabytes, and
         `scheduler` the address of a Dask scheduler whose workers are to count.
         """
         from featurizers.dictionary import building, counting
@@ -77,6 +77,7 @@ class AttributeDictionary:
             format=format,
             encoding=encoding,
             scheduler=scheduler,
+            to_factor=True,
         )
         return cls(building.build(count, settings, resources, sides=sides))
 

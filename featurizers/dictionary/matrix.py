@@ -7,8 +7,12 @@ from numba import njit
 from scipy import sparse
 
 from featurizers.dictionary.counts import Counts
+from featurizers.dictionary.prefetch import prefetch
 from featurizers.dictionary.resources import Resources
 from featurizers.dictionary.settings import Settings
+
+_AHEAD = 16
+_LINE = 16  # float32s in a line of the cache
 
 
 class ContextMatrix:
@@ -19,16 +23,18 @@ class ContextMatrix:
     stored unscaled, so that S_-k, the transpose of S_k, serves for C'. A bag has only k = 0.
     """
 
-    def __init__(self, counts: Counts, settings: Settings, resources: Resources) -> None:
-        self.size = len(counts.words)
+    def __init__(
+        self, blocks: list[sparse.csr_array], settings: Settings, resources: Resources
+    ) -> None:
+        """Takes over `blocks`, which come from `blocks_of`."""
+        self.size = blocks[0].shape[0]
         self._resources = resources
         self._blocks: dict[int, sparse.csr_array] = {}
-        for index in range(counts.blocks):
-            block = _block(counts, index)
-            if counts.positional:
-                self._blocks |= {index + 1: block, -index - 1: block.T.tocsr()}
-            else:
-                self._blocks[0] = block + block.T
+        if settings.positional:
+            for gap, block in enumerate(blocks, 1):
+                self._blocks |= {gap: block, -gap: block.T.tocsr()}
+        else:
+            self._blocks[0] = _symmetric(blocks.pop())
         ones = np.ones(self.size, np.float32)
         totals = {offset: block @ ones for offset, block in self._blocks.items()}
         root, smoothing = (0.5, settings.smoothing) if settings.scaling == "sqrt" else (1.0, 1.0)
@@ -69,15 +75,56 @@ def _inverse_power(totals: np.ndarray, power: float) -> np.ndarray:
     return np.power(totals, -power, out=np.zeros_like(totals), where=totals > 0)
 
 
+def blocks_of(counts: Counts) -> list[sparse.csr_array]:
+    return [_block(counts, index) for index in range(counts.blocks)]
+
+
+def _symmetric(upper: sparse.csr_array) -> sparse.csr_array:
+    """upper + upper', in no more memory than the result: scipy's sum would take twice that."""
+    sizes = np.diff(upper.indptr) + _column_sizes(upper.indices, upper.shape[0])
+    pointers = _narrowed(np.append(0, np.cumsum(sizes - (upper.diagonal() > 0))))
+    columns, values = _mirror(upper.indptr, upper.indices, upper.data, pointers)
+    return sparse.csr_array((values, columns, pointers), shape=upper.shape)
+
+
+@njit(cache=True, nogil=True)
+def _column_sizes(indices: np.ndarray, size: int) -> np.ndarray:
+    """numpy's bincount would first copy the indices into 64 bits."""
+    sizes = np.zeros(size, np.int64)
+    for column in indices:
+        sizes[column] += 1
+    return sizes
+
+
+@njit(cache=True, nogil=True)
+def _mirror(
+    starts: np.ndarray, indices: np.ndarray, data: np.ndarray, pointers: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    columns, values = np.empty(pointers[-1], np.int32), np.empty(pointers[-1], np.float32)
+    free = pointers.copy()
+    for row in range(len(starts) - 1):
+        for at in range(starts[row], starts[row + 1]):
+            column, value = indices[at], data[at]
+            columns[free[row]], values[free[row]] = column, value * (1 + (column == row))
+            free[row] += 1
+            if column != row:
+                columns[free[column]], values[free[column]] = row, value
+                free[column] += 1
+    return columns, values
+
+
+def _narrowed(pointers: np.ndarray) -> np.ndarray:
+    """In 32 bits if they fit, or else scipy widens the columns to match."""
+    return pointers.astype(np.int32) if pointers[-1] < 2**31 else pointers
+
+
 def _block(counts: Counts, index: int) -> sparse.csr_array:
     size = len(counts.words)
     first_cells = (np.arange(size) * counts.blocks + index) * size
     starts = np.searchsorted(counts.cells, first_cells)
     pointers = np.append(0, np.cumsum(np.searchsorted(counts.cells, first_cells + size) - starts))
     columns, values = _gather(counts.cells, counts.values, first_cells, starts, pointers)
-    if pointers[-1] < 2**31:
-        pointers = pointers.astype(np.int32)  # Else scipy widens the columns to match.
-    return sparse.csr_array((values, columns, pointers), shape=(size, size))
+    return sparse.csr_array((values, columns, _narrowed(pointers)), shape=(size, size))
 
 
 @njit(cache=True, nogil=True)
@@ -107,17 +154,21 @@ def _add_rows(
     dense: np.ndarray,
     out: np.ndarray,
 ) -> None:
+    width = out.shape[1]
     for row in range(first, last):
         at, end, factor = pointers[row], pointers[row + 1], scale[row]
         # Four rows at a time, so that their fetches from memory overlap.
         while at + 4 <= end:
+            for coming in columns[at + _AHEAD : at + _AHEAD + 4]:
+                for j in range(0, width, _LINE):
+                    prefetch(dense, coming * width + j)
             a, b, c, d = columns[at], columns[at + 1], columns[at + 2], columns[at + 3]
             u, v, w, x = values[at], values[at + 1], values[at + 2], values[at + 3]
-            for j in range(out.shape[1]):
+            for j in range(width):
                 four = u * dense[a, j] + v * dense[b, j] + w * dense[c, j] + x * dense[d, j]
                 out[row, j] += factor * four
             at += 4
         for rest in range(at, end):
             a, u = columns[rest], factor * values[rest]
-            for j in range(out.shape[1]):
+            for j in range(width):
                 out[row, j] += u * dense[a, j]

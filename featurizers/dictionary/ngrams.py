@@ -16,6 +16,7 @@ _LINE = re.compile(
     r"(?P<words>[^\t]+)\t(?:(?P<total>\d{1,15})|\d{4}\t(?P<year>\d{1,15})(?:\t\d+){1,2}"
     r"|(?P<years>\d{4},\d{1,15},\d+(?:\t\d{4},\d{1,15},\d+)*))\s*"
 )
+_RESAVED = re.compile(r"[^\t ]+(?: [^\t ]+){0,4}[,;]\d+")
 # Google Books repeats each n-gram with parts of speech, which would count it several times.
 _TAGGED = re.compile(r"_(?:NOUN|VERB|ADJ|ADV|PRON|DET|ADP|NUM|CONJ|PRT|ROOT|X|\.)_?(?: |$)")
 _SENTENCE_ENDS = ("</S>", "_END_")
@@ -31,6 +32,11 @@ class Ngram(list[str]):
 def looks_like(lines: list[str]) -> bool:
     """Whether most lines are n-gram counts. The rest are then errors, not text."""
     return 2 * sum(_LINE.fullmatch(line) is not None for line in lines) > len(lines)
+
+
+def looks_resaved(lines: list[str]) -> bool:
+    """Whether a spreadsheet has turned the tabs of such a file into commas or semicolons."""
+    return len(lines) > 1 and all(map(_RESAVED.fullmatch, lines[1:]))
 
 
 def read(lines: Iterable[str], name: str) -> Iterator[Ngram]:

@@ -81,10 +81,10 @@ class PairTable:
         band.unlink()
         return total
 
-    def finish(self) -> tuple[np.ndarray, np.ndarray, int]:
-        """The cells, their counts, and the floor: the least count that lets them fit the budget."""
+    def finish(self, room: int) -> tuple[np.ndarray, np.ndarray, int]:
+        """At most `room` cells, their counts, and the floor: the least count that lets them fit."""
         spilled = sum(band.stat().st_size for band in self._bands if band.exists()) // 16
-        kept = _Commonest(min(self.resources.cells, spilled))
+        kept = _Commonest(min(room, spilled))
         with progress("Merging counts", total=len(self._bands)) as advance:
             for cells, counts in self.totals():
                 kept.add(cells, counts)

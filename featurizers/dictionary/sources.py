@@ -5,7 +5,7 @@ import logging
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, islice, pairwise
+from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
@@ -62,13 +62,11 @@ class CorpusFile:
                 yield Tokens(*ngrams.flatten(batch))
 
     def _sentences(self) -> Iterator[Sequence[str]]:
-        from auction_core.text import read_conll
+        from auction_core.text import read_sentences
 
         if self.path == "-":
             raise DataError("a column file cannot come from standard input; give its path")
-        corpus = read_conll(self.path, encoding=self.encoding)
-        starts = [*corpus.sentence_starts, len(corpus.tokens)]
-        return (corpus.tokens[start:end] for start, end in pairwise(starts))
+        return read_sentences(self.path, encoding=self.encoding)
 
 
 def _detect(path: str, head: list[str]) -> Format:
@@ -81,6 +79,11 @@ def _detect(path: str, head: list[str]) -> Format:
     # Single words with numbers, in sentences, are a column file whose tags are numbers.
     if ngrams.looks_like(filled) and (not has_breaks or any(" " in line for line in filled)):
         return "ngrams"
+    if ngrams.looks_resaved(filled):
+        raise DataError(
+            f"{path} looks like n-gram counts with commas or semicolons; put a tab before each "
+            "count, or give --format text"
+        )
     is_conllu = any(line.count("\t") == _CONLLU_TABS for line in filled[:20])
     if is_conllu or filled[0].startswith("-DOCSTART-") or _looks_like_columns(filled, has_breaks):
         return "columns"

@@ -1,9 +1,9 @@
 """The first pass: a corpus goes to temporary files as numbered tokens, to be read only once."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from threading import Event, Lock
+from threading import Condition, Event
 
 import numpy as np
 import polars as pl
@@ -57,20 +57,19 @@ def spool(
 ) -> list[Segment]:
     """Write the streams into `folder`. Threads unpack several at once, and share one lexicon."""
     writers = [_Writer(folder, tokenizer, resources, weighted) for weighted in (False, True)]
-    lock, stop = Lock(), Event()
+    stop = Event()
 
     def drain(stream: Iterable[Batch]) -> None:
         for batch in stream:
             if stop.is_set():
                 return
             ready = batch if isinstance(batch, Tokens) else Runs.of(batch)
-            with lock:
-                writers[isinstance(ready, Tokens) and ready.weights is not None].write(ready)
-                advance(0, note=f"{sum(writer.written for writer in writers):,} tokens")
+            writers[isinstance(ready, Tokens) and ready.weights is not None].write(ready)
+            advance(0, note=f"{sum(writer.written for writer in writers):,} tokens")
 
     streams = list(streams)
     with progress("Reading text", total=len(streams)) as advance:
-        for _ in resources.map(drain, streams, stop=stop):
+        for _ in replace(resources, threads=resources.readers).map(drain, streams, stop=stop):
             advance()
     return [segment for writer in writers for segment in writer.finish()]
 
@@ -86,6 +85,7 @@ class _Writer:
         self._weighted = weighted
         self._finished: list[Segment] = []
         self._lexicon = Lexicon()
+        self._turn, self._busy = Condition(), 0
 
     @property
     def _segment(self) -> Segment:
@@ -93,16 +93,31 @@ class _Writer:
         return Segment(self._folder / name, self._weighted)
 
     def write(self, batch: Runs | Tokens) -> None:
-        if isinstance(batch, Runs):
-            numbers = self._lexicon.number_text(batch)
-        else:
-            numbers = self._lexicon.number_tokens(batch.tokens)
-            if batch.weights is not None:
-                append(self._segment.weights, np.array(batch.weights, np.int64))
-        append(self._segment.numbers, numbers)
-        self.written += len(numbers)
-        if self._lexicon.size > self._resources.strings:
-            self.finish()
+        """Threads may write at once. The order of the batches in a segment plays no part."""
+        with self._turn:
+            self._turn.wait_for(lambda: not (self._busy and self._is_full()))
+            if self._is_full():
+                self.finish()
+            self._busy += 1
+        try:
+            if isinstance(batch, Runs):
+                self._append(self._lexicon.number_text(batch), None)
+            else:
+                self._append(self._lexicon.number_tokens(batch.tokens), batch.weights)
+        finally:
+            with self._turn:
+                self._busy -= 1
+                self._turn.notify_all()
+
+    def _is_full(self) -> bool:
+        return self._lexicon.size > self._resources.strings
+
+    def _append(self, numbers: np.ndarray, weights: list[int] | None) -> None:
+        with self._turn:
+            if weights is not None:
+                append(self._segment.weights, np.array(weights, np.int64))
+            append(self._segment.numbers, numbers)
+            self.written += len(numbers)
 
     def finish(self) -> list[Segment]:
         """Close the open segment, and return all so far."""

@@ -22,7 +22,7 @@ def factor(
     basis is refined by Q <- orth(C C' Q); the eigenvectors W of Q' C C' Q then give V = C' Q W / D
     and U D = C V. There are fewer columns if the matrix has too low a rank.
     """
-    width = min(_LANES * math.ceil((rank + _EXTRA_COLUMNS) / _LANES), matrix.size)
+    width = _width(matrix.size, rank)
     basis = np.random.default_rng(0).standard_normal((matrix.size, width), np.float32)
     if width == matrix.size:
         basis = np.eye(width, dtype=np.float32)
@@ -43,6 +43,15 @@ def factor(
             image = basis @ rotation
             bundles |= {side: matrix.contexts(offset, image) for side, offset in _SIDES.items()}
     return spectrum, bundles
+
+
+def bytes_to_factor(words: int, rank: int) -> int:
+    """`factor` holds at most five float32 arrays as large as its basis."""
+    return 5 * 4 * words * _width(words, rank)
+
+
+def _width(words: int, rank: int) -> int:
+    return min(_LANES * math.ceil((rank + _EXTRA_COLUMNS) / _LANES), words)
 
 
 def _orthonormal(columns: np.ndarray) -> np.ndarray:

@@ -136,3 +136,19 @@ def test_a_file_that_is_no_config_is_refused(tmp_path, text, message):
 def test_an_unknown_preset_suggests_the_nearest():
     with pytest.raises(ConfigError, match="did you mean 'ner-caseless'"):
         Auction("ner_caseless")
+
+
+@pytest.mark.parametrize(
+    ("preset", "key", "value"),
+    [
+        ("ner", "sheet", "first"),
+        ("table", "scheme", "iob2"),
+        ("documents", "label", "topic"),
+        ("senses", "text", "sentence"),
+        ("cloze", "cluster", "author"),
+        ("cloze", "weight", "votes"),
+    ],
+)
+def test_a_data_key_that_the_task_would_ignore_is_refused(preset, key, value):
+    with pytest.raises(ConfigError, match=f"unknown key '{key}'"):
+        Auction(preset, settings={f"data.{key}": value})

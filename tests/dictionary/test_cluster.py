@@ -2,13 +2,14 @@
 
 import os
 import signal
+import time
 from threading import Timer
 
 import numpy as np
 import pytest
-from distributed import LocalCluster
+from distributed import LocalCluster, get_worker
 
-from auction_core import ConfigError, DataError
+from auction_core import AuctionError, ConfigError, DataError
 from auction_core.text import Tokenizer
 from featurizers.dictionary import cluster as cluster_module
 from featurizers.dictionary.counting import count
@@ -16,18 +17,17 @@ from featurizers.dictionary.resources import Resources
 from featurizers.dictionary.settings import resolve
 
 OPTIONS = resolve("syntax", {"vocabulary": 25}), Tokenizer(), Resources()
+LOOPBACK = {
+    "host": "127.0.0.1",
+    "dashboard_address": None,
+    "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"},
+    "silence_logs": 50,
+}
 
 
 @pytest.fixture(scope="module")
 def address():
-    cluster = LocalCluster(
-        n_workers=2,
-        threads_per_worker=1,
-        host="127.0.0.1",
-        dashboard_address=None,
-        scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
-        silence_logs=50,
-    )
+    cluster = LocalCluster(n_workers=2, threads_per_worker=1, **LOOPBACK)
     # A client waits for as long as its scheduler lives, so this makes a stall a failure.
     watchdog = Timer(180, cluster.close)
     with cluster:
@@ -84,3 +84,23 @@ def test_workers_need_files(address, sentences):
     for sources in (sentences, "-"):
         with pytest.raises(ConfigError, match="needs files that its workers can read"):
             count(sources, *OPTIONS, scheduler=address)
+
+
+def test_losing_the_last_worker_is_an_error_and_no_endless_wait(corpus, monkeypatch):
+    def leave(*arguments):
+        worker = get_worker()
+        worker.loop.add_callback(worker.close, executor_wait=False)
+        time.sleep(1)
+
+    monkeypatch.setattr(cluster_module, "_tally_file", leave)
+    monkeypatch.setattr(cluster_module, "_POLL_SECONDS", 0.2)
+    monkeypatch.setattr(cluster_module, "_WORKER_WAIT_SECONDS", 1)
+    options = {
+        "n_workers": 1,
+        "threads_per_worker": 1,
+        "processes": False,
+        "protocol": "tcp",
+        **LOOPBACK,
+    }
+    with LocalCluster(**options) as cluster, pytest.raises(AuctionError, match="has no worker"):
+        count(corpus, *OPTIONS, scheduler=cluster.scheduler_address)

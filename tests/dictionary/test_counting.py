@@ -2,19 +2,20 @@ import gzip
 import lzma
 import random
 from collections import Counter
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
 
 from auction_core import ConfigError, DataError
-from auction_core.text import Tokenizer
+from auction_core.text import Tokenizer, read_sentences
 from featurizers.dictionary import counting, sources
 from featurizers.dictionary.resources import Resources
 from featurizers.dictionary.settings import resolve
 
 
-def count(files, preset="syntax", *, memory=1.0, format=None, encoding=None, **options):
-    settings, resources = resolve(preset, options), Resources(memory, threads=2)
+def count(files, preset="syntax", *, format=None, encoding=None, **options):
+    settings, resources = resolve(preset, options), Resources(threads=2)
     return counting.count(files, settings, Tokenizer(), resources, format=format, encoding=encoding)
 
 
@@ -62,11 +63,13 @@ def test_counts_equal_a_plain_loop(zipf, preset, window):
 
 def test_a_tight_budget_drops_only_the_rarest_pairs(zipf, tmp_path, monkeypatch):
     monkeypatch.setattr(sources, "_BATCH_SIZE", 1500)
-    counts = count(write(tmp_path / "a.txt", zipf), memory=3e-5)
-    exact, room = by_hand(zipf, counts.words), Resources(3e-5).cells
+    statistics = count(zipf).statistics
+    monkeypatch.setattr(Resources, "_free", 3e4)
+    counts = count(write(tmp_path / "a.txt", zipf))
+    exact, room = by_hand(zipf, counts.words), Resources().cells(len(counts.words), 0)
     assert table(counts) == {pair: n for pair, n in exact.items() if n >= counts.floor}
     assert len(counts.cells) <= room < sum(n >= counts.floor - 1 for n in exact.values())
-    assert np.array_equal(counts.statistics, count(zipf).statistics)
+    assert np.array_equal(counts.statistics, statistics)
 
 
 def test_capitals_are_counted_only_inside_a_sentence(tmp_path):
@@ -153,3 +156,37 @@ def test_saved_counts_merge_with_each_other_and_with_text(zipf, tmp_path, preset
 def test_unusable_sources(given, message):
     with pytest.raises(DataError, match=message):
         count(given)
+
+
+def test_threads_that_share_a_small_lexicon_lose_no_token(zipf, tmp_path, monkeypatch):
+    expected = count(zipf * 6)
+    for part in range(6):
+        write(tmp_path / f"{part}.txt", zipf[part:] + zipf[:part])
+    monkeypatch.setattr(sources, "_BATCH_SIZE", 600)
+    monkeypatch.setattr(Resources, "strings", 180)
+    assert table(count(tmp_path)) == table(expected)
+
+
+def test_a_fault_in_one_reader_is_the_error_that_is_raised(zipf, tmp_path, monkeypatch):
+    for part in range(3):
+        write(tmp_path / f"{part}.txt", zipf)
+    monkeypatch.setattr(sources, "_BATCH_SIZE", 600)
+    monkeypatch.setattr(Tokenizer, "tokens", Mock(side_effect=MemoryError))
+    with pytest.raises(MemoryError):
+        count(tmp_path)
+
+
+@pytest.mark.parametrize("mark", ",;")
+def test_ngram_counts_from_a_spreadsheet_are_not_taken_for_text(tmp_path, mark):
+    (tmp_path / "2gm.csv").write_text(f"ngram{mark}count\nof the{mark}90\nthe end{mark}5\n")
+    with pytest.raises(DataError, match="put a tab before each count"):
+        count(tmp_path)
+    assert "the" in count(tmp_path, format="text").words
+
+
+def test_a_column_file_is_read_a_part_at_a_time(tmp_path):
+    (tmp_path / "train.conll").write_text("Ann B-PER\nwon O\n\n" * 200_000 + "one two three\n")
+    sentences = read_sentences(tmp_path / "train.conll")
+    assert next(sentences) == ["Ann", "won"]
+    with pytest.raises(DataError, match="line 600001"):
+        list(sentences)

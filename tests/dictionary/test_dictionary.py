@@ -3,10 +3,11 @@ import logging
 import numpy as np
 import pytest
 
-from auction_core import ConfigError, DataError
+from auction_core import AuctionWarning, ConfigError, DataError
 from auction_core.files import read_archive, write_archive
 from auction_core.text import Tokenizer
 from featurizers import AttributeDictionary
+from featurizers.dictionary import building
 from featurizers.dictionary.quantized import Quantized
 
 
@@ -94,3 +95,9 @@ def test_the_english_dictionary():
     assert english.rank == 100
     assert "thursday" in dict(english.neighbors("Tuesday"))
     assert sum(word.endswith("ing") for word, _ in english.neighbors("flurbing")) >= 5
+
+
+def test_a_rank_that_the_budget_cannot_hold_is_announced(sentences, monkeypatch):
+    monkeypatch.setattr(building, "bytes_to_factor", lambda words, rank: 3e9)
+    with pytest.warns(AuctionWarning, match=r"about 3\.6 GB, over the budget of 2; lower"):
+        AttributeDictionary.build(sentences, rank=5)

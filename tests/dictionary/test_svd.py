@@ -4,7 +4,7 @@ import pytest
 from auction_core.text import Tokenizer
 from featurizers import AttributeDictionary
 from featurizers.dictionary.counting import count
-from featurizers.dictionary.matrix import ContextMatrix
+from featurizers.dictionary.matrix import ContextMatrix, blocks_of
 from featurizers.dictionary.resources import Resources
 from featurizers.dictionary.settings import resolve
 from featurizers.dictionary.svd import factor
@@ -46,7 +46,7 @@ def test_factors_agree_with_a_dense_svd(chain, preset, scaling):
         assert d[0] == pytest.approx(1)
 
     rank = RANK if preset == "syntax" else 2
-    matrix = ContextMatrix(counts, settings, resources)
+    matrix = ContextMatrix(blocks_of(counts), settings, resources)
     spectrum, bundles = factor(matrix, rank, sides=preset == "syntax")
     kept = slice(1, rank + 1)
     signs = np.sign(np.sum(bundles["word"] * u[:, kept], axis=0))

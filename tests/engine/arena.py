@@ -8,7 +8,7 @@ import numpy as np
 from hypothesis import settings
 from hypothesis import strategies as st
 
-from auction_core import AuctionWarning, Bidder, Expert, Transform
+from auction_core import AuctionWarning, Bidder, Expert, Featurizer, Transform
 from auction_core._api.table import Table
 from auction_core._config.document import Document
 from auction_core._config.plan import make_plan
@@ -80,6 +80,14 @@ class Crosser(Expert):
                 yield verdict.features[0] * view.column("x")[column]
 
 
+class Picked(Featurizer):
+    kind = "test.picked"
+    columns: tuple[int, ...]
+
+    def features(self, view):
+        return [view.column("x")[key] for key in self.columns]
+
+
 class Fixed(Bidder):
     kind = "test.fixed"
     amount: float
@@ -88,7 +96,7 @@ class Fixed(Bidder):
         return self.amount
 
 
-PLUGINS = [Listed, Endless, Crosser, Fixed, Noise, Times]
+PLUGINS = [Listed, Endless, Crosser, Picked, Fixed, Noise, Times]
 
 
 def problem(family="gaussian", *, seed=0, rows=ROWS, clustered=False, dtype=np.float64):
@@ -120,8 +128,12 @@ def _registry(*plugins):
     return Registry([*PLUGINS, *plugins])
 
 
-def selector(experts, *, plugins=(), checkpoint=None, **rules):
-    document = Document({"task": "test", "auction": rules, "experts": experts})
+def selector(experts, *, plugins=(), checkpoint=None, locked=(), **rules):
+    features = {"locked": {"use": Picked.kind, "options": {"columns": locked}}}
+    rules["locked"] = ["locked"] if locked else []
+    document = Document(
+        {"task": "test", "auction": rules, "features": features, "experts": experts}
+    )
     plan = make_plan(document, _registry(*plugins), ["test"], lambda task: Config)
     return Selector(plan, checkpoint)
 

@@ -73,10 +73,8 @@ def test_a_batch_admits_one_of_two_near_twins():
 
 
 def test_locked_terms_enter_first_and_cost_nothing():
-    data = problem()
-    x = data.table.feature("x")
     experts = {"all": listed(NULLS[0], COPY_OF_FIRST, 1, bidder=fixed(0.01))}
-    selection = hold(experts, replace(data, locked=[x[NULLS[0]], x[0]]), max_terms=1)
+    selection = hold(experts, locked=[NULLS[0], 0], max_terms=1)
     rounds = selection.ledger.to_frame()
     assert [term.expert for term in selection.fit.terms] == [None, None, "all"]
     assert rounds.outcome.tolist() == ["spanned", "accepted"]

@@ -7,7 +7,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from auction_core import AuctionWarning, DataError
-from auction_core._formats.options import ReadOptions
+from auction_core._formats.options import TagOptions
 from auction_core._formats.tagged import read_tagged, stream_tagged, write_tagged
 from auction_core.text import Tokenizer, read_conll
 
@@ -22,7 +22,7 @@ def jsonl(write):
 
 def tag_every_token(path, **options):
     out = io.StringIO()
-    for chunk in stream_tagged(path, ReadOptions(**options)):
+    for chunk in stream_tagged(path, TagOptions(**options)):
         count = len(chunk.tokens)
         write_tagged(chunk, ["B-X"] * count, out, probabilities=[n / 8 for n in range(count)])
     return [json.loads(line) for line in out.getvalue().split("\n")[:-1]]
@@ -107,7 +107,7 @@ def test_token_lists(jsonl):
 )
 def test_refusals(write, line, cause):
     with pytest.raises(DataError, match=cause):
-        read_tagged(write("a.jsonl", line), ReadOptions(), labelled=True)
+        read_tagged(write("a.jsonl", line), TagOptions(), labelled=True)
 
 
 @pytest.mark.parametrize("text", ["Jim is at IBM\nAnn is at NASA\n", "Jim\n", "{braces} first\n"])

@@ -11,7 +11,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from auction_core import DataError
-from auction_core._formats.options import ReadOptions
+from auction_core._formats.options import AnyOptions
 from auction_core._formats.survey import survey
 from auction_core._formats.table_output import write_table
 from auction_core._formats.tables import as_columns, read_table
@@ -86,7 +86,7 @@ def read_every_way(path, options):
     options=st.sampled_from([{}, {"misaligned": "drop", "offsets": "utf16", "header": 0}]),
 )
 def test_text_formats(write, content, suffix, options):
-    read_every_way(write(f"a.{suffix}", content), ReadOptions(**options))
+    read_every_way(write(f"a.{suffix}", content), AnyOptions(**options))
 
 
 @pytest.mark.parametrize("suffix", ["xlsx", "parquet"])
@@ -99,7 +99,7 @@ def test_damaged_binary_tables(tmp_path, suffix):
         damaged[generator.randrange(len(data))] ^= generator.randrange(1, 256)
         path.write_bytes(damaged)
         try:
-            read_table(path, ReadOptions())
+            read_table(path, AnyOptions())
         except DataError:
             refused += 1
     assert refused

@@ -8,7 +8,7 @@ import pytest
 
 from auction_core._cli import main
 from auction_core._cli.check import check
-from auction_core._formats.options import ReadOptions
+from auction_core._formats.options import AnyOptions
 from auction_core._formats.survey import check_columns, survey
 
 COLUMNS = "-DOCSTART- O\n\nJosé I-PÉR\nran O\n\nAnn I-PÉR\nBo B-PÉR\nEd I-PÉR\nsat O\nCy I-PÉR\n"
@@ -65,11 +65,11 @@ def test_a_table_from_standard_input(run, monkeypatch):
     ],
 )
 def test_with_no_config_the_content_decides(write, name, text, format):
-    assert survey(write(name, text), ReadOptions()).facts["format"] == format
+    assert survey(write(name, text), AnyOptions()).facts["format"] == format
 
 
 def test_the_columns_that_a_config_names(write):
-    found = survey(write("a.csv", "Paid,county\nyes,a\n,b\n"), ReadOptions(), tagged=False)
+    found = survey(write("a.csv", "Paid,county\nyes,a\n,b\n"), AnyOptions(), tagged=False)
     check_columns(found, {"target": "paid", "cluster": "country", "weight": None})
     assert "'Paid' is missing in 1 of 2 rows" in found.warnings[0]
     assert "does not vary" in found.problems[0]

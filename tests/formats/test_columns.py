@@ -5,7 +5,7 @@ import pytest
 
 from auction_core import ConfigError, DataError
 from auction_core._formats import tagged
-from auction_core._formats.options import ReadOptions
+from auction_core._formats.options import TagOptions
 from auction_core._formats.tagged import read_tagged, stream_tagged, write_tagged
 from auction_core.text import read_conll
 
@@ -27,7 +27,7 @@ CONLLU = """\
 
 def predicted(path, tag, **options):
     out = io.StringIO()
-    for chunk in stream_tagged(path, ReadOptions(**options)):
+    for chunk in stream_tagged(path, TagOptions(**options)):
         write_tagged(chunk, [tag] * len(chunk.tokens), out)
     return out.getvalue()
 
@@ -96,7 +96,7 @@ def test_every_problem_has_its_line(write):
 )
 def test_refusals(write, text, cause):
     with pytest.raises(DataError, match=cause):
-        read_tagged(write("a", text), ReadOptions(), labelled=True)
+        read_tagged(write("a", text), TagOptions(), labelled=True)
 
 
 def test_prediction_keeps_every_line_and_needs_no_gold(write):
@@ -112,7 +112,7 @@ def test_streaming_cuts_only_between_documents(write, monkeypatch, text):
     path = write("a", text)
     whole, written = read_conll(path), predicted(path, "O")
     monkeypatch.setattr(tagged, "_CHUNK_TOKENS", 7)
-    chunks = list(stream_tagged(path, ReadOptions()))
+    chunks = list(stream_tagged(path, TagOptions()))
     assert len(chunks) > 3
     assert [s.tokens for chunk in chunks for s in chunk] == [s.tokens for s in whole]
     if whole.document_starts is not None:

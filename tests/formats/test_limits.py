@@ -9,6 +9,7 @@ import sys
 import zipfile
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from auction_core._formats import limits
@@ -24,14 +25,15 @@ resource.setrlimit(resource.RLIMIT_CPU, (60, 60))
 from auction_core import DataError
 from auction_core.files import read_archive
 from auction_core.text import read_conll
-from auction_core._formats.tables import ReadOptions, read_table
+from auction_core._formats.options import GridOptions
+from auction_core._formats.tables import read_table
 
 def outcome(path):
     try:
         if path.endswith(".model"):
             return str(read_archive(path, kind="model", version=1))
         if "table" in path:
-            return str(list(read_table(path, ReadOptions())))
+            return str(list(read_table(path, GridOptions())))
         return repr(read_conll(path))
     except DataError as error:
         return str(error)
@@ -60,6 +62,17 @@ def zip_that_claims(size):
         archive.writestr("header.json", json.dumps(header))
         archive.writestr("meta.json", "{}")
         archive.getinfo("meta.json").file_size = size
+    return out.getvalue()
+
+
+def archive_with_an_array_that_claims(shape):
+    header = {"format": "feature-auction", "kind": "model", "version": 1}
+    with zipfile.ZipFile(out := io.BytesIO(), "w") as archive:
+        archive.writestr("header.json", json.dumps(header))
+        archive.writestr("meta.json", "{}")
+        with archive.open("arrays/a.npy", "w") as member:
+            fields = {"descr": "<f8", "fortran_order": False, "shape": shape}
+            np.lib.format.write_array_header_1_0(member, fields)
     return out.getvalue()
 
 
@@ -107,3 +120,13 @@ def test_the_manual_states_every_limit():
     stated = manual.partition("## Limits")[2]
     values = [value for name, value in vars(limits).items() if name.isupper()]
     assert [value for value in values if f"| {value:,} |" not in stated] == []
+
+
+def test_a_claimed_shape_and_endless_problems_are_refused_within_the_caps(tmp_path):
+    files = {
+        "shape.model": archive_with_an_array_that_claims((10**6, 10**6)),
+        "problems.jsonl": '{"a":\n' * 10**6,
+    }
+    found = outcomes(tmp_path, files)
+    assert "does not hold the shape (1000000, 1000000)" in found["shape.model"]
+    assert f"and {limits.PROBLEMS - 19:,} more" in found["problems.jsonl"]

@@ -15,10 +15,25 @@ WRITTEN = {
 }
 
 
+# The prefixes of a span's first, inner and last token, and of a span of one token.
+PREFIXES = {"io": "IIII", "iob1": "IIII", "iob2": "BIIB", "iobes": "BIES", "bilou": "BILU"}
+
+
+def written(spans, length, scheme):
+    tags, previous = ["O"] * length, None
+    for start, end, label in spans:
+        first, inner, last, single = PREFIXES[scheme]
+        if scheme == "iob1" and previous == (start, label):
+            first = single = "B"
+        prefixes = single if end - start == 1 else first + inner * (end - start - 2) + last
+        tags[start:end], previous = [f"{prefix}-{label}" for prefix in prefixes], (end, label)
+    return tags
+
+
 @pytest.mark.parametrize("scheme", WRITTEN)
 def test_each_scheme_by_example(scheme):
     tags = WRITTEN[scheme].split()
-    assert to_tags(SPANS, 8, scheme) == tags
+    assert written(SPANS, 8, scheme) == tags
     assert detect_scheme(tags) == scheme
     assert to_spans(tags, [0]) == SPANS
 
@@ -50,9 +65,10 @@ def test_spans_survive_every_scheme_in_turn(steps):
     for gap, length, label in steps:
         spans.append(Span(end + gap, end := end + gap + length, label))
     for scheme in WRITTEN:
-        assert to_spans(to_tags(spans, end + 1, scheme), [0]) == spans
-    merged = to_tags(spans, end, "io")
-    assert to_tags(to_spans(merged, [0], "io"), end, "io") == merged
+        assert to_spans(written(spans, end + 1, scheme), [0]) == spans
+    assert to_tags(spans, end) == written(spans, end, "iob2")
+    merged = written(spans, end, "io")
+    assert written(to_spans(merged, [0], "io"), end, "io") == merged
 
 
 @settings(derandomize=True, database=None, deadline=None)

@@ -11,7 +11,7 @@ import pytest
 
 from auction_core import AuctionWarning, DataError
 from auction_core._formats import limits
-from auction_core._formats.options import ReadOptions
+from auction_core._formats.options import GridOptions
 from auction_core._formats.table_output import write_table
 from auction_core._formats.tables import as_columns, find_column, read_table
 
@@ -25,7 +25,7 @@ KINDS = {"country": "text", "amount": "number", "opened": "date"}
 
 
 def read(path, kinds=None, **options):
-    return read_table(path, ReadOptions(**options), kinds=kinds)
+    return read_table(path, GridOptions(**options), kinds=kinds)
 
 
 def plain(table):
@@ -48,7 +48,7 @@ def column(write):
 
     def column(cells, **options):
         text = "x\ty\n" + "".join(f"{cell}\t{row}\n" for row, cell in enumerate(cells))
-        return plain(read_table(write("a.tsv", text), ReadOptions(**options)))["x"]
+        return plain(read_table(write("a.tsv", text), GridOptions(**options)))["x"]
 
     return column
 

@@ -49,3 +49,11 @@ def test_conforms(entry, files):
     options |= OPTIONS.get(entry.component.kind, {})
     group = options.get("group", "inputs")
     check_component(entry.component(**options), features={group: GROUPS[group]})
+
+
+def test_every_component_and_option_has_help():
+    silent = [entry.component.kind for entry in ENTRIES if not entry.summary]
+    for entry in ENTRIES:
+        fields = entry.component.model_fields.items()
+        silent += [f"{entry.component.kind}.{key}" for key, f in fields if not f.description]
+    assert silent == []

@@ -145,7 +145,7 @@ def test_the_schema_and_a_fit_agree_on_what_is_wrong(plant, auction):
     right = [
         config("acme.cubes", mood="keen"),
         config("raw", group=["inputs"], bundle="whole"),
-        config("raw") | {"data": {"exclude": "id", "label": 2}},
+        config("raw") | {"data": {"exclude": "id", "target": 2}},
         with_expert(bidder={"use": "geometric", "options": {"rate": 0.5}}),
     ]
     wrong = [

@@ -1,6 +1,7 @@
 """Makes the files in saved/, from generated data. One that exists is never made again.
 
-For a new task or format, add a line to MODELS and run `python tests/release/saved_files.py`.
+For a new task, transform or format, add to MODELS and run `python tests/release/saved_files.py`
+from the root of the checkout.
 """
 
 import json
@@ -9,12 +10,15 @@ from pathlib import Path
 
 import numpy as np
 
-from auction_core import Auction, Model
+from auction_core import Auction, Featurizer, Model
+from auction_core._api.feature import Stack
+from auction_core._api.linear import InverseLink
 from auction_core._tasks.tagging.generated import generated_corpus
 from auction_core.text import Corpus
 from featurizers import AttributeDictionary
 
 SAVED = Path(__file__).with_name("saved")
+ROOT = SAVED.parents[2]
 DICTIONARY = SAVED / "1-small.dict"
 WORDS = ["Paris", "bought", "unheard-of", "12"]
 
@@ -54,8 +58,62 @@ def marked():
     }
 
 
+def panel():
+    rng = np.random.default_rng(0)
+    unit, time = np.divmod(np.arange(120), 6)
+    x, z, noise = rng.lognormal(size=(3, 120))
+    day = np.datetime64("2024-01-01") + 40 * time
+    return {"unit": unit, "day": day.astype(str), "x": x, "z": z, "y": x + noise}
+
+
+class Offered(Featurizer):
+    """What a few experts would offer, so that it can be locked in a model whatever its worth."""
+
+    kind = "test.offered"
+
+    def features(self, view):
+        from experts.bumps import Bump
+        from experts.kernel import Kernel
+        from experts.pca import Pca
+        from experts.smooths import Smooths
+
+        x, z = view.group("inputs")
+        yield Bump(centres=(1, 1), widths=(1, 2)).of(x, z)
+        yield Stack().of(x * x, x * z)
+        yield InverseLink(link="logit").of(z)
+        yield from Kernel(group="inputs", centers=2).start(view)
+        yield from Pca(group="inputs", components=1).start(view)
+        yield from Smooths(group="inputs", along="z", lengths=[10]).start(view)
+
+
+def locking(task, features, **more):
+    """A config whose model holds these groups, for the transforms that no preset is sure to use."""
+    config = {"task": task, "features": features, **more}
+    return config | {"auction": {"locked": list(features)[1:]}}
+
+
+def use(kind, **options):
+    return {"use": kind, "options": options}
+
+
+OF_PANELS = {
+    "inputs": use("numbers", columns=["x", "z"]),
+    "tamed": use("tamed", columns="x"),
+    "ranks": use("ranks", columns="z"),
+    "dates": use("dates", seasons=["weekday"]),
+    "past": use("lags", columns="x", unit="unit", time="day", lags=[1]),
+    "near": use("neighbors", columns="z", coordinates=["unit"], time="day"),
+    "offered": use(Offered.kind),
+}
+OF_WORDS = {
+    "state": use("states"),
+    "classes": use("classes", group="state", sizes=[4]),
+    "mentions": use("mentions", group="state"),
+    "smooth": use("smooth", group="state", lengths=[3]),
+    "lists": use("word_lists", files=[SAVED.relative_to(ROOT) / "places.txt"]),
+}
 SENTENCES = ["Nina Walsh flew from Oslo to Zürich on Friday .", "Acme Corp said that sales rose ."]
-# name: (preset, settings, training data, data to predict)
+# name: (config, settings, training data, data to predict)
 MODELS = {
     "1-tagging": ("ner", {}, lambda: generated_corpus(200, seed=0), SENTENCES),
     "1-table": (
@@ -73,6 +131,19 @@ MODELS = {
         ["[[Jordan]] flew to Oslo .", "In [[Jordan]] , costs fell ."],
     ),
     "1-cloze": ("cloze", {"model.choices": ["in", "on"]}, texts, ["Sales rose ___ Friday ."]),
+    "1-table-panel": (
+        locking("table", OF_PANELS),
+        {},
+        panel,
+        {key: values[:14].tolist() for key, values in panel().items()},
+    ),
+    "1-tagging-lists": (
+        locking("tagging", OF_WORDS),
+        {},
+        lambda: generated_corpus(100, seed=0),
+        [*SENTENCES, "Oslo said that Nina Walsh rose ."],
+    ),
+    "1-documents-gaussian": ("documents", {"model.classifier": "gaussian"}, labelled, SENTENCES),
 }
 
 
@@ -95,10 +166,11 @@ def main():
         loaded = AttributeDictionary.load(DICTIONARY)
         vectors = {name: loaded.vectors(WORDS, bundle=name).tolist() for name in loaded.bundles}
         DICTIONARY.with_suffix(".json").write_text(json.dumps(vectors) + "\n")
-    for name, (preset, settings, training, data) in MODELS.items():
+    for name, (config, settings, training, data) in MODELS.items():
         if not (path := SAVED / f"{name}.model").exists():
-            dictionary = None if preset == "table" else DICTIONARY.relative_to(Path.cwd())
-            Auction(preset, dictionary=dictionary, settings=settings).fit(training()).save(path)
+            dictionary = None if "table" in name else DICTIONARY.relative_to(ROOT)
+            auction = Auction(config, dictionary=dictionary, settings=settings, plugins=[Offered])
+            auction.fit(training()).save(path)
             model = Model.load(path)
             labels, numbers = outputs(model, data)
             story = {"terms": model.terms, "rounds": len(model.ledger)}

@@ -7,15 +7,22 @@ import dataclasses
 import inspect
 from importlib import import_module
 from pathlib import Path
+from typing import Literal, get_args, get_origin
 
+import numpy as np
 import typer
 from pydantic import BaseModel
 
+from auction_core import AuctionClassifier
+from auction_core._api import hooks
+from auction_core._api.table import Table
+from auction_core._api.view import view_of
 from auction_core._cli.main import build_app
 from auction_core._config.plan import _nested
 from auction_core._config.presets import preset_names
 from auction_core._config.registry import Registry
 from auction_core._tasks.catalog import TASKS, model_type
+from auction_core.text import Corpus
 
 PINNED = Path(__file__).with_name("surface.txt")
 MODULES = ["auction_core", "featurizers"]
@@ -58,7 +65,7 @@ BUILT = ("Auction", "Classifier", "Regressor", "Features", "Tagger", "Cloze", "I
 def flags(name, command):
     yield name
     for parameter in command.params:
-        yield from (f"{name} {option}" for option in parameter.opts)
+        yield from (f"{name} {option}" for option in parameter.opts + parameter.secondary_opts)
     for key, subcommand in getattr(command, "commands", {}).items():
         yield from flags(f"{name} {key}", subcommand)
 
@@ -67,12 +74,38 @@ def keys(prefix, model):
     for key, field in model.model_fields.items():
         yield f"{prefix}{key}" + " required" * field.is_required()
         for inner in _nested(field.annotation):
+            if get_origin(inner) is Literal:
+                yield from (f"{prefix}{key} = {choice}" for choice in get_args(inner))
             if inspect.isclass(inner) and issubclass(inner, BaseModel):
                 yield from keys(f"{prefix}{key}.", inner)
 
 
+def paths(prefix, value):
+    """The keys of a JSON value, at every depth."""
+    for item in value if isinstance(value, list) else ():
+        yield from paths(prefix, item)
+    for key, item in value.items() if isinstance(value, dict) else ():
+        yield f"{prefix}{key}"
+        yield from paths(f"{prefix}{key}.", item)
+
+
+def results():
+    """What programs read off the objects that they are handed, and off `show --json`."""
+    x = np.linspace(0, 1, 200)
+    data = np.column_stack([x, np.sin(50 * x)]), x + np.cos(70 * x) > 0.5
+    fitted = AuctionClassifier(max_terms=1).fit(*data)
+    corpus = Corpus.from_sentences([["Oslo"]], [["B-LOC"]])
+    view = view_of(Table({"x": x}))
+    found = {"estimator": vars(fitted), "View": vars(view), "Sentence": vars(corpus[0])}
+    for name, attributes in (found | {"Span": corpus.spans()[0]._fields}).items():
+        yield from (f"attribute {name}.{key}" for key in attributes if key[0] != "_")
+    yield from (f"ledger {name.partition('.')[0]}" for name in fitted.model_.ledger)
+    yield from paths("show --json: ", fitted.model_._describe() | {"plugins": None})
+
+
 def surface():
-    lines = [f"preset {name}" for name in preset_names()]
+    lines = [*results(), *(f"preset {name}" for name in preset_names())]
+    lines += [f"hook {name}" for name in vars(hooks) if name.startswith("auction_")]
     for module in map(import_module, MODULES):
         for name in module.__all__:
             lines += members(f"python {module.__name__}.{name}", getattr(module, name))

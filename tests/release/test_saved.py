@@ -7,6 +7,7 @@ import pytest
 from release.saved_files import SAVED, WORDS, outputs
 
 from auction_core import Model
+from auction_core._config.registry import Registry
 from auction_core._tasks.catalog import TASKS
 from featurizers import AttributeDictionary
 
@@ -14,7 +15,14 @@ MODELS = sorted(SAVED.glob("*.model"))
 
 
 def test_every_task_has_a_saved_model():
-    assert {path.stem.partition("-")[2] for path in MODELS} == set(TASKS)
+    assert {path.stem.split("-")[1] for path in MODELS} == set(TASKS)
+
+
+def test_every_transform_is_in_a_saved_model():
+    """Otherwise its arithmetic could change unseen."""
+    saved = {kind for path in MODELS for kind in Model.load(path)._record.providers}
+    ours = [entry for entry in Registry().entries() if entry.package.name == "feature-auction"]
+    assert {entry.component.kind for entry in ours if entry.role == "transform"} <= saved
 
 
 @pytest.mark.parametrize("path", MODELS, ids=lambda path: path.stem)

@@ -114,5 +114,5 @@ def test_neighbours_agree_with_brute_force(panel):
         distance = np.hypot(others.east - row.east, others.north - row.north)
         return others.jobs[distance.nsmallest(3).index].mean()
 
-    found = values(model, panel)["neighbours(jobs, 3)"]
+    found = values(model, panel)["neighbors(jobs, 3)"]
     np.testing.assert_allclose(found, panel.apply(mean_around, axis=1))

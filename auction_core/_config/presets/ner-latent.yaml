@@ -22,7 +22,7 @@ experts:
   # The first two columns: whether the dictionary knows the word, and its count.
   usage:   {use: raw, options: {group: usages, bundle: whole, limit: 2}}
   around:  {use: raw, options: {group: [far, sentence, topic, elsewhere], bundle: 100}}
-  kernel:  {use: kernel, options: {group: state, centres: 800, bundle: 800, standardize: false}}
+  kernel:  {use: kernel, options: {group: state, centers: 800, bundle: 800, standardize: false}}
   context: {use: context, from_pass: 2}
 
 model:

@@ -29,7 +29,7 @@ experts:
     bidder: {use: finite}
   pairs:
     use: interactions
-    options: {group: inputs, centred: 30}
+    options: {group: inputs, centered: 30}
     from_pass: 4
     revisit: true
     bidder: {use: finite}
@@ -52,7 +52,7 @@ experts:
   bumps: {use: bumps, income: payouts, revisit: true, bidder: {use: finite}}
   kernels:
     use: kernel_scavenger
-    options: {source: accepted, growth: 1.2, companions: inputs, limit: 24, centres: 100}
+    options: {source: accepted, growth: 1.2, companions: inputs, limit: 24, centers: 100}
     income: payouts
     from_pass: 5
     revisit: true

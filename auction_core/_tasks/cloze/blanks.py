@@ -9,7 +9,7 @@ from typing import Any
 
 from auction_core._api.errors import AuctionWarning, DataError
 from auction_core._formats.opening import format_suffix, read_lines
-from auction_core._formats.options import ReadOptions
+from auction_core._formats.options import GridOptions
 from auction_core._formats.tables import SUFFIXES, find_column, read_table
 from auction_core._tasks.cloze.config import NORMAL
 from auction_core._tasks.documents.model import LABEL, is_table
@@ -19,14 +19,14 @@ from auction_core._tasks.senses.marks import INDEX, TOKENS, Mark
 BLANK = Mark(re.compile(r"(?<!_)_{3,}+()"), "blank, written ___")
 
 
-def is_raw(data: Any, options: ReadOptions) -> bool:
+def is_raw(data: Any, options: GridOptions) -> bool:
     """Whether `data` is a file of bare lines, as against a table with a column of texts."""
     if not isinstance(data, str | os.PathLike) or Path(data).is_dir():
         return False
     return (options.format or SUFFIXES.get(format_suffix(data), "text")) == "text"
 
 
-def token_lines(data: Any, options: ReadOptions, most: int | None = None) -> list[list[str]]:
+def token_lines(data: Any, options: GridOptions, most: int | None = None) -> list[list[str]]:
     """The tokens of each line or text, up to about `most` in all."""
     lines, count, split = [], 0, Splitter().tokens
     for text in _texts(data, options):
@@ -42,7 +42,7 @@ def token_lines(data: Any, options: ReadOptions, most: int | None = None) -> lis
     return lines
 
 
-def _texts(data: Any, options: ReadOptions) -> Iterable[Any]:
+def _texts(data: Any, options: GridOptions) -> Iterable[Any]:
     if is_raw(data, options):
         return read_lines(data, encoding=options.encoding)
     if isinstance(data, str | os.PathLike):

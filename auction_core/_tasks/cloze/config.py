@@ -1,12 +1,23 @@
 """The keys that only a cloze config has."""
 
+from typing import ClassVar
+
 from pydantic import Field, field_validator
 
 from auction_core._api.plugin import Group
 from auction_core._api.tokenizer import Tokenizer
+from auction_core._config.schema import Data
+from auction_core._formats.options import GridOptions
 from auction_core._tasks.documents.config import BlendOptions, DocumentConfig
 
 NORMAL = Tokenizer(fold_digits=False)
+
+
+class ClozeData(GridOptions, Data):
+    """The examples are made from raw text, so no column has a role."""
+
+    force: ClassVar[tuple[str, ...]] = ()
+    weight: ClassVar[None] = None
 
 
 class ClozeOptions(BlendOptions):
@@ -35,4 +46,5 @@ class ClozeOptions(BlendOptions):
 
 
 class ClozeConfig(DocumentConfig):
+    data: ClozeData = ClozeData()  # type: ignore[assignment]
     model: ClozeOptions = ClozeOptions()

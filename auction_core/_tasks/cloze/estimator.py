@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Self
 
-from auction_core._tasks.auction import PathLike
+from auction_core._formats.opening import PathLike
 from auction_core._tasks.cloze.model import ClozeModel
 from auction_core._tasks.documents.estimators import Classifying
 

@@ -16,7 +16,7 @@ from auction_core._api.feature import Feature
 from auction_core._api.table import Table
 from auction_core._api.values import as_block, dense
 from auction_core._formats.grid import object_array
-from auction_core._formats.options import ReadOptions
+from auction_core._formats.options import GridOptions
 from auction_core._formats.problems import quote_all
 from auction_core._formats.tables import Columns
 from auction_core._tasks.cloze import blanks
@@ -26,8 +26,8 @@ from auction_core._tasks.documents.model import LABEL, check_count
 from auction_core._tasks.selection import Problem, Selection, Selector
 from auction_core._tasks.senses.marks import INDEX, TOKENS
 from auction_core._tasks.senses.model import SenseModel
+from auction_core._tasks.table.final import Fitted
 from auction_core._tasks.table.inputs import Training
-from auction_core._tasks.table.model import Fitted
 from auction_core._tasks.table.response import response_of
 
 _SCORED_TOKENS = 10_000
@@ -75,18 +75,23 @@ class ClozeModel(SenseModel):
         states = selection.groups.get(config.model.states, ())
         return replace(super()._final_fit(selection, problem, config), extras={"states": states})
 
-    def _load(self, data: Any, options: ReadOptions | None = None) -> Columns:
+    def _load(self, data: Any, options: GridOptions | None = None) -> Columns:
         options = options or self._read_options()
         if blanks.is_raw(data, options):
             options = options.model_copy(update={"format": "text"})
         return super()._load(data, options)
 
-    def _evaluate_file(self, path: Any, options: ReadOptions) -> dict[str, float]:
-        lines = blanks.token_lines(path, options)
+    def _evaluate_file(self, path: Any, options: GridOptions) -> dict[str, float]:
+        return self._examples_and_scores(path, options)[1]
+
+    def _examples_and_scores(
+        self, data: Any, options: GridOptions
+    ) -> tuple[dict[str, list], dict[str, float]]:
+        lines = blanks.token_lines(data, options)
         rows = blanks.examples(lines, self.labels, self._record.config["model"]["reach"])
         if not rows[LABEL]:
             raise DataError(f"the text has none of the choices {quote_all(self.labels)}")
-        return super().evaluate(rows) | self._suggestion_scores(lines)
+        return rows, super().evaluate(rows) | self._suggestion_scores(lines)
 
     def _suggestion_scores(self, lines: Sequence[list[str]]) -> dict[str, float]:
         """A word outside the vocabulary is a miss."""

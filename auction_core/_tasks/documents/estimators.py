@@ -7,8 +7,8 @@ from typing import Any, Self, TypeVar
 import numpy as np
 
 from auction_core._api.errors import DataError
+from auction_core._formats.opening import PathLike
 from auction_core._formats.problems import quote
-from auction_core._tasks.auction import PathLike
 from auction_core._tasks.documents.explanation import Explanation
 from auction_core._tasks.documents.model import LABEL, DocumentModel, RatingModel, is_table, sized
 from auction_core._tasks.documents.texts import TEXT

@@ -10,15 +10,16 @@ import numpy as np
 from auction_core._api.errors import ConfigError, DataError
 from auction_core._api.table import Table
 from auction_core._config.schema import Config
-from auction_core._formats.options import ReadOptions
+from auction_core._formats.options import GridOptions
 from auction_core._formats.problems import quote_all
 from auction_core._formats.tables import Columns
 from auction_core._tasks.documents import blending, texts
 from auction_core._tasks.documents.config import DocumentConfig, RatingConfig
 from auction_core._tasks.documents.explanation import Explanation, explain
 from auction_core._tasks.selection import Problem, Selection, Selector
+from auction_core._tasks.table.final import Fitted
 from auction_core._tasks.table.inputs import Training
-from auction_core._tasks.table.model import Fitted, TableModel
+from auction_core._tasks.table.model import TableModel
 
 LABEL = "label"
 
@@ -88,7 +89,7 @@ class DocumentModel(TableModel):
     def _table(self, columns: Mapping[str, Any]) -> Table:
         return Table(texts.tokenized(columns, self._record.extras["texts"]))
 
-    def _load(self, data: Any, options: ReadOptions | None = None) -> Columns:
+    def _load(self, data: Any, options: GridOptions | None = None) -> Columns:
         return super()._load(data if is_table(data) else self._named(data), options)
 
     def _named(self, values: Any) -> dict[str, Any]:

@@ -41,36 +41,32 @@ class Scorer(Supervised):
     def _cross_fit(
         self, name: str, view: View, evaluator: Evaluator, problem: Problem
     ) -> list[Feature]:
-        return _scores(self, name, view, evaluator, problem)
-
-
-def _scores(
-    scorer: Scorer, name: str, view: View, evaluator: Evaluator, problem: Problem
-) -> list[Feature]:
-    """The scorer's Feature. Its values on the training table are set to the held-out scores."""
-    block = scorer.inputs(view)
-    if block.uses_fit:
-        raise ConfigError(f"{block.name} has seen the response, so nothing can be held out from it")
-    x, y = as_block(evaluator.rows(block)), problem.response
-    classes = 0 if problem.family == "gaussian" else int(y.max()) + 1
-    y = y.astype(np.intp if classes else float)
-    weights = np.ones(len(y)) if problem.weights is None else problem.weights
-    # One seed for all scorers gives them the same folds, and so the same fits to vary with.
-    folds = assign_folds(y if classes else None, problem.clusters, len(y), scorer.folds)
-    scores = np.zeros((len(y), max(classes, 1)))
-    with progress(name, total=folds.max() + 2) as advance:
-        for fold in range(folds.max() + 1):
-            inside = folds == fold
-            scores[inside] = _held_out(scorer, x, y, weights, inside, classes)
-            advance()
-        fitted = scorer.fit(read_only(x), y, weights / weights.mean()).of(block)
-    if fitted.width != scores.shape[1]:
-        raise PluginError(f"it gives {fitted.width} scores, where {scores.shape[1]} were due")
-    labels = tuple(map(str, problem.labels)) if classes > 2 else ()
-    mark = HeldOut(name=name, labels=labels, contrast=classes == 2)
-    feature = mark.of(fitted)
-    evaluator.table.held_out[feature] = mark.apply(scores if classes else scores[:, 0])
-    return [feature]
+        """The scorer's Feature. Its values on the training table are set to the held-out scores."""
+        block = self.inputs(view)
+        if block.uses_fit:
+            raise ConfigError(
+                f"{block.name} has seen the response, so nothing can be held out from it"
+            )
+        x, y = as_block(evaluator.rows(block)), problem.response
+        classes = 0 if problem.family == "gaussian" else int(y.max()) + 1
+        y = y.astype(np.intp if classes else float)
+        weights = np.ones(len(y)) if problem.weights is None else problem.weights
+        # One seed for all scorers gives them the same folds, and so the same fits to vary with.
+        folds = assign_folds(y if classes else None, problem.clusters, len(y), self.folds)
+        scores = np.zeros((len(y), max(classes, 1)))
+        with progress(name, total=folds.max() + 2) as advance:
+            for fold in range(folds.max() + 1):
+                inside = folds == fold
+                scores[inside] = _held_out(self, x, y, weights, inside, classes)
+                advance()
+            fitted = self.fit(read_only(x), y, weights / weights.mean()).of(block)
+        if fitted.width != scores.shape[1]:
+            raise PluginError(f"it gives {fitted.width} scores, where {scores.shape[1]} were due")
+        labels = tuple(map(str, problem.labels)) if classes > 2 else ()
+        mark = HeldOut(name=name, labels=labels, contrast=classes == 2)
+        feature = mark.of(fitted)
+        evaluator.table.held_out[feature] = mark.apply(scores if classes else scores[:, 0])
+        return [feature]
 
 
 def assign_folds(

@@ -1,7 +1,7 @@
 """The cosine between texts, and the documents that are nearest to a query."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -10,9 +10,10 @@ from auction_core._api.errors import ConfigError, DataError
 from auction_core._api.evaluator import Evaluator
 from auction_core._api.table import Table
 from auction_core._api.values import as_block
-from auction_core._api.view import Standing, View, unknown
+from auction_core._api.view import unknown, view_of
 from auction_core._formats.grid import object_array
-from auction_core._tasks.auction import Auction, PathLike, Saveable
+from auction_core._formats.opening import PathLike
+from auction_core._tasks.auction import Auction, Saveable
 from auction_core._tasks.documents.model import check_count
 from auction_core._tasks.documents.texts import TEXT, tokenized
 
@@ -51,21 +52,20 @@ class DocumentIndex:
             representation = _REPRESENTATIONS[representation]
         config = {"task": "documents", "features": {"representation": representation}}
         auction = Auction(config, dictionary=dictionary, plugins=plugins)
-        evaluator = _evaluator(texts)
-        if not any(evaluator.table[TEXT]):
+        if not any((table := _table(texts))[TEXT]):
             raise DataError("there is nothing to index: no text has a word")
-        view = View(evaluator, {}, cast(Standing, None), np.random.default_rng(0))
+        view = view_of(table)
         self._features = list(auction._plan.featurizers["representation"].features(view))
         if not self._features:
             raise DataError("the representation has no columns for these texts")
-        self._vectors = self._unit_rows(evaluator)
+        self._vectors = self._unit_rows(view._evaluator)
 
     def __len__(self) -> int:
         return self._vectors.shape[0]
 
     def vectors(self, texts: Iterable[str | list[str]]) -> Any:
         """A row of unit length for each text, or of zeros; sparse if the representation is."""
-        return self._unit_rows(_evaluator(texts))
+        return self._unit_rows(Evaluator(_table(texts)))
 
     def cosine(self, first: str | list[str], second: str | list[str]) -> float:
         """The cosine between two texts. It is 0 if the index knows nothing of one of them."""
@@ -90,9 +90,9 @@ class DocumentIndex:
         return normalize(np.hstack(blocks))
 
 
-def _evaluator(texts: Iterable[str | list[str]]) -> Evaluator:
+def _table(texts: Iterable[str | list[str]]) -> Table:
     if isinstance(texts, str) or hasattr(texts, "columns"):
         raise DataError(f"expected a sequence of texts, not a {type(texts).__name__}")
     if not (texts := list(texts)):
         raise DataError("there are no texts")
-    return Evaluator(Table(tokenized({TEXT: object_array(texts)}, [TEXT])))
+    return Table(tokenized({TEXT: object_array(texts)}, [TEXT]))

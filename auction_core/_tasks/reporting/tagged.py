@@ -8,7 +8,7 @@ import numpy as np
 
 from auction_core._api.evaluator import Evaluator
 from auction_core._formats.corpus import Corpus
-from auction_core._formats.options import ReadOptions
+from auction_core._formats.options import TagOptions
 from auction_core._formats.schemes import Span
 from auction_core._report.contents import Assessment, Calibration, Confusions, Passage, Piece
 from auction_core._tasks.record import Record
@@ -34,7 +34,7 @@ def profiled(model: "TaggingModel", corpus: Corpus) -> Record:
     return with_profile(model._record, Evaluator(table), None, calibration)
 
 
-def assess(model: "TaggingModel", data: Any, options: ReadOptions) -> Assessment:
+def assess(model: "TaggingModel", data: Any, options: TagOptions) -> Assessment:
     corpus = inputs.as_corpus(data, options, labelled=True)
     overall = model.evaluate(corpus)
     found, gold = dict(model._spans(corpus)), _gold(model, corpus)

@@ -8,14 +8,10 @@ from matplotlib.figure import Figure
 
 from auction_core._api.errors import ConfigError, DataError
 from auction_core._api.view import unknown
-from auction_core._formats.options import ReadOptions
 from auction_core._formats.output import atomic_write, check_output
-from auction_core._formats.problems import quote_all
 from auction_core._report import page, plots
 from auction_core._report.contents import Assessment, Contents
-from auction_core._tasks.cloze import blanks
 from auction_core._tasks.cloze.model import ClozeModel
-from auction_core._tasks.documents.model import LABEL
 from auction_core._tasks.model import Model
 from auction_core._tasks.reporting import tabular, tagged
 from auction_core._tasks.reporting.profile import profile_of
@@ -28,7 +24,7 @@ def write_report(
     path: str | os.PathLike[str],
     data: Any,
     *,
-    options: ReadOptions | None = None,
+    options: Any = None,
     title: str | None = None,
 ) -> None:
     source = Path(data) if isinstance(data, str | os.PathLike) and data != "-" else None
@@ -55,7 +51,7 @@ def card(model: Model) -> str:
     return page.card(_contents(model, None))
 
 
-def _contents(model: Model, data: Any, options: ReadOptions | None = None) -> Contents:
+def _contents(model: Model, data: Any, options: Any = None) -> Contents:
     return Contents(
         description=model._describe(),
         rounds=model._record.ledger.arrays(),
@@ -64,15 +60,11 @@ def _contents(model: Model, data: Any, options: ReadOptions | None = None) -> Co
     )
 
 
-def _assess(model: Model, data: Any, options: ReadOptions) -> Assessment:
+def _assess(model: Model, data: Any, options: Any) -> Assessment:
     if isinstance(model, TaggingModel):
         return tagged.assess(model, data, options)
     if isinstance(model, ClozeModel):
-        lines = blanks.token_lines(data, options)
-        rows = blanks.examples(lines, model.labels, model._record.config["model"]["reach"])
-        if not rows[LABEL]:
-            raise DataError(f"the text has none of the choices {quote_all(model.labels)}")
-        overall = TableModel.evaluate(model, rows) | model._suggestion_scores(lines)
+        rows, overall = model._examples_and_scores(data, options)
         return tabular.assess(model, model._load(rows), overall)
     assert isinstance(model, TableModel)
     columns = model._load(data, options)

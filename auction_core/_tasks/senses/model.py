@@ -6,13 +6,15 @@ from typing import Any, ClassVar
 
 from auction_core._api.feature import Feature
 from auction_core._api.table import Table
+from auction_core._config.schema import Config
 from auction_core._formats.grid import name_key
-from auction_core._formats.options import ReadOptions
+from auction_core._formats.options import GridOptions
 from auction_core._formats.tables import Columns, find_column
 from auction_core._tasks.documents.config import DocumentConfig
 from auction_core._tasks.documents.estimators import Classifying, Labelled
 from auction_core._tasks.documents.model import DocumentModel, is_table, sized
 from auction_core._tasks.documents.texts import TEXT
+from auction_core._tasks.senses.config import SenseConfig
 from auction_core._tasks.senses.marks import INDEX, TOKENS, WORD, Mark, marked
 from auction_core._tasks.table import inputs
 from auction_core._tasks.table.inputs import Training
@@ -21,6 +23,7 @@ from auction_core._tasks.table.inputs import Training
 class SenseModel(DocumentModel):
     """Its data has `tokens` and `index`, or texts that each mark one word, as in `[[line]]`."""
 
+    _config_type: ClassVar[type[Config]] = SenseConfig
     _mark: ClassVar[Mark] = WORD
 
     @classmethod
@@ -41,7 +44,7 @@ class SenseModel(DocumentModel):
     ) -> set[str]:
         return super()._columns_needed(features, training, config) | {TOKENS, INDEX}
 
-    def _load(self, data: Any, options: ReadOptions | None = None) -> Columns:
+    def _load(self, data: Any, options: GridOptions | None = None) -> Columns:
         extras = self._record.extras
         numeric = type(self.labels[0]) in (int, float)
         kinds = {extras["target"]: "number" if numeric else "text", TEXT: "text", **extras["kinds"]}

@@ -6,6 +6,7 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from auction_core._config.schema import Config, Data, Use
 from auction_core._engine.rules import Section
+from auction_core._formats.options import GridOptions
 
 FORCED = "data.force"
 """The name of the locked group that `data.force` stands for."""
@@ -19,7 +20,7 @@ Names: TypeAlias = Annotated[tuple[str, ...], BeforeValidator(_listed)]
 FamilyName: TypeAlias = Literal["gaussian", "binomial", "multinomial"]
 
 
-class TableData(Data):
+class TableData(GridOptions, Data):
     target: str | None = Field(default=None, description="The response, if not the usual column.")
     cluster: str | None = Field(
         default=None, description="The column whose equal values mark rows that are dependent."

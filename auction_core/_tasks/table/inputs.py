@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from auction_core._api.errors import AuctionWarning, ConfigError, DataError
-from auction_core._formats.kinds import kind_of
-from auction_core._formats.options import ReadOptions
+from auction_core._formats.kinds import is_missing, kind_of
+from auction_core._formats.options import GridOptions
 from auction_core._formats.problems import quote
 from auction_core._formats.tables import Columns, as_columns, find_column, read_table
 from auction_core._tasks.table.config import TableData
@@ -33,7 +33,7 @@ class Training:
     """The names of the columns in the block of a wide table."""
 
 
-def load(data: Any, options: ReadOptions, kinds: Mapping[str, str] | None = None) -> Columns:
+def load(data: Any, options: GridOptions, kinds: Mapping[str, str] | None = None) -> Columns:
     """Columns from a path, a data frame or a mapping."""
     if isinstance(data, Columns):
         return data
@@ -97,12 +97,6 @@ def weights_of(columns: Columns, name: str, rows: np.ndarray) -> np.ndarray:
     if not weights.any():
         raise DataError(f"the weights in {quote(name)} are all zero")
     return weights
-
-
-def is_missing(column: np.ndarray) -> np.ndarray:
-    if column.dtype == object:
-        return np.fromiter((value is None for value in column), bool, len(column))
-    return np.isnan(column)
 
 
 def _refuse_rows(columns: Columns, rows: np.ndarray, name: str, cause: str) -> None:

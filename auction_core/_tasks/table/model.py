@@ -7,12 +7,12 @@ import numpy as np
 
 from auction_core._api.errors import AuctionError, DataError
 from auction_core._api.evaluator import Evaluator
-from auction_core._api.feature import Feature
+from auction_core._api.feature import Feature, columns_used
 from auction_core._api.table import Table
 from auction_core._api.values import dense
 from auction_core._config.schema import Config
 from auction_core._formats.kinds import as_text
-from auction_core._formats.options import ReadOptions
+from auction_core._formats.options import GridOptions
 from auction_core._formats.table_output import write_table
 from auction_core._formats.tables import Columns, find_column
 from auction_core._tasks.model import Model
@@ -31,6 +31,7 @@ class TableModel(Model):
     """A subclass's config needs `data: TableData` and `model: ResponseOptions`, or subclasses."""
 
     _config_type: ClassVar[type[Config]] = TableConfig
+    _options_type = GridOptions
     _dtype: ClassVar[type] = np.float64
 
     @property
@@ -133,7 +134,7 @@ class TableModel(Model):
         cls, features: Sequence[Feature], training: Training, config: Any
     ) -> set[str]:
         """The columns that later data must have, for a model made of `features`."""
-        return needs.columns_used(features)
+        return columns_used(features)
 
     def _table(self, columns: Mapping[str, Any]) -> Table:
         """The Table to predict on, from the columns that the model needs."""
@@ -148,7 +149,7 @@ class TableModel(Model):
             added |= {f"p({as_text(k)})": p for k, p in zip(self.labels, chances, strict=True)}
         return added
 
-    def _load(self, data: Any, options: ReadOptions | None = None) -> Columns:
+    def _load(self, data: Any, options: GridOptions | None = None) -> Columns:
         """Later data, with its columns spelt and typed as they were in training."""
         extras = self._record.extras
         numeric = not self.labels or type(self.labels[0]) in (int, float)
@@ -191,9 +192,9 @@ class TableModel(Model):
         labels = np.array(self.labels, object if isinstance(self.labels[0], str) else None)
         return labels[response.probabilities_of(scores).argmax(axis=1)]
 
-    def _predict_file(self, path: str, options: ReadOptions, output: str) -> None:
+    def _predict_file(self, path: str, options: GridOptions, output: str) -> None:
         columns = self._load(path, options)
         write_table(columns, self._prediction_columns(columns), output)
 
-    def _evaluate_file(self, path: str, options: ReadOptions) -> dict[str, float]:
+    def _evaluate_file(self, path: str, options: GridOptions) -> dict[str, float]:
         return self.evaluate(self._load(path, options))

@@ -1,25 +1,14 @@
 """What a fitted model needs of later data, and how that data differs from training's."""
 
 import warnings
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 from auction_core._api.errors import AuctionWarning
-from auction_core._api.feature import Column, Feature
 from auction_core._formats.kinds import kind_of
 from auction_core._formats.problems import quote, quote_all
 from auction_core._formats.tables import find_column
 from auction_core._tasks.table.inputs import Training
-
-
-def columns_used(features: Iterable[Feature]) -> set[str]:
-    """The names of the columns that the recipes read."""
-    seen, waiting = set[Feature](), list(features)
-    while waiting:
-        if (feature := waiting.pop()) not in seen:
-            seen.add(feature)
-            waiting += feature.inputs
-    return {item.transform.name for item in seen if isinstance(item.transform, Column)}
 
 
 def noted(training: Training, needed: Collection[str], weight: str | None) -> dict[str, Any]:

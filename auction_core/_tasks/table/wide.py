@@ -12,12 +12,11 @@ from functools import cache
 import numpy as np
 
 from auction_core._api.evaluator import picked_columns
-from auction_core._api.feature import Column, Feature, Pick, bundle
+from auction_core._api.feature import Column, Feature, Pick, bundle, columns_used
 from auction_core._api.values import dense
 from auction_core._engine.fit import Term
 from auction_core._tasks.record import Record
 from auction_core._tasks.table.inputs import Training
-from auction_core._tasks.table.needs import columns_used
 
 BLOCK = "<numbers>"
 WIDE = 2_000

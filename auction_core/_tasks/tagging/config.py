@@ -7,9 +7,10 @@ from pydantic import Field
 from auction_core._api.plugin import Group
 from auction_core._config.schema import Config, Data
 from auction_core._engine.rules import Section
+from auction_core._formats.options import TagOptions
 
 
-class TaggingData(Data):
+class TaggingData(TagOptions, Data):
     cluster: Literal["documents", "sentences"] = Field(
         default="documents",
         description="What standard errors treat as independent: documents where they are marked, "

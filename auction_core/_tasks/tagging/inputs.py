@@ -9,7 +9,7 @@ import numpy as np
 
 from auction_core._api.table import Table
 from auction_core._formats.corpus import Corpus
-from auction_core._formats.options import ReadOptions
+from auction_core._formats.options import TagOptions
 from auction_core._formats.tagged import read_tagged
 
 WORD = "word"
@@ -17,7 +17,7 @@ _LONGEST_RUN = 10
 _ENOUGH_RUNS = 1000
 
 
-def as_corpus(data: Any, options: ReadOptions, *, labelled: bool) -> Corpus:
+def as_corpus(data: Any, options: TagOptions, *, labelled: bool) -> Corpus:
     """`data` is a Corpus, a path, or lists of tokens."""
     if isinstance(data, str | os.PathLike):
         return read_tagged(data, options, labelled=labelled)

@@ -11,17 +11,17 @@ from typing import Any, Self
 import numpy as np
 
 from auction_core._api.errors import DataError
-from auction_core._api.feature import Column, in_order
+from auction_core._api.feature import columns_used
 from auction_core._api.progress import progress
 from auction_core._api.tokenizer import Tokenizer
 from auction_core._formats.corpus import Corpus, starts_of
-from auction_core._formats.options import ReadOptions
+from auction_core._formats.options import TagOptions
 from auction_core._formats.output import atomic_write
 from auction_core._formats.schemes import Span
 from auction_core._formats.tagged import read_tagged, stream_tagged, write_tagged
 from auction_core._stats import chain
 from auction_core._stats.chain_fit import fit_chain
-from auction_core._tasks.columns import Layout
+from auction_core._tasks.layout import Layout
 from auction_core._tasks.model import Model
 from auction_core._tasks.record import Record
 from auction_core._tasks.reporting import tagged
@@ -47,6 +47,7 @@ class Entity:
 
 class TaggingModel(Model):
     _config_type = TaggingConfig
+    _options_type = TagOptions
 
     @classmethod
     def _train(cls, data: Any, selector: Selector[TaggingConfig]) -> Self:
@@ -149,7 +150,7 @@ class TaggingModel(Model):
         probabilities = self._probabilities(corpus, scores, path).tolist()
         return list(zip(self._states.to_spans(path), probabilities, strict=True))
 
-    def _predict_file(self, path: str, options: ReadOptions, output: str) -> None:
+    def _predict_file(self, path: str, options: TagOptions, output: str) -> None:
         with atomic_write(output) as stream:
             for corpus in stream_tagged(path, options):
                 states, scores = self._decode(corpus)
@@ -158,7 +159,7 @@ class TaggingModel(Model):
                 write_tagged(corpus, self._states.to_tags(states), text, probabilities=chances)
                 stream.write(text.getvalue().encode())
 
-    def _evaluate_file(self, path: str, options: ReadOptions) -> dict[str, float]:
+    def _evaluate_file(self, path: str, options: TagOptions) -> dict[str, float]:
         return self.evaluate(read_tagged(path, options, labelled=True))
 
     def _decode(self, corpus: Corpus) -> tuple[np.ndarray, np.ndarray]:
@@ -181,9 +182,7 @@ class TaggingModel(Model):
 
     @cached_property
     def _needed(self) -> set[str]:
-        """The names of the columns that the model reads."""
-        transforms = [feature.transform for feature in in_order([self._folded])]
-        return {transform.name for transform in transforms if isinstance(transform, Column)}
+        return columns_used([self._folded])
 
     @cached_property
     def _states(self) -> States:

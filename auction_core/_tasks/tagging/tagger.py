@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Self
 
 from auction_core._formats.corpus import Corpus
-from auction_core._tasks.auction import PathLike
+from auction_core._formats.opening import PathLike
 from auction_core._tasks.facade import Facade
 from auction_core._tasks.tagging.model import Entity, TaggingModel
 

@@ -5,8 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import sparse
 
-from auction_core._api.errors import PluginError
-from auction_core._api.evaluator import Evaluator, sources
+from auction_core._api.evaluator import Evaluator, numeric, sources
 from auction_core._api.feature import Feature
 from auction_core._api.memory import require
 from auction_core._api.values import Coded, as_block
@@ -30,8 +29,7 @@ class Layout:
         self._sparse_order, parts = [], [sparse.csr_array((rows, 0), dtype=np.float32)]
         for positions, block in evaluator.blocks([features[at] for at in thin], None):
             self._sparse_order += [thin[position] for position in positions]
-            parts.append(sparse.csr_array(block, dtype=np.float32))
-            _check_finite(parts[-1].data, features[thin[positions[0]]])
+            parts.append(sparse.csr_array(numeric(block, features[thin[positions[0]]], np.float32)))
         indicators = sparse.hstack(parts, format="csr")
         del parts
         self._peaks = np.zeros(indicators.shape[1], np.float32)
@@ -73,9 +71,8 @@ class Layout:
                 width = sum(self._features[member].width for member in members)
                 table = np.empty((len(value), width), np.float32)
                 shares = (np.bincount(codes, minlength=len(value)) / len(codes)).astype(np.float32)
-            _check_finite(value, feature)
-            values = as_block(value).astype(np.float32)
-            values -= (centre := shares @ values)
+            values = as_block(numeric(value, feature, np.float32))
+            values = values - (centre := shares @ values)
             scale = _scale(values, shares)
             np.divide(values, scale, out=table[:, edge : (edge := edge + feature.width)])
             self._dense_order.append(at)
@@ -88,8 +85,3 @@ def _scale(centred: np.ndarray, shares: np.ndarray) -> np.float32:
     """Twice mean(z^2) / mean |z|, which is about 1 for any indicator, common or rare."""
     spread = (shares @ np.abs(centred)).sum()
     return np.float32(2 * (shares @ np.square(centred)).sum() / spread if spread > 0 else 1)
-
-
-def _check_finite(values: np.ndarray, feature: Feature) -> None:
-    if values.dtype.kind not in "biuf" or not np.isfinite(values).all():
-        raise PluginError(f"{feature.name} has values that are not finite numbers")
