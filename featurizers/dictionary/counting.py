@@ -147,7 +147,7 @@ class SavedCounts:
             )
         if counts.floor > 1:
             logging.getLogger("auction").info(
-                "%s lacks the pairs seen fewer than %d times.", self._path, counts.floor
+                "%s lacks the pairs with a count below %d.", self._path, counts.floor
             )
         path = folder / f"saved-{id(self)}.parquet"
         tally_frame(counts.words, counts.statistics).write_parquet(path)

@@ -17,7 +17,7 @@ class Counts:
     """Words in falling order of count, and how often each pair of them occurs.
 
     `statistics` is (words, 4), as in `vocabulary.STATISTICS`. `cells` and `values` are the sparse
-    table, as `pairs` describes it. Pairs seen fewer than `floor` times are left out.
+    table, as `pairs` describes it. Counts below `floor` are left out.
     """
 
     words: list[str]

@@ -2,7 +2,7 @@
 
 A cell of the table is one integer: (first word * blocks + block) * words + second word. By
 position, block k - 1 counts the second word k places after the first. A bag has one block, which
-counts each pair once, under the commoner word.
+files a pair under its commoner word and counts it `window + 1 - k` times, to favour near words.
 """
 
 import logging
@@ -26,6 +26,7 @@ Cells = tuple[np.ndarray, np.ndarray]
 """Distinct cells in rising order, and their counts; both int64."""
 
 _RARE, _BREAK = -1, -2
+_WORTH_BITS = 5  # enough for the widest window
 _MOST_BANDS = 4096
 _CELLS_PER_BAND = 2**19
 
@@ -62,7 +63,11 @@ class PairTable:
             numbers, weights = segment.read(start, size + settings.window)
             shape = (len(self.words), settings.window, settings.positional)
             cells, counts = _list_pairs(rows[numbers], weights, min(size, len(numbers)), *shape)
-            self.add(*combine(cells, counts if segment.weighted else None))
+            if segment.weighted:
+                self.add(*combine(cells >> _WORTH_BITS, counts))
+            else:
+                cells.sort()
+                self.add(*_sum_runs(cells, None))
 
         starts = range(0, len(segment), size)
         with progress("Counting contexts", total=len(starts)) as advance:
@@ -91,7 +96,7 @@ class PairTable:
                 advance()
         if kept.floor > 1:
             logging.getLogger("auction").info(
-                "Dropped pairs seen fewer than %d times, to stay within --memory.", kept.floor
+                "Dropped pairs with a count below %d, to stay within --memory.", kept.floor
             )
         return kept.cells[: kept.size], kept.counts[: kept.size], kept.floor
 
@@ -132,23 +137,24 @@ def _band_starts(counts: np.ndarray, settings: Settings, resources: Resources) -
     return np.unique(np.searchsorted(load, np.arange(bands) * (load[-1] / bands)))
 
 
-def combine(cells: np.ndarray, counts: np.ndarray | None) -> Cells:
-    """Sort the cells and sum the counts of equal ones. With no counts, each counts once."""
-    if counts is None:
-        cells.sort()
-        return _sum_runs(cells, None)
+def combine(cells: np.ndarray, counts: np.ndarray) -> Cells:
+    """Sort the cells and sum the counts of equal ones."""
     order = np.argsort(cells, kind="stable")  # Quick on runs that are already sorted.
     return _sum_runs(cells[order], counts[order])
 
 
 @njit(cache=True, nogil=True)
 def _sum_runs(cells: np.ndarray, counts: np.ndarray | None) -> Cells:
-    """Overwrites `cells`."""
+    """Overwrites `cells`. With no `counts`, they are as `_list_pairs` gives them."""
     sums, last = np.zeros(len(cells), np.int64), 0
     for index in range(len(cells)):
-        last += cells[index] != cells[last]
-        cells[last] = cells[index]
-        sums[last] += 1 if counts is None else counts[index]
+        if counts is None:
+            cell, count = cells[index] >> _WORTH_BITS, cells[index] & (1 << _WORTH_BITS) - 1
+        else:
+            cell, count = cells[index], counts[index]
+        last += index > 0 and cell != cells[last]
+        cells[last] = cell
+        sums[last] += count
     return cells[: last + 1].copy(), sums[: last + 1].copy()
 
 
@@ -161,7 +167,11 @@ def _list_pairs(
     window: int,
     positional: bool,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The cell and weight of each pair that begins at one of the first `starts` tokens."""
+    """The cell and count of each pair that begins at one of the first `starts` tokens.
+
+    Below each cell's bits are those of what the pair is worth, so that plain text needs no second
+    array, and one quick sort in place.
+    """
     cells = np.empty(starts * window, np.int64)
     counts = np.empty(0 if weights is None else len(cells), np.int64)
     filled = 0
@@ -176,10 +186,11 @@ def _list_pairs(
             if second == _RARE:
                 continue
             if positional:
-                cells[filled] = (first * window + block) * words + second
+                cell, worth = (first * window + block) * words + second, 1
             else:
-                cells[filled] = min(first, second) * words + max(first, second)
+                cell, worth = min(first, second) * words + max(first, second), window - block
+            cells[filled] = cell << _WORTH_BITS | worth
             if weights is not None:
-                counts[filled] = weights[index]
+                counts[filled] = weights[index] * worth
             filled += 1
     return cells[:filled], counts[:filled]

@@ -35,7 +35,9 @@ def by_hand(sentences, words, window=2, positional=True):
             for pair in zip(sentence, sentence[gap:], strict=False):
                 if set(pair) <= set(words):
                     first, second = pair if positional else sorted(pair, key=words.index)
-                    pairs[first, gap if positional else 1, second] += 1
+                    pairs[first, gap if positional else 1, second] += (
+                        1 if positional else window + 1 - gap
+                    )
     return dict(pairs)
 
 
