@@ -2,13 +2,17 @@
 
 python benchmarks/dictionary.py peers --data DATA [--keep FOLDER]
 python benchmarks/dictionary.py scale --data DATA
+python benchmarks/dictionary.py ngrams --data DATA
 """
 
 import argparse
+import gzip
 import os
+import shutil
 import subprocess
 import sys
 import time
+from collections import Counter
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
@@ -19,7 +23,6 @@ from scipy.stats import spearmanr
 from auction_core.files import read_lines
 from auction_core.text import Tokenizer
 from featurizers import AttributeDictionary
-from featurizers.dictionary.counts import Counts
 
 DICTIONARY = [sys.executable, "-c", "from featurizers.dictionary.commands import app; app()"]
 WORD2VEC = """
@@ -57,7 +60,18 @@ def run(command: list[str | Path]) -> Cost:
 def warm_up(folder: Path) -> None:
     """Have numba compile, which it does once for each installation."""
     (folder / "tiny.txt").write_text("The cat sat on the mat, and the dog sat on the log.\n" * 9)
-    run([*DICTIONARY, "build", folder / "tiny.txt", "-o", folder / "tiny.dict"])
+    for preset in ("syntax", "meaning"):
+        run(
+            [
+                *DICTIONARY,
+                "build",
+                folder / "tiny.txt",
+                "--preset",
+                preset,
+                "-o",
+                folder / "tiny.dict",
+            ]
+        )
 
 
 def similarity(vectors: Path, pairs: Path) -> float:
@@ -93,17 +107,34 @@ def peers(data: Path, folder: Path) -> None:
 
 
 def scale(data: Path, folder: Path) -> None:
-    """Count a tenth of the text and then all of it, under a budget that the whole outgrows."""
-    everything, output = data / "unlabelled", folder / "scale.counts"
-    print("| Tokens | Seconds | CPU seconds | Peak GB |")
-    for source in (folder / "tiny.txt", everything / "wikipedia-0.txt.xz", everything):
-        cost = run([*DICTIONARY, "count", source, "--memory", "0.5", "-o", output])
-        print(f"| {Counts.load(output).statistics[:, 0].sum():,} | {cost} |", flush=True)
+    """Build from a tenth of the text, from all of it and from ten copies, under one budget."""
+    everything, copies = data / "unlabelled", folder / "copies"
+    for copy in range(10):
+        shutil.copytree(everything, copies / str(copy), dirs_exist_ok=True)
+    print("| Tokens counted | Seconds | CPU seconds | Peak GB |")
+    for source in (everything / "wikipedia-0.txt.xz", everything, copies):
+        cost = run([*DICTIONARY, "build", source, "--memory", "1.8", "-o", folder / "scale.dict"])
+        tokens = AttributeDictionary.load(folder / "scale.dict").counts.sum()
+        print(f"| {tokens:,} | {cost} |", flush=True)
+
+
+def ngrams(data: Path, folder: Path) -> None:
+    """Count the trigrams of two files, written as Web 1T has them."""
+    paths, total = [folder / f"3gm-{part}.gz" for part in range(2)], 0
+    for part, path in enumerate(paths):
+        lines = map(str.split, read_lines(data / "unlabelled" / f"wikipedia-{part}.txt.xz"))
+        seen = Counter(" ".join(line[at : at + 3]) for line in lines for at in range(len(line) - 2))
+        text = "".join(f"{words}\t{count}\n" for words, count in sorted(seen.items()))
+        path.write_bytes(gzip.compress(text.encode(), 1))
+        total += len(seen)
+    cost = run([*DICTIONARY, "count", *paths, "-o", folder / "ngrams.counts"])
+    print(f"{total:,} trigrams in {cost.seconds:.1f} s, or {cost.cpu_seconds:.1f} CPU seconds")
 
 
 def main() -> None:
+    parts = {"peers": peers, "scale": scale, "ngrams": ngrams}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("part", choices=["peers", "scale"])
+    parser.add_argument("part", choices=parts)
     parser.add_argument("--data", type=Path, required=True, help="holds unlabelled/ and wordsim/")
     parser.add_argument("--keep", type=Path, help="a folder in which to keep the vectors")
     options = parser.parse_args()
@@ -111,7 +142,7 @@ def main() -> None:
         folder = options.keep or Path(scratch)
         folder.mkdir(parents=True, exist_ok=True)
         warm_up(folder)
-        {"peers": peers, "scale": scale}[options.part](options.data, folder)
+        parts[options.part](options.data, folder)
 
 
 if __name__ == "__main__":

@@ -6,32 +6,43 @@ Google Books 2020    words TAB year,count,volumes TAB year,count,volumes ...
 """
 
 import re
-from collections.abc import Iterable, Iterator
-from itertools import groupby
-from operator import itemgetter
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
 
 from auction_core import DataError
 
-_LINE = re.compile(
-    r"(?P<words>[^\t]+)\t(?:(?P<total>\d{1,15})|\d{4}\t(?P<year>\d{1,15})(?:\t\d+){1,2}"
-    r"|(?P<years>\d{4},\d{1,15},\d+(?:\t\d{4},\d{1,15},\d+)*))\s*"
+if TYPE_CHECKING:
+    import polars as pl
+
+_COUNT = "[0-9]{1,15}"
+_LINE = (
+    rf"^[^\t]+(?:\t{_COUNT}|\t[0-9]{{4}}\t{_COUNT}(?:\t[0-9]+){{1,2}}"
+    rf"|(?:\t[0-9]{{4}},{_COUNT},[0-9]+)+)\s*$"
 )
 _RESAVED = re.compile(r"[^\t ]+(?: [^\t ]+){0,4}[,;]\d+")
 # Google Books repeats each n-gram with parts of speech, which would count it several times.
-_TAGGED = re.compile(r"_(?:NOUN|VERB|ADJ|ADV|PRON|DET|ADP|NUM|CONJ|PRT|ROOT|X|\.)_?(?: |$)")
-_SENTENCE_ENDS = ("</S>", "_END_")
+_TAGGED = r"_(?:NOUN|VERB|ADJ|ADV|PRON|DET|ADP|NUM|CONJ|PRT|ROOT|X|\.)_?(?: |$)"
+_SENTENCE_ENDS = ["</S>", "_END_"]
 _MARKS = frozenset(["<S>", "_START_", "<UNK>", *_SENTENCE_ENDS])
 
 
-class Ngram(list[str]):
-    """The words of an n-gram, and how often it occurs."""
+class Ngrams(NamedTuple):
+    """The tokens `words[codes]`, with "" after each n-gram.
 
-    occurrences: int
+    The pairs that start at a token count `weights` times. The n-grams of a text overlap, so each
+    stands only for its first word. The last of a sentence also stands for the others, which start
+    no n-gram of their own.
+    """
+
+    words: list[str]
+    codes: np.ndarray
+    weights: np.ndarray
 
 
 def looks_like(lines: list[str]) -> bool:
     """Whether most lines are n-gram counts. The rest are then errors, not text."""
-    return 2 * sum(_LINE.fullmatch(line) is not None for line in lines) > len(lines)
+    return 2 * sum(re.match(_LINE, line) is not None for line in lines) > len(lines)
 
 
 def looks_resaved(lines: list[str]) -> bool:
@@ -39,41 +50,47 @@ def looks_resaved(lines: list[str]) -> bool:
     return len(lines) > 1 and all(map(_RESAVED.fullmatch, lines[1:]))
 
 
-def read(lines: Iterable[str], name: str) -> Iterator[Ngram]:
-    """The n-grams, each with its counts summed over the years."""
-    for words, entries in groupby(_entries(lines, name), itemgetter(0)):
-        if "_" not in words or not _TAGGED.search(words):
-            ngram = Ngram(word for word in words.split(" ") if word)
-            ngram.occurrences = sum(count for _, count in entries)
-            if ngram:
-                yield ngram
+def parse(lines: list[str], name: str, first: int) -> Ngrams:
+    """Some lines of the file `name`, of which the first has the number `first`."""
+    import polars as pl
+
+    from featurizers.dictionary.vocabulary import positions
+
+    entries = _entries(pl.Series("line", lines, pl.String), name, first)
+    if entries.is_empty():
+        return Ngrams([""], np.zeros(1, np.int32), np.zeros(1, np.int64))
+    grams = (entries["words"] + " \n").str.split(" ")
+    tokens = grams.explode()
+    distinct = tokens.unique()
+    sizes = grams.list.len().to_numpy().astype(np.int64)
+    places = np.arange(len(tokens)) - np.repeat(sizes.cumsum() - sizes, sizes)
+    ends = grams.list.get(-2).is_in(_SENTENCE_ENDS).to_numpy()
+    counted = places < np.repeat(np.where(ends, sizes - 1, 1), sizes)
+    return Ngrams(
+        words=["" if word in _MARKS or word == "\n" else word for word in distinct.to_list()],
+        codes=positions(tokens, distinct),
+        weights=np.repeat(entries["count"].to_numpy(), sizes) * counted,
+    )
 
 
-def _entries(lines: Iterable[str], name: str) -> Iterator[tuple[str, int]]:
-    for number, line in enumerate(lines, 1):
-        if match := _LINE.fullmatch(line):
-            if years := match["years"]:
-                yield match["words"], sum(int(year.split(",")[1]) for year in years.split("\t"))
-            else:
-                yield match["words"], int(match["total"] or match["year"])
-        elif line.strip():
-            raise DataError(
-                f"{name}, line {number}: expected words, a tab and counts as in Web 1T or Google "
-                "Books; if this is not a file of n-grams, give --format text"
-            )
+def _entries(lines: "pl.Series", name: str, first: int) -> "pl.DataFrame":
+    """Each n-gram's `words`, with single spaces between, and its `count` over all the years."""
+    import polars as pl
 
-
-def flatten(ngrams: list[Ngram]) -> tuple[list[str], list[int]]:
-    """Tokens with "" after each n-gram, and the weight of the pairs that start at each token.
-
-    The n-grams of a text overlap, so each stands only for its first word. The last of a sentence
-    also stands for the others, which start no n-gram of their own.
-    """
-    tokens: list[str] = []
-    weights: list[int] = []
-    for ngram in ngrams:
-        counted = len(ngram) if ngram[-1] in _SENTENCE_ENDS else 1
-        tokens += ["" if word in _MARKS else word for word in ngram]
-        tokens.append("")
-        weights += [ngram.occurrences] * counted + [0] * (len(ngram) + 1 - counted)
-    return tokens, weights
+    good = lines.str.contains(_LINE)
+    if len(bad := (~good & lines.str.contains(r"\S")).arg_true()):
+        raise DataError(
+            f"{name}, line {first + bad[0]}: expected words, a tab and counts as in Web 1T or "
+            "Google Books; if this is not a file of n-grams, give --format text"
+        )
+    fields = lines.filter(good).str.strip_chars_end().str.splitn("\t", 4).struct.unnest()
+    words, second, third = fields.get_columns()[:3]
+    counts = third.fill_null(second).cast(pl.Int64, strict=False)
+    if counts.has_nulls():
+        years = lines.filter(good).str.extract_all(r"\t[0-9]{4},[0-9]+")
+        totals = years.list.eval(pl.element().str.slice(6).cast(pl.Int64)).list.sum()
+        counts = counts.fill_null(totals)
+    words = words.str.strip_chars(" ").str.replace_all("  +", " ")
+    entries = pl.DataFrame({"words": words, "count": counts})
+    kept = entries.filter(words.str.len_bytes() > 0, ~words.str.contains(_TAGGED))
+    return kept.group_by("words").sum()

@@ -25,13 +25,12 @@ _CONLLU_TABS = 9
 
 
 class Tokens(NamedTuple):
-    """Tokens with "" after each sequence. The pairs that start at one count `weights` times."""
+    """Tokens with "" after each sequence."""
 
     tokens: list[str]
-    weights: list[int] | None = None
 
 
-Batch = list[str] | Tokens
+Batch = list[str] | Tokens | ngrams.Ngrams
 """Lines of raw text, or text that is already split."""
 
 
@@ -58,8 +57,10 @@ class CorpusFile:
         elif found == "columns":
             yield from token_batches(self._sentences())
         else:
-            for batch in _batched(ngrams.read(lines, self.path), _BATCH_SIZE // 16):
-                yield Tokens(*ngrams.flatten(batch))
+            first = 1
+            for batch in _batched(lines, _BATCH_SIZE):
+                yield ngrams.parse(batch, self.path, first)
+                first += len(batch)
 
     def _sentences(self) -> Iterator[Sequence[str]]:
         from auction_core.text import read_sentences

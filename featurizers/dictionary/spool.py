@@ -12,6 +12,7 @@ from numba import njit
 from auction_core import progress
 from auction_core.text import Tokenizer
 from featurizers.dictionary.lexicon import BREAK, Lexicon
+from featurizers.dictionary.ngrams import Ngrams
 from featurizers.dictionary.resources import Resources
 from featurizers.dictionary.scanner import Runs
 from featurizers.dictionary.sources import Batch, Tokens
@@ -63,8 +64,8 @@ def spool(
         for batch in stream:
             if stop.is_set():
                 return
-            ready = batch if isinstance(batch, Tokens) else Runs.of(batch)
-            writers[isinstance(ready, Tokens) and ready.weights is not None].write(ready)
+            ready = Runs.of(batch) if isinstance(batch, list) else batch
+            writers[isinstance(ready, Ngrams)].write(ready)
             advance(0, note=f"{sum(writer.written for writer in writers):,} tokens")
 
     streams = list(streams)
@@ -92,7 +93,7 @@ class _Writer:
         name = f"{'ngrams' if self._weighted else 'text'}-{len(self._finished)}"
         return Segment(self._folder / name, self._weighted)
 
-    def write(self, batch: Runs | Tokens) -> None:
+    def write(self, batch: Runs | Tokens | Ngrams) -> None:
         """Threads may write at once. The order of the batches in a segment plays no part."""
         with self._turn:
             self._turn.wait_for(lambda: not (self._busy and self._is_full()))
@@ -102,8 +103,10 @@ class _Writer:
         try:
             if isinstance(batch, Runs):
                 self._append(self._lexicon.number_text(batch), None)
+            elif isinstance(batch, Tokens):
+                self._append(self._lexicon.number_tokens(batch.tokens), None)
             else:
-                self._append(self._lexicon.number_tokens(batch.tokens), batch.weights)
+                self._append(self._lexicon.number_tokens(batch.words)[batch.codes], batch.weights)
         finally:
             with self._turn:
                 self._busy -= 1
@@ -112,10 +115,10 @@ class _Writer:
     def _is_full(self) -> bool:
         return self._lexicon.size > self._resources.strings
 
-    def _append(self, numbers: np.ndarray, weights: list[int] | None) -> None:
+    def _append(self, numbers: np.ndarray, weights: np.ndarray | None) -> None:
         with self._turn:
             if weights is not None:
-                append(self._segment.weights, np.array(weights, np.int64))
+                append(self._segment.weights, weights)
             append(self._segment.numbers, numbers)
             self.written += len(numbers)
 

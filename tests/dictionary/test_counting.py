@@ -192,3 +192,15 @@ def test_a_column_file_is_read_a_part_at_a_time(tmp_path):
     assert next(sentences) == ["Ann", "won"]
     with pytest.raises(DataError, match="line 600001"):
         list(sentences)
+
+
+def test_ngram_lines_read_the_same_in_any_batches(tmp_path, monkeypatch):
+    lines = ["a_NOUN b\t7"] * 9 + [" a  b \t1999\t2\t1", "a b\t2000,3,1\t2001,4,2 ", "", "b c\t1"]
+    (tmp_path / "2gm").write_text("\n".join(lines))
+    for size in (1, 1000):
+        monkeypatch.setattr(sources, "_BATCH_SIZE", size)
+        assert table(count(tmp_path, vocabulary=2)) == {("a", 1, "b"): 9}
+    (tmp_path / "2gm").write_text("\n".join([*lines, "c d"]))
+    monkeypatch.setattr(sources, "_BATCH_SIZE", 30)
+    with pytest.raises(DataError, match="line 14"):
+        count(tmp_path)
