@@ -25,7 +25,7 @@ if TYPE_CHECKING:
         AuctionRegressor,
     )
 else:
-    __getattr__ = _lazy_names(
+    __getattr__, __dir__ = _lazy_names(
         __name__,
         {
             "Account": "_api.plugin",

@@ -7,7 +7,8 @@ from auction_core._api.tokenizer import Tokenizer
 
 if TYPE_CHECKING:
     from auction_core._formats.corpus import Corpus
-    from auction_core._formats.tagged import read_conll, read_sentences
+    from auction_core._formats.sentences import read_sentences
+    from auction_core._formats.tagged import read_conll
     from auction_core._tasks.cloze.estimator import Cloze
     from auction_core._tasks.documents.estimators import DocumentClassifier, DocumentRegressor
     from auction_core._tasks.documents.explanation import Explanation
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
     from auction_core._tasks.tagging.model import Entity
     from auction_core._tasks.tagging.tagger import Tagger
 else:
-    __getattr__ = _lazy_names(
+    __getattr__, __dir__ = _lazy_names(
         __name__,
         {
             "Cloze": "_tasks.cloze.estimator",
@@ -31,7 +32,7 @@ else:
             "SenseClassifier": "_tasks.senses.model",
             "Tagger": "_tasks.tagging.tagger",
             "read_conll": "_formats.tagged",
-            "read_sentences": "_formats.tagged",
+            "read_sentences": "_formats.sentences",
         },
     )
 

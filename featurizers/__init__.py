@@ -19,6 +19,9 @@ else:
 
         return AttributeDictionary
 
+    def __dir__() -> list[str]:
+        return [*globals(), *__all__]  # pluggy finds the hooks through this too.
+
 
 @hookimpl
 def auction_components() -> list[type]:

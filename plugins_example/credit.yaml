@@ -1,4 +1,4 @@
-# A small, quick config for credit data that uses all three plugins.
+# A small, quick config for credit data with the ratios and the reserve.
 # auction fit loans.csv --config credit.yaml -o loans.model
 task: table
 
@@ -7,7 +7,7 @@ auction: {ridge: 0.1}
 features:
   inputs: {use: columns}
   tamed:  {use: tamed}
-  spikes: {use: example.spikes}
+  spikes: {use: spikes}
 
 experts:
   raw:

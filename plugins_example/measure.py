@@ -1,8 +1,8 @@
-"""Prints what the example plugins add on real data, as two Markdown tables.
+"""Prints what the example plugins add on real data, as Markdown tables.
 
 python plugins_example/measure.py --data FOLDER
 
-FOLDER holds bankruptcy, adult and california, each with a train.csv and a test.csv.
+FOLDER holds bankruptcy and california, each with a train.csv and a test.csv.
 """
 
 import argparse
@@ -12,22 +12,24 @@ from statistics import fmean
 from typing import Any
 
 import pandas as pd
+from sklearn.model_selection import RepeatedKFold
 
 from auction_core import Auction
 
 Splits = Sequence[tuple[Any, Any]]
 
 CREDIT = Path(__file__).with_name("credit.yaml")
-FUNDED = {"income": "payouts", "revisit": True}
-ADDITIONS: dict[str, dict[str, Any]] = {
+RATIOS = {"use": "example.ratios", "income": "payouts", "revisit": True}
+DISTANCES = {"use": "example.distances", "options": {"coordinates": ["longitude", "latitude"]}}
+WITH_RATIOS: dict[str, dict[str, Any]] = {
     "`table` preset": {},
-    "with `example.ratios`": {
-        "experts.ratios": {"use": "example.ratios", "bidder": {"use": "example.reserve"}, **FUNDED}
-    },
-    "with `example.spikes`": {
-        "features.spikes": {"use": "example.spikes"},
-        "experts.spikes": {"use": "raw", "options": {"group": "spikes"}, **FUNDED},
-        "experts.spikes.bidder": {"use": "finite"},
+    "with `example.ratios`": {"experts.ratios": {**RATIOS, "bidder": {"use": "example.reserve"}}},
+}
+WITH_DISTANCES: dict[str, dict[str, Any]] = {
+    "`credit.yaml`": {},
+    "with `example.distances`": {
+        "features.far": DISTANCES,
+        "experts.raw.options.group": ["far", "tamed", "inputs", "spikes"],
     },
 }
 BIDDERS: dict[str, dict[str, Any]] = {
@@ -39,11 +41,11 @@ BIDDERS: dict[str, dict[str, Any]] = {
 }
 
 
-def splits_of(path: Path) -> Splits:
-    """Five random 70/30 splits."""
-    frames = [pd.read_csv(path).sample(frac=1, random_state=seed) for seed in range(5)]
-    cut = len(frames[0]) * 7 // 10
-    return [(frame[:cut], frame[cut:]) for frame in frames]
+def folds_of(path: Path) -> Splits:
+    """Five folds, six times over."""
+    frame = pd.read_csv(path)
+    folds = RepeatedKFold(n_splits=5, n_repeats=6, random_state=0).split(frame)
+    return [(frame.iloc[fit], frame.iloc[held]) for fit, held in folds]
 
 
 def cell(auction: Auction, splits: Splits) -> str:
@@ -66,12 +68,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True, metavar="FOLDER")
     data = parser.parse_args().data
-    names = "bankruptcy", "california", "adult"
+    names = "bankruptcy", "california"
     tests = {name: [(data / name / "train.csv", data / name / "test.csv")] for name in names}
-    print_table("table", ADDITIONS, tests)
-    del tests["adult"]
-    splits = splits_of(data / "bankruptcy" / "train.csv")
-    print_table(CREDIT, BIDDERS, tests | {"bankruptcy, five splits of training": splits})
+    folds = {f"{name}, 30 training folds": folds_of(data / name / "train.csv") for name in names}
+    print_table("table", WITH_RATIOS, tests)
+    print_table(CREDIT, WITH_DISTANCES, {"california": tests["california"]})
+    print_table(CREDIT, BIDDERS, folds | tests)
 
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from auction_core._api.errors import AuctionError, PluginError
+from auction_core._api.errors import AuctionError, PluginError, plugin_fault
 from auction_core._api.feature import Column, Feature, Pick, Product, Shift, Stack, in_order
 from auction_core._api.table import Table
 from auction_core._api.values import (
@@ -210,8 +210,7 @@ def _apply(feature: Feature, inputs: Sequence[Any], count: int) -> Any:
         raise
     except Exception as error:
         raise PluginError(
-            f"transform {transform.kind!r} failed on {feature.name}: "
-            f"{type(error).__name__}: {error}"
+            f"transform {transform.kind!r} failed on {feature.name}: {plugin_fault(error)}"
         ) from error
     if result.ndim not in (1, 2) or as_block(result).shape != (count, feature.width):
         raise PluginError(

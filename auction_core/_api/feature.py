@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
@@ -80,6 +81,7 @@ class Feature:
         try:
             if not all(isinstance(feature, Feature) for feature in inputs):
                 raise TypeError("`of` takes Features, not their values")
+            _check_saveable(type(transform))
             recipe = repr((transform.kind, encode(transform)))
         except (TypeError, AttributeError) as error:
             raise PluginError(f"transform {type(transform).__name__}: {error}") from error
@@ -271,6 +273,16 @@ class Stack(Transform):
                 return feature[index].name
             index -= feature.width
         return None
+
+
+@lru_cache(maxsize=1024)
+def _check_saveable(transform: type[Transform]) -> None:
+    """A model file holds a kind and fields alone, so anything else would be lost without a word."""
+    if private := list(transform.__private_attributes__):
+        raise TypeError(f"{private[0]} would not be saved; make it a field or a cached_property")
+    owner = next(c for c in transform.__mro__ if "kind" in vars(c) or "apply" in vars(c))
+    if "kind" not in vars(owner) and hasattr(owner, "kind"):
+        raise TypeError(f"it has its own `apply`, so it needs its own kind, not {owner.kind!r}")
 
 
 def bundle(features: Sequence[Feature]) -> Feature:

@@ -1,16 +1,20 @@
 """Public names that are imported on first use, so that `auction --help` stays quick."""
 
+import sys
 from collections.abc import Callable, Mapping
 from importlib import import_module
 from typing import Any
 
 
-def lazy_names(module: str, homes: Mapping[str, str]) -> Callable[[str], Any]:
-    """A module-level `__getattr__` that finds each name in its home under `auction_core`."""
+def lazy_names(
+    module: str, homes: Mapping[str, str]
+) -> tuple[Callable[[str], Any], Callable[[], list[str]]]:
+    """A module's `__getattr__`, which finds each name in its home under `auction_core`, and its
+    `__dir__`."""
 
     def find(name: str) -> Any:
         if name not in homes:
             raise AttributeError(f"module {module!r} has no attribute {name!r}")
         return getattr(import_module(f"auction_core.{homes[name]}"), name)
 
-    return find
+    return find, lambda: list(sys.modules[module].__all__)

@@ -1,8 +1,9 @@
-"""Progress bars on standard error. They are drawn only on a terminal or in a notebook."""
+"""Progress bars on standard error. They are drawn on a terminal, or in a notebook with widgets."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from importlib.util import find_spec
 from typing import TYPE_CHECKING, Protocol
 
 if TYPE_CHECKING:
@@ -34,7 +35,7 @@ def _shared_display() -> Iterator["Progress"]:
         transient=True,
         redirect_stdout=False,
         refresh_per_second=4,
-        disable=not (console.is_terminal or console.is_jupyter),
+        disable=not (find_spec("ipywidgets") if console.is_jupyter else console.is_terminal),
     )
     token = _display.set(display)
     try:

@@ -8,7 +8,8 @@ import typer
 ModelFile = Annotated[Path, typer.Argument(metavar="MODEL", help="A file made by `auction fit`.")]
 DataFile = Annotated[str, typer.Argument(metavar="DATA", help="A data file, or - for stdin.")]
 Dictionary = Annotated[
-    Path | None, typer.Option(metavar="FILE", help="A dictionary, or other word vectors.")
+    Path | None,
+    typer.Option(metavar="FILE", help="A dictionary, other word vectors, or `english`."),
 ]
 Target = Annotated[str | None, typer.Option(metavar="COLUMN", help="The response.")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]

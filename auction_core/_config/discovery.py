@@ -31,7 +31,7 @@ class Plugins:
         for package, manager in self.loaded:
             try:
                 results = [check(result) for result in getattr(manager.hook, hook)()]
-            except Exception as error:
+            except (Exception, SystemExit) as error:
                 self.broken[package.name] = f"{hook}: {type(error).__name__}: {error}"
                 continue
             yield from ((package, result) for result in results)
@@ -41,19 +41,26 @@ def own_package() -> Package:
     return Package(DISTRIBUTION, metadata.version(DISTRIBUTION))
 
 
+def _package_of(entry: metadata.EntryPoint) -> Package:
+    return Package(entry.dist.name, entry.dist.version) if entry.dist else Package(entry.name, "")
+
+
 def discover() -> Plugins:
     plugins = Plugins()
-    for entry in sorted(metadata.entry_points(group=hooks.PROJECT), key=lambda e: e.value):
-        package = Package(
-            *(entry.dist.name, entry.dist.version) if entry.dist else (entry.name, "")
-        )
+    found = [(_package_of(entry), entry) for entry in metadata.entry_points(group=hooks.PROJECT)]
+    # Ours come first, so that no plugin can take the name of a built-in command.
+    for package, entry in sorted(
+        found, key=lambda pair: (pair[0].name != DISTRIBUTION, pair[1].value)
+    ):
         # A manager for each plugin, so that one that raises cannot abort the others' hooks.
         manager = pluggy.PluginManager(hooks.PROJECT)
         manager.add_hookspecs(hooks)
         try:
-            manager.register(entry.load(), name=entry.name)
+            manager.register(plugin := entry.load(), name=entry.name)
+            if not manager.get_hookcallers(plugin):
+                raise TypeError(f"{entry.value} has no hook; mark its hooks with @hookimpl")
             manager.check_pending()
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             plugins.broken[package.name] = f"{type(error).__name__}: {error}"
         else:
             plugins.loaded.append((package, manager))

@@ -3,6 +3,7 @@
 import os
 import re
 import warnings
+import zipfile
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -51,7 +52,14 @@ class Document:
         self.data: dict[str, Any] = self._plain(parsed, ())
 
     def set(self, key: str, value: Any) -> None:
-        """Override a dotted key. None removes an entry, which brings back any default."""
+        """Override a dotted key. None removes an expert or a group.
+
+        Keys that are given for a whole section join those that it has.
+        """
+        if "." not in key and isinstance(value, Mapping) and value:
+            for name, item in value.items():
+                self.set(f"{key}.{name}", item)
+            return
         *parents, last = keys = tuple(key.split("."))
         target = self.data
         for depth, name in enumerate(parents, 1):
@@ -122,6 +130,8 @@ def _locate(source: str | os.PathLike[str]) -> Path:
 
 
 def _read(path: Path) -> str:
+    if path.is_file() and zipfile.is_zipfile(path):
+        raise ConfigError(f"{path} is a saved model or dictionary, not a config; read it with load")
     lines, size = [], 0
     for line in read_lines(path):
         lines.append(line)

@@ -114,7 +114,7 @@ def validate(model: type[M], data: Mapping[str, Any], document: Document, keys: 
     valid = _with_paths_resolved(valid, document, keys)
     for where, path in _paths(valid, keys):
         # The training file is only a default, and the call to fit may replace it.
-        if where != ("data", "train") and not path.exists():
+        if where != ("data", "train") and not (path.exists() or _is_built_in(where, path)):
             raise document.error(where, f"there is no file {path}")
     return valid
 
@@ -127,6 +127,10 @@ def read_options(model: type[M], data: Mapping[str, Any], settings: Mapping[str,
         if not key.startswith("data."):
             raise document.error(tuple(key.split(".")), "only `data` keys apply here")
     return validate(model, document.data["data"], document, ("data",))
+
+
+def _is_built_in(where: Keys, path: Path) -> bool:
+    return where[-1] == "dictionary" and path == Path("english")
 
 
 def _explain(model: type[BaseModel], data: Any, problem: Any) -> tuple[Keys, str]:
@@ -203,7 +207,8 @@ def _with_paths_resolved(model: M, document: Document, keys: Keys) -> M:
         if isinstance(value, tuple):
             return tuple(resolved(item, where) for item in value)
         if isinstance(value, Path):
-            return (document.place(where).folder or Path()) / value.expanduser()
+            path = (document.place(where).folder or Path()) / value.expanduser()
+            return value if _is_built_in(where, value) and not path.is_file() else path
         return value
 
     return model.model_copy(update={name: resolved(value, (*keys, name)) for name, value in model})

@@ -5,6 +5,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
+from pydantic import PydanticUserError
+
 from auction_core._api import feature, linear
 from auction_core._api.component import Component
 from auction_core._api.errors import PluginError
@@ -73,17 +75,35 @@ class Registry:
                 message += f" (The plugin {name} failed to load: {reason})"
             raise PluginError(message)
         component: Any = entries[0].component
+        try:
+            component.model_rebuild()
+        except (PydanticUserError, NameError) as error:
+            cause = str(error).partition("\n")[0]
+            raise PluginError(f"the {role} {kind!r} has a faulty option: {cause}") from error
         return component
 
     def package_of(self, component: Component) -> Package:
         entries = self._entries.get((_role(type(component)), component.kind))
-        return entries[0].package if entries else DIRECT
+        if not entries:
+            return DIRECT
+        # By name, since a notebook makes the class anew each time that its cell is run.
+        for entry in entries:
+            if _full_name(entry.component) == _full_name(type(component)):
+                return entry.package
+        raise PluginError(
+            f"{type(component).__name__} has the kind {component.kind!r}, which belongs to "
+            f"{entries[0].component.__name__} of {entries[0].package.name}; give it another"
+        )
 
     def _add(self, package: Package, classes: Iterable[type[Component]]) -> None:
         for component in classes:
             entries = self._entries.setdefault((_role(component), component.kind), [])
             if all(entry.component is not component for entry in entries):
                 entries.append(Entry(_role(component), component, package))
+
+
+def _full_name(component: type) -> str:
+    return f"{component.__module__}.{component.__qualname__}"
 
 
 def _role(component: type) -> str:

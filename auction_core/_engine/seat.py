@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Sized
 from itertools import chain, islice
 
-from auction_core._api.errors import AuctionError, PluginError
+from auction_core._api.errors import PluginError, plugin_fault
 from auction_core._api.plugin import Account, Candidate, Expert
 from auction_core._api.view import Verdict, View
 from auction_core._engine.ledger import Outcome
@@ -87,7 +87,7 @@ class Seat:
         self.refused, self.refusals = [], 0
 
     def fault(self, error: Exception, prefix: str = "") -> PluginError:
-        cause = error if isinstance(error, AuctionError) else f"{type(error).__name__}: {error}"
+        cause = plugin_fault(error)
         return PluginError(f"{prefix}expert {self.name!r} ({self.entrant.expert.kind}): {cause}")
 
 

@@ -107,7 +107,8 @@ def read_grid(text: TextFile, options: GridOptions, expected: Collection[str] = 
 def convert(grid: Grid, options: GridOptions, kinds: Mapping[str, str] | None = None) -> Columns:
     """Give each column its kind, and raise every problem that the table has."""
     source = grid.problems.name
-    if not (grid.lines and grid.cells):
+    # An empty batch in memory is fine to predict on.
+    if not (grid.cells and (grid.lines or (kinds and grid.format == "frame"))):
         grid.problems.raise_any()
         raise DataError(f"{source} has no rows")
     known = kinds or {}

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import chain, pairwise
+from itertools import chain
 from typing import Literal, Protocol, TextIO
 
 from pydantic import ValidationError
@@ -19,7 +19,7 @@ from auction_core._formats.passages import TextReader
 from auction_core._formats.problems import note_detected
 from auction_core._formats.schemes import OUTSIDE
 
-_CHUNK_TOKENS = 50_000
+CHUNK_TOKENS = 50_000
 SUFFIXES = {
     **dict.fromkeys((".conll", ".iob", ".iob2", ".bio", ".bioes"), "columns"),
     **dict.fromkeys((".jsonl", ".ndjson", ".json"), "jsonl"),
@@ -70,16 +70,6 @@ def read_conll(
     return read_tagged(path, options, labelled=None)
 
 
-def read_sentences(path: PathLike, *, encoding: str | None = None) -> Iterator[list[str]]:
-    """Yield the tokens of each sentence of what `read_conll` reads, without holding the file."""
-    text = TextFile(path, encoding)
-    format = "columns" if (found := detect_format(text)) == "text" else found
-    options = TagOptions.model_validate({"format": format})
-    for corpus in TaggedFile(text, options).chunks(False, _CHUNK_TOKENS):
-        starts = [*corpus.sentence_starts.tolist(), len(corpus.tokens)]
-        yield from (corpus.tokens[start:end] for start, end in pairwise(starts))
-
-
 def read_tagged(path: PathLike, options: TagOptions, *, labelled: bool | None) -> Corpus:
     """Read a whole file. Its tags are required (True), ignored (False) or taken if present."""
     source = TaggedFile(TextFile(path, options.encoding), options)
@@ -91,7 +81,7 @@ def read_tagged(path: PathLike, options: TagOptions, *, labelled: bool | None) -
 def stream_tagged(path: PathLike, options: TagOptions) -> Iterator[Corpus]:
     """Read for prediction in chunks of whole documents, or of sentences if none is marked."""
     source = TaggedFile(TextFile(path, options.encoding), options)
-    yield from source.chunks(False, _CHUNK_TOKENS)
+    yield from source.chunks(False, CHUNK_TOKENS)
     note_detected(source.text.name, source.detected)
 
 

@@ -3,6 +3,7 @@
 import os
 import tempfile
 from collections.abc import Iterable, Mapping
+from copy import deepcopy
 from pathlib import Path
 from typing import Any, Protocol, Self, runtime_checkable
 
@@ -44,18 +45,32 @@ class Auction:
         settings: Mapping[str, Any] | None = None,
         plugins: Iterable[type] = (),
     ) -> None:
-        document = Document(config)
-        if isinstance(dictionary, Saveable):
-            self._scratch = tempfile.TemporaryDirectory()
-            dictionary.save(path := Path(self._scratch.name, "in-memory.dict"))
-            dictionary = path
-        if dictionary is not None:
-            document.set("dictionary", dictionary)
+        self._document, self._registry = Document(config), Registry(plugins)
+        self._in_memory = dictionary if isinstance(dictionary, Saveable) else None
+        if dictionary is not None and self._in_memory is None:
+            self._document.set("dictionary", dictionary)
         for key, value in (settings or {}).items():
-            document.set(key, value)
+            self._document.set(key, value)
+        self._make_plan()
+
+    def _make_plan(self) -> None:
+        if self._in_memory is not None:
+            # Featurizers take paths. The folder lasts as long as this object does.
+            self._scratch = tempfile.TemporaryDirectory()
+            self._in_memory.save(path := Path(self._scratch.name, "in-memory.dict"))
+            self._document.set("dictionary", path)
         self._plan = make_plan(
-            document, Registry(plugins), TASKS, lambda task: model_type(task)._config_type
+            self._document, self._registry, TASKS, lambda task: model_type(task)._config_type
         )
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_scratch"}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        if self._in_memory is not None:
+            self._document = deepcopy(self._document)
+            self._make_plan()
 
     @classmethod
     def from_yaml(

@@ -11,7 +11,7 @@ from typing import Any, Generic
 
 import numpy as np
 
-from auction_core._api.errors import AuctionError, AuctionWarning, PluginError
+from auction_core._api.errors import AuctionError, AuctionWarning, PluginError, plugin_fault
 from auction_core._api.evaluator import Evaluator
 from auction_core._api.feature import Feature
 from auction_core._api.memory import require
@@ -127,7 +127,7 @@ def _features(
     except AuctionError as error:
         raise type(error)(f"{where}: {error}") from error
     except Exception as error:
-        raise PluginError(f"{where}: {type(error).__name__}: {error}") from error
+        raise PluginError(f"{where}: {plugin_fault(error)}") from error
     if not all(isinstance(feature, Feature) for feature in features):
         raise PluginError(f"{where}: it must give Features; use Transform.of to make them")
     return features

@@ -63,6 +63,8 @@ def as_text(description: dict[str, Any], *, most_terms: int | None = None) -> st
     ]
     if description["test"] != "robust":
         lines.append(f"The {description['test']} test was used, so nothing is promised.")
+    if locked := len(terms) - accepted:
+        lines.append(f"Locked: {locked:,} term{'s' * (locked > 1)}, not tested and with no promise")
     if columns := description["background_columns"]:
         lines.append(f"Background: {columns:,} penalised columns, not tested and with no promise")
     experts = [
@@ -81,15 +83,19 @@ def as_text(description: dict[str, Any], *, most_terms: int | None = None) -> st
     if shown := terms[:most_terms]:
         header = ["round", "expert", "p-value", "effect", "term"]
         lines += ["", *aligned(header, [_term_row(term) for term in shown], "><><<")]
-    if any(term["built_from"] != "data" for term in shown):
+    if any(map(_is_approximate, shown)):
         lines.append("* built from the fit or the response, so its test is approximate")
     if 0 < len(shown) < len(terms):
         lines.append(f"... and {len(terms) - len(shown):,} more")
     return "\n".join(lines)
 
 
+def _is_approximate(term: dict[str, Any]) -> bool:
+    return term["expert"] is not None and term["built_from"] != "data"
+
+
 def _term_row(term: dict[str, Any]) -> list[str]:
-    name = term["name"] + " *" * (term["built_from"] != "data")
+    name = term["name"] + " *" * _is_approximate(term)
     effect = term["effect"] or f"({term['columns']} columns)"
     if term["expert"] is None:
         return ["", "(locked)", "", effect, name]

@@ -34,8 +34,8 @@ def check_component(
 
     Args:
         component: An instance, with the options to check it under.
-        data: Predictors, as a data frame, a dict of columns or a path. By default a generated
-            table of numbers, a factor, a date, words and texts.
+        data: Predictors, as a data frame, a dict of columns, a table's path or a Corpus. By
+            default a generated table of numbers, a factor, a date, words and texts.
         features: The groups that it may use, as a config's `features` section. By default there
             is one, `inputs`, with every column.
         plugins: Classes to use as if a plugin had registered them. If the component's class is

@@ -7,9 +7,11 @@ from typing import Any
 import numpy as np
 
 from auction_core._api.table import DOCUMENT, SEQUENCE, Table
+from auction_core._formats.corpus import Corpus
 from auction_core._formats.grid import object_array
 from auction_core._formats.options import GridOptions
 from auction_core._tasks.table.inputs import load
+from auction_core._tasks.tagging.inputs import WORD, as_table
 
 _DOCUMENTS, _LENGTH = 40, 12
 _WORDS = "the a of in bank loan rate rose fell said Paris Tokyo Acme Corp IBM 1998 4.5 café , ."
@@ -17,7 +19,9 @@ _UNSEEN = "Zq-9ü"
 
 
 def table_of(data: Any) -> Table:
-    """The user's columns, each row standing alone; or else the generated table."""
+    """The user's corpus, or columns with each row standing alone; or else the generated table."""
+    if isinstance(data, Corpus):
+        return as_table(data, lowercase=False)
     return _generated() if data is None else Table(deepcopy(dict(load(data, GridOptions()))))
 
 
@@ -53,7 +57,10 @@ def part_of(table: Table, rows: np.ndarray | slice) -> Table:
 
 def unfamiliar(table: Table) -> Table:
     """As later data may be: with new levels and words, gaps, zeros, and values out of range."""
-    return _changed(table, lambda name, values: _strange(values) if name in table.names else values)
+    later = _changed(table, lambda name, v: _strange(v) if name in table.names else v)
+    if WORD in later.names and later[WORD].dtype == object:
+        later[WORD][::7] = ""  # A tagger's word is never missing, but is empty past an edge.
+    return later
 
 
 def _changed(table: Table, change: Callable[[str, np.ndarray], np.ndarray]) -> Table:

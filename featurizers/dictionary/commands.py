@@ -17,7 +17,7 @@ app = typer.Typer(help="Build and inspect attribute dictionaries.", no_args_is_h
 
 Files = Annotated[
     list[str],
-    Argument(help="Text, column files, n-gram counts or saved counts; files, folders or globs."),
+    Argument(help="Text, labelled files, n-grams or saved counts; files, folders or globs."),
 ]
 Source = Annotated[
     str,
@@ -124,7 +124,7 @@ def neighbors(
 ) -> None:
     """List the words nearest to a word, with their cosines."""
     loaded = _load(dictionary, encoding)
-    if not loaded.coverage([word]):
+    if word not in loaded:
         logging.getLogger("auction").info("%r is unknown, so its spelling stands in.", word)
     for neighbor, cosine in loaded.neighbors(word, count=count, bundle=bundle):
         typer.echo(f"{cosine:.3f}  {neighbor}")
@@ -179,6 +179,4 @@ def _tokenizer(keep_case: bool, keep_digits: bool) -> "Tokenizer":
 def _load(name: str, encoding: str | None) -> "AttributeDictionary":
     from featurizers.dictionary.dictionary import AttributeDictionary
 
-    if name == "english" and not Path(name).is_file():
-        return AttributeDictionary.english()
     return AttributeDictionary.load(name, encoding=encoding)

@@ -1,6 +1,6 @@
 """The public face of the attribute dictionary."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, get_args
@@ -83,7 +83,12 @@ class AttributeDictionary:
 
     @classmethod
     def load(cls, path: PathLike, *, encoding: str | None = None) -> "AttributeDictionary":
-        """Load a saved dictionary, or word2vec, GloVe or fastText vectors."""
+        """Load a saved dictionary, or word2vec, GloVe or fastText vectors.
+
+        Unless a file has that name, "english" is the dictionary in the package.
+        """
+        if str(path) == "english" and not Path(path).is_file():
+            return cls.english()
         if is_archive(path):
             return cls(Contents.load(path))
         return cls(Contents.load_foreign(path, encoding))
@@ -98,6 +103,8 @@ class AttributeDictionary:
 
     def export(self, path: PathLike, *, bundle: Bundle = "word") -> None:
         """Write one bundle in word2vec's format: binary for a `.bin` name, otherwise text."""
+        if self._stored(bundle) != bundle:
+            raise ConfigError(f"this dictionary has no {bundle} bundle, only {self.bundles[0]}")
         entries = zip(self.words, self._known(bundle), strict=True)
         foreign.write_vectors(path, entries, len(self.words), self.rank)
 
@@ -169,6 +176,8 @@ class AttributeDictionary:
         """A matplotlib figure of named groups of words, of the singular values, or of both."""
         from featurizers.dictionary import plots
 
+        if not isinstance(groups, Mapping | None):
+            raise ConfigError('give groups of words by name, as in {"cities": ["Rome", "Oslo"]}')
         if not groups and not spectrum:
             raise ConfigError("there is nothing to plot: give groups of words, or spectrum=True")
         if spectrum and not len(self.spectrum):
@@ -179,6 +188,9 @@ class AttributeDictionary:
     def _normalize(self, words: Iterable[str]) -> list[str]:
         if isinstance(words, str):
             raise DataError(f"expected a list of words, not the one string {words[:40]!r}")
+        words = list(words)
+        if strays := [word for word in words if not isinstance(word, str)]:
+            raise DataError(f"a word must be a string, not {repr(strays[0])[:60]}")
         return self.tokenizer.normalize(words)
 
     def _stored(self, bundle: Bundle) -> Bundle:
@@ -187,6 +199,19 @@ class AttributeDictionary:
 
     def _known(self, bundle: Bundle) -> np.ndarray:
         return unit_rows(self._contents.bundles[self._stored(bundle)].rows(slice(None)))
+
+    def __len__(self) -> int:
+        return len(self.words)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.words)
+
+    def __contains__(self, word: object) -> bool:
+        """Whether the word is known, and so needs no vector from its spelling."""
+        return isinstance(word, str) and self.coverage([word]) == 1
+
+    def __getitem__(self, word: str) -> np.ndarray:
+        return self.vectors([word])[0]
 
     def __repr__(self) -> str:
         return f"<AttributeDictionary of {len(self.words):,} words at rank {self.rank}>"

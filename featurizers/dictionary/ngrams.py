@@ -15,6 +15,7 @@ from auction_core import DataError
 if TYPE_CHECKING:
     import polars as pl
 
+_LONGEST = 7  # words; anything longer is a sentence with its label
 _COUNT = "[0-9]{1,15}"
 _LINE = (
     rf"^[^\t]+(?:\t{_COUNT}|\t[0-9]{{4}}\t{_COUNT}(?:\t[0-9]+){{1,2}}"
@@ -42,7 +43,9 @@ class Ngrams(NamedTuple):
 
 def looks_like(lines: list[str]) -> bool:
     """Whether most lines are n-gram counts. The rest are then errors, not text."""
-    return 2 * sum(re.match(_LINE, line) is not None for line in lines) > len(lines)
+    return 2 * sum(
+        line.count(" ") < _LONGEST and bool(re.match(_LINE, line)) for line in lines
+    ) > len(lines)
 
 
 def looks_resaved(lines: list[str]) -> bool:

@@ -1,5 +1,6 @@
 """The talk's pictures: chosen words on their two principal axes, and the singular values."""
 
+import io
 import warnings
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -52,6 +53,14 @@ class Points(NamedTuple):
     vectors: np.ndarray
 
 
+class _Shown(Figure):
+    """A Figure that a notebook shows even though pyplot does not know of it."""
+
+    def _repr_png_(self) -> bytes:
+        self.savefig(image := io.BytesIO(), format="png")
+        return image.getvalue()
+
+
 def parse_groups(specifications: Sequence[str]) -> dict[str, list[str]]:
     """Groups of words from `NAME=WORD,WORD` and from the names of ready-made sets."""
     groups: dict[str, str] = {}
@@ -70,7 +79,7 @@ def parse_groups(specifications: Sequence[str]) -> dict[str, list[str]]:
 
 def draw(groups: Mapping[str, Points], spectrum: np.ndarray | None) -> Figure:
     widths = [8.0] * bool(groups) + [5.0] * (spectrum is not None)
-    figure = Figure(figsize=(sum(widths), 6.5 if groups else 4), dpi=130, layout="constrained")
+    figure = _Shown(figsize=(sum(widths), 6.5 if groups else 4), dpi=130, layout="constrained")
     panels = figure.subplots(1, len(widths), width_ratios=widths, squeeze=False)[0]
     for axes in panels:
         axes.spines[["top", "right"]].set_visible(False)
@@ -164,7 +173,7 @@ def known_points(
     for name, words in groups.items():
         alike: dict[str, list[str]] = {}
         for word, normal in zip(words, dictionary.tokenizer.normalize(words), strict=True):
-            if dictionary.coverage([word]):
+            if word in dictionary:
                 alike.setdefault(normal, []).append(word)
             else:
                 unknown.append(word)

@@ -8,7 +8,7 @@ from auction_core import ConfigError
 Preset = Literal["syntax", "meaning"]
 Scaling = Literal["sqrt", "cca"]
 Bundle = Literal["word", "left", "right"]
-Format = Literal["text", "columns", "ngrams"]
+Format = Literal["text", "columns", "table", "ngrams"]
 
 MEMORY_GB = 2.0
 _WIDEST_WINDOW = 20

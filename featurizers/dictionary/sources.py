@@ -9,9 +9,12 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
+import numpy as np
+
 from auction_core import DataError
 from auction_core.files import open_binary, read_lines
 from featurizers.dictionary import ngrams
+from featurizers.dictionary.detection import detect
 from featurizers.dictionary.settings import Format
 
 PathLike = str | os.PathLike[str]
@@ -20,8 +23,6 @@ Item = TypeVar("Item", bound=Sequence[str])
 
 _BATCH_SIZE = 2**21
 _LINES_TO_DETECT = 300
-_TAGGED_SUFFIXES = frozenset([".conll", ".conllu", ".iob", ".bio", ".jsonl"])
-_CONLLU_TABS = 9
 
 
 class Tokens(NamedTuple):
@@ -43,62 +44,33 @@ class CorpusFile:
     encoding: str | None = None
 
     def __iter__(self) -> Iterator[Batch]:
+        if self.path.lower().endswith(".parquet"):
+            yield from token_batches(self._sentences("text"))
+            return
         rest = read_lines(self.path, encoding=self.encoding)
         head = list(islice(rest, _LINES_TO_DETECT))
         lines = chain(head, rest)
-        found = self.format or _detect(self.path, head)
-        tabular = 2 * sum("\t" in line for line in head) > len(head)
-        if self.format is None and (found != "text" or tabular):
+        found = self.format or detect(self.path, head)
+        if self.format is None and found != "text":
             logging.getLogger("auction").info(
                 "Reading %s as %s; --format overrides this.", self.path, found
             )
         if found == "text":
             yield from _batched(lines, _BATCH_SIZE)
-        elif found == "columns":
-            yield from token_batches(self._sentences())
+        elif found in ("columns", "table"):
+            yield from token_batches(self._sentences("text" if found == "table" else None))
         else:
             first = 1
             for batch in _batched(lines, _BATCH_SIZE):
                 yield ngrams.parse(batch, self.path, first)
                 first += len(batch)
 
-    def _sentences(self) -> Iterator[Sequence[str]]:
+    def _sentences(self, column: str | None) -> Iterator[Sequence[str]]:
         from auction_core.text import read_sentences
 
         if self.path == "-":
-            raise DataError("a column file cannot come from standard input; give its path")
-        return read_sentences(self.path, encoding=self.encoding)
-
-
-def _detect(path: str, head: list[str]) -> Format:
-    if _TAGGED_SUFFIXES.intersection(Path(path.lower()).suffixes):
-        return "columns"
-    filled = [line for line in head if line.strip()]
-    if not filled:
-        return "text"
-    has_breaks = "\n\n" in "\n".join(line.strip() for line in head).strip()
-    # Single words with numbers, in sentences, are a column file whose tags are numbers.
-    if ngrams.looks_like(filled) and (not has_breaks or any(" " in line for line in filled)):
-        return "ngrams"
-    if ngrams.looks_resaved(filled):
-        raise DataError(
-            f"{path} looks like n-gram counts with commas or semicolons; put a tab before each "
-            "count, or give --format text"
-        )
-    is_conllu = any(line.count("\t") == _CONLLU_TABS for line in filled[:20])
-    if is_conllu or filled[0].startswith("-DOCSTART-") or _looks_like_columns(filled, has_breaks):
-        return "columns"
-    return "text"
-
-
-def _looks_like_columns(lines: list[str], has_breaks: bool) -> bool:
-    """Whether nearly all lines have the same few fields, the last drawn from a small set."""
-    rows = [line.split("\t") if "\t" in line else line.split() for line in lines]
-    width = sorted(map(len, rows))[len(rows) // 2]
-    tags = [row[-1] for row in rows if len(row) == width]
-    repetitive = 2 * len(set(tags)) <= len(tags) and set(tags) != {"."}
-    tagged = "O" in tags or (has_breaks and repetitive)
-    return 2 <= width <= 10 and len(tags) >= 0.95 * len(rows) and tagged
+            raise DataError("only text and n-grams can come from standard input; give a path")
+        return read_sentences(self.path, column=column, encoding=self.encoding)
 
 
 def token_batches(sentences: Iterable[Sequence[str]]) -> Iterator[Batch]:
@@ -134,6 +106,8 @@ def separate(sources: Sources) -> tuple[list[str], Iterator[Sequence[str]] | Non
 def _as_tokens(item: PathLike | Sequence[str]) -> Sequence[str]:
     if isinstance(item, str | os.PathLike):
         raise DataError(f"sources must be all paths or all lists of tokens, but one is {item!r}")
+    if not (isinstance(item, Iterable) and set(map(type, item := list(item))) <= {str, np.str_}):
+        raise DataError(f"a sentence must be a list of strings, not {repr(item)[:60]}")
     return item
 
 
@@ -147,7 +121,10 @@ def _expand(source: PathLike | Sequence[str]) -> list[str]:
     files = [file for match in sorted(matches) for file in _files_under(Path(match))]
     if not files:
         cause = "the folder has no files" if matches else "no such file"
-        raise DataError(f"cannot read {name}: {cause}")
+        if not matches and len(name.split()) > 2:
+            name = name if len(name) < 100 else f"{name[:60]}..."
+            cause += "; in Python, give text as lists of tokens"
+        raise DataError(f"cannot read {name.strip()}: {cause}")
     return files
 
 

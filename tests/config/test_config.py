@@ -152,3 +152,17 @@ def test_an_unknown_preset_suggests_the_nearest():
 def test_a_data_key_that_the_task_would_ignore_is_refused(preset, key, value):
     with pytest.raises(ConfigError, match=f"unknown key '{key}'"):
         Auction(preset, settings={f"data.{key}": value})
+
+
+def test_keys_given_for_a_section_join_the_presets():
+    settings = {"model": {"epochs": 3}, "auction": {"alpha": 0.01}, "experts": {"context": None}}
+    changed, preset = (Auction("ner", settings=s)._plan.config for s in (settings, {}))
+    assert changed.model == preset.model.model_copy(update={"epochs": 3})
+    assert changed.auction == preset.auction.model_copy(update={"alpha": 0.01})
+    assert set(preset.experts) - set(changed.experts) == {"context"}
+    assert Auction("ner", settings={"experts": {}})._plan.entrants == []
+
+
+def test_a_model_given_as_a_config_is_told_apart():
+    with pytest.raises(ConfigError, match="is a saved model or dictionary"):
+        Auction(Path(__file__).parents[1] / "release" / "saved" / "1-table.model")

@@ -101,3 +101,30 @@ def test_a_rank_that_the_budget_cannot_hold_is_announced(sentences, monkeypatch)
     monkeypatch.setattr(building, "bytes_to_factor", lambda words, rank: 3e9)
     with pytest.warns(AuctionWarning, match=r"about 3\.6 GB, over the budget of 2; lower"):
         AttributeDictionary.build(sentences, rank=5)
+
+
+def test_it_is_a_collection_of_words(dictionary):
+    assert (len(dictionary), tuple(dictionary)) == (len(dictionary.words), dictionary.words)
+    assert ["Boris" in dictionary, "flurb" in dictionary, None in dictionary] == [
+        True,
+        False,
+        False,
+    ]
+    assert np.array_equal(dictionary["flurb"], dictionary.vectors(["flurb"])[0])
+    assert dictionary.plot({"names": ["Ana", "Boris"]})._repr_png_().startswith(b"\x89PNG")
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda d: d.vectors([None]), "must be a string"),
+        (lambda d: d.neighbors(["a", "b"]), "must be a string"),
+        (lambda d: d.plot(["a", "b"]), "groups of words by name"),
+        (lambda d: d.build([[1, 2, 3]]), "list of strings"),
+        (lambda d: d.build(["The cat sat on the mat."]), "lists of tokens"),
+        (lambda d: d.load("english").export("-", bundle="left"), "no left bundle"),
+    ],
+)
+def test_a_wrong_argument_says_what_was_due(dictionary, call, message):
+    with pytest.raises((ConfigError, DataError), match=message):
+        call(dictionary)

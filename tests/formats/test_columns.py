@@ -111,7 +111,7 @@ def test_prediction_keeps_every_line_and_needs_no_gold(write):
 def test_streaming_cuts_only_between_documents(write, monkeypatch, text):
     path = write("a", text)
     whole, written = read_conll(path), predicted(path, "O")
-    monkeypatch.setattr(tagged, "_CHUNK_TOKENS", 7)
+    monkeypatch.setattr(tagged, "CHUNK_TOKENS", 7)
     chunks = list(stream_tagged(path, TagOptions()))
     assert len(chunks) > 3
     assert [s.tokens for chunk in chunks for s in chunk] == [s.tokens for s in whole]

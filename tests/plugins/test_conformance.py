@@ -6,10 +6,11 @@ from itertools import count
 
 import numpy as np
 import pytest
-from pydantic import PrivateAttr
 
 from auction_core import Bidder, ConfigError, Expert, Featurizer, Transform
+from auction_core._tasks.tagging.generated import generated_corpus
 from auction_core.testing import check_component
+from featurizers.indicators import Indicators
 
 
 def transform(apply, **claims):
@@ -61,10 +62,9 @@ def popping(texts):
 class Scaled(Transform):
     kind = "test.scaled.v1"
     by: float = 1.0
-    _forgotten: float = PrivateAttr(0.0)
 
     def apply(self, x):
-        return filled(x) * self.by + self._forgotten
+        return filled(x) * self.by + vars(self).get("forgotten", 0)
 
 
 def test_a_sound_component_passes():
@@ -129,7 +129,7 @@ def test_a_change_inside_a_list_of_tokens_is_found():
 
 def test_state_outside_the_fields_is_found():
     step = Scaled()
-    step._forgotten = 5.0
+    vars(step)["forgotten"] = 5.0
     assert failed(giving(step)) == {"saving"}
 
 
@@ -162,3 +162,10 @@ def test_the_authors_own_data_and_groups_are_used():
 def test_a_class_is_refused_in_place_of_an_instance():
     with pytest.raises(TypeError, match="an instance"):
         check_component(Expert)
+
+
+def test_a_corpus_can_be_the_data():
+    corpus = generated_corpus(10, seed=0)
+    check_component(Indicators(forms=["shape"]), data=corpus, features={})
+    with pytest.raises(AssertionError, match="unknown column 'amount'"):
+        check_component(Indicators(column="amount"), data=corpus, features={})

@@ -49,12 +49,20 @@ def test_it_is_found_once_installed_and_wins_rounds(site, run, tmp_path):
     assert shown["plugins"]["feature-auction-example"] == "0.1.0"
 
 
-@pytest.mark.parametrize(
-    "without", [{"experts.ratios": None}, {"experts.raw.options.group": ["tamed", "inputs"]}]
-)
-def test_each_finds_a_signal_that_is_missed_without_it(components, without):
-    both, one = (Auction(EXAMPLE / "credit.yaml", settings=s).fit(loans(0)) for s in ({}, without))
+def test_ratios_find_a_signal_that_is_missed_without_them(components):
+    settings = {}, {"experts.ratios": None}
+    both, one = (Auction(EXAMPLE / "credit.yaml", settings=s).fit(loans(0)) for s in settings)
     assert both.evaluate(loans(1))["rmse"] < 0.7 * one.evaluate(loans(1))["rmse"]
+
+
+def test_distances_find_the_town_that_prices_fall_away_from(components):
+    rng = np.random.default_rng(0)
+    x, y = np.repeat([[0, 10, 0], [0, 0, 10]], 300, axis=1) + rng.normal(size=(2, 900))
+    data = {"x": x, "y": y, "price": rng.normal(0, 0.1, 900) - np.log1p(np.hypot(x - 10, y))}
+    far = {"use": "example.distances", "options": {"coordinates": ["x", "y"], "places": 3}}
+    raw = {"use": "raw", "options": {"group": "far"}}
+    model = Auction({"task": "table", "features": {"far": far}, "experts": {"raw": raw}}).fit(data)
+    assert model.evaluate(data)["r2"] > 0.97
 
 
 def test_the_reserve_still_has_a_bid_for_a_late_candidate(components):
@@ -82,7 +90,7 @@ class Uncounted(Expert):
     [
         ("example.ratios", {}),
         ("example.ratios", {"partners": "all"}),
-        ("example.spikes", {}),
+        ("example.distances", {"coordinates": ["balance", "rate"]}),
         ("example.reserve", {}),
     ],
 )

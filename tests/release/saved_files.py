@@ -101,6 +101,7 @@ OF_PANELS = {
     "tamed": use("tamed", columns="x"),
     "ranks": use("ranks", columns="z"),
     "dates": use("dates", seasons=["weekday"]),
+    "spikes": use("spikes", columns="unit", min_count=2, ratio=0),
     "past": use("lags", columns="x", unit="unit", time="day", lags=[1]),
     "near": use("neighbors", columns="z", coordinates=["unit"], time="day"),
     "offered": use(Offered.kind),

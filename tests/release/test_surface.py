@@ -1,7 +1,10 @@
+import re
 import subprocess
 import sys
+from importlib import import_module
 
-from release.surface import PINNED, surface
+import pytest
+from release.surface import MODULES, PINNED, surface
 
 
 def test_the_public_surface_is_the_pinned_one():
@@ -16,3 +19,11 @@ def test_help_imports_nothing_heavy():
         "print(*{'numpy', 'scipy', 'pandas', 'pydantic', 'numba', 'polars'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == ""
+
+
+@pytest.mark.parametrize("name", MODULES)
+def test_completion_shows_every_public_name_and_the_manual_has_it(name):
+    module = import_module(name)
+    manual = "".join(page.read_text("utf-8") for page in (PINNED.parents[2] / "docs").glob("*.md"))
+    assert set(module.__all__) <= set(dir(module))
+    assert [public for public in module.__all__ if not re.search(rf"\b{public}\b", manual)] == []

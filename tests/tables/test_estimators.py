@@ -1,6 +1,7 @@
 """The scikit-learn estimators, on generated data."""
 
 import numpy as np
+import pandas as pd
 import polars as pl
 import pytest
 import sklearn
@@ -112,3 +113,12 @@ def test_a_cluster_column_is_the_same_as_groups(loans):
     assert by_name.summary() == by_groups.summary()
     with pytest.raises(DataError, match="no column 'county'"):
         AuctionRegressor(cluster="county").fit(x, loans.loss)
+
+
+def test_columns_labelled_with_numbers_are_matched_by_name():
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(200, 3)), columns=[10, 11, 12])
+    model = AuctionRegressor(max_terms=1).fit(frame, 3 * frame[10] + np.sin(99 * frame[11]))
+    assert model.terms_ == ["10"]
+    assert np.array_equal(model.predict(frame[[12, 11, 10]]), model.predict(frame))
+    with pytest.raises(DataError, match="not a dict"):
+        model.fit({"a": [1, 2]}, [1, 2])

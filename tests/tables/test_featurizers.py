@@ -116,3 +116,12 @@ def test_neighbours_agree_with_brute_force(panel):
 
     found = values(model, panel)["neighbors(jobs, 3)"]
     np.testing.assert_allclose(found, panel.apply(mean_around, axis=1))
+
+
+def test_spikes_mark_only_values_that_stand_out_from_their_neighbours():
+    rng = np.random.default_rng(0)
+    debt = np.where(rng.random(2000) < 0.2, 0, rng.exponential(size=2000))
+    age = np.where(rng.random(2000) < 0.1, 40, rng.integers(20, 60, 2000))
+    data = {"debt": debt, "age": age, "flag": age % 2, "y": rng.normal(size=2000)}
+    config = {"task": "table", "features": {"a": {"use": "spikes"}}, "auction": {"locked": ["a"]}}
+    assert Auction(config).fit(data).terms == ["[debt = 0]", "[age = 40]"]

@@ -1,3 +1,5 @@
+import copy
+import gc
 import json
 import re
 import unicodedata
@@ -9,7 +11,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from auction_core import AuctionError, AuctionWarning, ConfigError, DataError, Model
+from auction_core import Auction, AuctionError, AuctionWarning, ConfigError, DataError, Model
 from auction_core._tasks.tagging import model as tagging
 from auction_core._tasks.tagging.generated import generated_corpus
 from auction_core.text import Corpus, Tagger
@@ -204,3 +206,26 @@ def test_mistakes_are_named(tagger):
         Tagger().predict([["a"]])
     with pytest.raises(ConfigError, match="needs the task tagging"):
         Tagger("table")
+
+
+SMALL = {"auction.max_terms": 2, "model.epochs": 1}
+
+
+def test_lists_of_tokens_and_of_tags_train_as_a_corpus_does():
+    sentences = generated_corpus(20, seed=0)
+    words, tags = [s.tokens for s in sentences], [s.tags for s in sentences]
+    corpus = Corpus.from_sentences(words, tags)
+    dictionary = AttributeDictionary.build(words, rank=4)
+    first, second = (Tagger(dictionary=dictionary, settings=SMALL) for _ in range(2))
+    # A copy has to outlive the temporary file through which the first sees its dictionary.
+    second = copy.deepcopy(second)
+    gc.collect()
+    assert first.fit(words, tags).evaluate(words, tags) == second.fit(corpus).evaluate(corpus)
+
+
+def test_english_names_the_built_in_dictionary(tmp_path):
+    (tmp_path / "a.yaml").write_text(
+        "task: tagging\ndictionary: english\nfeatures: {a: {use: states}}"
+    )
+    path = Auction(tmp_path / "a.yaml")._plan.featurizers["a"].dictionary
+    assert len(AttributeDictionary.load(path)) == 200_000

@@ -12,11 +12,12 @@ features:
   inputs: {use: columns}
   tamed:  {use: tamed}
   dates:  {use: dates}
+  spikes: {use: spikes}
 
 experts:
   raw:
     use: raw
-    options: {group: [inputs, tamed, dates]}
+    options: {group: [inputs, tamed, dates, spikes]}
     share: 7
     income: payouts
     revisit: true

@@ -52,6 +52,8 @@ def compare(
 def _split(columns: Columns, config: DocumentConfig) -> tuple[Columns, Columns]:
     source, options = columns.grid.problems.name, config.data
     target = find_column(columns, options.target or LABEL, source=source)
+    if config.model.family != "gaussian":
+        inputs.keep_spellings(columns, target, options)
     rows = inputs.labelled_rows(columns, target)
     if len(rows) < 2 * _PARTS:
         raise DataError(f"{source} has too few rows to hold some out; name a file with --test")
@@ -64,5 +66,7 @@ def _split(columns: Columns, config: DocumentConfig) -> tuple[Columns, Columns]:
 
 def _part(columns: Columns, rows: np.ndarray) -> Columns:
     part = Columns((name, values[rows]) for name, values in columns.items())
-    part.grid = replace(columns.grid, lines=[columns.grid.lines[row] for row in rows])
+    grid = columns.grid
+    cells = {name: values[rows] for name, values in grid.cells.items()}
+    part.grid = replace(grid, cells=cells, lines=[grid.lines[row] for row in rows])
     return part

@@ -1,20 +1,25 @@
 """Sorts a table's columns into the response, the weights, the clusters and the predictors."""
 
 import os
+import re
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import compress, filterfalse
 from typing import Any
 
 import numpy as np
 
 from auction_core._api.errors import AuctionWarning, ConfigError, DataError
-from auction_core._formats.kinds import is_missing, kind_of
+from auction_core._formats.grid import name_key
+from auction_core._formats.kinds import Converter, is_missing, kind_of
 from auction_core._formats.options import GridOptions
 from auction_core._formats.problems import quote
 from auction_core._formats.tables import Columns, as_columns, find_column, read_table
 from auction_core._tasks.table.config import TableData
 from auction_core._tasks.table.response import Response, response_of
+
+_PLAIN_NUMBER = re.compile(r"[-+]?(0|[1-9]\d*)([.,](\d*[1-9]|0+))?")
 
 
 @dataclass(frozen=True)
@@ -44,6 +49,24 @@ def load(data: Any, options: GridOptions, kinds: Mapping[str, str] | None = None
         factors = {str(name): "text" for name in data.select_dtypes("category")}
         options = options.model_copy(update={"kinds": factors | options.kinds})
     return as_columns(data, options, kinds=kinds)
+
+
+def keep_spellings(columns: Columns, target: str, options: GridOptions) -> None:
+    """Read a column of classes again as text, unless numbers say all that its cells do.
+
+    Otherwise 1.1 and 1.10 would be one class, 5% would come back as 0.05, and "1" as 1.
+    """
+    grid = columns.grid
+    if kind_of(columns[target]) == "text" or name_key(target) in map(name_key, options.kinds):
+        return
+    cells: Iterable[Any] = grid.cells[target].tolist()
+    untyped = grid.format in ("csv", "tsv", "xlsx", "folder")
+    cells = compress(cells, ~is_missing(columns[target])) if untyped else cells
+    spellings = {cell.strip() for cell in cells if isinstance(cell, str)}
+    if untyped:
+        spellings = set(filterfalse(_PLAIN_NUMBER.fullmatch, spellings))
+    if spellings - {""}:
+        columns[target] = Converter(grid, options).convert(target, "text")
 
 
 def training_of(columns: Columns, target: str, options: TableData, family: str | None) -> Training:

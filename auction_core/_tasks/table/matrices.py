@@ -1,6 +1,6 @@
 """Turns the X of scikit-learn, a frame or a dense or sparse matrix, into named columns."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -24,6 +24,10 @@ def checked(estimator: Any, x: Any, *, reset: bool) -> Any:
 
     Columns with names are matched by name, in any order. The others are matched by position.
     """
+    if isinstance(x, Mapping) and not sparse.issparse(x):
+        raise DataError("X must be a frame or a matrix, not a dict; pass pandas.DataFrame(X)")
+    if hasattr(x, "iloc") and x.ndim == 2 and set(x.columns) != set(range(x.shape[1])):
+        x = x.rename(columns=str)  # Labels other than pandas' own 0, 1, ... are names.
     if is_named(x) and reset:
         return validate_data(estimator, x, skip_check_array=True)
     if is_named(x) and hasattr(estimator, "feature_names_in_"):

@@ -114,6 +114,9 @@ class TableModel(Model):
         """Read the data, and sort its columns into their roles."""
         columns = inputs.load(data, config.data)
         target = config.data.target or cls._default_target(list(columns))
+        if config.model.family in ("binomial", "multinomial"):
+            name = find_column(columns, target, source=columns.grid.problems.name)
+            inputs.keep_spellings(columns, name, config.data)
         return inputs.training_of(columns, target, config.data, config.model.family)
 
     @classmethod

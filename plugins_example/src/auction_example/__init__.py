@@ -1,4 +1,4 @@
-"""Plugins for credit data and the like: ratios, exact values, and a bidder that keeps a reserve."""
+"""Plugins for credit data and the like: ratios, distances, and a bidder that keeps a reserve."""
 
 from auction_core import hookimpl
 
@@ -6,8 +6,8 @@ from auction_core import hookimpl
 @hookimpl
 def auction_components() -> list[type]:
     # Importing here, and not at the top, keeps `auction --help` quick.
+    from auction_example.distances import Distances, LogDistance
     from auction_example.ratios import Rank, Ratio, Ratios
     from auction_example.reserve import Reserve
-    from auction_example.spikes import Equals, Spikes
 
-    return [Ratios, Ratio, Rank, Spikes, Equals, Reserve]
+    return [Ratios, Ratio, Rank, Distances, LogDistance, Reserve]

@@ -1,0 +1,35 @@
+"""The words of a labelled file, without its labels."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+from auction_core._api.tokenizer import Tokenizer
+from auction_core._formats.kinds import as_text
+from auction_core._formats.opening import PathLike, TextFile
+from auction_core._formats.options import GridOptions, TagOptions
+from auction_core._formats.tables import find_column, read_table
+from auction_core._formats.tagged import CHUNK_TOKENS, TaggedFile, detect_format
+
+
+def read_sentences(
+    path: PathLike, *, column: str | None = None, encoding: str | None = None
+) -> Iterator[list[str]]:
+    """Yield the tokens of each sentence of what `read_conll` reads, a part of the file at a time.
+
+    With `column`, the file is a table, and each text in that column counts as one sentence.
+    """
+    text = TextFile(path, encoding)
+    if column is not None:
+        table = read_table(path, GridOptions(encoding=encoding), kinds={column: "text"})
+        for cell in table[find_column(table, column, source=text.name)]:
+            yield (
+                list(map(as_text, cell))
+                if isinstance(cell, list)
+                else Tokenizer().tokens(cell or "")
+            )
+        return
+    format = "columns" if (found := detect_format(text)) == "text" else found
+    options = TagOptions.model_validate({"format": format})
+    for corpus in TaggedFile(text, options).chunks(False, CHUNK_TOKENS):
+        starts = [*corpus.sentence_starts.tolist(), len(corpus.tokens)]
+        yield from (corpus.tokens[start:end] for start, end in pairwise(starts))
