@@ -48,7 +48,8 @@ class Spikes(OfColumns):
         padded = np.pad(counts.astype(float), 2, constant_values=np.nan)
         usual = np.nanmedian(padded[common[:, None] + [0, 1, 3, 4]], axis=1)
         found = common[counts[common] >= self.ratio * usual]
-        return values[found[np.argsort(-counts[found], kind="stable")][:_MOST_IN_A_COLUMN]].tolist()
+        order = np.argsort(-counts[found], kind="stable")[:_MOST_IN_A_COLUMN]
+        return [float(values[found[at]]) for at in order]
 
 
 COMPONENTS = (Spikes, Equals)

@@ -6,6 +6,7 @@ FOLDER holds bankruptcy and california, each with a train.csv and a test.csv.
 """
 
 import argparse
+import warnings
 from collections.abc import Sequence
 from pathlib import Path
 from statistics import fmean
@@ -14,7 +15,7 @@ from typing import Any
 import pandas as pd
 from sklearn.model_selection import RepeatedKFold
 
-from auction_core import Auction
+from auction_core import Auction, AuctionWarning
 
 Splits = Sequence[tuple[Any, Any]]
 
@@ -68,6 +69,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True, metavar="FOLDER")
     data = parser.parse_args().data
+    warnings.simplefilter("ignore", AuctionWarning)
     names = "bankruptcy", "california"
     tests = {name: [(data / name / "train.csv", data / name / "test.csv")] for name in names}
     folds = {f"{name}, 30 training folds": folds_of(data / name / "train.csv") for name in names}
