@@ -46,10 +46,9 @@ class Spikes(OfColumns):
         if len(values) <= 2 or not len(common):
             return []
         padded = np.pad(counts.astype(float), 2, constant_values=np.nan)
-        usual = np.nanmedian(padded[common[:, None] + [0, 1, 3, 4]], axis=1)
+        usual = np.nanmedian(padded[common[:, None] + np.array([0, 1, 3, 4])], axis=1)
         found = common[counts[common] >= self.ratio * usual]
-        order = np.argsort(-counts[found], kind="stable")[:_MOST_IN_A_COLUMN]
-        return [float(values[found[at]]) for at in order]
+        return values[found[np.argsort(-counts[found], kind="stable")][:_MOST_IN_A_COLUMN]].tolist()
 
 
 COMPONENTS = (Spikes, Equals)

@@ -16,7 +16,7 @@ Result = TypeVar("Result")
 
 
 _LEAST_GB = 0.8
-_PROCESS_BYTES = 550e6  # Python, the libraries, compiled code, and what the allocators hold on to
+_PROCESS_BYTES = 600e6  # Python, the libraries, compiled code, and what the allocators hold on to
 _WORD_BYTES = 500
 _CELL_BYTES, _FACTORED_CELL_BYTES = 26, 18  # as counts become a matrix, and from then on
 _THREAD_BYTES = 60e6  # the batches of text in one thread's hands

@@ -46,8 +46,8 @@ def factor(
 
 
 def bytes_to_factor(words: int, rank: int) -> int:
-    """`factor` holds at most five float32 arrays as large as its basis."""
-    return 5 * 4 * words * _width(words, rank)
+    """`factor` holds about six float32 arrays as large as its basis."""
+    return 6 * 4 * words * _width(words, rank)
 
 
 def _width(words: int, rank: int) -> int:
