@@ -167,9 +167,13 @@ def _warn_if_few(sizes: np.ndarray) -> None:
     warnings.warn(message, AuctionWarning, stacklevel=2)
 
 
+def accepted_in(terms: int, rounds: int) -> str:
+    return f"{terms:,} term{'s' * (terms != 1)} accepted in {rounds:,} round{'s' * (rounds != 1)}"
+
+
 def _report(stopped: str, fit: Fit, ledger: Ledger, *, locked: bool) -> None:
     accepted = sum(term.expert is not None for term in fit.terms)
-    outcome = f"{accepted:,} terms accepted in {len(ledger):,} rounds"
+    outcome = accepted_in(accepted, len(ledger))
     if stopped == INTERRUPTED:
         message = f"interrupted, with {outcome}; finishing a model from these"
         warnings.warn(message, AuctionWarning, stacklevel=2)

@@ -8,7 +8,7 @@ import numpy as np
 from auction_core._api.feature import FROM_FIT, FROM_RESPONSE
 from auction_core._engine.run import INTERRUPTED, NO_MEMORY
 from auction_core._tasks.record import Record
-from auction_core._tasks.selection import FAULT
+from auction_core._tasks.selection import FAULT, accepted_in
 
 _MARKS = {FROM_FIT: "fit", FROM_RESPONSE: "response"}
 
@@ -58,7 +58,7 @@ def as_text(description: dict[str, Any], *, most_terms: int | None = None) -> st
     early = " early" if description["stopped_early"] else ""
     lines = [
         f"{description['task']} model, {description['family']} family",
-        f"{accepted:,} terms accepted in {description['rounds']:,} rounds at alpha "
+        f"{accepted_in(accepted, description['rounds'])} at alpha "
         f"{description['alpha']:g}; stopped{early}: {description['stopped']}",
     ]
     if description["test"] != "robust":

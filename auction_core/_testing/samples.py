@@ -38,7 +38,7 @@ def _generated() -> Table:
         "debt": rng.exponential(500, rows) * (rng.random(rows) < 0.6),
         "rate": np.where(rng.random(rows) < 0.1, np.nan, rng.random(rows)),
         "grade": rng.choice(np.array(["A", "B", "C", None]), rows),
-        "opened": np.datetime64("2020-01-01", "s") + 86_400 * rng.integers(0, 1500, rows),
+        "opened": np.datetime64("2020-01-01", "s") + rng.integers(0, 1500, rows).astype("m8[D]"),
         "word": rng.choice(words, rows).astype(object),
         "tokens": object_array(texts),
         "index": np.array([len(text) // 2 for text in texts], float),
@@ -75,7 +75,7 @@ def _changed(table: Table, change: Callable[[str, np.ndarray], np.ndarray]) -> T
 def _strange(values: np.ndarray) -> np.ndarray:
     values = values.copy()
     if values.dtype.kind == "M":
-        values[0::7], values[1::7] = np.datetime64("NaT"), np.datetime64("2099-12-31")
+        values[0::7], values[1::7] = np.datetime64("NaT", "s"), np.datetime64("2099-12-31")
     elif values.dtype.kind == "f":
         far = 10 * np.nanmax(np.abs(values), initial=1)
         values[0::7], values[1::7], values[2::7], values[3::7] = np.nan, 0, far, -far
