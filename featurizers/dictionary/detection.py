@@ -9,9 +9,7 @@ from featurizers.dictionary.settings import Format
 
 _TAGGED_SUFFIXES = frozenset([".conll", ".conllu", ".iob", ".bio", ".jsonl"])
 _CONLLU_TABS = 9
-_HEADER_WITH_TEXT = re.compile(
-    r'(?:[^\t,;|]{0,40}[\t,;|])*"?text"?(?:[\t,;|][^\t,;|]{0,40})*', re.I
-)
+_TEXT_FIELD = re.compile(r'(?:^|[\t,;|])[ "]*text[ "]*(?:$|[\t,;|])', re.IGNORECASE)
 _VECTOR = re.compile(r"\S+(?: -?\d+\.\d+(?:e[-+]?\d+)?){4,} ?")
 
 
@@ -21,7 +19,7 @@ def detect(path: str, head: list[str]) -> Format:
     filled = [line for line in head if line.strip()]
     if not filled:
         return "text"
-    if _is_header(filled[0]) and (filled[0].strip().lower() != "text" or _is_named_table(path)):
+    if _has_text_column(path, filled):
         return "table"
     has_breaks = "\n\n" in "\n".join(line.strip() for line in head).strip()
     # Single words with numbers, in sentences, are a column file whose tags are numbers.
@@ -39,9 +37,13 @@ def detect(path: str, head: list[str]) -> Format:
     return "text"
 
 
-def _is_header(line: str) -> bool:
-    """Whether these are the names of columns, one of them `text`. Prose has spaces after commas."""
-    return len(line) < 1000 and ", " not in line and bool(_HEADER_WITH_TEXT.fullmatch(line))
+def _has_text_column(path: str, lines: list[str]) -> bool:
+    """Unless the name says that it is a table, the first line must be nothing like prose."""
+    if _is_named_table(path):
+        return any(map(_TEXT_FIELD.search, lines[:20]))
+    return (
+        " " not in lines[0] and len(lines[0]) > len("text") and bool(_TEXT_FIELD.search(lines[0]))
+    )
 
 
 def _is_named_table(path: str) -> bool:

@@ -45,3 +45,11 @@ def test_what_is_not_prose_is_refused_unless_the_format_is_given(row, message, t
 def test_prose_with_an_odd_start_is_still_prose(first, tmp_path):
     (tmp_path / "a.txt").write_text("\n\t".join([first, *TEXTS * 5]))
     assert {"cat", "noon"} <= words_of(tmp_path / "a.txt")
+
+
+@pytest.mark.parametrize("head", ["label, Text ", "sep=,\nlabel,text", "Reviews\n\nlabel,text"])
+def test_a_spreadsheets_header_is_found(head, tmp_path):
+    rows = [f'good,"{text}"' for text in TEXTS * 5]
+    (tmp_path / "a.csv").write_text("\n".join([head, *rows]))
+    found = words_of(tmp_path / "a.csv")
+    assert ("cat" in found, "good" in found) == (True, False)
