@@ -59,19 +59,10 @@ def run(command: list[str | Path]) -> Cost:
 
 def warm_up(folder: Path) -> None:
     """Have numba compile, which it does once for each installation."""
-    (folder / "tiny.txt").write_text("The cat sat on the mat, and the dog sat on the log.\n" * 9)
+    text = folder / "tiny.txt"
+    text.write_text("The cat sat on the mat, and the dog sat on the log.\n" * 9)
     for preset in ("syntax", "meaning"):
-        run(
-            [
-                *DICTIONARY,
-                "build",
-                folder / "tiny.txt",
-                "--preset",
-                preset,
-                "-o",
-                folder / "tiny.dict",
-            ]
-        )
+        run([*DICTIONARY, "build", text, "--preset", preset, "-o", folder / "tiny.dict"])
 
 
 def similarity(vectors: Path, pairs: Path) -> float:

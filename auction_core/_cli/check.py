@@ -86,6 +86,7 @@ def _try_dictionaries(plan: "Plan[Config]", corpus: "Corpus", found: "Survey") -
 
 
 def _report(found: "Survey") -> str:
+    from auction_core._formats.problems import counted
     from auction_core._tasks.summary import printable
 
     parts = [_aligned(list(found.facts.items()))]
@@ -94,7 +95,7 @@ def _report(found: "Survey") -> str:
     parts.append([f"warning: {warning}" for warning in found.warnings])
     parts.append([f"problem: {problem}" for problem in found.problems])
     count = len(found.problems)
-    parts.append([f"{count:,} problem{'s' * (count > 1)}" if count else "no problems"])
+    parts.append([counted(count, "problem") if count else "no problems"])
     return "\n\n".join("\n".join(map(printable, part)) for part in parts if part)
 
 

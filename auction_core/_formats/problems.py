@@ -60,6 +60,10 @@ def quote(value: object, width: int = 40) -> str:
     return text if len(text) <= width + 2 else text[:width] + "..."
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" + "s" * (count != 1)
+
+
 def quote_all(values: Iterable[object], most: int = 12) -> str:
     values = list(values)
     shown = ", ".join(quote(value) for value in values[:most])

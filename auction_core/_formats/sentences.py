@@ -1,7 +1,8 @@
-"""The words of a labelled file, without its labels."""
+"""Lists of tokens: from a table's cells, and from a labelled file without its labels."""
 
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import chain, pairwise
+from typing import Any
 
 from auction_core._api.tokenizer import Tokenizer
 from auction_core._formats.kinds import as_text
@@ -9,6 +10,20 @@ from auction_core._formats.opening import PathLike, TextFile
 from auction_core._formats.options import GridOptions, TagOptions
 from auction_core._formats.tables import find_column, read_table
 from auction_core._formats.tagged import CHUNK_TOKENS, TaggedFile, detect_format
+
+
+class Splitter(dict[str, list[str]]):
+    """The tokeniser, with a memory: a run of characters splits the same wherever it stands."""
+
+    def __missing__(self, run: str) -> list[str]:
+        self[run] = tokens = Tokenizer().tokens(run)
+        return tokens
+
+    def tokens(self, text: Any) -> list[str]:
+        """A list counts as tokens already, and a missing text as an empty one."""
+        if isinstance(text, list):
+            return list(map(as_text, text))
+        return list(chain.from_iterable(map(self.__getitem__, as_text(text).split())))
 
 
 def read_sentences(
@@ -21,12 +36,7 @@ def read_sentences(
     text = TextFile(path, encoding)
     if column is not None:
         table = read_table(path, GridOptions(encoding=encoding), kinds={column: "text"})
-        for cell in table[find_column(table, column, source=text.name)]:
-            yield (
-                list(map(as_text, cell))
-                if isinstance(cell, list)
-                else Tokenizer().tokens(cell or "")
-            )
+        yield from map(Splitter().tokens, table[find_column(table, column, source=text.name)])
         return
     format = "columns" if (found := detect_format(text)) == "text" else found
     options = TagOptions.model_validate({"format": format})

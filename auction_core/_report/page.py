@@ -5,6 +5,7 @@ from typing import Any
 
 import jinja2
 
+from auction_core._formats.problems import counted
 from auction_core._report.contents import Contents
 from auction_core._report.plots import PLOTS, draw
 from auction_core._report.style import MUTED, as_svg, colour
@@ -45,7 +46,7 @@ def _render(template: str, contents: Contents, **names: Any) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(number=_number, counted=_counted)
+    environment.filters.update(number=_number, counted=counted)
     colours = {name: colour(at) for at, name in enumerate(contents.experts)}
     return environment.get_template(template).render(
         model=contents.description,
@@ -58,7 +59,3 @@ def _render(template: str, contents: Contents, **names: Any) -> str:
 
 def _number(value: float | None, spec: str = ",") -> str:
     return "–" if value is None else format(value, spec)
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}" + "s" * (count != 1)

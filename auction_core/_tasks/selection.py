@@ -24,6 +24,7 @@ from auction_core._engine.fit import Fit
 from auction_core._engine.ledger import Ledger
 from auction_core._engine.run import INTERRUPTED, NO_MEMORY, Run
 from auction_core._engine.transcript import Transcript
+from auction_core._formats.problems import counted
 from auction_core._stats.families import FAMILIES
 from auction_core._stats.regression import Sample
 from auction_core._tasks.checkpoint import open_checkpoint
@@ -168,7 +169,7 @@ def _warn_if_few(sizes: np.ndarray) -> None:
 
 
 def accepted_in(terms: int, rounds: int) -> str:
-    return f"{terms:,} term{'s' * (terms != 1)} accepted in {rounds:,} round{'s' * (rounds != 1)}"
+    return f"{counted(terms, 'term')} accepted in {counted(rounds, 'round')}"
 
 
 def _report(stopped: str, fit: Fit, ledger: Ledger, *, locked: bool) -> None:

@@ -7,6 +7,7 @@ import numpy as np
 
 from auction_core._api.feature import FROM_FIT, FROM_RESPONSE
 from auction_core._engine.run import INTERRUPTED, NO_MEMORY
+from auction_core._formats.problems import counted
 from auction_core._tasks.record import Record
 from auction_core._tasks.selection import FAULT, accepted_in
 
@@ -64,7 +65,7 @@ def as_text(description: dict[str, Any], *, most_terms: int | None = None) -> st
     if description["test"] != "robust":
         lines.append(f"The {description['test']} test was used, so nothing is promised.")
     if locked := len(terms) - accepted:
-        lines.append(f"Locked: {locked:,} term{'s' * (locked > 1)}, not tested and with no promise")
+        lines.append(f"Locked: {counted(locked, 'term')}, not tested and with no promise")
     if columns := description["background_columns"]:
         lines.append(f"Background: {columns:,} penalised columns, not tested and with no promise")
     experts = [

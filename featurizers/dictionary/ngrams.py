@@ -43,9 +43,8 @@ class Ngrams(NamedTuple):
 
 def looks_like(lines: list[str]) -> bool:
     """Whether most lines are n-gram counts. The rest are then errors, not text."""
-    return 2 * sum(
-        line.count(" ") < _LONGEST and bool(re.match(_LINE, line)) for line in lines
-    ) > len(lines)
+    matches = [line for line in lines if line.count(" ") < _LONGEST and re.match(_LINE, line)]
+    return 2 * len(matches) > len(lines)
 
 
 def looks_resaved(lines: list[str]) -> bool:
@@ -86,11 +85,12 @@ def _entries(lines: "pl.Series", name: str, first: int) -> "pl.DataFrame":
             f"{name}, line {first + bad[0]}: expected words, a tab and counts as in Web 1T or "
             "Google Books; if this is not a file of n-grams, give --format text"
         )
-    fields = lines.filter(good).str.strip_chars_end().str.splitn("\t", 4).struct.unnest()
+    lines = lines.filter(good)
+    fields = lines.str.strip_chars_end().str.splitn("\t", 4).struct.unnest()
     words, second, third = fields.get_columns()[:3]
     counts = third.fill_null(second).cast(pl.Int64, strict=False)
     if counts.has_nulls():
-        years = lines.filter(good).str.extract_all(r"\t[0-9]{4},[0-9]+")
+        years = lines.str.extract_all(r"\t[0-9]{4},[0-9]+")
         totals = years.list.eval(pl.element().str.slice(6).cast(pl.Int64)).list.sum()
         counts = counts.fill_null(totals)
     words = words.str.strip_chars(" ").str.replace_all("  +", " ")

@@ -2,35 +2,19 @@
 
 import logging
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import chain
 from typing import Any
 
 import numpy as np
 
 from auction_core._api.errors import DataError
-from auction_core._api.tokenizer import Tokenizer
 from auction_core._formats.grid import name_key, object_array
-from auction_core._formats.kinds import as_text
 from auction_core._formats.problems import quote_all
+from auction_core._formats.sentences import Splitter
 from auction_core._formats.tables import find_column
 
 TEXT = "text"
 _PROSE_TOKENS = 4
 _SAMPLE_ROWS = 200
-
-
-class Splitter(dict[str, list[str]]):
-    """The tokeniser, with a memory: a run of characters splits the same wherever it stands."""
-
-    def __missing__(self, run: str) -> list[str]:
-        self[run] = tokens = Tokenizer().tokens(run)
-        return tokens
-
-    def tokens(self, text: Any) -> list[str]:
-        """A list counts as tokens already, and a missing text as an empty one."""
-        if isinstance(text, list):
-            return list(map(as_text, text))
-        return list(chain.from_iterable(map(self.__getitem__, as_text(text).split())))
 
 
 def tokenized(columns: Mapping[str, Any], names: Iterable[str]) -> dict[str, Any]:

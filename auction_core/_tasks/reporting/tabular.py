@@ -7,6 +7,7 @@ import numpy as np
 from auction_core._api.evaluator import Evaluator
 from auction_core._api.values import as_block
 from auction_core._formats.kinds import as_text
+from auction_core._formats.problems import counted
 from auction_core._formats.tables import Columns
 from auction_core._report.contents import Assessment, Calibration
 from auction_core._tasks.record import Record
@@ -46,7 +47,7 @@ def assess(model: "TableModel", columns: Columns, overall: dict[str, float]) -> 
         index = {label: at for at, label in enumerate(labels)}
         truth = np.array([index.get(name, -1) for name in names])
     return Assessment(
-        size=f"{len(rows):,} row" + "s" * (len(rows) != 1),
+        size=counted(len(rows), "row"),
         scores=overall,
         calibration=_calibration(record, scores, truth, weights),
         confusions=confusions,

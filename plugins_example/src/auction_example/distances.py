@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 from pydantic import Field
-from sklearn.cluster import KMeans
 
 from auction_core import Feature, Featurizer, Transform, View
 
@@ -36,6 +35,8 @@ class Distances(Featurizer):
     """How many places to find."""
 
     def features(self, view: View) -> Iterator[Feature]:
+        from sklearn.cluster import KMeans  # Here, or loading any model would import it.
+
         axes = [view.column(name) for name in self.coordinates]
         points = np.column_stack([view.values(axis) for axis in axes])
         points = points[np.isfinite(points).all(axis=1)]
