@@ -6,13 +6,13 @@ from auction_core._api.lazy import lazy_names as _lazy_names
 from auction_core._api.tokenizer import Tokenizer
 
 if TYPE_CHECKING:
-    from auction_core._formats.corpus import Corpus
-    from auction_core._formats.sentences import read_sentences
-    from auction_core._formats.tagged import read_conll
+    from auction_core._fitting.scorer import Scorer
+    from auction_core._formats.text.corpus import Corpus
+    from auction_core._formats.text.sentences import read_sentences
+    from auction_core._formats.text.tagged import read_conll
     from auction_core._tasks.cloze.estimator import Cloze
     from auction_core._tasks.documents.estimators import DocumentClassifier, DocumentRegressor
     from auction_core._tasks.documents.explanation import Explanation
-    from auction_core._tasks.documents.scorer import Scorer
     from auction_core._tasks.documents.similarity import DocumentIndex
     from auction_core._tasks.senses.model import SenseClassifier
     from auction_core._tasks.tagging.model import Entity
@@ -22,17 +22,17 @@ else:
         __name__,
         {
             "Cloze": "_tasks.cloze.estimator",
-            "Corpus": "_formats.corpus",
+            "Corpus": "_formats.text.corpus",
             "DocumentClassifier": "_tasks.documents.estimators",
             "DocumentIndex": "_tasks.documents.similarity",
             "DocumentRegressor": "_tasks.documents.estimators",
             "Entity": "_tasks.tagging.model",
             "Explanation": "_tasks.documents.explanation",
-            "Scorer": "_tasks.documents.scorer",
+            "Scorer": "_fitting.scorer",
             "SenseClassifier": "_tasks.senses.model",
             "Tagger": "_tasks.tagging.tagger",
-            "read_conll": "_formats.tagged",
-            "read_sentences": "_formats.sentences",
+            "read_conll": "_formats.text.tagged",
+            "read_sentences": "_formats.text.sentences",
         },
     )
 

@@ -13,7 +13,7 @@ import numpy as np
 
 from auction_core import Feature, Transform, Verdict, View
 from experts._offers import Slices
-from featurizers.numeric import Log, Rank, tamed
+from featurizers.tables.numeric import Log, Rank, tamed
 
 _BLOCK_COLUMNS = 4
 

@@ -6,8 +6,8 @@ from typing import Annotated
 from pydantic import Field
 
 from auction_core import Expert, Feature, View
-from featurizers.mentions import OtherMentions, mention_ids
-from featurizers.smooth import Smooth
+from featurizers.tokens.mentions import OtherMentions, mention_ids
+from featurizers.tokens.smooth import Smooth
 
 
 class Context(Expert):

@@ -8,7 +8,7 @@ from pydantic import Field
 from auction_core import Expert, Feature, Transform, View
 from experts._offers import Groups, abridged, features_of
 from featurizers._shared import sample_rows
-from featurizers.clusters import distinct, k_means
+from featurizers.tokens.clusters import distinct, k_means
 
 _SAMPLE_ROWS = 20_000
 

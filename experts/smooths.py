@@ -9,8 +9,8 @@ from scipy import ndimage
 from auction_core import ConfigError, Expert, Feature, Transform, View
 from experts._offers import Groups, features_of
 from experts._pieces import single_columns
-from featurizers.dates import Year
-from featurizers.smooth import Smooth
+from featurizers.tables.dates import Year
+from featurizers.tokens.smooth import Smooth
 
 _MOST_POINTS = 2_000
 

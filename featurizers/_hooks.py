@@ -5,14 +5,18 @@ from importlib import import_module
 from pkgutil import iter_modules
 from typing import Any
 
-import featurizers
 from auction_core import hookimpl
+from featurizers import documents, tables, tokens
 
 
 @hookimpl
 def auction_components() -> list[type]:
-    names = [module.name for module in iter_modules(featurizers.__path__) if not module.ispkg]
-    modules = [import_module(f"featurizers.{name}") for name in names if name[0] != "_"]
+    modules = [
+        import_module(f"{package.__name__}.{module.name}")
+        for package in (tables, tokens, documents)
+        for module in iter_modules(package.__path__)
+        if not module.name.startswith("_")
+    ]
     return [component for module in modules for component in module.COMPONENTS]
 
 

@@ -12,8 +12,8 @@ from auction_core._cli.options import DataFile, Dictionary, Encoding, Settings, 
 if TYPE_CHECKING:
     from auction_core._config.plan import Plan
     from auction_core._config.schema import Config
-    from auction_core._formats.corpus import Corpus
     from auction_core._formats.survey import Survey
+    from auction_core._formats.text.corpus import Corpus
 
 # Whether a task reads tagged text, a table (the rest), or whatever the file appears to be.
 _READS_TAGS = {"tagging": True, "cloze": None}
@@ -31,9 +31,9 @@ def check(
 ) -> None:
     """Show how a data file is read, and list every problem with its line."""
     from auction_core._config.plan import read_options
-    from auction_core._formats.corpus import Corpus
     from auction_core._formats.options import AnyOptions
     from auction_core._formats.survey import check_columns, survey
+    from auction_core._formats.text.corpus import Corpus
 
     settings = settings_from(pairs, encoding=encoding)
     if config is None:
@@ -87,7 +87,7 @@ def _try_dictionaries(plan: "Plan[Config]", corpus: "Corpus", found: "Survey") -
 
 def _report(found: "Survey") -> str:
     from auction_core._formats.problems import counted
-    from auction_core._tasks.summary import printable
+    from auction_core._model.summary import printable
 
     parts = [_aligned(list(found.facts.items()))]
     if found.columns:
@@ -100,7 +100,7 @@ def _report(found: "Survey") -> str:
 
 
 def _aligned(rows: list[tuple[Any, ...]]) -> list[str]:
-    from auction_core._tasks.summary import aligned
+    from auction_core._model.summary import aligned
 
     cells = [list(map(str, row)) for row in rows]
     return aligned(cells[0], cells[1:], "<" * len(cells[0])) if cells else []

@@ -31,8 +31,8 @@ def compare(
     pairs: Settings = None,
 ) -> None:
     """Score each classifier, and the auction, on labelled texts."""
+    from auction_core._model.summary import aligned
     from auction_core._tasks.documents import comparison
-    from auction_core._tasks.summary import aligned
 
     settings = settings_from(pairs, target=target, encoding=encoding)
     results = list(comparison.compare(config, data, test, dictionary=dictionary, settings=settings))

@@ -20,8 +20,8 @@ def demo(
 ) -> None:
     """Fit a tagger on a small generated corpus, and tag a sentence."""
     from auction_core._formats.output import atomic_write, check_output
-    from auction_core._formats.tagged import write_tagged
-    from auction_core._tasks.summary import as_text
+    from auction_core._formats.text.tagged import write_tagged
+    from auction_core._model.summary import as_text
     from auction_core._tasks.tagging.generated import generated_corpus
     from auction_core._tasks.tagging.tagger import Tagger
 

@@ -10,7 +10,7 @@ import typer
 from auction_core._api.errors import ConfigError, PluginError
 
 if TYPE_CHECKING:
-    from auction_core._config.registry import Entry, Registry
+    from auction_core._plugins.registry import Entry, Registry
 
 _WIDTH = 96
 
@@ -28,7 +28,7 @@ def config(preset: Annotated[str, typer.Argument(help="Such as ner or table.")])
 def schema() -> None:
     """Print the JSON Schema of a config, which gives an editor completion."""
     from auction_core._config.json_schema import json_schema
-    from auction_core._config.registry import Registry
+    from auction_core._plugins.registry import Registry
     from auction_core._tasks.catalog import TASKS, model_type
 
     configs = {task: model_type(task)._config_type for task in TASKS}
@@ -37,7 +37,7 @@ def schema() -> None:
 
 def plugins() -> None:
     """List the installed components with their options, and any plugin that is broken."""
-    from auction_core._config.registry import Registry
+    from auction_core._plugins.registry import Registry
 
     registry = Registry()
     sections = {
@@ -76,7 +76,7 @@ def _transforms(registry: "Registry") -> Iterator[str]:
 
 def _broken(registry: "Registry") -> Iterator[str]:
     """Plugins that did not load, and kinds that cannot be used because two classes claim them."""
-    from auction_core._config.registry import ROLES
+    from auction_core._plugins.registry import ROLES
 
     reasons = [f"{name}: {reason}" for name, reason in registry.broken.items()]
     for entry in registry.entries():

@@ -12,7 +12,7 @@ import typer
 
 from auction_core._api.errors import AuctionError, AuctionWarning
 from auction_core._cli import check, compare, demo, inspection, modelling, report, scaffold
-from auction_core._config.discovery import discover, own_package
+from auction_core._plugins.discovery import discover, own_package
 
 _COMMANDS: dict[str, Callable[..., Any]] = {
     "demo": demo.demo,

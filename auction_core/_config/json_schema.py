@@ -7,8 +7,8 @@ from pydantic import BaseModel, PydanticUserError
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue, models_json_schema
 from pydantic_core import core_schema
 
-from auction_core._config.registry import Entry, Registry
 from auction_core._config.schema import Config
+from auction_core._plugins.registry import Entry, Registry
 
 _DRAFT = "http://json-schema.org/draft-07/schema#"  # the one that every editor knows
 _REFERENCE = "#/definitions/{model}"

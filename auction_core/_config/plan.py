@@ -12,9 +12,9 @@ from auction_core._api.errors import PluginError
 from auction_core._api.plugin import GROUP_MARK, Bidder, Expert, Featurizer
 from auction_core._api.view import unknown
 from auction_core._config.document import Document, Keys
-from auction_core._config.registry import Registry
 from auction_core._config.schema import Config, Use
 from auction_core._engine.rules import Entrant
+from auction_core._plugins.registry import Registry
 
 M = TypeVar("M", bound=BaseModel)
 C = TypeVar("C", bound=Component)

@@ -3,16 +3,16 @@
 import time
 from collections.abc import Callable, Sequence
 
+from auction_core._api.ledger import Ledger, Outcome
 from auction_core._api.progress import progress
 from auction_core._api.view import Verdict, View
-from auction_core._engine.fit import Fit
 from auction_core._engine.interrupt import deferred_interrupt
-from auction_core._engine.judge import Judge, Ruling
-from auction_core._engine.ledger import Ledger, Outcome
 from auction_core._engine.rules import Entrant, Rules
 from auction_core._engine.seat import Seat
 from auction_core._engine.transcript import Transcript
 from auction_core._engine.treasury import Lot, Treasury
+from auction_core._fitting.fit import Fit
+from auction_core._fitting.judge import Judge, Ruling
 
 INTERRUPTED, NO_MEMORY = "interrupted", "no memory"
 _BATCH_COLUMNS = 256  # the most that bundles may add to a batch, which bounds its memory

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Sized
 from itertools import chain, islice
 
 from auction_core._api.errors import PluginError, plugin_fault
+from auction_core._api.ledger import Outcome
 from auction_core._api.plugin import Account, Candidate, Expert
 from auction_core._api.view import Verdict, View
-from auction_core._engine.ledger import Outcome
 from auction_core._engine.queue import Offer, Queue
 from auction_core._engine.rules import Entrant
 

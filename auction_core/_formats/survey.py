@@ -9,17 +9,17 @@ from pathlib import Path
 import numpy as np
 
 from auction_core._api.errors import AuctionWarning, DataError
-from auction_core._formats import tables
-from auction_core._formats.annotations import is_annotated
-from auction_core._formats.columns import HEADER, is_document_mark
-from auction_core._formats.corpus import Corpus
 from auction_core._formats.jsonlines import read_records
-from auction_core._formats.kinds import as_text, is_missing, kind_of
 from auction_core._formats.opening import PathLike, TextFile, format_suffix
 from auction_core._formats.options import AnyOptions
 from auction_core._formats.problems import FileProblems, Problems, quote
-from auction_core._formats.schemes import detect_scheme
-from auction_core._formats.tagged import TaggedFile, detect_format
+from auction_core._formats.tables import reading
+from auction_core._formats.tables.kinds import as_text, is_missing, kind_of
+from auction_core._formats.text.annotations import is_annotated
+from auction_core._formats.text.columns import HEADER, is_document_mark
+from auction_core._formats.text.corpus import Corpus
+from auction_core._formats.text.schemes import detect_scheme
+from auction_core._formats.text.tagged import TaggedFile, detect_format
 
 _SHOWN_LEVELS = 25
 
@@ -33,7 +33,7 @@ class Survey:
     """A table's columns: the name, the kind, the number of missing values and a summary."""
     warnings: list[str] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
-    data: Corpus | tables.Columns | None = None
+    data: Corpus | reading.Columns | None = None
 
 
 def survey(path: PathLike, options: AnyOptions, *, tagged: bool | None = None) -> Survey:
@@ -60,7 +60,7 @@ def _messages(error: object) -> list[str]:
 
 
 def _is_tagged(text: TextFile, options: AnyOptions) -> bool:
-    stated = options.format or tables.SUFFIXES.get(format_suffix(text.path))
+    stated = options.format or reading.SUFFIXES.get(format_suffix(text.path))
     if stated not in (None, "tsv", "jsonl") or Path(text.path).is_dir():
         return stated in ("columns", "conllu", "text")
     if options.scheme or options.label:
@@ -102,9 +102,9 @@ def _survey_corpus(source: TaggedFile, labelled: bool | None, found: Survey) -> 
 
 
 def _survey_table(text: TextFile, options: AnyOptions, found: Survey) -> None:
-    grid = tables.read_grid(text, options)
+    grid = reading.read_grid(text, options)
     try:
-        found.data = table = tables.convert(grid, options)
+        found.data = table = reading.convert(grid, options)
     finally:
         found.facts |= {"format": grid.format, **grid.detected}
     found.facts["rows"] = f"{len(grid.lines):,}"
@@ -114,14 +114,14 @@ def _survey_table(text: TextFile, options: AnyOptions, found: Survey) -> None:
 
 def check_columns(found: Survey, named: Mapping[str, str | None]) -> None:
     """Add what is wrong with the columns that a config names as its target, cluster and so on."""
-    if not isinstance(table := found.data, tables.Columns):
+    if not isinstance(table := found.data, reading.Columns):
         return
     source = table.grid.problems.name
     for role, wanted in named.items():
         if wanted is None:
             continue
         try:
-            name = tables.find_column(table, wanted, source=source)
+            name = reading.find_column(table, wanted, source=source)
         except DataError as error:
             found.problems.append(f"data.{role}: {error}")
             continue

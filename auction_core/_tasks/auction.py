@@ -12,12 +12,12 @@ from threadpoolctl import threadpool_limits
 from auction_core._api.errors import ConfigError
 from auction_core._config.document import Document, Source
 from auction_core._config.plan import make_plan
-from auction_core._config.registry import Registry
+from auction_core._fitting.selection import Selector
 from auction_core._formats.opening import PathLike
 from auction_core._formats.output import check_output
+from auction_core._plugins.registry import Registry
 from auction_core._tasks.catalog import TASKS, model_type
 from auction_core._tasks.model import Model
-from auction_core._tasks.selection import Selector
 
 
 @runtime_checkable

@@ -15,13 +15,13 @@ from auction_core._api.linear import fold
 from auction_core._api.table import SEQUENCE, Table
 from auction_core._api.values import as_block
 from auction_core._config.plan import read_options
-from auction_core._config.registry import Registry
 from auction_core._config.schema import Config
+from auction_core._fitting.selection import Selector
 from auction_core._formats.options import FileOptions
-from auction_core._tasks import summary
+from auction_core._model import summary
+from auction_core._model.record import Record, load_record, save_record
+from auction_core._plugins.registry import Registry
 from auction_core._tasks.catalog import TASKS, model_type
-from auction_core._tasks.record import Record, load_record, save_record
-from auction_core._tasks.selection import Selector
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -10,8 +10,8 @@ import numpy as np
 from auction_core._api.feature import in_order
 from auction_core._api.plugin import Expert
 from auction_core._api.table import DOCUMENT, Table
-from auction_core._config.registry import Registry
-from auction_core._tasks.record import Record, load_record, save_record
+from auction_core._model.record import Record, load_record, save_record
+from auction_core._plugins.registry import Registry
 from auction_core._testing.samples import part_of, unfamiliar
 from auction_core._testing.trial import Trial
 from auction_core._testing.values import is_numeric, same, values_of

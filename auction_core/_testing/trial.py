@@ -16,8 +16,8 @@ from auction_core._api.table import Table
 from auction_core._api.view import Verdict, View
 from auction_core._config.plan import Plan
 from auction_core._engine.queue import _as_offer
+from auction_core._fitting.selection import Problem, Selection, Selector
 from auction_core._tasks.auction import Auction
-from auction_core._tasks.selection import Problem, Selection, Selector
 
 _NAME = "checked"
 _MOST_FEATURES, _FROM_EACH_CALL = 200, 30

@@ -8,11 +8,11 @@ from typing import Any, Literal, get_args
 import numpy as np
 
 from auction_core import Auction, Expert, Feature, Transform, Verdict, View
+from auction_core._api.ledger import Outcome
 from auction_core._api.table import DOCUMENT
-from auction_core._engine.fit import Fit
-from auction_core._engine.ledger import Outcome
+from auction_core._fitting.fit import Fit
+from auction_core._fitting.selection import Problem, Selection, Selector
 from auction_core._stats.score_test import Method
-from auction_core._tasks.selection import Problem, Selection, Selector
 from auction_core._tasks.tagging.model import TaggingModel
 
 from .product import METHODS, count_rejections

@@ -11,12 +11,12 @@ from auction_core import Expert, Feature, Featurizer, View
 from auction_core._api.table import Table
 from auction_core._config.document import Document
 from auction_core._config.plan import make_plan
-from auction_core._config.registry import Registry
 from auction_core._config.schema import Config
-from auction_core._engine.fit import Fit
+from auction_core._fitting.fit import Fit
+from auction_core._fitting.selection import Problem, Selection, Selector
+from auction_core._plugins.registry import Registry
 from auction_core._stats import regression
 from auction_core._stats.score_test import Method, ScoreTest
-from auction_core._tasks.selection import Problem, Selection, Selector
 
 from .cases import Case
 from .worlds import SIGNALS, World

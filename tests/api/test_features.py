@@ -11,9 +11,9 @@ from auction_core._api.feature import bundle
 from auction_core._api.linear import fold
 from auction_core._api.table import DOCUMENT, SEQUENCE, Table
 from auction_core._api.values import as_block, dense
-from featurizers.indicators import Form, OneHot
-from featurizers.mentions import MentionIds, OtherMentions
-from featurizers.smooth import Smooth
+from featurizers.tokens.indicators import Form, OneHot
+from featurizers.tokens.mentions import MentionIds, OtherMentions
+from featurizers.tokens.smooth import Smooth
 
 
 class Hinge(Transform):

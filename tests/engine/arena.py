@@ -12,9 +12,9 @@ from auction_core import AuctionWarning, Bidder, Expert, Featurizer, Transform
 from auction_core._api.table import Table
 from auction_core._config.document import Document
 from auction_core._config.plan import make_plan
-from auction_core._config.registry import Registry
 from auction_core._config.schema import Config
-from auction_core._tasks.selection import Problem, Selector
+from auction_core._fitting.selection import Problem, Selector
+from auction_core._plugins.registry import Registry
 
 ROWS, WIDTH = 300, 24
 SIGNALS = (0, 1, 2, 3)

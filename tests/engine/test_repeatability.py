@@ -14,7 +14,8 @@ from hypothesis import strategies as st
 from pandas.testing import assert_frame_equal
 
 from auction_core import DataError
-from auction_core._engine import judge, run
+from auction_core._engine import run
+from auction_core._fitting import judge
 
 EXPERTS = {
     "all": listed(*range(WIDTH), revisit=True),

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from auction_core import Auction, Model
-from auction_core._config.registry import Registry
+from auction_core._plugins.registry import Registry
 
 pytestmark = pytest.mark.filterwarnings("ignore::auction_core.AuctionWarning")
 

@@ -13,9 +13,9 @@ from hypothesis import strategies as st
 from auction_core import DataError
 from auction_core._formats.options import AnyOptions
 from auction_core._formats.survey import survey
-from auction_core._formats.table_output import write_table
-from auction_core._formats.tables import as_columns, read_table
-from auction_core._formats.tagged import read_tagged, stream_tagged, write_tagged
+from auction_core._formats.tables.reading import as_columns, read_table
+from auction_core._formats.tables.writing import write_table
+from auction_core._formats.text.tagged import read_tagged, stream_tagged, write_tagged
 
 pytestmark = pytest.mark.filterwarnings("ignore::auction_core.AuctionWarning")
 

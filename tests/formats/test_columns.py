@@ -4,9 +4,9 @@ import unicodedata
 import pytest
 
 from auction_core import ConfigError, DataError
-from auction_core._formats import tagged
 from auction_core._formats.options import TagOptions
-from auction_core._formats.tagged import read_tagged, stream_tagged, write_tagged
+from auction_core._formats.text import tagged
+from auction_core._formats.text.tagged import read_tagged, stream_tagged, write_tagged
 from auction_core.text import read_conll
 
 CLEAN = '# S O\nJosé N B-PER\n" Q O\n\n#tag N O\n\n-DOCSTART- -X- O\n\nAcme N B-ORG\n'

@@ -13,8 +13,8 @@ import numpy as np
 import pytest
 
 from auction_core._formats import limits
-from auction_core._formats.table_output import write_table
-from auction_core._formats.tables import as_columns
+from auction_core._formats.tables.reading import as_columns
+from auction_core._formats.tables.writing import write_table
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's resource limits")
 
@@ -26,7 +26,7 @@ from auction_core import DataError
 from auction_core.files import read_archive
 from auction_core.text import read_conll
 from auction_core._formats.options import GridOptions
-from auction_core._formats.tables import read_table
+from auction_core._formats.tables.reading import read_table
 
 def outcome(path):
     try:

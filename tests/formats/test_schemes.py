@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from auction_core._formats.schemes import Span, detect_scheme, to_spans, to_tags
+from auction_core._formats.text.schemes import Span, detect_scheme, to_spans, to_tags
 
 SPANS = [Span(0, 1, "PER"), Span(1, 4, "PER"), Span(5, 7, "A-B"), Span(7, 8, "PER")]
 WRITTEN = {

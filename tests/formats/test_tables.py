@@ -12,8 +12,8 @@ import pytest
 from auction_core import AuctionWarning, DataError
 from auction_core._formats import limits
 from auction_core._formats.options import GridOptions
-from auction_core._formats.table_output import write_table
-from auction_core._formats.tables import as_columns, find_column, read_table
+from auction_core._formats.tables.reading import as_columns, find_column, read_table
+from auction_core._formats.tables.writing import write_table
 
 CLEAN = "country,amount,opened\nNA,1234.5,2024-01-15\nnull,,2024-02-03\nCôte d’Or,-40,\n"
 VALUES = {

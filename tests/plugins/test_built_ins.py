@@ -2,7 +2,7 @@
 
 import pytest
 
-from auction_core._config.registry import Registry
+from auction_core._plugins.registry import Registry
 from auction_core._tasks.tagging.generated import generated_corpus
 from auction_core.testing import check_component
 from featurizers import AttributeDictionary

@@ -10,7 +10,7 @@ import pytest
 from auction_core import Bidder, ConfigError, Expert, Featurizer, Transform
 from auction_core._tasks.tagging.generated import generated_corpus
 from auction_core.testing import check_component
-from featurizers.indicators import Indicators
+from featurizers.tokens.indicators import Indicators
 
 
 def transform(apply, **claims):

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 from auction_core import Auction, Expert
-from auction_core._config.registry import Registry
+from auction_core._plugins.registry import Registry
 from auction_core.testing import check_component
 
 EXAMPLE = Path(__file__).parents[2] / "plugins_example"

@@ -20,7 +20,7 @@ from auction_core._api.view import view_of
 from auction_core._cli.main import build_app
 from auction_core._config.plan import _nested
 from auction_core._config.presets import preset_names
-from auction_core._config.registry import Registry
+from auction_core._plugins.registry import Registry
 from auction_core._tasks.catalog import TASKS, model_type
 from auction_core.text import Corpus
 

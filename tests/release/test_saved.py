@@ -7,7 +7,7 @@ import pytest
 from release.saved_files import SAVED, WORDS, outputs
 
 from auction_core import Model
-from auction_core._config.registry import Registry
+from auction_core._plugins.registry import Registry
 from auction_core._tasks.catalog import TASKS
 from featurizers import AttributeDictionary
 

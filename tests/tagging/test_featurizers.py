@@ -8,12 +8,12 @@ from auction_core._api.evaluator import Evaluator
 from auction_core._api.values import as_block, dense
 from auction_core._tasks.tagging.inputs import as_table
 from auction_core.text import Corpus, Tagger, read_conll
-from featurizers.clusters import Classes
-from featurizers.indicators import Form, Indicators
-from featurizers.mentions import Mentions
-from featurizers.ngrams import Ngrams
-from featurizers.smooth import Smooths
-from featurizers.word_list import WordLists
+from featurizers.tokens.clusters import Classes
+from featurizers.tokens.indicators import Form, Indicators
+from featurizers.tokens.mentions import Mentions
+from featurizers.tokens.ngrams import Ngrams
+from featurizers.tokens.smooth import Smooths
+from featurizers.tokens.word_list import WordLists
 
 
 def table_of(*documents):

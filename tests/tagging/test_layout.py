@@ -4,7 +4,7 @@ from scipy import sparse
 from auction_core._api.evaluator import Evaluator
 from auction_core._api.table import Table
 from auction_core._api.values import as_block, dense
-from auction_core._tasks.layout import Layout
+from auction_core._fitting.final.layout import Layout
 
 
 def laid_out(units):

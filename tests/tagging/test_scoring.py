@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from auction_core._formats.schemes import Span, to_spans
+from auction_core._formats.text.schemes import Span, to_spans
 from auction_core._tasks.tagging.scoring import span_scores
 from auction_core._tasks.tagging.states import States
 from auction_core.text import Corpus

@@ -36,7 +36,7 @@ def featurize():
     from auction_core._api.evaluator import Evaluator
     from auction_core._api.table import Table
     from auction_core._api.view import View
-    from auction_core._formats.grid import object_array
+    from auction_core._formats.tables.grid import object_array
 
     def view_of(columns):
         arrays = {

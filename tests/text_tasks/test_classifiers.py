@@ -11,9 +11,9 @@ from sklearn.svm import LinearSVC
 
 from auction_core._stats.blend import fit_blend
 from auction_core._stats.families import FAMILIES
-from featurizers._margin import fit_margins
-from featurizers.classifiers import Centroid, NaiveBayes, Perceptron, Regression, Svm
-from featurizers.gaussian import Fisher, Gaussian
+from featurizers.documents._margin import fit_margins
+from featurizers.documents.classifiers import Centroid, NaiveBayes, Perceptron, Regression, Svm
+from featurizers.documents.gaussian import Fisher, Gaussian
 
 
 def rows(values):

@@ -7,9 +7,9 @@ import pandas as pd
 import pytest
 
 from auction_core import AuctionWarning, ConfigError, DataError, Model
-from auction_core._tasks.documents.scorer import assign_folds
+from auction_core._fitting.scorer import assign_folds
 from auction_core.text import DocumentClassifier, DocumentRegressor, Scorer
-from featurizers._scorers import Linear
+from featurizers.documents._scorers import Linear
 
 LECTURE = ["centroid", "regression", "fisher", "perceptron", "gaussian", "naive_bayes"]
 

@@ -7,10 +7,10 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from auction_core import ConfigError, DataError
 from auction_core.text import DocumentIndex
 from featurizers import AttributeDictionary
-from featurizers.bag import Bag
-from featurizers.pooled import Pooled
-from featurizers.spans import Spans
-from featurizers.summary import Summary
+from featurizers.documents.bag import Bag
+from featurizers.documents.pooled import Pooled
+from featurizers.documents.spans import Spans
+from featurizers.documents.summary import Summary
 
 PETS = {"text": ["The cat saw the dog", "the dog", "the bird"]}
 

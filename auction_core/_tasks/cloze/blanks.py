@@ -10,8 +10,8 @@ from typing import Any
 from auction_core._api.errors import AuctionWarning, DataError
 from auction_core._formats.opening import format_suffix, read_lines
 from auction_core._formats.options import GridOptions
-from auction_core._formats.sentences import Splitter
-from auction_core._formats.tables import SUFFIXES, find_column, read_table
+from auction_core._formats.tables.reading import SUFFIXES, find_column, read_table
+from auction_core._formats.text.sentences import Splitter
 from auction_core._tasks.cloze.config import NORMAL
 from auction_core._tasks.documents.model import LABEL, is_table
 from auction_core._tasks.documents.texts import TEXT

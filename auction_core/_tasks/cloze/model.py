@@ -15,15 +15,15 @@ from auction_core._api.evaluator import Evaluator
 from auction_core._api.feature import Feature
 from auction_core._api.table import Table
 from auction_core._api.values import as_block, dense
-from auction_core._formats.grid import object_array
+from auction_core._fitting.selection import Problem, Selection, Selector
 from auction_core._formats.options import GridOptions
 from auction_core._formats.problems import quote_all
-from auction_core._formats.tables import Columns
+from auction_core._formats.tables.grid import object_array
+from auction_core._formats.tables.reading import Columns
 from auction_core._tasks.cloze import blanks
 from auction_core._tasks.cloze.config import NORMAL, ClozeConfig
 from auction_core._tasks.cloze.next_word import NextWord
 from auction_core._tasks.documents.model import LABEL, check_count
-from auction_core._tasks.selection import Problem, Selection, Selector
 from auction_core._tasks.senses.marks import INDEX, TOKENS
 from auction_core._tasks.senses.model import SenseModel
 from auction_core._tasks.table.final import Fitted

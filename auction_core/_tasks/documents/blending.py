@@ -11,12 +11,12 @@ from auction_core._api.feature import Feature, Pick
 from auction_core._api.linear import HeldOut
 from auction_core._api.values import as_block
 from auction_core._config.plan import Plan
-from auction_core._engine.fit import Term
+from auction_core._fitting.final.layout import Layout
+from auction_core._fitting.fit import Term
+from auction_core._fitting.scorer import Scorer
+from auction_core._fitting.selection import Problem, Selection
 from auction_core._stats.blend import fit_blend
 from auction_core._tasks.documents.config import DocumentConfig
-from auction_core._tasks.documents.scorer import Scorer
-from auction_core._tasks.layout import Layout
-from auction_core._tasks.selection import Problem, Selection
 from auction_core._tasks.table.final import Fitted
 
 

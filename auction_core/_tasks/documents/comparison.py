@@ -9,13 +9,13 @@ import numpy as np
 
 from auction_core._api.errors import ConfigError, DataError
 from auction_core._config.plan import Plan
+from auction_core._fitting.scorer import assign_folds
 from auction_core._formats.opening import PathLike
-from auction_core._formats.tables import Columns, find_column
+from auction_core._formats.tables.reading import Columns, find_column
 from auction_core._tasks.auction import Auction
 from auction_core._tasks.documents.blending import classifiers_of
 from auction_core._tasks.documents.config import DocumentConfig
 from auction_core._tasks.documents.model import LABEL
-from auction_core._tasks.documents.scorer import assign_folds
 from auction_core._tasks.table import inputs
 
 _TASKS = ("documents", "ratings", "senses")

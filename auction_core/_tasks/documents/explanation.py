@@ -10,8 +10,8 @@ import numpy as np
 from auction_core._api.evaluator import Evaluator
 from auction_core._api.table import Table
 from auction_core._api.values import as_block
-from auction_core._formats.grid import object_array
-from auction_core._tasks.record import Record
+from auction_core._formats.tables.grid import object_array
+from auction_core._model.record import Record
 from auction_core._tasks.table.response import probabilities_of
 
 _TOKEN_BUDGET = 3_000_000

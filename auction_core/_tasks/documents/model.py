@@ -10,13 +10,13 @@ import numpy as np
 from auction_core._api.errors import ConfigError, DataError
 from auction_core._api.table import Table
 from auction_core._config.schema import Config
+from auction_core._fitting.selection import Problem, Selection, Selector
 from auction_core._formats.options import GridOptions
 from auction_core._formats.problems import quote_all
-from auction_core._formats.tables import Columns
+from auction_core._formats.tables.reading import Columns
 from auction_core._tasks.documents import blending, texts
 from auction_core._tasks.documents.config import DocumentConfig, RatingConfig
 from auction_core._tasks.documents.explanation import Explanation, explain
-from auction_core._tasks.selection import Problem, Selection, Selector
 from auction_core._tasks.table.final import Fitted
 from auction_core._tasks.table.inputs import Training
 from auction_core._tasks.table.model import TableModel

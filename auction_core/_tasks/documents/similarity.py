@@ -11,8 +11,8 @@ from auction_core._api.evaluator import Evaluator
 from auction_core._api.table import Table
 from auction_core._api.values import as_block
 from auction_core._api.view import unknown, view_of
-from auction_core._formats.grid import object_array
 from auction_core._formats.opening import PathLike
+from auction_core._formats.tables.grid import object_array
 from auction_core._tasks.auction import Auction, Saveable
 from auction_core._tasks.documents.model import check_count
 from auction_core._tasks.documents.texts import TEXT, tokenized

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from auction_core._api.errors import DataError
-from auction_core._formats.grid import name_key, object_array
 from auction_core._formats.problems import quote_all
-from auction_core._formats.sentences import Splitter
-from auction_core._formats.tables import find_column
+from auction_core._formats.tables.grid import name_key, object_array
+from auction_core._formats.tables.reading import find_column
+from auction_core._formats.text.sentences import Splitter
 
 TEXT = "text"
 _PROSE_TOKENS = 4

@@ -12,8 +12,8 @@ from auction_core._api.errors import AuctionError, AuctionWarning, DataError
 from auction_core._api.evaluator import Evaluator
 from auction_core._api.feature import Feature
 from auction_core._api.values import as_block, dense
+from auction_core._model.record import Record
 from auction_core._report.contents import Calibration, Effect, Profile, Shape
-from auction_core._tasks.record import Record
 from auction_core._tasks.reporting.shapes import Axis, axes_of, shape_of
 
 SAMPLE_ROWS = 10_000

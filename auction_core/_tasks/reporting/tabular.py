@@ -6,14 +6,14 @@ import numpy as np
 
 from auction_core._api.evaluator import Evaluator
 from auction_core._api.values import as_block
-from auction_core._formats.kinds import as_text
+from auction_core._fitting.selection import Problem
 from auction_core._formats.problems import counted
-from auction_core._formats.tables import Columns
+from auction_core._formats.tables.kinds import as_text
+from auction_core._formats.tables.reading import Columns
+from auction_core._model.record import Record
 from auction_core._report.contents import Assessment, Calibration
-from auction_core._tasks.record import Record
 from auction_core._tasks.reporting import tallies
 from auction_core._tasks.reporting.profile import SAMPLE_ROWS, with_profile
-from auction_core._tasks.selection import Problem
 from auction_core._tasks.table import inputs
 from auction_core._tasks.table.response import probabilities_of
 

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from auction_core._api.evaluator import Evaluator
-from auction_core._formats.corpus import Corpus
 from auction_core._formats.options import TagOptions
-from auction_core._formats.schemes import Span
+from auction_core._formats.text.corpus import Corpus
+from auction_core._formats.text.schemes import Span
+from auction_core._model.record import Record
 from auction_core._report.contents import Assessment, Calibration, Confusions, Passage, Piece
-from auction_core._tasks.record import Record
 from auction_core._tasks.reporting import tallies
 from auction_core._tasks.reporting.profile import SAMPLE_ROWS, with_profile
 from auction_core._tasks.tagging import inputs

@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from auction_core._api.errors import DataError
-from auction_core._formats.grid import name_key, object_array
-from auction_core._formats.kinds import as_text
 from auction_core._formats.problems import quote
-from auction_core._formats.sentences import Splitter
-from auction_core._formats.tables import Columns
+from auction_core._formats.tables.grid import name_key, object_array
+from auction_core._formats.tables.kinds import as_text
+from auction_core._formats.tables.reading import Columns
+from auction_core._formats.text.sentences import Splitter
 from auction_core._tasks.documents.texts import TEXT
 
 TOKENS, INDEX = "tokens", "index"

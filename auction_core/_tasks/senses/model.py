@@ -7,9 +7,9 @@ from typing import Any, ClassVar
 from auction_core._api.feature import Feature
 from auction_core._api.table import Table
 from auction_core._config.schema import Config
-from auction_core._formats.grid import name_key
 from auction_core._formats.options import GridOptions
-from auction_core._formats.tables import Columns, find_column
+from auction_core._formats.tables.grid import name_key
+from auction_core._formats.tables.reading import Columns, find_column
 from auction_core._tasks.documents.config import DocumentConfig
 from auction_core._tasks.documents.estimators import Classifying, Labelled
 from auction_core._tasks.documents.model import DocumentModel, is_table, sized

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from auction_core._api.feature import Feature
-from auction_core._formats.kinds import as_text
-from auction_core._tasks.record import Record
-from auction_core._tasks.summary import aligned
+from auction_core._formats.tables.kinds import as_text
+from auction_core._model.record import Record
+from auction_core._model.summary import aligned
 
 INTERCEPT = "(intercept)"
 NOT_ADJUSTED = "Errors and p-values of the refit are not adjusted for selection, so they flatter."

@@ -13,9 +13,9 @@ from sklearn.utils.validation import check_is_fitted
 
 from auction_core._api.errors import ConfigError, DataError
 from auction_core._config.document import Source
-from auction_core._formats.grid import unique_names
-from auction_core._formats.kinds import as_text
-from auction_core._formats.tables import as_columns
+from auction_core._formats.tables.grid import unique_names
+from auction_core._formats.tables.kinds import as_text
+from auction_core._formats.tables.reading import as_columns
 from auction_core._tasks.auction import Auction
 from auction_core._tasks.table import coefficients, inputs, matrices, wide
 from auction_core._tasks.table.config import TableConfig

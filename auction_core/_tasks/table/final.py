@@ -10,7 +10,7 @@ import numpy as np
 from auction_core._api.errors import AuctionWarning
 from auction_core._api.feature import Feature
 from auction_core._api.values import as_block, dense
-from auction_core._engine.fit import Fit
+from auction_core._fitting.fit import Fit
 from auction_core._formats.problems import quote_all
 from auction_core._stats.covariance import gram_root, robust_covariance
 from auction_core._stats.shrinkage import shrink, shrinkage_factors

@@ -11,11 +11,11 @@ from typing import Any
 import numpy as np
 
 from auction_core._api.errors import AuctionWarning, ConfigError, DataError
-from auction_core._formats.grid import name_key
-from auction_core._formats.kinds import Converter, is_missing, kind_of
 from auction_core._formats.options import GridOptions
 from auction_core._formats.problems import quote
-from auction_core._formats.tables import Columns, as_columns, find_column, read_table
+from auction_core._formats.tables.grid import name_key
+from auction_core._formats.tables.kinds import Converter, is_missing, kind_of
+from auction_core._formats.tables.reading import Columns, as_columns, find_column, read_table
 from auction_core._tasks.table.config import TableData
 from auction_core._tasks.table.response import Response, response_of
 

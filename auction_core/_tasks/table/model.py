@@ -11,14 +11,14 @@ from auction_core._api.feature import Feature, columns_used
 from auction_core._api.table import Table
 from auction_core._api.values import dense
 from auction_core._config.schema import Config
-from auction_core._formats.kinds import as_text
+from auction_core._fitting.selection import Problem, Selection, Selector
 from auction_core._formats.options import GridOptions
-from auction_core._formats.table_output import write_table
-from auction_core._formats.tables import Columns, find_column
+from auction_core._formats.tables.kinds import as_text
+from auction_core._formats.tables.reading import Columns, find_column
+from auction_core._formats.tables.writing import write_table
+from auction_core._model.record import Record
 from auction_core._tasks.model import Model
-from auction_core._tasks.record import Record
 from auction_core._tasks.reporting import tabular
-from auction_core._tasks.selection import Problem, Selection, Selector
 from auction_core._tasks.table import coefficients, inputs, needs, response, wide
 from auction_core._tasks.table.config import TableConfig
 from auction_core._tasks.table.final import Fitted, finish

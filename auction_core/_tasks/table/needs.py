@@ -5,9 +5,9 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 from auction_core._api.errors import AuctionWarning
-from auction_core._formats.kinds import kind_of
 from auction_core._formats.problems import quote, quote_all
-from auction_core._formats.tables import find_column
+from auction_core._formats.tables.kinds import kind_of
+from auction_core._formats.tables.reading import find_column
 from auction_core._tasks.table.inputs import Training
 
 

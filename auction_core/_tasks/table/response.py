@@ -10,8 +10,8 @@ import numpy as np
 from scipy import special
 
 from auction_core._api.errors import AuctionWarning, DataError
-from auction_core._formats.kinds import as_text, kind_of
 from auction_core._formats.problems import quote, quote_all
+from auction_core._formats.tables.kinds import as_text, kind_of
 
 MAX_CLASSES = 1_000
 _FEW_VALUES = 10

@@ -14,8 +14,8 @@ import numpy as np
 from auction_core._api.evaluator import picked_columns
 from auction_core._api.feature import Column, Feature, Pick, bundle, columns_used
 from auction_core._api.values import dense
-from auction_core._engine.fit import Term
-from auction_core._tasks.record import Record
+from auction_core._fitting.fit import Term
+from auction_core._model.record import Record
 from auction_core._tasks.table.inputs import Training
 
 BLOCK = "<numbers>"

@@ -2,7 +2,7 @@
 
 import random
 
-from auction_core._formats.corpus import Corpus
+from auction_core._formats.text.corpus import Corpus
 
 _WORDS = {
     "first": "Jim Maria Chen Anna Omar Priya Lucas Sofia Peter Aisha Kenji Elena Tom Grace Ivan "

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from auction_core._api.table import Table
-from auction_core._formats.corpus import Corpus
 from auction_core._formats.options import TagOptions
-from auction_core._formats.tagged import read_tagged
+from auction_core._formats.text.corpus import Corpus
+from auction_core._formats.text.tagged import read_tagged
 
 WORD = "word"
 _LONGEST_RUN = 10

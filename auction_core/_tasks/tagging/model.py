@@ -14,18 +14,18 @@ from auction_core._api.errors import DataError
 from auction_core._api.feature import columns_used
 from auction_core._api.progress import progress
 from auction_core._api.tokenizer import Tokenizer
-from auction_core._formats.corpus import Corpus, starts_of
+from auction_core._fitting.final.layout import Layout
+from auction_core._fitting.selection import Problem, Selector
 from auction_core._formats.options import TagOptions
 from auction_core._formats.output import atomic_write
-from auction_core._formats.schemes import Span
-from auction_core._formats.tagged import read_tagged, stream_tagged, write_tagged
+from auction_core._formats.text.corpus import Corpus, starts_of
+from auction_core._formats.text.schemes import Span
+from auction_core._formats.text.tagged import read_tagged, stream_tagged, write_tagged
+from auction_core._model.record import Record
 from auction_core._stats import chain
 from auction_core._stats.chain_fit import fit_chain
-from auction_core._tasks.layout import Layout
 from auction_core._tasks.model import Model
-from auction_core._tasks.record import Record
 from auction_core._tasks.reporting import tagged
-from auction_core._tasks.selection import Problem, Selector
 from auction_core._tasks.tagging import inputs, scoring
 from auction_core._tasks.tagging.config import TaggingConfig
 from auction_core._tasks.tagging.states import States

@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 import numpy as np
 
 from auction_core._api.errors import AuctionWarning
-from auction_core._formats.schemes import Span
+from auction_core._formats.text.schemes import Span
 
 
 def span_scores(

@@ -7,8 +7,8 @@ from functools import cached_property
 import numpy as np
 
 from auction_core._api.errors import DataError
-from auction_core._formats.corpus import Corpus
-from auction_core._formats.schemes import OUTSIDE, Span
+from auction_core._formats.text.corpus import Corpus
+from auction_core._formats.text.schemes import OUTSIDE, Span
 
 _BEGIN, _INSIDE, _END, _SINGLE = range(4)
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from typing import Any, Self
 
-from auction_core._formats.corpus import Corpus
 from auction_core._formats.opening import PathLike
+from auction_core._formats.text.corpus import Corpus
 from auction_core._tasks.facade import Facade
 from auction_core._tasks.tagging.model import Entity, TaggingModel
 

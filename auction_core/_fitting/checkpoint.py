@@ -1,0 +1,35 @@
+"""The checkpoint file: a ledger, with the config and the data that it belongs to."""
+
+import logging
+from pathlib import Path
+from typing import Any
+
+from auction_core._api.errors import DataError
+from auction_core._api.ledger import Ledger
+from auction_core._engine.transcript import Transcript
+from auction_core._formats.archive import read_archive, write_archive
+
+_KIND, _VERSION = "checkpoint", 1
+
+
+def open_checkpoint(path: Path, config: dict[str, Any], fingerprint: str) -> Transcript:
+    """A Transcript that replays the file if it exists, and saves to it as the run goes on."""
+    rules = {key: value for key, value in config["auction"].items() if key != "max_seconds"}
+    owner = {"config": {**config, "auction": rules, "data": None}, "data": fingerprint}
+
+    def save(ledger: Ledger) -> None:
+        meta = {**owner, "experts": ledger.experts, "candidates": ledger.candidates}
+        write_archive(path, kind=_KIND, version=_VERSION, meta=meta, arrays=ledger.arrays())
+
+    if not path.exists():
+        return Transcript(None, save)
+    meta, arrays, _ = read_archive(path, kind=_KIND, version=_VERSION)
+    for part, expected in owner.items():
+        if meta.get(part) != expected:
+            raise DataError(f"the checkpoint {path} is from a run with other {part}; delete it")
+    try:
+        earlier = Ledger.restore(meta["experts"], meta["candidates"], arrays)
+    except (KeyError, TypeError, ValueError) as error:
+        raise DataError(f"the checkpoint {path} is damaged ({error!r}); delete it") from error
+    logging.getLogger("auction").info("resuming %s, which has %d rounds", path, len(earlier))
+    return Transcript(earlier, save)

@@ -1,0 +1,1 @@
+"""Final fits: coefficients for the accepted terms, starting from the auction's."""

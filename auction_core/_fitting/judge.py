@@ -1,0 +1,113 @@
+"""Decides rounds: screens their candidates, tests those that survive, and grows the model."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from auction_core._api.errors import AuctionError
+from auction_core._api.feature import Feature
+from auction_core._api.ledger import Outcome
+from auction_core._engine.treasury import Lot
+from auction_core._fitting.fit import Fit, Scaled, Term
+from auction_core._fitting.screen import Block, Glance, block_limit
+from auction_core._stats.basis import Remainder
+from auction_core._stats.score_test import Method, ScoreTest
+
+_FIRST_LOOK = 4
+
+
+class Ruling(NamedTuple):
+    outcome: Outcome
+    p_value: float = math.nan
+    """NaN if the screen alone decided."""
+
+
+class Judge:
+    """A refusal leaves the model as it was, so candidates can be screened ahead of their rounds.
+
+    What the screen finds is read only for lots that have been paid for.
+    """
+
+    def __init__(self, fit: Fit, method: Method) -> None:
+        self._fit, self._method = fit, method
+        self._start_afresh()
+
+    def prepare(self, lots: Sequence[Lot]) -> None:
+        """Put the lots' candidates in a block; a single lot brings its expert's next ones along."""
+        features = [lot.offer.feature for lot in lots if lot.offer.feature not in self._waiting]
+        if not features:
+            return
+        if len(lots) == 1:
+            seat = lots[0].seat
+            count = self._looks.get(seat.name, _FIRST_LOOK)
+            self._looks[seat.name] = min(2 * count, block_limit(len(self._fit.regression.y)))
+            features += [item.feature for item in seat.queue.upcoming(count // features[0].width)]
+        block = Block(self._fit, self._test, features)
+        self._waiting.update((feature, (block, at)) for at, feature in enumerate(features))
+
+    def dismiss(self, lots: Sequence[Lot]) -> None:
+        """Forget prepared lots whose rulings are already known."""
+        for lot in lots:
+            self._waiting.pop(lot.offer.feature, None)
+
+    def rule(self, lots: Sequence[Lot], first_round: int) -> list[Ruling]:
+        """Test prepared lots against the same model, admit the accepted, and refit once."""
+        glances = [self._glance(lot) for lot in lots]
+        rulings = [Ruling(Outcome.REFUSED if g.useful.any() else Outcome.SPANNED) for g in glances]
+        hopeful = {
+            at: lot.offer.feature[np.flatnonzero(glance.useful).tolist()]
+            for at, (lot, glance) in enumerate(zip(lots, glances, strict=True))
+            if rulings[at].outcome == Outcome.REFUSED and glance.hope <= lot.level
+        }
+        if not hopeful:
+            return rulings
+        basis = self._fit.regression.basis
+        before, edge = basis.width, 0
+        values = [self._scaled(feature, lots[at]) for at, feature in hopeful.items()]
+        remainders = basis.remove(np.concatenate([scaled.values for scaled in values], axis=1))
+        for (at, feature), scaled in zip(hopeful.items(), values, strict=True):
+            remainder = remainders.part(slice(edge, edge := edge + feature.width))
+            term = Term(feature, lots[at].seat.name, first_round + at)
+            rulings[at] = self._decide(term, lots[at].level, scaled, remainder, before)
+        if basis.width > before:
+            del basis, remainders, remainder, values, self._test, self._waiting
+            self._fit.refit()
+            self._start_afresh()
+        return rulings
+
+    def _decide(
+        self, term: Term, level: float, scaled: Scaled, remainder: Remainder, before: int
+    ) -> Ruling:
+        basis = self._fit.regression.basis
+        p_value = self._test.p_value(remainder.values, scaled.raw.T)
+        if p_value <= level and basis.width > before:
+            # It must also add to the terms accepted earlier in this batch. That can only refuse.
+            remainder = basis.remove_again(remainder, before)
+            fresh = np.square(remainder.values) @ basis.weights > 0.5 * remainder.size
+            counted = scaled.raw.T * fresh[:, None]
+            p_value = max(p_value, self._test.p_value(remainder.values, counted))
+        accepted = p_value <= level and self._fit.admit(
+            replace(term, p_value=p_value), scaled, remainder
+        )
+        return Ruling(Outcome.ACCEPTED if accepted else Outcome.REFUSED, p_value)
+
+    def _scaled(self, feature: Feature, lot: Lot) -> Scaled:
+        try:
+            return self._fit.scaled(feature)
+        except AuctionError as fault:
+            raise lot.seat.fault(fault) from fault
+
+    def _glance(self, lot: Lot) -> Glance:
+        block, at = self._waiting.pop(lot.offer.feature)
+        glance = block.glances[at]
+        if glance.fault:
+            raise lot.seat.fault(glance.fault) from glance.fault
+        return glance
+
+    def _start_afresh(self) -> None:
+        self._test = ScoreTest(self._fit.regression, self._method)
+        self._waiting: dict[Feature, tuple[Block, int]] = {}
+        self._looks: dict[str, int] = {}

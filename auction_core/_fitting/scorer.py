@@ -1,0 +1,101 @@
+"""Featurizers that learn from the response, and the cross-fitting that keeps them honest."""
+
+from typing import Any
+
+import numpy as np
+from pydantic import Field
+
+from auction_core._api.errors import ConfigError, PluginError
+from auction_core._api.evaluator import Evaluator
+from auction_core._api.feature import Feature, Transform
+from auction_core._api.linear import HeldOut
+from auction_core._api.progress import progress
+from auction_core._api.values import as_block, read_only
+from auction_core._api.view import View
+from auction_core._fitting.selection import Problem, Supervised
+
+
+class Scorer(Supervised):
+    """A classifier or a regression whose scores are a feature. Define `inputs` and `fit`.
+
+    In training, each row gets its score from a fit to the other folds, so no row sees its own
+    label. Later rows get theirs from a fit to all the training rows. The scale of the scores
+    should therefore not depend on the number of rows.
+    """
+
+    folds: int = Field(default=5, ge=2)
+    """How many parts the training rows are cut into, each scored by a fit to the others."""
+
+    def inputs(self, view: View) -> Feature:
+        """The block to learn from."""
+        raise NotImplementedError("a Scorer must define inputs")
+
+    def fit(self, x: Any, y: np.ndarray, weights: np.ndarray) -> Transform:
+        """A Transform from rows of the block to scores, larger for a likelier class.
+
+        `x` is dense or sparse, of shape (n, width). `y` holds floats, which want one column of
+        scores, or the integers 0..K-1, all present, which want K. `weights` has mean 1.
+        """
+        raise NotImplementedError("a Scorer must define fit")
+
+    def _cross_fit(
+        self, name: str, view: View, evaluator: Evaluator, problem: Problem
+    ) -> list[Feature]:
+        """The scorer's Feature. Its values on the training table are set to the held-out scores."""
+        block = self.inputs(view)
+        if block.uses_fit:
+            raise ConfigError(
+                f"{block.name} has seen the response, so nothing can be held out from it"
+            )
+        x, y = as_block(evaluator.rows(block)), problem.response
+        classes = 0 if problem.family == "gaussian" else int(y.max()) + 1
+        y = y.astype(np.intp if classes else float)
+        weights = np.ones(len(y)) if problem.weights is None else problem.weights
+        # One seed for all scorers gives them the same folds, and so the same fits to vary with.
+        folds = assign_folds(y if classes else None, problem.clusters, len(y), self.folds)
+        scores = np.zeros((len(y), max(classes, 1)))
+        with progress(name, total=folds.max() + 2) as advance:
+            for fold in range(folds.max() + 1):
+                inside = folds == fold
+                scores[inside] = _held_out(self, x, y, weights, inside, classes)
+                advance()
+            fitted = self.fit(read_only(x), y, weights / weights.mean()).of(block)
+        if fitted.width != scores.shape[1]:
+            raise PluginError(f"it gives {fitted.width} scores, where {scores.shape[1]} were due")
+        labels = tuple(map(str, problem.labels)) if classes > 2 else ()
+        mark = HeldOut(name=name, labels=labels, contrast=classes == 2)
+        feature = mark.of(fitted)
+        evaluator.table.held_out[feature] = mark.apply(scores if classes else scores[:, 0])
+        return [feature]
+
+
+def assign_folds(
+    classes: np.ndarray | None, clusters: np.ndarray | None, rows: int, count: int
+) -> np.ndarray:
+    """A fold for each row. Clusters stay whole; without them, each class is dealt out evenly."""
+    rng = np.random.default_rng(0)
+    if clusters is not None:
+        distinct, codes = np.unique(clusters, return_inverse=True)
+        return (rng.permutation(len(distinct)) % count)[codes]
+    order = rng.permutation(rows)
+    if classes is not None:
+        order = order[np.argsort(classes[order], kind="stable")]
+    return np.argsort(order) % count
+
+
+def _held_out(
+    scorer: Scorer, x: Any, y: np.ndarray, weights: np.ndarray, inside: np.ndarray, classes: int
+) -> np.ndarray:
+    """Scores for the rows `inside`. A class that the other rows lack gets the lowest score."""
+    others, own = np.flatnonzero(~inside), np.flatnonzero(inside)
+    seen, response = np.unique(y[others], return_inverse=True)
+    if len(seen) < (2 if classes else 1):
+        return np.zeros((len(own), max(classes, 1)))
+    weights = weights[others] / weights[others].mean()
+    fitted = scorer.fit(x[others], response if classes else y[others], weights)
+    scores = as_block(fitted.apply(x[own]))
+    if not classes:
+        return scores
+    complete = np.repeat(scores.min(axis=1, keepdims=True), classes, axis=1)
+    complete[:, seen] = scores
+    return complete

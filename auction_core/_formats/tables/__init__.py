@@ -1,0 +1,1 @@
+"""Tables and labelled documents: a row for each case."""

@@ -1,0 +1,148 @@
+"""CSV and TSV, and plain text with a document on each line."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
+
+from numpy.dtypes import StringDType
+
+from auction_core._formats import limits
+from auction_core._formats.opening import TextFile
+from auction_core._formats.options import GridOptions, delimiter_name
+from auction_core._formats.problems import Problems
+from auction_core._formats.tables.grid import Grid, Row, name_key, object_array, sheet_grid
+
+_DELIMITERS = "\t;,|"
+_SAMPLE_CHARACTERS = 1_000_000
+_EXCEL_HINT = re.compile(r"sep=([^\"\w])")
+_TAB_FIELD = r'(?:"(?:[^"]++|"")*+"|[^"\t\n]*+)'
+_WELL_QUOTED = re.compile(rf"{_TAB_FIELD}(?:[\t\n]{_TAB_FIELD})*+")
+
+
+def read_delimited(
+    text: TextFile,
+    options: GridOptions,
+    format: str | None,
+    expected: Collection[str],
+) -> Grid:
+    """Split lines into cells. `format` is None when the file's name does not say.
+
+    `expected` holds the names of the columns that a model needs, if they are known.
+    """
+    # The csv module has one limit for the process, and its default is less than a long document.
+    csv.field_size_limit(max(csv.field_size_limit(), limits.LINE_CHARACTERS))
+    problems, head, lines = Problems(text.name), text.head(), text.lines()
+    delimiter = options.delimiter or _detect_delimiter(head, format, expected)
+    if format == "text" or (format is None and _is_prose(head, delimiter, expected)):
+        numbered = {number: line for number, line in enumerate(lines, 1) if line.strip()}
+        cells = {"text": object_array(list(numbered.values()))}
+        return Grid("text", cells, list(numbered), problems)
+    first = 1
+    if head and _EXCEL_HINT.fullmatch(head[0]):
+        next(lines)
+        first = 2
+    quoting = options.quoting
+    if quoting is None and delimiter in ("\t", None):
+        held = list(lines)
+        quoting, lines = _tabs_are_quoted(held), iter(held)
+    # A single column has no delimiter, and its texts may hold commas.
+    rows = _rows(lines, first, delimiter or "\t", quoting is not False, problems)
+    format = "tsv" if delimiter == "\t" or (format == "tsv" and not delimiter) else "csv"
+    grid = sheet_grid(format, rows, problems, options.header, StringDType())
+    grid.delimiter = delimiter
+    grid.detected["delimiter"] = delimiter_name(delimiter or "none")
+    return grid
+
+
+def _rows(
+    lines: Iterable[str], first: int, delimiter: str, quoting: bool, problems: Problems
+) -> Iterator[Row]:
+    lines = _within_limit(lines, first, delimiter, problems)
+    if not quoting:
+        yield from ((number, line.split(delimiter)) for number, line in enumerate(lines, first))
+        return
+    ended = (line + "\n" for line in lines)
+    reader = csv.reader(ended, delimiter=delimiter, skipinitialspace=True, strict=True)
+    while True:
+        start = first + reader.line_num
+        try:
+            yield start, next(reader)
+        except StopIteration:
+            return
+        except csv.Error as error:
+            problems.add(
+                start,
+                f"a quote in this row is not closed at the end of its field ({error}); double the "
+                "quotes inside a field, or use --set data.quoting=false if they are just text",
+            )
+
+
+def _within_limit(
+    lines: Iterable[str], first: int, delimiter: str, problems: Problems
+) -> Iterator[str]:
+    limit = limits.TABLE_COLUMNS
+    for number, line in enumerate(lines, first):
+        if len(line) >= limit and line.count(delimiter) >= limit:
+            problems.add(number, f"the row is over the limit of {limit:,} columns")
+            problems.raise_any()
+        yield line
+
+
+def _tabs_are_quoted(lines: list[str]) -> bool:
+    """Most TSV files have no quoting, but those from spreadsheets and pandas do.
+
+    Quotes count only if every one is where a CSV writer would put it. They span lines only if
+    some are doubled or the lines are not whole rows, so two stray quotes never swallow a row.
+    """
+    if all(_WELL_QUOTED.fullmatch(line) for line in lines if '"' in line):
+        return True
+    start = next(index for index, line in enumerate(lines) if '"' in line)
+    widths = {line.count("\t") for line in lines[max(start - 1, 0) :] if line.strip()}
+    text = "\n".join(lines)
+    return (len(widths) > 1 or '""' in text) and bool(_WELL_QUOTED.fullmatch(text))
+
+
+def _sample(head: list[str], delimiter: str) -> list[list[str]]:
+    """The first rows under this delimiter: fewer of them if the lines are very long."""
+    count = max(2, _SAMPLE_CHARACTERS // max([1, *map(len, head)]))
+    lines = [line[: 10 * _SAMPLE_CHARACTERS] for line in head if line.strip()][:count]
+    if delimiter == "\t":
+        return [line.split("\t") for line in lines]
+    rows: list[list[str]] = []
+    with suppress(csv.Error):
+        rows.extend(csv.reader(lines, delimiter=delimiter, skipinitialspace=True))
+    return rows
+
+
+def _agreement(rows: list[list[str]]) -> float:
+    """The share of the rows that have the commonest number of fields above one."""
+    widths = Counter(len(row) for row in rows if len(row) > 1)
+    return max(widths.values(), default=0) / max(len(rows), 1)
+
+
+def _detect_delimiter(head: list[str], format: str | None, expected: Collection[str]) -> str | None:
+    """The candidate that splits the first rows most evenly, or None for a single column."""
+    if not head:
+        return None
+    if hint := _EXCEL_HINT.fullmatch(head[0]):
+        return hint[1]
+    if name_key(head[0].strip('"')) in {"text", *map(name_key, expected)}:
+        return None
+    if format == "tsv" and "\t" in head[0]:
+        return "\t"
+    shares = {delimiter: _agreement(_sample(head, delimiter)) for delimiter in _DELIMITERS}
+    best = max(shares, key=lambda delimiter: shares[delimiter])
+    return best if shares[best] >= 0.5 or best in head[0] else None
+
+
+def _is_prose(head: list[str], delimiter: str | None, expected: Collection[str]) -> bool:
+    """Whether a file of no stated format is bare lines of text, with no header."""
+    rows = _sample(head, delimiter or "\t")
+    names = {name_key(cell.strip('"')) for row in rows[:20] for cell in row}
+    if names & {"text", *map(name_key, expected)}:
+        return False
+    if expected:
+        return "text" in expected and delimiter != "\t"
+    return delimiter is None

@@ -1,0 +1,1 @@
+"""Text that is tagged, or to be tagged: sentences of tokens."""

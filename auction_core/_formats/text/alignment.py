@@ -1,0 +1,71 @@
+"""Turns spans given in character offsets into spans of tokens."""
+
+from bisect import bisect_left, bisect_right
+from dataclasses import dataclass, field
+from itertools import accumulate
+
+from auction_core._formats.problems import quote
+from auction_core._formats.text.schemes import Span
+
+Offsets = tuple[int, int]
+
+
+def utf16_offsets(text: str) -> list[int]:
+    """The offset in UTF-16 units of each character, and of the end of the text."""
+    return list(accumulate((2 if character > "\uffff" else 1 for character in text), initial=0))
+
+
+def from_utf16(text: str, spans: list[Span]) -> list[Span]:
+    """The same spans counted in characters. Offsets outside the text stay outside."""
+    units = utf16_offsets(text)
+
+    def convert(offset: int) -> int:
+        return bisect_left(units, offset) if 0 <= offset <= units[-1] else offset
+
+    return [Span(convert(start), convert(end), label) for start, end, label in spans]
+
+
+@dataclass
+class Alignment:
+    """Token spans that were kept or dropped, and why some were not taken as they stood.
+
+    `flaws` can be settled by expanding or dropping. `errors` cannot.
+    """
+
+    kept: list[Span] = field(default_factory=list)
+    dropped: list[Span] = field(default_factory=list)
+    flaws: list[str] = field(default_factory=list)
+    errors: list[str] = field(default_factory=list)
+
+
+def align(text: str, tokens: list[Offsets], spans: list[Span], *, expand: bool) -> Alignment:
+    """Match character spans to tokens, ignoring white space at their edges.
+
+    A span that cuts a token grows to whole tokens if `expand`, and is dropped otherwise. Of spans
+    that overlap, the one that starts first is kept, or else the longer.
+    """
+    result = Alignment()
+    starts, ends = [start for start, _ in tokens], [end for _, end in tokens]
+    for start, end, label in sorted(set(spans), key=lambda s: (s.start, -s.end, s.label)):
+        where = f"the {label} span {start}-{end}"
+        if not (0 <= start < end <= len(text) and tokens):
+            result.errors.append(f"{where} is empty or outside the text of {len(text)} characters")
+            continue
+        first, stop = bisect_right(ends, start), bisect_left(starts, end)
+        flaw, keep = None, True
+        if first >= stop:
+            first = min(first, len(tokens) - 1)
+            flaw, keep, stop = "holds no token", False, first + 1
+        elif result.kept and first < result.kept[-1].end:
+            flaw, keep = f"overlaps a {result.kept[-1].label} span", False
+        elif starts[first] < start or ends[stop - 1] > end:
+            whole = _excerpt(text, starts[first], ends[stop - 1])
+            flaw, keep = f"is off the token edges of {whole}", expand
+        (result.kept if keep else result.dropped).append(Span(first, stop, label))
+        if flaw:
+            result.flaws.append(f"{where} {_excerpt(text, start, end)} {flaw}")
+    return result
+
+
+def _excerpt(text: str, start: int, end: int) -> str:
+    return quote(text[start : min(end, start + 50)])

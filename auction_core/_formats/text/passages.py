@@ -1,0 +1,144 @@
+"""Records that hold a text or a list of tokens: joined into a corpus, and written back as JSON."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from auction_core._api.tokenizer import Tokenizer
+from auction_core._formats.jsonlines import to_line
+from auction_core._formats.options import TagOptions
+from auction_core._formats.problems import Problems
+from auction_core._formats.text.alignment import Offsets, utf16_offsets
+from auction_core._formats.text.corpus import Corpus, checked, starts_of
+from auction_core._formats.text.schemes import Span, to_spans
+
+
+@dataclass
+class Passage:
+    """One record. With `offsets` into its text it is a document, and otherwise a sentence."""
+
+    line: int
+    record: dict[str, Any]
+    tokens: list[str]
+    sentence_starts: list[int]
+    offsets: list[Offsets] | None = None
+    tags: list[str] | None = None
+    dropped: list[Span] = field(default_factory=list)
+
+    @classmethod
+    def of_text(cls, line: int, record: dict[str, Any]) -> "Passage":
+        text = record["text"]
+        sentences = Tokenizer().sentences(text)
+        offsets = list(chain.from_iterable(sentences))
+        starts = starts_of([len(sentence) for sentence in sentences]).tolist()
+        return cls(line, record, [text[start:end] for start, end in offsets], starts, offsets)
+
+
+def batches(passages: Iterable[Passage], size: int | None) -> Iterator[list[Passage]]:
+    """Lists of about `size` tokens."""
+    batch, tokens = [], 0
+    for passage in passages:
+        batch.append(passage)
+        tokens += len(passage.tokens) or 1
+        if size is not None and tokens >= size:
+            yield batch
+            batch, tokens = [], 0
+    if batch:
+        yield batch
+
+
+def join(passages: list[Passage], options: TagOptions, problems: Problems) -> Corpus:
+    """One corpus from the passages. It has tags if any of them has."""
+    starts = starts_of([len(passage.tokens) for passage in passages])
+    placed = list(zip(passages, starts.tolist(), strict=True))
+    documents = np.array([start for passage, start in placed if passage.tokens], np.int64)
+    has_texts = any(passage.offsets is not None for passage in passages)
+    has_tags = any(passage.tags is not None for passage in passages)
+    corpus = Corpus(
+        tokens=list(chain.from_iterable(passage.tokens for passage in passages)),
+        sentence_starts=np.array([at + s for p, at in placed for s in p.sentence_starts], np.int64),
+        document_starts=documents if has_texts else None,
+        tags=list(chain.from_iterable(p.tags or () for p in passages)) if has_tags else None,
+        scheme="iob2" if has_texts else options.scheme,
+        dropped=sorted(
+            Span(at + span.start, at + span.end, span.label)
+            for passage, at in placed
+            for span in passage.dropped
+        ),
+        _origin=_PassageOrigin(passages, starts, options.offsets == "utf16"),
+    )
+    return checked(
+        corpus, problems, lambda token: passages[np.searchsorted(starts, token, "right") - 1].line
+    )
+
+
+@dataclass(frozen=True)
+class _PassageOrigin:
+    passages: list[Passage]
+    starts: np.ndarray
+    utf16: bool
+
+    def render(
+        self, corpus: Corpus, tags: Sequence[str], probabilities: Sequence[float] | None
+    ) -> str:
+        spans = [] if corpus.document_starts is None else to_spans(tags, corpus.sentence_starts)
+        firsts = np.searchsorted([span.start for span in spans], [*self.starts, len(tags)])
+        lines = []
+        for index, passage in enumerate(self.passages):
+            record, at = dict(passage.record), int(self.starts[index])
+            if passage.offsets is None:
+                record["predicted_tags"] = list(tags[at : at + len(passage.tokens)])
+            else:
+                if "entities" in record:
+                    record["input_entities"] = record.pop("entities")
+                own = slice(firsts[index], firsts[index + 1])
+                record["entities"] = self._entities(record["text"], passage.offsets, spans[own], at)
+                if probabilities is not None:
+                    for entity, value in zip(record["entities"], probabilities[own], strict=True):
+                        entity["probability"] = round(float(value), 6)
+            lines.append(to_line(record))
+        return "".join(lines)
+
+    def _entities(
+        self, text: str, offsets: list[Offsets], spans: list[Span], at: int
+    ) -> list[dict[str, Any]]:
+        units = utf16_offsets(text) if self.utf16 else range(len(text) + 1)
+        edges = [(offsets[span.start - at][0], offsets[span.end - at - 1][1]) for span in spans]
+        return [
+            {"text": text[start:end], "label": span.label, "start": units[start], "end": units[end]}
+            for span, (start, end) in zip(spans, edges, strict=True)
+        ]
+
+
+class TextReader:
+    """Reads raw text for prediction: a document in each line, each paragraph or the whole file."""
+
+    def __init__(self, name: str, options: TagOptions, labelled: bool | None) -> None:
+        self.problems = Problems(name)
+        self.options = options
+        self.detected = {"document": f"each {options.document}"}
+
+    def chunks(self, lines: Iterator[str], size: int | None) -> Iterator[Corpus]:
+        passages = (
+            Passage.of_text(line, {"line": line, "text": text}) for line, text in self._texts(lines)
+        )
+        for batch in batches(passages, size):
+            yield join(batch, self.options, self.problems)
+
+    def _texts(self, lines: Iterator[str]) -> Iterator[tuple[int, str]]:
+        unit = self.options.document
+        held: list[str] = []
+        first = 1
+        for number, line in enumerate(lines, 1):
+            belongs = unit == "file" or bool(line.strip())
+            if belongs:
+                first = first if held else number
+                held.append(line)
+            if held and (unit == "line" or not belongs):
+                yield first, "\n".join(held)
+                held = []
+        if held:
+            yield first, "\n".join(held)

@@ -1,0 +1,116 @@
+"""A model in words: as data for `show --json`, and as text for people."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from auction_core._api.feature import FROM_FIT, FROM_RESPONSE
+from auction_core._engine.run import INTERRUPTED, NO_MEMORY
+from auction_core._fitting.selection import FAULT, accepted_in
+from auction_core._formats.problems import counted
+from auction_core._model.record import Record
+
+_MARKS = {FROM_FIT: "fit", FROM_RESPONSE: "response"}
+
+
+def describe(record: Record) -> dict[str, Any]:
+    return {
+        "task": record.config["task"],
+        "family": record.family,
+        "labels": list(record.labels),
+        "alpha": record.config["auction"]["alpha"],
+        "test": record.config["auction"]["test"],
+        "rounds": len(record.ledger),
+        "stopped": record.stopped,
+        "stopped_early": record.stopped in (INTERRUPTED, NO_MEMORY, FAULT),
+        "experts": record.ledger.by_expert(),
+        "terms": [
+            {
+                "name": term.feature.name,
+                "columns": term.feature.width,
+                "expert": term.expert,
+                "round": term.round,
+                "p_value": term.p_value,
+                "built_from": _MARKS.get(term.feature._origin, "data"),
+                "effect": _effect(weights, record.labels),
+            }
+            for term, weights in zip(record.terms, record.weights, strict=True)
+        ],
+        "background_columns": sum(feature.width for feature, _ in record.background),
+        "plugins": record.plugins,
+    }
+
+
+def _effect(weights: np.ndarray, labels: Sequence[Any]) -> str:
+    """A single column's coefficient; among many classes, the largest one and its class."""
+    if len(weights) > 1:
+        return ""
+    if weights.size == 1:
+        return f"{weights[0, 0]:+.4g}"
+    centred = weights[0] - np.median(weights[0])
+    top = int(np.abs(centred).argmax())
+    return f"{centred[top]:+.3g} {labels[top]}"
+
+
+def as_text(description: dict[str, Any], *, most_terms: int | None = None) -> str:
+    terms = description["terms"]
+    accepted = sum(term["expert"] is not None for term in terms)
+    early = " early" if description["stopped_early"] else ""
+    lines = [
+        f"{description['task']} model, {description['family']} family",
+        f"{accepted_in(accepted, description['rounds'])} at alpha "
+        f"{description['alpha']:g}; stopped{early}: {description['stopped']}",
+    ]
+    if description["test"] != "robust":
+        lines.append(f"The {description['test']} test was used, so nothing is promised.")
+    if locked := len(terms) - accepted:
+        lines.append(f"Locked: {counted(locked, 'term')}, not tested and with no promise")
+    if columns := description["background_columns"]:
+        lines.append(f"Background: {columns:,} penalised columns, not tested and with no promise")
+    experts = [
+        [
+            e["name"],
+            f"{e['rounds']:,}",
+            f"{e['accepted']:,}",
+            f"{e['spent']:.3g}",
+            f"{e['wealth']:.3g}",
+        ]
+        for e in description["experts"]
+    ]
+    lines += ["", *aligned(["expert", "rounds", "accepted", "spent", "wealth"], experts, "<>>>>")]
+    if not terms:
+        return "\n".join([*lines, "", "No candidate passed its test, so there are no terms."])
+    if shown := terms[:most_terms]:
+        header = ["round", "expert", "p-value", "effect", "term"]
+        lines += ["", *aligned(header, [_term_row(term) for term in shown], "><><<")]
+    if any(map(_is_approximate, shown)):
+        lines.append("* built from the fit or the response, so its test is approximate")
+    if 0 < len(shown) < len(terms):
+        lines.append(f"... and {len(terms) - len(shown):,} more")
+    return "\n".join(lines)
+
+
+def _is_approximate(term: dict[str, Any]) -> bool:
+    return term["expert"] is not None and term["built_from"] != "data"
+
+
+def _term_row(term: dict[str, Any]) -> list[str]:
+    name = term["name"] + " *" * _is_approximate(term)
+    effect = term["effect"] or f"({term['columns']} columns)"
+    if term["expert"] is None:
+        return ["", "(locked)", "", effect, name]
+    return [str(term["round"]), term["expert"], f"{term['p_value']:.1e}", effect, name]
+
+
+def aligned(header: Sequence[str], rows: Sequence[Sequence[str]], sides: str) -> list[str]:
+    """A plain table. `sides` has a `<` or a `>` for each column."""
+    table = [[printable(cell) for cell in row] for row in (header, *rows)]
+    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
+    formats = [f"{side}{width}" for side, width in zip(sides, widths, strict=True)]
+    return ["  ".join(map(format, row, formats)).rstrip() for row in table]
+
+
+def printable(text: str) -> str:
+    """Words come from users' files, and must not reach a terminal as control codes."""
+    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)

@@ -1,0 +1,1 @@
+"""Finds the installed plugins, and their components by role and kind."""

@@ -1,0 +1,112 @@
+"""Every component that a config or a model file may name, by role and kind."""
+
+import inspect
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from pydantic import PydanticUserError
+
+from auction_core._api.component import Component
+from auction_core._api.errors import PluginError
+from auction_core._api.feature import Transform
+from auction_core._api.plugin import Bidder, Expert, Featurizer
+from auction_core._api.view import unknown
+from auction_core._plugins.discovery import Package, discover
+
+ROLES: dict[str, type[Component]] = {
+    "featurizer": Featurizer,
+    "expert": Expert,
+    "bidder": Bidder,
+    "transform": Transform,
+}
+DIRECT = Package("plugins=[...]", "")
+"""The stand-in package of a class that was passed in Python."""
+
+C = TypeVar("C", bound=Component)
+
+
+@dataclass(frozen=True)
+class Entry:
+    role: str
+    component: type[Component]
+    package: Package
+
+    @property
+    def summary(self) -> str:
+        """The first paragraph of the class's own docstring, on one line."""
+        return " ".join(inspect.cleandoc(self.component.__doc__ or "").split("\n\n")[0].split())
+
+
+class Registry:
+    def __init__(self, extra: Iterable[type] = ()) -> None:
+        """Load the installed plugins, and take the classes in `extra` as well."""
+        self._entries: dict[tuple[str, str], list[Entry]] = {}
+        plugins = discover()
+        for package, classes in plugins.results("auction_components", _checked):
+            self._add(package, classes)
+        try:
+            self._add(DIRECT, _checked(extra))
+        except TypeError as error:
+            raise PluginError(f"plugins: {error}") from error
+        self.broken = plugins.broken
+
+    def entries(self) -> list[Entry]:
+        return [entry for key in sorted(self._entries) for entry in self._entries[key]]
+
+    def find(self, base: type[C], kind: str) -> type[C]:
+        """The one class of this role and kind. Raises PluginError if there is none, or two."""
+        role = base.__name__.lower()
+        entries = self._entries.get((role, kind), [])
+        if len(entries) > 1:
+            owners = " and ".join(f"{e.package.name} ({e.component.__name__})" for e in entries)
+            raise PluginError(f"the {role} {kind!r} is defined by both {owners}; remove one")
+        if not entries:
+            message = unknown(role, kind, (known for r, known in self._entries if r == role))
+            for name, reason in self.broken.items():
+                message += f" (The plugin {name} failed to load: {reason})"
+            raise PluginError(message)
+        component: Any = entries[0].component
+        try:
+            component.model_rebuild()
+        except (PydanticUserError, NameError) as error:
+            cause = str(error).partition("\n")[0]
+            raise PluginError(f"the {role} {kind!r} has a faulty option: {cause}") from error
+        return component
+
+    def package_of(self, component: Component) -> Package:
+        entries = self._entries.get((_role(type(component)), component.kind))
+        if not entries:
+            return DIRECT
+        # By name, since a notebook makes the class anew each time that its cell is run.
+        for entry in entries:
+            if _full_name(entry.component) == _full_name(type(component)):
+                return entry.package
+        raise PluginError(
+            f"{type(component).__name__} has the kind {component.kind!r}, which belongs to "
+            f"{entries[0].component.__name__} of {entries[0].package.name}; give it another"
+        )
+
+    def _add(self, package: Package, classes: Iterable[type[Component]]) -> None:
+        for component in classes:
+            entries = self._entries.setdefault((_role(component), component.kind), [])
+            if all(entry.component is not component for entry in entries):
+                entries.append(Entry(_role(component), component, package))
+
+
+def _full_name(component: type) -> str:
+    return f"{component.__module__}.{component.__qualname__}"
+
+
+def _role(component: type) -> str:
+    return next(role for role, base in ROLES.items() if issubclass(component, base))
+
+
+def _checked(classes: Iterable[Any]) -> list[type[Component]]:
+    classes = list(classes)
+    for item in classes:
+        if not (isinstance(item, type) and issubclass(item, tuple(ROLES.values()))):
+            raise TypeError(f"{item!r} is not an Expert, Featurizer, Bidder or Transform class")
+        if not isinstance(getattr(item, "kind", None), str):
+            raise TypeError(f'{item.__name__} needs a class-level kind, such as kind = "acme.name"')
+    return classes

@@ -1,0 +1,1 @@
+"""Featurizers of whole texts, and the classifiers that score them."""

@@ -1,0 +1,1 @@
+"""Featurizers of a table's numbers, factors and dates."""

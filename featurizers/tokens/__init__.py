@@ -1,0 +1,1 @@
+"""Featurizers of the tokens of running text."""
