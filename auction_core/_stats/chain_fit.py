@@ -7,8 +7,8 @@ from itertools import pairwise
 
 import numpy as np
 
+from auction_core._stats.batches import Batches, add_sparse_scores, sparse_adagrad_step
 from auction_core._stats.chain import loss_and_gradients
-from auction_core._stats.design import Design, add_sparse_scores, sparse_adagrad_step
 
 _BATCH_TOKENS = 512
 _LEAST_STEPS = 1500  # Small data gets more epochs, not fewer steps.
@@ -42,7 +42,7 @@ class _Adam:
 
 
 def fit_chain(
-    design: Design,
+    design: Batches,
     states: np.ndarray,
     bounds: np.ndarray,
     legal: np.ndarray,

@@ -1,4 +1,4 @@
-"""Lays Features out as a Design for a final fit, and maps its weights back to them."""
+"""Lays Features out as a Batches for a final fit, and maps its weights back to them."""
 
 from collections.abc import Sequence
 
@@ -9,7 +9,7 @@ from auction_core._api.evaluator import Evaluator, numeric, sources
 from auction_core._api.feature import Feature
 from auction_core._api.memory import require
 from auction_core._api.values import Coded, as_block
-from auction_core._stats.design import Design
+from auction_core._stats.batches import Batches
 
 _REMEDY = "take dense groups out of model.background, or set auction.max_terms"
 
@@ -44,7 +44,7 @@ class Layout:
         require(4 * rows * width, f"the final fit's {width:,} dense columns", _REMEDY)
         blocks = [self._block(evaluator, members) for members in by_source.values()]
         evaluator.clear()
-        self.design = Design(blocks, indicators)
+        self.design = Batches(blocks, indicators)
 
     def unpack(
         self, dense: np.ndarray, thin: np.ndarray, intercept: np.ndarray

@@ -10,7 +10,7 @@ _jit = numba.njit(cache=True, nogil=True, fastmath=True)
 
 
 @dataclass(frozen=True)
-class Design:
+class Batches:
     """Dense blocks `table[codes]` side by side, and one sparse block, all in float32."""
 
     blocks: list[tuple[np.ndarray, np.ndarray]]
