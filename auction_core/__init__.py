@@ -16,6 +16,7 @@ from auction_core._api.progress import progress
 if TYPE_CHECKING:
     from auction_core._api.feature import Feature, Transform
     from auction_core._api.plugin import Account, Bidder, Candidate, Expert, Featurizer, Group
+    from auction_core._api.reader import Reader, Source
     from auction_core._api.view import Verdict, View
     from auction_core._tasks.auction import Auction
     from auction_core._tasks.model import Model
@@ -40,6 +41,8 @@ else:
             "Featurizer": "_api.plugin",
             "Group": "_api.plugin",
             "Model": "_tasks.model",
+            "Reader": "_api.reader",
+            "Source": "_api.reader",
             "Transform": "_api.feature",
             "Verdict": "_api.view",
             "View": "_api.view",
@@ -64,6 +67,8 @@ __all__ = [
     "Group",
     "Model",
     "PluginError",
+    "Reader",
+    "Source",
     "Transform",
     "Verdict",
     "View",

@@ -13,7 +13,7 @@ _hookspec = pluggy.HookspecMarker(PROJECT)
 
 @_hookspec
 def auction_components() -> Iterable[type] | None:
-    """Return Expert, Featurizer, Bidder and Transform classes."""
+    """Return Expert, Featurizer, Bidder, Reader and Transform classes."""
 
 
 @_hookspec

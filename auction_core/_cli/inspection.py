@@ -42,7 +42,7 @@ def plugins() -> None:
     registry = Registry()
     sections = {
         f"{role}s": [line for e in registry.entries() if e.role == role for line in _lines(e)]
-        for role in ("featurizer", "expert", "bidder")
+        for role in ("featurizer", "expert", "bidder", "reader")
     }
     sections |= {"transforms": [*_transforms(registry)], "broken": [*_broken(registry)]}
     print("\n\n".join("\n".join([k.upper(), *lines]) for k, lines in sections.items() if lines))
@@ -52,6 +52,8 @@ def _lines(entry: "Entry") -> Iterator[str]:
     yield f"\n  {entry.component.kind}  ({entry.package.name} {entry.package.version})"
     if entry.summary:
         yield _wrapped(entry.summary, 4, 4)
+    if suffixes := getattr(entry.component, "suffixes", ()):
+        yield _wrapped(f"files: {' '.join(suffixes)}", 6, 8)
     for name, field in entry.component.model_fields.items():
         default = None if field.is_required() else field.get_default(call_default_factory=True)
         notes = ["required" if field.is_required() else f"default {_as_yaml(default)}"]

@@ -45,7 +45,8 @@ class _Generator(GenerateJsonSchema):
 
 
 def json_schema(registry: Registry, tasks: Mapping[str, type[Config]]) -> Schema:
-    entries = [e for e in registry.entries() if e.role != "transform" and _is_usable(e.component)]
+    entries = [e for e in registry.entries() if e.role not in ("transform", "reader")]
+    entries = [entry for entry in entries if _is_usable(entry.component)]
     models: list[type[BaseModel]] = [*tasks.values(), *(entry.component for entry in entries)]
     found, whole = models_json_schema(
         [(model, "validation") for model in dict.fromkeys(models)],

@@ -10,10 +10,12 @@ from pydantic import BaseModel, ValidationError
 from auction_core._api.component import Component
 from auction_core._api.errors import PluginError
 from auction_core._api.plugin import GROUP_MARK, Bidder, Expert, Featurizer
+from auction_core._api.reader import Reader
 from auction_core._api.view import unknown
 from auction_core._config.document import Document, Keys
 from auction_core._config.schema import Config, Use
 from auction_core._engine.rules import Entrant
+from auction_core._formats.options import Format
 from auction_core._plugins.registry import Registry
 
 M = TypeVar("M", bound=BaseModel)
@@ -61,6 +63,7 @@ def make_plan(
     if task not in tasks:
         raise document.error(("task",), unknown("task", task, tasks))
     config = validate(config_type(task), document.data, document, ())
+    _check_format(config, document, registry)
     builder = _Builder(document, registry, config.dictionary)
     featurizers: dict[str, Featurizer] = {}
     for name, use in config.features.items():
@@ -82,6 +85,15 @@ def make_plan(
     if entrants and not any(entrant.terms.starting_share for entrant in entrants):
         raise document.error(("experts",), "no expert has a share of the starting wealth")
     return Plan(config, featurizers, entrants, registry)
+
+
+def _check_format(config: Config, document: Document, registry: Registry) -> None:
+    config.data._readers = registry.direct_readers()
+    if config.data.format not in (None, *get_args(Format)):
+        try:
+            registry.find(Reader, str(config.data.format))
+        except PluginError as error:
+            raise document.error(("data", "format"), str(error)) from None
 
 
 @dataclass(frozen=True)

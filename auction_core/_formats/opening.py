@@ -1,15 +1,16 @@
 """The one layer that opens, decompresses and decodes every input file."""
 
 import bz2
-import codecs
 import gzip
 import io
+import json
 import lzma
 import os
 import sys
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -19,20 +20,12 @@ from auction_core._formats import limits
 
 PathLike = str | os.PathLike[str]
 
-_BLOCK_BYTES = 1 << 18
+_BLOCK_BYTES = 1 << 16
 _HEAD_LINES = 200
 _DECOMPRESSORS: dict[str, Callable[..., Any]] = {
     ".gz": gzip.open,
     ".bz2": bz2.open,
     ".xz": lzma.open,
-}
-# UTF-32's little-endian mark starts with UTF-16's, so it comes first.
-_BYTE_ORDER_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32-le",
-    codecs.BOM_UTF32_BE: "utf-32-be",
-    codecs.BOM_UTF8: "utf-8",
-    codecs.BOM_UTF16_LE: "utf-16-le",
-    codecs.BOM_UTF16_BE: "utf-16-be",
 }
 
 
@@ -80,79 +73,68 @@ class TextFile:
         self.path = path
         self.name = display_name(path)
         self.encoding = check_encoding(encoding or "utf-8")
-        self._lines_read = 0
         self._head: list[str] = []
-        self._rest = chain.from_iterable(self._blocks())
+        self._failure: DataError | None = None
+        self._rest = self._read()
 
     def head(self) -> list[str]:
-        """The first lines, for detecting a format. `lines` still yields them."""
-        self._head += islice(self._rest, _HEAD_LINES - len(self._head))
+        """The first lines, for detecting a format. `lines` still yields them, and any error."""
+        try:
+            self._head += islice(self._rest, _HEAD_LINES - len(self._head))
+        except DataError as error:
+            self._failure = error
         return self._head
 
     def lines(self) -> Iterator[str]:
+        if self._failure:
+            raise self._failure
         return chain(self._head, self._rest)
 
-    def _blocks(self) -> Iterator[list[str]]:
-        pending: list[str] = []
-        pending_size = 0
-        for text in self._decoded():
-            *lines, rest = text.split("\n")
-            if pending_size + len(lines[0] if lines else rest) > limits.LINE_CHARACTERS:
-                limit = f"{limits.LINE_CHARACTERS:,} characters"
-                raise self._error(0, f"the line is longer than the limit of {limit}")
-            if lines:
-                lines[0] = "".join([*pending, lines[0]])
-                pending, pending_size = [], 0
-                self._lines_read += len(lines)
-                # Files joined with `cat` keep a byte-order mark at the start of each part.
-                if "\ufeff" in text or lines[0].startswith("\ufeff"):
-                    lines = [line.removeprefix("\ufeff") for line in lines]
-                yield lines
-            pending.append(rest)
-            pending_size += len(rest)
-        if last := "".join(pending).removeprefix("\ufeff"):
-            yield [last]
-
-    def _decoded(self) -> Iterator[str]:
+    def _read(self) -> Iterator[str]:
         with open_binary(self.path) as stream:
-            block = stream.read(_BLOCK_BYTES)
-            marked = (name for mark, name in _BYTE_ORDER_MARKS.items() if block.startswith(mark))
-            self.encoding = next(marked, self.encoding)
-            decoder = io.IncrementalNewlineDecoder(
-                codecs.getincrementaldecoder(self.encoding)(), translate=True
-            )
+            buffer = io.BufferedReader(stream, _BLOCK_BYTES)  # type: ignore[type-var]
+            start = buffer.peek()[:4096]
+            if (marked := json.detect_encoding(start)) in ("utf-8-sig", "utf-16", "utf-32"):
+                self.encoding = marked.removesuffix("-sig")
+            text = io.TextIOWrapper(buffer, self.encoding)
+            number, limit = 0, limits.LINE_CHARACTERS
             try:
-                self._refuse_binary(block)
-                while block:
-                    yield decoder.decode(block)
-                    block = stream.read(_BLOCK_BYTES)
-                yield decoder.decode(b"", final=True)
+                self._refuse_binary(start)
+                for number, line in enumerate(iter(partial(text.readline, limit + 1), ""), 1):
+                    if len(line := line.removesuffix("\n")) > limit:
+                        cause = f"the line is longer than the limit of {limit:,} characters"
+                        raise self._error(number, cause)
+                    # Files joined with `cat` keep a byte-order mark at the start of each part.
+                    yield line.removeprefix("\ufeff")
             except UnicodeError as error:
-                raise self._undecodable(error) from error
+                raise self._undecodable(number + 1, error) from error
+            finally:
+                if not stream.closed:
+                    text.detach().detach()  # Closing them would close standard input.
 
-    def _refuse_binary(self, block: bytes) -> None:
-        before, nul, _ = block[:4096].decode(self.encoding, "replace").partition("\0")
+    def _refuse_binary(self, start: bytes) -> None:
+        before, nul, _ = start.decode(self.encoding, "replace").partition("\0")
         if nul:
             raise self._error(
-                before.count("\n"),
+                before.count("\n") + 1,
                 "a NUL character, so this is not a text file, or it is UTF-16 with no "
                 "byte-order mark (then pass --encoding utf-16-le)",
             )
 
-    def _undecodable(self, error: UnicodeError) -> DataError:
-        lines_before, what = 0, "the text"
+    def _undecodable(self, line: int, error: UnicodeError) -> DataError:
+        what = "the text"
         if isinstance(error, UnicodeDecodeError):
             before = error.object[: error.start].decode(self.encoding, "replace")
-            lines_before = before.replace("\r\n", "\n").replace("\r", "\n").count("\n")
+            line += before.replace("\r\n", "\n").replace("\r", "\n").count("\n")
             what = f"byte 0x{error.object[error.start]:02x}"
         return self._error(
-            lines_before,
+            line,
             f"{what} is not valid {self.encoding}; name the file's encoding, "
             "as in --encoding cp1252 or --encoding latin-1",
         )
 
-    def _error(self, lines_ahead: int, cause: str) -> DataError:
-        return DataError(f"{self.name}, line {self._lines_read + lines_ahead + 1}: {cause}")
+    def _error(self, line: int, cause: str) -> DataError:
+        return DataError(f"{self.name}, line {line}: {cause}")
 
 
 def check_encoding(encoding: str) -> str:

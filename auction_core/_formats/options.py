@@ -25,14 +25,18 @@ class FileOptions(BaseModel):
     encoding: str | None = Field(
         default=None, description="Text encoding, when it is not UTF-8 and has no byte-order mark."
     )
-    format: Format | None = Field(
-        default=None, description="File format, when neither the name nor the content shows it."
+    format: Format | str | None = Field(
+        default=None,
+        description="The kind of a reader, when neither the name nor the content shows the format.",
     )
     delimiter: str | None = Field(
         default=None,
         description="What separates fields: one character, or a name such as `tab` or `space`.",
     )
     quoting: bool | None = Field(default=None, description="Whether double quotes enclose fields.")
+
+    _readers: tuple[type, ...] = ()
+    """The Reader classes that were passed as `plugins=[...]`."""
 
     @field_validator("encoding")
     @classmethod

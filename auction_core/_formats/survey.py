@@ -10,9 +10,10 @@ import numpy as np
 
 from auction_core._api.errors import AuctionWarning, DataError
 from auction_core._formats.jsonlines import read_records
-from auction_core._formats.opening import PathLike, TextFile, format_suffix
+from auction_core._formats.opening import PathLike, format_suffix
 from auction_core._formats.options import AnyOptions
 from auction_core._formats.problems import FileProblems, Problems, quote
+from auction_core._formats.source import DataFile
 from auction_core._formats.tables import reading
 from auction_core._formats.tables.kinds import as_text, is_missing, kind_of
 from auction_core._formats.text.annotations import is_annotated
@@ -39,7 +40,7 @@ class Survey:
 def survey(path: PathLike, options: AnyOptions, *, tagged: bool | None = None) -> Survey:
     """Read a file as tagged text, as a table or, if `tagged` is None, as it appears to be."""
     found = Survey()
-    text = TextFile(path, options.encoding)
+    text = DataFile(path, options)
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", AuctionWarning)
         try:
@@ -59,8 +60,10 @@ def _messages(error: object) -> list[str]:
     return error.problems if isinstance(error, FileProblems) else [str(error)]
 
 
-def _is_tagged(text: TextFile, options: AnyOptions) -> bool:
+def _is_tagged(text: DataFile, options: AnyOptions) -> bool:
     stated = options.format or reading.SUFFIXES.get(format_suffix(text.path))
+    if stated is None and (reader := text.reader("table")):
+        stated = reader.kind
     if stated not in (None, "tsv", "jsonl") or Path(text.path).is_dir():
         return stated in ("columns", "conllu", "text")
     if options.scheme or options.label:
@@ -101,8 +104,8 @@ def _survey_corpus(source: TaggedFile, labelled: bool | None, found: Survey) -> 
         (found.problems if labelled else found.warnings).append(f"{source.text.name}: {cause}")
 
 
-def _survey_table(text: TextFile, options: AnyOptions, found: Survey) -> None:
-    grid = reading.read_grid(text, options)
+def _survey_table(text: DataFile, options: AnyOptions, found: Survey) -> None:
+    grid = reading.read_grid(text)
     try:
         found.data = table = reading.convert(grid, options)
     finally:

@@ -11,6 +11,7 @@ from auction_core._api.component import Component
 from auction_core._api.errors import PluginError
 from auction_core._api.feature import Transform
 from auction_core._api.plugin import Bidder, Expert, Featurizer
+from auction_core._api.reader import Reader
 from auction_core._api.view import unknown
 from auction_core._plugins.discovery import Package, discover
 
@@ -18,6 +19,7 @@ ROLES: dict[str, type[Component]] = {
     "featurizer": Featurizer,
     "expert": Expert,
     "bidder": Bidder,
+    "reader": Reader,
     "transform": Transform,
 }
 DIRECT = Package("plugins=[...]", "")
@@ -53,6 +55,11 @@ class Registry:
 
     def entries(self) -> list[Entry]:
         return [entry for key in sorted(self._entries) for entry in self._entries[key]]
+
+    def direct_readers(self) -> tuple[type, ...]:
+        return tuple(
+            e.component for e in self.entries() if (e.role, e.package) == ("reader", DIRECT)
+        )
 
     def find(self, base: type[C], kind: str) -> type[C]:
         """The one class of this role and kind. Raises PluginError if there is none, or two."""
@@ -106,7 +113,9 @@ def _checked(classes: Iterable[Any]) -> list[type[Component]]:
     classes = list(classes)
     for item in classes:
         if not (isinstance(item, type) and issubclass(item, tuple(ROLES.values()))):
-            raise TypeError(f"{item!r} is not an Expert, Featurizer, Bidder or Transform class")
+            raise TypeError(
+                f"{item!r} is not an Expert, Featurizer, Bidder, Reader or Transform class"
+            )
         if not isinstance(getattr(item, "kind", None), str):
             raise TypeError(f'{item.__name__} needs a class-level kind, such as kind = "acme.name"')
     return classes

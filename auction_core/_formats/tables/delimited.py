@@ -38,7 +38,7 @@ def read_delimited(
     if format == "text" or (format is None and _is_prose(head, delimiter, expected)):
         numbered = {number: line for number, line in enumerate(lines, 1) if line.strip()}
         cells = {"text": object_array(list(numbered.values()))}
-        return Grid("text", cells, list(numbered), problems)
+        return Grid("text", cells, list(numbered), problems, detected={"encoding": text.encoding})
     first = 1
     if head and _EXCEL_HINT.fullmatch(head[0]):
         next(lines)
@@ -53,6 +53,7 @@ def read_delimited(
     grid = sheet_grid(format, rows, problems, options.header, StringDType())
     grid.delimiter = delimiter
     grid.detected["delimiter"] = delimiter_name(delimiter or "none")
+    grid.detected["encoding"] = text.encoding
     return grid
 
 

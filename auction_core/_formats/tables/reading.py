@@ -2,28 +2,23 @@
 
 from collections.abc import Collection, Iterable, Mapping
 from difflib import get_close_matches
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from auction_core._api.errors import DataError
-from auction_core._formats.jsonlines import looks_like_json
-from auction_core._formats.opening import PathLike, TextFile, format_suffix
+from auction_core._api.reader import Reader
+from auction_core._formats.opening import PathLike, format_suffix
 from auction_core._formats.options import GridOptions
 from auction_core._formats.problems import Problems, note_detected, quote, quote_all
+from auction_core._formats.source import DataFile, reads
 from auction_core._formats.tables import sources
 from auction_core._formats.tables.delimited import read_delimited
 from auction_core._formats.tables.grid import Grid, name_key
 from auction_core._formats.tables.kinds import Converter
+from auction_core._formats.tables.readers import TABLE_READERS, Csv, Folder
 
-SUFFIXES = {
-    **dict.fromkeys((".jsonl", ".ndjson", ".json"), "jsonl"),
-    **dict.fromkeys((".tsv", ".tab"), "tsv"),
-    **dict.fromkeys((".parquet", ".pq"), "parquet"),
-    **dict.fromkeys((".xlsx", ".xlsm"), "xlsx"),
-    ".csv": "csv",
-}
+SUFFIXES = {suffix: reader.kind for reader in TABLE_READERS for suffix in reader.suffixes}
 
 
 class Columns(dict[str, np.ndarray]):
@@ -44,9 +39,7 @@ def read_table(
     `kinds` maps names to "number", "text" or "date". A column that matches one of those names, in
     any letter case, takes that spelling and that kind. A name that matches no column is ignored.
     """
-    columns = convert(
-        read_grid(TextFile(path, options.encoding), options, kinds or ()), options, kinds
-    )
+    columns = convert(read_grid(DataFile(path, options, kinds or ())), options, kinds)
     grid = columns.grid
     note_detected(grid.problems.name, {"format": grid.format, **grid.detected})
     return columns
@@ -81,26 +74,35 @@ def _matches(names: Collection[str], wanted: Collection[str]) -> dict[str, str]:
     return {name: columns[0] for name, columns in found.items() if len(columns) == 1}
 
 
-def read_grid(text: TextFile, options: GridOptions, expected: Collection[str] = ()) -> Grid:
-    """The cells of a table. `expected` holds the columns that a model needs, if they are known."""
-    path = text.path
-    format = options.format or SUFFIXES.get(format_suffix(path))
-    if format in ("columns", "conllu"):
-        raise DataError(f"{path}: the format {format} is for tagging, and this task needs a table")
-    if Path(path).is_dir():
-        return sources.read_folder(path, options)
-    if format == "parquet":
-        return sources.read_parquet(path, options)
-    if format == "xlsx":
-        return sources.read_xlsx(path, options)
-    if format_suffix(path) in (".xls", ".ods", ".numbers"):
-        raise DataError(f"{path}: this kind of spreadsheet is not read; save it as xlsx or CSV")
-    first_line = next(filter(None, text.head()), "")
-    if format == "jsonl" or (format is None and looks_like_json(first_line)):
-        grid = sources.read_json_rows(text)
+def read_grid(source: DataFile) -> Grid:
+    """The cells of a table, from the reader of its format."""
+    stated = source.options.format
+    reader = None if stated in ("columns", "conllu") else source.reader("table")
+    if stated and not (reader and reads(reader, "table")):
+        cause = f"the format {stated} is for tagging, and this task needs a table"
+        raise DataError(f"{source.name}: {cause}")
+    if source.path.is_dir() and (reader is None or isinstance(reader, Csv)):
+        reader = Folder()
+    if reader:
+        with source.blaming(reader):
+            grid = _as_grid(reader.table(source), reader, source)
+    elif format_suffix(source.path) in (".xls", ".ods", ".numbers"):
+        cause = "this kind of spreadsheet is not read; save it as xlsx or CSV"
+        raise DataError(f"{source.name}: {cause}")
     else:
-        grid = read_delimited(text, options, format, expected)
-    grid.detected["encoding"] = text.encoding
+        grid = read_delimited(source, source.options, None, source.expected)
+    grid.detected |= source.detected
+    return grid
+
+
+def _as_grid(table: Any, reader: Reader, source: DataFile) -> Grid:
+    if isinstance(table, Grid):
+        return table
+    if not (isinstance(table, Mapping) or hasattr(table, "columns")):
+        return sources.records_grid(reader.kind, source.numbered(reader, table), source.problems)
+    source.problems.raise_any()
+    grid = sources.frame_grid(table, Problems(source.name, "row"), first=1)
+    grid.format = reader.kind
     return grid
 
 

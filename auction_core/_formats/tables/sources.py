@@ -2,7 +2,7 @@
 
 import io
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -100,9 +100,17 @@ def read_parquet(path: PathLike, options: GridOptions) -> Grid:
 
 
 def read_json_rows(text: TextFile) -> Grid:
-    name, problems = text.name, Problems(text.name)
-    numbered = dict(read_records(text.lines(), problems))
-    records = list(numbered.values())
+    problems = Problems(text.name)
+    grid = records_grid("jsonl", read_records(text.lines(), problems), problems)
+    grid.detected["encoding"] = text.encoding
+    return grid
+
+
+def records_grid(
+    format: str, rows: Iterable[tuple[int, dict[str, Any]]], problems: Problems
+) -> Grid:
+    name, numbered = problems.name, list(rows)
+    records = [record for _, record in numbered]
     keys = list(dict.fromkeys(key for record in records for key in record))
     if len(keys) * len(records) - sum(map(len, records)) > limits.ABSENT_KEYS:
         raise DataError(
@@ -113,7 +121,7 @@ def read_json_rows(text: TextFile) -> Grid:
         column: object_array([record.get(key) for record in records])
         for column, key in zip(unique_names(keys, name), keys, strict=True)
     }
-    return Grid("jsonl", cells, list(numbered), problems, records=records)
+    return Grid(format, cells, [line for line, _ in numbered], problems, records=records)
 
 
 def read_folder(path: PathLike, options: GridOptions) -> Grid:

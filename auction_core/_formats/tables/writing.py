@@ -18,7 +18,7 @@ from auction_core._formats.tables.kinds import DATE, as_text
 from auction_core._formats.tables.numerals import is_number
 from auction_core._formats.tables.reading import SUFFIXES, Columns
 
-_OWN_FORMATS = {"folder": "csv", "frame": "csv", "text": "jsonl"}
+_OWN_FORMATS = {"text": "jsonl"} | {name: name for name in ("tsv", "jsonl", "parquet", "xlsx")}
 _BATCH_ROWS = 2_000
 
 
@@ -29,7 +29,7 @@ def write_table(table: Columns, predictions: Mapping[str, Any], path: PathLike =
     CSV in place of Parquet and xlsx.
     """
     grid = table.grid
-    format = SUFFIXES.get(format_suffix(path)) or _OWN_FORMATS.get(grid.format, grid.format)
+    format = SUFFIXES.get(format_suffix(path)) or _OWN_FORMATS.get(grid.format, "csv")
     if os.fspath(path) == "-" and format in ("parquet", "xlsx"):
         format = "csv"
     own = _own_cells(table, typed=format not in ("csv", "tsv"))
