@@ -159,6 +159,16 @@ def outputs(model, data):
     return [], model.predict(data).tolist()
 
 
+def save_model(name, auction, training, data):
+    if not (path := SAVED / f"{name}.model").exists():
+        auction.fit(training()).save(path)
+        model = Model.load(path)
+        labels, numbers = outputs(model, data)
+        story = {"terms": model.terms, "rounds": len(model.ledger)}
+        expected = {"data": data, "labels": labels, "numbers": numbers, **story}
+        path.with_suffix(".json").write_text(json.dumps(expected) + "\n")
+
+
 def main():
     warnings.simplefilter("ignore")
     if not DICTIONARY.exists():
@@ -168,15 +178,9 @@ def main():
         vectors = {name: loaded.vectors(WORDS, bundle=name).tolist() for name in loaded.bundles}
         DICTIONARY.with_suffix(".json").write_text(json.dumps(vectors) + "\n")
     for name, (config, settings, training, data) in MODELS.items():
-        if not (path := SAVED / f"{name}.model").exists():
-            dictionary = None if "table" in name else DICTIONARY.relative_to(ROOT)
-            auction = Auction(config, dictionary=dictionary, settings=settings, plugins=[Offered])
-            auction.fit(training()).save(path)
-            model = Model.load(path)
-            labels, numbers = outputs(model, data)
-            story = {"terms": model.terms, "rounds": len(model.ledger)}
-            expected = {"data": data, "labels": labels, "numbers": numbers, **story}
-            path.with_suffix(".json").write_text(json.dumps(expected) + "\n")
+        dictionary = None if "table" in name else DICTIONARY.relative_to(ROOT)
+        auction = Auction(config, dictionary=dictionary, settings=settings, plugins=[Offered])
+        save_model(name, auction, training, data)
 
 
 if __name__ == "__main__":

@@ -1,0 +1,40 @@
+# A label for each text. The table may have numbers and factors too.
+task: documents
+
+auction:
+  locked: [svm]  # so that even a few dozen texts, too few for any test, give a model
+  batch: 200
+  ridge: 1
+  min_bid: 1e-8
+  max_terms: 50
+
+features:
+  words:      {use: bag}
+  pairs:      {use: bag, options: {lengths: [2], min_count: 2}}
+  characters: {use: bag, options: {unit: character, lengths: [4], min_count: 2}}
+  meaning:    {use: pooled}
+  summary:    {use: summary}
+  inputs:     {use: columns}
+
+  # Classifiers, whose scores are features.
+  svm:
+    use: svm
+    options: {group: {words: 1, pairs: 1, characters: 1, meaning: 0.5}, cost: 0.3, bayes: 0.75}
+  tfidf_bayes: {use: naive_bayes, options: {group: [words, pairs], smoothing: 0.05}}
+
+  # These are fitted only for `auction compare`, or if `model.classifier` or an expert names them.
+  counts:      {use: bag, options: {tf: count, idf: none, normalize: false}}
+  centroid:    {use: centroid, options: {group: words}}
+  regression:  {use: regression, options: {group: words}}
+  fisher:      {use: fisher, options: {group: words}}
+  perceptron:  {use: perceptron, options: {group: words}}
+  gaussian:    {use: gaussian, options: {group: words}}
+  naive_bayes: {use: naive_bayes, options: {group: counts}}
+
+experts:
+  scores:  {use: raw, share: 2, options: {group: tfidf_bayes, bundle: whole}}
+  columns: {use: raw, share: 2, options: {group: inputs}}
+  summary: {use: raw, options: {group: summary}}
+  meaning: {use: raw, options: {group: meaning, bundle: 10}}
+  words:   {use: raw, options: {group: [words, pairs], limit: 1000}}
+  bends:   {use: segments, income: payouts}
