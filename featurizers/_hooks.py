@@ -6,14 +6,14 @@ from pkgutil import iter_modules
 from typing import Any
 
 from auction_core import hookimpl
-from featurizers import documents, tables, tokens
+from featurizers import documents, encoder, tables, tokens
 
 
 @hookimpl
 def auction_components() -> list[type]:
     modules = [
         import_module(f"{package.__name__}.{module.name}")
-        for package in (tables, tokens, documents)
+        for package in (tables, tokens, documents, encoder)
         for module in iter_modules(package.__path__)
         if not module.name.startswith("_")
     ]

@@ -1,4 +1,5 @@
 import pytest
+from encoder.tiny import save_tiny_encoder
 
 from auction_core._cli.main import main
 from auction_core._tasks.tagging.generated import generated_corpus
@@ -9,6 +10,15 @@ from auction_core.text import Tagger
 def tagger():
     """The ner preset, fitted on generated text."""
     return Tagger("ner").fit(generated_corpus(250, seed=0))
+
+
+@pytest.fixture(scope="session")
+def tiny_encoder(tmp_path_factory):
+    """A folder with a random BERT of three layers. Its states are cached beside it."""
+    folder = tmp_path_factory.mktemp("encoder")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("AUCTION_CACHE", str(folder / "cache"))
+        yield str(save_tiny_encoder(folder / "tiny", seed=0))
 
 
 @pytest.fixture

@@ -42,11 +42,13 @@ def test_every_role_is_covered():
 
 
 @pytest.mark.parametrize("entry", ENTRIES, ids=lambda e: f"{e.role}-{e.component.kind}")
-def test_conforms(entry, files):
+def test_conforms(entry, files, request):
     fields = entry.component.model_fields
     options = {k: v for k, v in REQUIRED.items() if k in fields and fields[k].is_required()}
     options |= {k: v for k, v in files.items() if k in fields}
     options |= OPTIONS.get(entry.component.kind, {})
+    if entry.component.kind.endswith("encoder"):
+        options |= {"model": request.getfixturevalue("tiny_encoder"), "layers": [1, -1]}
     group = options.get("group", "inputs")
     check_component(entry.component(**options), features={group: GROUPS[group]})
 

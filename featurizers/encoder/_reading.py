@@ -1,0 +1,108 @@
+"""What the two featurizers share: their options, and encoding only what the cache lacks."""
+
+import hashlib
+import json
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from auction_core import ConfigError, Feature, Featurizer, Transform, progress
+from featurizers.encoder._checkpoint import Checkpoint
+
+if TYPE_CHECKING:
+    from featurizers.encoder._network import Network
+
+_ROUND_CHARACTERS = 60_000  # of text that is encoded before its states are stored and let go
+
+Passage = tuple[str, ...]
+"""Strings that the encoder reads together."""
+
+
+class FromEncoder(Featurizer):
+    revision: str | None = None
+    """A branch, tag or commit on the hub. The saved model records the commit that it stood for."""
+    exact: bool = False
+    """Compute in float32 on every CPU. Otherwise bfloat16 is used where it is faster."""
+
+    def _resolved(self, model: str, layers: Sequence[int]) -> dict[str, Any]:
+        """The fields that all of this featurizer's Transforms share."""
+        checkpoint = Checkpoint.named(model, self.revision)
+        from featurizers.encoder._network import shape
+
+        depth, width = shape(checkpoint)
+        if strays := [layer for layer in layers if not -depth - 1 <= layer <= depth]:
+            raise ConfigError(f"{model} has the layers 0 to {depth}, and so no layer {strays[0]}")
+        together = tuple(dict.fromkeys(layer % (depth + 1) for layer in layers))
+        return {"encoder": checkpoint, "exact": self.exact, "width": width, "together": together}
+
+
+class Encoding(Transform):
+    """One layer of an encoder. A pass also stores the layers `together`, for their Transforms."""
+
+    encoder: Checkpoint
+    exact: bool
+    width: int
+    layer: int
+    together: tuple[int, ...]
+
+    def output_width(self, inputs: Sequence[Feature]) -> int:
+        return self.width
+
+    def describe(self, inputs: Sequence[Feature]) -> str:
+        return f"{self.encoder.title}[{self.layer}]({inputs[0].name})"
+
+    def _encode(
+        self, network: "Network", passages: list[Passage]
+    ) -> Iterator[tuple[int, np.ndarray]]:
+        """Each passage's place, and its states: (layers `together`, rows, width)."""
+        raise NotImplementedError
+
+    def _states(
+        self, passages: Sequence[Passage], *settings: Any
+    ) -> Iterator[tuple[list[int], np.ndarray]]:
+        """The places of each distinct passage, and its states in float16: (rows, width).
+
+        An entry's key holds its own passage alone, so any subset of a corpus finds its entries.
+        """
+        from featurizers.encoder._cache import cache
+
+        self.encoder.folder()  # Other weights are refused even if the cache could answer.
+        store, places, missing = cache(), defaultdict(list), []
+        for at, passage in enumerate(passages):
+            places[passage].append(at)
+
+        def key(passage: Passage, layer: int) -> bytes:
+            parts = [self.kind, self.encoder.digest, self.exact, settings, layer, passage]
+            return hashlib.sha256(json.dumps(parts).encode()).digest()
+
+        for passage, own in places.items():
+            if (found := store.get(key(passage, self.layer))) is None:
+                missing.append(passage)
+            else:
+                yield own, np.frombuffer(found, "<f2").reshape(-1, self.width)
+        if not missing:
+            return
+        with progress(f"Encoding with {self.encoder.title}", total=len(missing)) as advance:
+            from featurizers.encoder._network import network
+
+            reader = network(self.encoder, exact=self.exact)
+            for batch in _rounds(missing):
+                for at, states in self._encode(reader, batch):
+                    most = np.finfo(np.float16).max
+                    layers = dict(
+                        zip(self.together, states.clip(-most, most).astype("<f2"), strict=True)
+                    )
+                    store.put({key(batch[at], n): own.tobytes() for n, own in layers.items()})
+                    advance()
+                    yield places[batch[at]], layers[self.layer]
+
+
+def _rounds(passages: list[Passage]) -> Iterator[list[Passage]]:
+    """Passages of like length go together, which fills the encoder's batches."""
+    ordered = sorted(passages, key=lambda passage: sum(map(len, passage)))
+    rounds = np.cumsum([sum(map(len, passage)) for passage in ordered]) // _ROUND_CHARACTERS
+    edges = [0, *(np.flatnonzero(np.diff(rounds)) + 1), len(ordered)]
+    return (ordered[start:stop] for start, stop in pairwise(edges))

@@ -1,0 +1,82 @@
+"""A whole text as one vector, from a pretrained encoder."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import TYPE_CHECKING
+
+import numpy as np
+from pydantic import Field
+
+from auction_core import Feature, View
+from featurizers.documents._texts import OfTexts
+from featurizers.encoder._reading import Encoding, FromEncoder, Passage
+
+if TYPE_CHECKING:
+    from featurizers.encoder._network import Network
+
+_SUBWORD_CHARACTERS = 20  # A generous bound, so that the rest of a long text is never split.
+_CLOSING = re.compile(r"[.,;:!?%)\]]+|n['’]t|['’](?:s|re|ve|ll|d|m)?", re.IGNORECASE)
+_OPENING = frozenset("([$")
+
+
+class TextStates(Encoding):
+    """The mean state of a text's first `length` subwords, at unit length. No text gives zeros."""
+
+    kind = "encoder.texts.v1"
+    rowwise = True
+    length: int
+
+    def apply(self, texts: np.ndarray) -> np.ndarray:
+        strings = [t if isinstance(t, str) else _joined(t or ()) for t in texts.tolist()]
+        strings = [string.strip()[: _SUBWORD_CHARACTERS * self.length] for string in strings]
+        present = np.flatnonzero([bool(string) for string in strings])
+        result = np.zeros((len(strings), self.width), np.float32)
+        for places, states in self._states([(strings[at],) for at in present], self.length):
+            result[present[places]] = states
+        return result
+
+    def _encode(
+        self, network: "Network", passages: list[Passage]
+    ) -> Iterator[tuple[int, np.ndarray]]:
+        runs, owners = [], []
+        for at, ids in enumerate(network.subwords([text for (text,) in passages])):
+            ids = ids[: self.length]
+            for part in np.array_split(ids, -(-len(ids) // network.room)):
+                runs.append(part.tolist())
+                owners.append(at)
+        sums = np.zeros((len(passages), len(self.together), 1, self.width))
+        for run, states in network.read(runs, self.together):
+            sums[owners[run]] += states.sum(axis=1, keepdims=True)
+        return enumerate(sums / np.linalg.norm(sums, axis=-1, keepdims=True).clip(min=1e-12))
+
+
+def _joined(tokens: Sequence[str]) -> str:
+    """Tokens with the spaces that print would put between them."""
+    return "".join(
+        token if before in _OPENING or _CLOSING.fullmatch(token) else " " + token
+        for before, token in pairwise(["", *tokens])
+    )
+
+
+class TextEncoder(FromEncoder, OfTexts):
+    """For each text, a block of unit length for each chosen layer of a pretrained encoder."""
+
+    kind = "text_encoder"
+    model: str = "sentence-transformers/all-MiniLM-L6-v2"
+    """A model's name on the Hugging Face hub, or a folder. It must have safetensors weights."""
+    layers: tuple[int, ...] = Field(default=(-1,), min_length=1)
+    """0 is the embeddings, 1 the first layer and -1 the last. No deeper layer is ever run."""
+    length: int = Field(default=256, ge=1)
+    """The most subwords of a text that are read. More than the encoder takes are read in parts."""
+
+    def features(self, view: View) -> list[Feature]:
+        texts, shared = self._texts(view), self._resolved(self.model, self.layers)
+        return [
+            TextStates(**shared, layer=layer, length=self.length).of(text)
+            for text in texts
+            for layer in shared["together"]
+        ]
+
+
+COMPONENTS = (TextEncoder, TextStates)
