@@ -5,6 +5,7 @@ from the root of the checkout.
 """
 
 import json
+import os
 import warnings
 from pathlib import Path
 
@@ -20,6 +21,8 @@ from featurizers import AttributeDictionary
 SAVED = Path(__file__).with_name("saved")
 ROOT = SAVED.parents[2]
 DICTIONARY = SAVED / "1-small.dict"
+ENCODER = SAVED / "encoder"
+ENVIRONMENT = {"AUCTION_ENCODERS": str(ENCODER), "AUCTION_CACHE_GB": "0"}
 WORDS = ["Paris", "bought", "unheard-of", "12"]
 
 
@@ -86,6 +89,22 @@ class Offered(Featurizer):
         yield from Smooths(group="inputs", along="z", lengths=[10]).start(view)
 
 
+class Encoded(Featurizer):
+    """The encoder's blocks, with its folder named so that the model holds no absolute path."""
+
+    kind = "test.encoded"
+
+    def features(self, view):
+        from featurizers.encoder.texts import TextEncoder
+        from featurizers.encoder.words import Encoder
+
+        options = {"model": str(ENCODER), "exact": True}
+        words = Encoder(**options, layers=[2], window=20).features(view)
+        for block in (*words, *TextEncoder(**options, columns="word").features(view)):
+            named = block.transform.encoder.model_copy(update={"name": ENCODER.name})
+            yield block.transform.model_copy(update={"encoder": named}).of(*block.inputs)
+
+
 def locking(task, features, **more):
     """A config whose model holds these groups, for the transforms that no preset is sure to use."""
     config = {"task": task, "features": features, **more}
@@ -144,6 +163,12 @@ MODELS = {
         lambda: generated_corpus(100, seed=0),
         [*SENTENCES, "Oslo said that Nina Walsh rose ."],
     ),
+    "1-tagging-encoder": (
+        locking("tagging", {"state": use("states"), "encoded": use(Encoded.kind)}),
+        {},
+        lambda: generated_corpus(100, seed=0),
+        SENTENCES,
+    ),
     "1-documents-gaussian": ("documents", {"model.classifier": "gaussian"}, labelled, SENTENCES),
 }
 
@@ -171,6 +196,7 @@ def save_model(name, auction, training, data):
 
 def main():
     warnings.simplefilter("ignore")
+    os.environ.update(ENVIRONMENT)
     if not DICTIONARY.exists():
         sentences = [sentence.tokens for sentence in generated_corpus(300, seed=0)]
         AttributeDictionary.build(sentences, rank=8).save(DICTIONARY)
@@ -179,7 +205,9 @@ def main():
         DICTIONARY.with_suffix(".json").write_text(json.dumps(vectors) + "\n")
     for name, (config, settings, training, data) in MODELS.items():
         dictionary = None if "table" in name else DICTIONARY.relative_to(ROOT)
-        auction = Auction(config, dictionary=dictionary, settings=settings, plugins=[Offered])
+        auction = Auction(
+            config, dictionary=dictionary, settings=settings, plugins=[Offered, Encoded]
+        )
         save_model(name, auction, training, data)
 
 

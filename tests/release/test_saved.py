@@ -4,7 +4,7 @@ import json
 
 import numpy as np
 import pytest
-from release.saved_files import SAVED, WORDS, outputs
+from release.saved_files import ENVIRONMENT, SAVED, WORDS, outputs
 
 from auction_core import Model
 from auction_core._plugins.registry import Registry
@@ -26,7 +26,11 @@ def test_every_transform_is_in_a_saved_model():
 
 
 @pytest.mark.parametrize("path", MODELS, ids=lambda path: path.stem)
-def test_a_saved_model_gives_its_saved_outputs(path):
+def test_a_saved_model_gives_its_saved_outputs(path, monkeypatch):
+    if "encoder" in path.stem:
+        pytest.importorskip("transformers")
+        for name, value in ENVIRONMENT.items():
+            monkeypatch.setenv(name, value)
     expected, model = json.loads(path.with_suffix(".json").read_text()), Model.load(path)
     labels, numbers = outputs(model, expected["data"])
     assert labels == expected["labels"]
