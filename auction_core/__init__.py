@@ -15,7 +15,15 @@ from auction_core._api.progress import progress
 
 if TYPE_CHECKING:
     from auction_core._api.feature import Feature, Transform
-    from auction_core._api.plugin import Account, Bidder, Candidate, Expert, Featurizer, Group
+    from auction_core._api.plugin import (
+        Account,
+        Bidder,
+        Candidate,
+        Expert,
+        Featurizer,
+        Group,
+        Groups,
+    )
     from auction_core._api.reader import Reader, Source
     from auction_core._api.view import Verdict, View
     from auction_core._tasks.auction import Auction
@@ -40,6 +48,7 @@ else:
             "Feature": "_api.feature",
             "Featurizer": "_api.plugin",
             "Group": "_api.plugin",
+            "Groups": "_api.plugin",
             "Model": "_tasks.model",
             "Reader": "_api.reader",
             "Source": "_api.reader",
@@ -65,6 +74,7 @@ __all__ = [
     "Feature",
     "Featurizer",
     "Group",
+    "Groups",
     "Model",
     "PluginError",
     "Reader",

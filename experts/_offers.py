@@ -2,15 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Annotated, TypeAlias
 
-from pydantic import Field
-
-from auction_core import Feature, Group, View
-from featurizers._shared import ONE_OR_MANY
-
-Groups: TypeAlias = Annotated[tuple[Group, ...], ONE_OR_MANY, Field(min_length=1)]
-"""One group's name, or a list of them."""
+from auction_core import Feature, View
 
 
 def features_of(view: View, groups: Sequence[str]) -> list[Feature]:

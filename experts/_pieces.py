@@ -13,9 +13,10 @@ import numpy as np
 
 from auction_core import Feature, Transform, Verdict, View
 from experts._offers import Slices
-from featurizers.tables.numeric import Log, Rank, tamed
+from featurizers import tamed
 
 _BLOCK_COLUMNS = 4
+_TAMING = ("log.v1", "rank.v1")
 
 
 class Piece(Transform):
@@ -105,7 +106,9 @@ def factors_of(term: Feature) -> tuple[Feature, ...]:
 
 
 def root_of(factor: Feature) -> Feature:
-    while isinstance(factor.transform, Piece | Log | Rank) and len(factor.inputs) == 1:
+    while len(factor.inputs) == 1 and (
+        isinstance(factor.transform, Piece) or factor.transform.kind in _TAMING
+    ):
         factor = factor.inputs[0]
     return factor
 

@@ -7,7 +7,6 @@ from pydantic import Field
 
 from auction_core import Expert, Feature, Verdict, View
 from experts._pieces import Piece, Pieces, factors_of, is_simple, root_of, roundest, terms_of
-from featurizers._shared import sample_rows
 
 _SAMPLE_ROWS = 20_000
 _FIRST_DEPTH = 3
@@ -63,7 +62,7 @@ class Bumps(Expert):
         depth = depths[frozenset(axes)] = depths.get(frozenset(axes), _FIRST_DEPTH - 1) + 1
         if depth > self.depth or view.rows < _MIN_ROWS * 2**depth:
             return []
-        rows = sample_rows(view, _SAMPLE_ROWS)
+        rows = view.sample(_SAMPLE_ROWS)
         points = np.column_stack([view.values(axis, rows=rows) for axis in axes]).astype(float)
         spread = np.maximum(points.std(axis=0), 1e-300)
         cells = [points]

@@ -6,8 +6,7 @@ from typing import Annotated
 from pydantic import Field
 
 from auction_core import Expert, Feature, View
-from featurizers.tokens.mentions import OtherMentions, mention_ids
-from featurizers.tokens.smooth import Smooth
+from featurizers import Smooth, other_mentions
 
 
 class Context(Expert):
@@ -27,7 +26,7 @@ class Context(Expert):
         if not view.accepted:
             return
         fit = view.fitted_mean
-        elsewhere = OtherMentions().of(fit, mention_ids(view, self.column))
+        elsewhere = other_mentions(view, fit, column=self.column)
         yield elsewhere
         for offset in (-1, 1):
             yield elsewhere.shift(offset, within=view.sequences)

@@ -5,10 +5,9 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from pydantic import Field
 
-from auction_core import Expert, Feature, Transform, View
-from experts._offers import Groups, abridged, features_of
-from featurizers._shared import sample_rows
-from featurizers.tokens.clusters import distinct, k_means
+from auction_core import Expert, Feature, Groups, Transform, View
+from experts._offers import abridged, features_of
+from featurizers import distinct_rows, k_means
 
 _SAMPLE_ROWS = 20_000
 
@@ -65,14 +64,14 @@ def kernels(view: View, features: Sequence[Feature], options: Kernel) -> Iterato
     """Kernels on the readable `features`. `options.group` plays no part."""
     if not (features := [feature for feature in features if not feature.uses_fit]):
         return
-    rows = sample_rows(view, _SAMPLE_ROWS)
+    rows = view.sample(_SAMPLE_ROWS)
     points = np.column_stack([view.values(feature, rows=rows) for feature in features])
     spread = points.std(axis=0) if options.standardize else np.ones_like(points[0], np.float32)
     scale = 1 / np.where(spread > 0, spread, 1)
-    points = distinct(points, view.rng) * scale
+    points = distinct_rows(points, rng=view.rng) * scale
     if (count := min(options.centers, len(points) // 2)) < 1:
         return
-    centres, typical = k_means(points, count, view.rng)
+    centres, typical = k_means(points, count, rng=view.rng)
     stretch = float(1 / (options.bandwidth * np.sqrt(2 * max(typical, 1e-12))))
     for first in range(0, count, options.bundle):
         some = centres[first : first + options.bundle] * stretch

@@ -7,9 +7,8 @@ import numpy as np
 from pydantic import PositiveInt
 from scipy import sparse
 
-from auction_core import Expert, Feature, Transform, View
-from experts._offers import Groups, Slices, abridged, features_of
-from featurizers._shared import sample_rows
+from auction_core import Expert, Feature, Groups, Transform, View
+from experts._offers import Slices, abridged, features_of
 
 _SAMPLE_CELLS = 20_000_000
 _MIN_SAMPLE_ROWS = 200
@@ -59,7 +58,7 @@ def principal_components(
     from sklearn.decomposition import PCA
 
     width = sum(feature.width for feature in features)
-    rows = sample_rows(view, max(_SAMPLE_CELLS // max(width, 1), _MIN_SAMPLE_ROWS))
+    rows = view.sample(max(_SAMPLE_CELLS // max(width, 1), _MIN_SAMPLE_ROWS))
     if (count := min(count, width - 1, len(rows) - 1)) < 1:
         return None
     blocks = [view.values(feature, rows=rows, sparse=True) for feature in features]

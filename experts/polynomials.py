@@ -2,8 +2,8 @@
 
 from pydantic import Field, PositiveInt
 
-from auction_core import Expert, Feature, Verdict, View
-from experts._offers import Groups, features_of
+from auction_core import Expert, Feature, Groups, Verdict, View
+from experts._offers import features_of
 from experts._pieces import Pieces, factors_of, is_simple, product, single_columns, terms_of
 
 

@@ -5,8 +5,8 @@ from typing import Literal
 
 from pydantic import Field, PositiveInt
 
-from auction_core import Expert, Feature, Verdict, View
-from experts._offers import Groups, features_of
+from auction_core import Expert, Feature, Groups, Verdict, View
+from experts._offers import features_of
 from experts._pieces import (
     Centred,
     Pieces,

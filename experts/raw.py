@@ -4,8 +4,8 @@ from typing import Literal
 
 from pydantic import Field, PositiveInt
 
-from auction_core import Expert, View
-from experts._offers import Groups, Slices, features_of
+from auction_core import Expert, Groups, View
+from experts._offers import Slices, features_of
 
 
 class Raw(Expert):

@@ -6,9 +6,9 @@ from typing import Literal
 import numpy as np
 from pydantic import Field, PositiveInt
 
-from auction_core import Expert, Feature, Verdict, View
+from auction_core import Expert, Feature, Groups, Verdict, View
 from experts._knots import GRID, evenly, knots_of
-from experts._offers import Groups, features_of
+from experts._offers import features_of
 from experts._pieces import (
     Piece,
     Pieces,

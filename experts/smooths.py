@@ -6,11 +6,10 @@ import numpy as np
 from pydantic import Field, PositiveFloat, PositiveInt
 from scipy import ndimage
 
-from auction_core import ConfigError, Expert, Feature, Transform, View
-from experts._offers import Groups, features_of
+from auction_core import ConfigError, Expert, Feature, Groups, Transform, View
+from experts._offers import features_of
 from experts._pieces import single_columns
-from featurizers.tables.dates import Year
-from featurizers.tokens.smooth import Smooth
+from featurizers import Smooth, Year
 
 _MOST_POINTS = 2_000
 

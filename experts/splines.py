@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 from pydantic import Field, PositiveInt
 
-from auction_core import Expert, Feature, View
+from auction_core import Expert, Feature, Groups, View
 from experts._knots import GRID, evenly, knots_of
-from experts._offers import Groups, features_of
+from experts._offers import features_of
 from experts._pieces import Piece, Pieces, single_columns
 
 _ROWS_PER_KNOT = 30

@@ -6,12 +6,11 @@ from typing import Literal
 import numpy as np
 from pydantic import Field, PositiveInt
 
-from auction_core import Expert, Feature, Verdict, View
-from experts._offers import Groups, features_of
+from auction_core import Expert, Feature, Groups, Verdict, View
+from experts._offers import features_of
 from experts._pieces import Pieces, factors_of, is_simple, root_of, single_columns
 from experts.kernel import Kernel, kernels
 from experts.pca import principal_components
-from featurizers._shared import sample_rows
 
 _SAMPLE_ROWS = 2_000
 _MOST_COMPANIONS = 1_000
@@ -90,7 +89,7 @@ class KernelScavenger(_Gatherer):
 
 def _companions(view: View, features: list[Feature], groups: Sequence[str]) -> list[Feature]:
     """The groups' other features whose R^2 on `features` is high, the highest first."""
-    pieces, rows = Pieces(view), sample_rows(view, _SAMPLE_ROWS)
+    pieces, rows = Pieces(view), view.sample(_SAMPLE_ROWS)
     roots = filter(pieces.is_graded, single_columns(features_of(view, groups), _MOST_COMPANIONS))
     if not (others := [form for form in map(pieces.form, roots) if form not in features]):
         return []

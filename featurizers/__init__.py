@@ -1,21 +1,42 @@
-"""The built-in featurizers, and the attribute dictionary."""
+"""The built-in featurizers, the attribute dictionary, and pieces to build an expert from."""
 
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from featurizers.dictionary.dictionary import AttributeDictionary
+    from featurizers.tables.dates import Year
+    from featurizers.tables.numeric import tamed
+    from featurizers.tokens.clusters import distinct_rows, k_means
+    from featurizers.tokens.mentions import other_mentions
+    from featurizers.tokens.smooth import Smooth
 else:
+    _HOMES = {
+        "AttributeDictionary": "dictionary.dictionary",
+        "Smooth": "tokens.smooth",
+        "Year": "tables.dates",
+        "distinct_rows": "tokens.clusters",
+        "k_means": "tokens.clusters",
+        "other_mentions": "tokens.mentions",
+        "tamed": "tables.numeric",
+    }
 
     def __getattr__(name: str) -> Any:
-        """Import the dictionary on first use, so that `auction --help` stays quick."""
-        if name != "AttributeDictionary":
+        """Import each name on first use, so that `auction --help` stays quick."""
+        if name not in _HOMES:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        from featurizers.dictionary.dictionary import AttributeDictionary
-
-        return AttributeDictionary
+        return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
 
     def __dir__() -> list[str]:
         return list(__all__)
 
 
-__all__ = ["AttributeDictionary"]
+__all__ = [
+    "AttributeDictionary",
+    "Smooth",
+    "Year",
+    "distinct_rows",
+    "k_means",
+    "other_mentions",
+    "tamed",
+]

@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Annotated, TypeAlias
 
+from pydantic import BeforeValidator, Field
+
 from auction_core._api.component import Component
 from auction_core._api.feature import Feature
 from auction_core._api.view import Verdict, View
@@ -12,6 +14,13 @@ GROUP_MARK = "names a group of features"
 
 Group: TypeAlias = Annotated[str, GROUP_MARK]
 """The type of an option that names a group, so that a wrong name fails before any work."""
+
+Groups: TypeAlias = Annotated[
+    tuple[Group, ...],
+    BeforeValidator(lambda names: (names,) if isinstance(names, str) else names),
+    Field(min_length=1),
+]
+"""The type of an option that takes one group's name, or a list of them."""
 
 Candidate: TypeAlias = Feature | tuple[Feature, ...]
 """What an expert offers. A block or a tuple is a bundle: one test, and one discovery."""

@@ -107,6 +107,10 @@ class View:
             raise ConfigError(unknown("group", name, self._groups))
         return self._groups[name]
 
+    def sample(self, count: int) -> np.ndarray:
+        """The indices of up to `count` distinct training rows, drawn by `rng`, in order."""
+        return np.sort(self.rng.choice(self.rows, min(count, self.rows), replace=False))
+
     def values(
         self, feature: Feature, *, rows: np.ndarray | None = None, sparse: bool = False
     ) -> Any:

@@ -8,9 +8,9 @@ from collections.abc import Iterator
 from typing import Annotated, Any, TypeAlias
 
 import numpy as np
+from pydantic import BeforeValidator
 
 from auction_core import Feature, Featurizer, View
-from featurizers._shared import ONE_OR_MANY
 
 NUMBERS, TEXT, DATES = "biuf", "O", "M"
 """The numpy kinds of each sort of column."""
@@ -19,7 +19,9 @@ _ID_NAME = re.compile(r"(?i:^(index|key|row|unnamed: 0|column_1)$|(^|[\W_])id$)|
 _MOST_NAMED = 10
 
 
-Names: TypeAlias = Annotated[tuple[str, ...], ONE_OR_MANY]
+Names: TypeAlias = Annotated[
+    tuple[str, ...], BeforeValidator(lambda names: (names,) if isinstance(names, str) else names)
+]
 
 
 class OfColumns(Featurizer):

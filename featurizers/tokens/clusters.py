@@ -8,7 +8,6 @@ from pydantic import Field, PositiveInt
 from scipy import sparse
 
 from auction_core import Feature, Featurizer, Group, Transform, View
-from featurizers._shared import sample_rows
 from featurizers.tokens.indicators import one_hot
 
 _SAMPLE_ROWS = 100_000
@@ -51,24 +50,28 @@ class Classes(Featurizer):
     """The number of classes at each level of detail."""
 
     def features(self, view: View) -> list[Feature]:
-        rows = sample_rows(view, _SAMPLE_ROWS)
+        rows = view.sample(_SAMPLE_ROWS)
         blocks = []
         for feature in view.group(self.group):
-            points = distinct(view.values(feature, rows=rows).reshape(len(rows), -1), view.rng)
+            points = distinct_rows(
+                view.values(feature, rows=rows).reshape(len(rows), -1), rng=view.rng
+            )
             for size in sorted({min(size, len(points) // 4) for size in self.sizes} - {0}):
-                centres, _ = k_means(points, size, view.rng)
+                centres, _ = k_means(points, size, rng=view.rng)
                 blocks.append(Nearest(centres=centres).of(feature))
         return blocks
 
 
-def distinct(points: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+def distinct_rows(points: np.ndarray, *, rng: np.random.Generator) -> np.ndarray:
     """Each distinct row once, or else all the centres would sit on the commonest words."""
     points = points.astype(np.result_type(points.dtype, np.float32), copy=False)
     keys = np.einsum("ij,j->i", points, rng.random(points.shape[1]))
     return points[np.sort(np.unique(keys, return_index=True)[1])]
 
 
-def k_means(points: np.ndarray, count: int, rng: np.random.Generator) -> tuple[np.ndarray, float]:
+def k_means(
+    points: np.ndarray, count: int, *, rng: np.random.Generator
+) -> tuple[np.ndarray, float]:
     """Centres, the most populous first, and the mean squared distance to the nearest."""
     from sklearn.cluster import KMeans
 

@@ -41,8 +41,10 @@ class OtherMentions(Transform):
         return self.describe([inputs[0][index]])
 
 
-def mention_ids(view: View, column: str) -> Feature:
-    return MentionIds().of(Form(form="lower").of(view.column(column)), view.documents)
+def other_mentions(view: View, feature: Feature, *, column: str = "word") -> Feature:
+    """The feature's mean over the document's other rows that have this row's word, in any case."""
+    ids = MentionIds().of(Form(form="lower").of(view.column(column)), view.documents)
+    return OtherMentions().of(feature, ids)
 
 
 class Mentions(Featurizer):
@@ -55,8 +57,7 @@ class Mentions(Featurizer):
     """The column of words."""
 
     def features(self, view: View) -> list[Feature]:
-        ids = mention_ids(view, self.column)
-        return [OtherMentions().of(feature, ids) for feature in view.group(self.group)]
+        return [other_mentions(view, item, column=self.column) for item in view.group(self.group)]
 
 
 COMPONENTS = (Mentions, MentionIds, OtherMentions)

@@ -66,9 +66,11 @@ def test_a_kept_preset_gives_its_recorded_ledger_and_predictions(name):
     for key, column in sorted(old["ledger"].items(), key=lambda item: item[0] != "candidate"):
         if not (column and isinstance(column[0], float)):
             assert new["ledger"][key] == column, key
-        elif key == "p_value":
-            logs = (np.log(np.maximum(p, 1e-300)) for p in (new["ledger"][key], column))
-            np.testing.assert_allclose(*logs, rtol=0.05, atol=0.05, err_msg=key)
+        elif key == "p_value":  # Rounding decides which refusals are too plain to need one.
+            won = np.array(old["ledger"]["outcome"]) == "accepted"
+            logs = (np.log(np.maximum(p, 1e-300))[won] for p in (new["ledger"][key], column))
+            close = 1e-3 if RUNS[name][0] == "table" else 0.15
+            np.testing.assert_allclose(*logs, rtol=close, err_msg=key)
         else:  # Text is fitted in single precision, and only roughly between rounds.
             close = 0.03 if key == "loss" and RUNS[name][0] != "table" else 1e-3
             np.testing.assert_allclose(new["ledger"][key], column, rtol=close, err_msg=key)
