@@ -33,6 +33,7 @@ if TYPE_CHECKING:
         AuctionFeatures,
         AuctionRegressor,
     )
+    from auction_core._version import __version__ as __version__
 else:
     __getattr__, __dir__ = _lazy_names(
         __name__,
@@ -55,6 +56,7 @@ else:
             "Transform": "_api.feature",
             "Verdict": "_api.view",
             "View": "_api.view",
+            "__version__": "_version",
         },
     )
 

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from auction_core import tools
 from auction_core._cli.options import (
     DataFile,
     Dictionary,
@@ -31,17 +32,16 @@ def compare(
     pairs: Settings = None,
 ) -> None:
     """Score each classifier, and the auction, on labelled texts."""
-    from auction_core._model.summary import aligned
-    from auction_core._tasks.documents import comparison
-
     settings = settings_from(pairs, target=target, encoding=encoding)
-    results = list(comparison.compare(config, data, test, dictionary=dictionary, settings=settings))
+    results = tools.compare_classifiers(
+        data, test=test, config=config, dictionary=dictionary, settings=settings
+    )
     if as_json:
-        print(json.dumps({result.pop("classifier"): result for result in results}))
+        print(json.dumps(results))
         return
-    header = list(results[0])
+    header = ["classifier", *results["auction"]]
     rows = [
-        [name, *(f"{score:.4f}" for score in scores), f"{seconds:.1f}"]
-        for name, *scores, seconds in map(dict.values, results)
+        [name, *(format(value, ".1f" if key == "seconds" else ".4f") for key, value in row.items())]
+        for name, row in results.items()
     ]
-    print("\n".join(aligned(header, rows, "<" + ">" * (len(header) - 1))))
+    print("\n".join(tools.aligned(header, rows, "<" + ">" * (len(header) - 1))))

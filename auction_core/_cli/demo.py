@@ -1,13 +1,11 @@
 """A whole run on generated text, with no network and no data."""
 
-import io
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from auction_core._api.errors import DataError
+from auction_core import tools
 
 _TEXT = "Jim Okafor bought 300 shares of Acme Corp in Lisbon on Friday."
 
@@ -19,19 +17,13 @@ def demo(
     ] = None,
 ) -> None:
     """Fit a tagger on a small generated corpus, and tag a sentence."""
-    from auction_core._formats.output import atomic_write, check_output
-    from auction_core._formats.text.tagged import write_tagged
     from auction_core._model.summary import as_text
-    from auction_core._tasks.tagging.generated import generated_corpus
-    from auction_core._tasks.tagging.tagger import Tagger
+    from auction_core.files import check_output
+    from auction_core.text import Tagger
 
+    train, test = tools.demo_data(folder=output)
     if output is not None:
-        try:
-            output.mkdir(parents=True, exist_ok=True)
-        except OSError as error:
-            raise DataError(f"cannot make the folder {output}: {error.strerror}") from error
         check_output(output / "demo.model")
-    train, test = generated_corpus(400, seed=0), generated_corpus(100, seed=1)
     print(
         f"Fitting the ner preset on {len(train):,} sentences generated from templates.\n",
         flush=True,
@@ -45,8 +37,4 @@ def demo(
         print(f"  {entity.label:<4} {entity.text:<12} {place:<6} p={entity.probability:.2f}")
     if output is not None:
         tagger.save(output / "demo.model")
-        for name, corpus in (("train", train), ("test", test)):
-            write_tagged(replace(corpus, tags=None), corpus.tags or [], text := io.StringIO())
-            with atomic_write(output / f"{name}.conll") as stream:
-                stream.write(text.getvalue().encode())
         print(f"\nSaved demo.model, train.conll and test.conll in {output}.")

@@ -10,9 +10,9 @@ from typing import Annotated, Any
 
 import typer
 
-from auction_core._api.errors import AuctionError, AuctionWarning
+import auction_core
+from auction_core import AuctionError, AuctionWarning, tools
 from auction_core._cli import check, compare, demo, inspection, modelling, report, scaffold
-from auction_core._plugins.discovery import discover, own_package
 
 _COMMANDS: dict[str, Callable[..., Any]] = {
     "demo": demo.demo,
@@ -32,7 +32,7 @@ _COMMANDS: dict[str, Callable[..., Any]] = {
 
 def _print_version(asked: bool) -> None:
     if asked:
-        print(own_package().version)
+        print(auction_core.__version__)
         raise typer.Exit
 
 
@@ -53,12 +53,11 @@ def build_app() -> typer.Typer:
         pretty_exceptions_enable=False,
     )
     commands = dict(_COMMANDS)
-    for package, offered in discover().results("auction_commands", dict):
-        for name, command in offered.items():
-            if flaw := "it is taken" if name in commands else _flaw(command):
-                _say(f"warning: the command {name!r} of {package.name} is ignored: {flaw}")
-            else:
-                commands[name] = command
+    for package, name, command in tools.plugin_commands():
+        if flaw := "it is taken" if name in commands else _flaw(command):
+            _say(f"warning: the command {name!r} of {package} is ignored: {flaw}")
+        else:
+            commands[name] = command
     for name, command in commands.items():
         _mount(app, name, command)
     return app

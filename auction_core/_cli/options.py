@@ -5,6 +5,8 @@ from typing import Annotated, Any
 
 import typer
 
+from auction_core import tools
+
 ModelFile = Annotated[Path, typer.Argument(metavar="MODEL", help="A file made by `auction fit`.")]
 DataFile = Annotated[str, typer.Argument(metavar="DATA", help="A data file, or - for stdin.")]
 Dictionary = Annotated[
@@ -22,7 +24,5 @@ Settings = Annotated[
 
 def settings_from(pairs: list[str] | None, **data: str | None) -> dict[str, Any]:
     """`--set` pairs, along with flags that stand for keys of the `data` section."""
-    from auction_core._config.document import parse_settings
-
     flags = {f"data.{key}": value for key, value in data.items() if value is not None}
-    return {**parse_settings(pairs or []), **flags}
+    return {**tools.parse_settings(pairs or []), **flags}

@@ -65,3 +65,9 @@ def discover() -> Plugins:
         else:
             plugins.loaded.append((package, manager))
     return plugins
+
+
+def plugin_commands() -> list[tuple[str, str, Callable[..., Any]]]:
+    """The package, the name and the function of each subcommand that a plugin offers."""
+    offers = discover().results("auction_commands", dict)
+    return [(package.name, name, found[name]) for package, found in offers for name in found]

@@ -26,7 +26,7 @@ from auction_core.text import Corpus
 
 PINNED = Path(__file__).with_name("surface.txt")
 MODULES = ["auction_core", "featurizers"]
-MODULES += [f"auction_core.{name}" for name in ("files", "sequential", "testing", "text")]
+MODULES += [f"auction_core.{name}" for name in ("files", "sequential", "testing", "text", "tools")]
 
 
 def is_ours(item):

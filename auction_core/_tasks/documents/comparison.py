@@ -1,13 +1,14 @@
 """Fits each classifier of a config alone, and then the auction, and scores them all."""
 
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, cast
 
 import numpy as np
 
 from auction_core._api.errors import ConfigError, DataError
+from auction_core._config.document import Source
 from auction_core._config.plan import Plan
 from auction_core._fitting.scorer import assign_folds
 from auction_core._formats.opening import PathLike
@@ -22,31 +23,36 @@ _TASKS = ("documents", "ratings", "senses")
 _PARTS = 5
 
 
-def compare(
-    config: str,
-    train: str,
-    test: str | None,
+def compare_classifiers(
+    data: PathLike,
     *,
-    dictionary: PathLike | None,
-    settings: Mapping[str, Any],
-) -> Iterator[dict[str, Any]]:
-    """The name, the scores and the seconds of each. With no `test`, a fifth of `train` is used."""
+    test: PathLike | None = None,
+    config: Source = "documents",
+    dictionary: PathLike | None = None,
+    settings: Mapping[str, Any] | None = None,
+) -> dict[str, dict[str, float]]:
+    """The scores and the `seconds` of each classifier of a config, and lastly of the `auction`.
+
+    With no `test` file, a fifth of `data` is held out.
+    """
+    settings, results = settings or {}, {}
     plan = cast(
         Plan[DocumentConfig], Auction(config, dictionary=dictionary, settings=settings)._plan
     )
     if plan.config.task not in _TASKS:
         raise ConfigError(f"compare works for {', '.join(_TASKS)}, not for {plan.config.task}")
-    columns = inputs.load(train, plan.config.data)
+    columns = inputs.load(data, plan.config.data)
     training, held = (columns, test) if test else _split(columns, plan.config)
     for name in [*classifiers_of(plan), None]:
         chosen = {**settings, "model.classifier": name}
         started = time.perf_counter()
         model = Auction(config, dictionary=dictionary, settings=chosen).fit(training)
         seconds = time.perf_counter() - started
-        if isinstance(held, str):
+        if not isinstance(held, Columns):
             reading = {key: value for key, value in settings.items() if key == "data.encoding"}
             held = cast(Any, model)._load(held, model._read_options(reading))
-        yield {"classifier": name or "auction", **model.evaluate(held), "seconds": seconds}
+        results[name or "auction"] = model.evaluate(held) | {"seconds": seconds}
+    return results
 
 
 def _split(columns: Columns, config: DocumentConfig) -> tuple[Columns, Columns]:

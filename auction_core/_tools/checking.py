@@ -1,0 +1,79 @@
+"""What a data file holds, and every problem with it, before a fit."""
+
+import logging
+from collections.abc import Mapping
+from typing import Any
+
+from auction_core._api.errors import AuctionError
+from auction_core._api.view import view_of
+from auction_core._config.document import Source
+from auction_core._config.plan import Plan, read_options
+from auction_core._config.schema import Config
+from auction_core._formats.opening import PathLike
+from auction_core._formats.options import AnyOptions
+from auction_core._formats.survey import Survey, check_columns, survey
+from auction_core._formats.text.corpus import Corpus
+from auction_core._tasks.auction import Auction
+from auction_core._tasks.tagging.inputs import as_table
+
+# Whether a task reads tagged text, a table (the rest), or whatever the file appears to be.
+_READS_TAGS = {"tagging": True, "cloze": None}
+_COLUMN_KEYS = ("target", "cluster", "weight")
+_COLUMN_FACTS = ("name", "kind", "missing", "values")
+
+
+def check_file(
+    path: PathLike,
+    *,
+    config: Source | None = None,
+    dictionary: PathLike | None = None,
+    settings: Mapping[str, Any] | None = None,
+) -> dict[str, Any]:
+    """The `facts` of a file, a table's `columns`, and all `warnings` and `problems`.
+
+    With a `config`, the file is read as that fit would read it.
+    """
+    if config is None:
+        plan, found = None, survey(path, read_options(AnyOptions, {}, settings or {}))
+    else:
+        plan = Auction(config, dictionary=dictionary, settings=settings)._plan
+        section = plan.config.data
+        options = AnyOptions(**section.model_dump(include=set(AnyOptions.model_fields)))
+        found = survey(path, options, tagged=_READS_TAGS.get(plan.config.task, False))
+        check_columns(found, {key: getattr(section, key, None) for key in _COLUMN_KEYS})
+    if isinstance(found.data, Corpus):
+        _try_dictionaries(plan or Auction("ner", dictionary=dictionary)._plan, found.data, found)
+    return {
+        "facts": found.facts,
+        "columns": [dict(zip(_COLUMN_FACTS, column, strict=True)) for column in found.columns],
+        "warnings": found.warnings,
+        "problems": found.problems,
+    }
+
+
+def _try_dictionaries(plan: Plan[Config], corpus: Corpus, found: Survey) -> None:
+    """Dictionaries belong to plugins, so run one featurizer for each. It notes the coverage."""
+    users = {
+        options["dictionary"]: featurizer
+        for featurizer in reversed(plan.featurizers.values())
+        if "dictionary" in (options := dict(featurizer))
+    }
+    view = view_of(as_table(corpus, lowercase=False))
+
+    def into_report(note: logging.LogRecord) -> bool:
+        earlier = found.facts.get("dictionary", "")
+        found.facts["dictionary"] = f"{earlier} {note.getMessage()}".strip()
+        return False
+
+    logger = logging.getLogger("auction")
+    level = logger.level
+    logger.addFilter(into_report)
+    logger.setLevel(logging.INFO)
+    try:
+        for featurizer in users.values():
+            list(featurizer.features(view))
+    except AuctionError as error:
+        found.problems.append(str(error))
+    finally:
+        logger.removeFilter(into_report)
+        logger.setLevel(level)
