@@ -34,14 +34,14 @@ def build(
     matrix = ContextMatrix(blocks, settings, resources)
     del blocks
     with threadpool_limits(resources.workers):
-        spectrum, bundles = factor(matrix, settings.rank, sides=sides and settings.positional)
+        spectrum, aspects = factor(matrix, settings.rank, sides=sides and settings.positional)
     del matrix
     if len(spectrum) < settings.rank:
         logging.getLogger("auction").info(
             "The text supports a dictionary of rank %d, not %d.", len(spectrum), settings.rank
         )
-    bundles["word"] *= spectrum ** (settings.weight - 1)
-    for vectors in bundles.values():
+    aspects["word"] *= spectrum ** (settings.weight - 1)
+    for vectors in aspects.values():
         # A word that never stood beside another is taken to be a typical one.
         isolated = ~unit_rows(vectors).any(axis=1)
         vectors[isolated] = unit_rows(vectors.mean(axis=0, keepdims=True))
@@ -49,7 +49,7 @@ def build(
         words=words,
         counts=statistics[:, 0].copy(),
         case=case_shares(*statistics.T[1:]),
-        bundles={name: Quantized.of(vectors, settings.bits) for name, vectors in bundles.items()},
+        aspects={name: Quantized.of(vectors, settings.bits) for name, vectors in aspects.items()},
         spectrum=spectrum,
         tokenizer=tokenizer,
     )

@@ -16,7 +16,7 @@ import polars as pl
 
 from auction_core import AuctionError, ConfigError, progress
 from auction_core.text import Tokenizer
-from featurizers.dictionary.counting import LocalText, scratch_folder
+from featurizers.dictionary.local import LocalText, scratch_folder
 from featurizers.dictionary.pairs import Cells, PairTable
 from featurizers.dictionary.resources import Resources
 from featurizers.dictionary.settings import Settings

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Argument, Option
 
-from featurizers.dictionary.settings import MEMORY_GB, Bundle, Format, Preset, Scaling
+from featurizers.dictionary.settings import MEMORY_GB, Aspect, Format, Preset, Scaling
 
 if TYPE_CHECKING:
     from auction_core.text import Tokenizer
@@ -34,7 +34,9 @@ Encoding = Annotated[str | None, Option(help="The text encoding, if not UTF-8.")
 Memory = Annotated[float, Option(help="The most memory to use, in gigabytes.")]
 Threads = Annotated[int | None, Option(help="Threads to use; by default, one for each core.")]
 Scheduler = Annotated[str | None, Option(help="Count on the workers of this Dask scheduler.")]
-BundleOption = Annotated[Bundle, Option(help="word is UD; left and right are V1 and V2.")]
+AspectOption = Annotated[
+    Aspect, Option(help="The aspect: word is UD; left and right are V1 and V2.")
+]
 
 
 @app.command()
@@ -47,7 +49,7 @@ def build(
     rank: Annotated[int | None, Option(help="Coordinates for each word.")] = None,
     scaling: Annotated[Scaling | None, Option(help="sqrt, or cca for raw counts.")] = None,
     bits: Annotated[int, Option(help="The precision of a coordinate: 8 or 4.")] = 8,
-    sides: Annotated[bool, Option(help="Keep the left and right bundles.")] = True,
+    sides: Annotated[bool, Option(help="Keep the left and right aspects.")] = True,
     keep_case: KeepCase = False,
     keep_digits: KeepDigits = False,
     format: FormatOption = None,
@@ -119,7 +121,7 @@ def neighbors(
     dictionary: Source,
     word: Annotated[str, Argument(help="Any word, known or not.")],
     count: Annotated[int, Option(help="How many neighbours to list.")] = 10,
-    bundle: BundleOption = "word",
+    bundle: AspectOption = "word",
     encoding: Encoding = None,
 ) -> None:
     """List the words nearest to a word, with their cosines."""
@@ -139,7 +141,7 @@ def plot(
         Option(help="NAME=WORD,WORD,... or one of the sets speech, names and numbers. Repeatable."),
     ] = None,
     spectrum: Annotated[bool, Option("--spectrum", help="Plot the singular values.")] = False,
-    bundle: BundleOption = "word",
+    bundle: AspectOption = "word",
     encoding: Encoding = None,
 ) -> None:
     """Plot chosen words, coloured by group, or the spectrum, or both."""
@@ -154,7 +156,7 @@ def plot(
 
 @app.command()
 def export(
-    dictionary: Source, output: Output, bundle: BundleOption = "word", encoding: Encoding = None
+    dictionary: Source, output: Output, bundle: AspectOption = "word", encoding: Encoding = None
 ) -> None:
     """Write the vectors in word2vec's format: binary for a .bin name, otherwise text."""
     from auction_core.files import check_output

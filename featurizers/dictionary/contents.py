@@ -26,7 +26,7 @@ class Contents:
     words: tuple[str, ...]
     counts: np.ndarray
     case: np.ndarray
-    bundles: dict[str, Quantized]
+    aspects: dict[str, Quantized]
     spectrum: np.ndarray
     tokenizer: Tokenizer
 
@@ -40,7 +40,7 @@ class Contents:
 
     @cached_property
     def speller(self) -> spelling.Speller:
-        return spelling.Speller(self.words, self.bundles)
+        return spelling.Speller(self.words, self.aspects)
 
     def save(self, path: PathLike) -> None:
         arrays = {
@@ -49,10 +49,10 @@ class Contents:
             "case": self.case,
             "spectrum": self.spectrum,
         }
-        for name, bundle in self.bundles.items():
-            arrays |= {f"{name}.{part}": array for part, array in bundle._asdict().items()}
+        for name, aspect in self.aspects.items():
+            arrays |= {f"{name}.{part}": array for part, array in aspect._asdict().items()}
         meta = {
-            "bundles": list(self.bundles),
+            "bundles": list(self.aspects),
             "tokenizer": storage.describe_tokenizer(self.tokenizer),
         }
         write_archive(path, kind=_KIND, version=_VERSION, meta=meta, arrays=arrays)
@@ -65,18 +65,18 @@ class Contents:
                 words=tuple(storage.unpack_words(arrays["words"])),
                 counts=arrays["counts"].astype(np.int64, casting="safe"),
                 case=arrays["case"].astype(np.uint8, casting="safe"),
-                bundles={
+                aspects={
                     name: Quantized(*(arrays[f"{name}.{part}"] for part in Quantized._fields))
                     for name in meta["bundles"]
                 },
                 spectrum=arrays["spectrum"].astype(float),
                 tokenizer=storage.restore_tokenizer(meta["tokenizer"]),
             )
-            size, rank = len(contents.words), len(contents.bundles["word"].step)
+            size, rank = len(contents.words), len(contents.aspects["word"].step)
             shapes = contents.counts.shape, contents.case.shape
             storage.require(size and shapes == ((size,), (size, 2)), "words and counts")
-            for bundle in contents.bundles.values():
-                bundle.check(size, rank)
+            for aspect in contents.aspects.values():
+                aspect.check(size, rank)
         return contents
 
     @classmethod
@@ -98,7 +98,7 @@ class Contents:
             # Such files list the commonest word first, so Zipf's law stands in for the counts.
             counts=5 * len(rows) // np.arange(1, len(rows) + 1),
             case=np.zeros((len(rows), 2), np.uint8),
-            bundles={"word": Quantized.of(unit_rows(vectors[list(rows.values())]))},
+            aspects={"word": Quantized.of(unit_rows(vectors[list(rows.values())]))},
             spectrum=np.empty(0),
             tokenizer=tokenizer,
         )

@@ -1,10 +1,8 @@
 """Counts a corpus in two passes: one to choose the words, and one for their contexts."""
 
 import logging
-from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from pathlib import Path
-from tempfile import TemporaryDirectory, gettempdir
 from typing import Protocol, get_args
 
 import numpy as np
@@ -13,18 +11,17 @@ import polars as pl
 from auction_core import ConfigError, DataError
 from auction_core.text import Tokenizer
 from featurizers.dictionary.counts import Counts
+from featurizers.dictionary.local import LocalText, scratch_folder
 from featurizers.dictionary.pairs import PairTable, combine
 from featurizers.dictionary.resources import Resources
 from featurizers.dictionary.settings import Format, Settings, check_choice
 from featurizers.dictionary.sources import (
-    Batch,
     CorpusFile,
     Sources,
     is_archive,
     separate,
     token_batches,
 )
-from featurizers.dictionary.spool import spool
 from featurizers.dictionary.svd import bytes_to_factor
 from featurizers.dictionary.vocabulary import STATISTICS, most_frequent, positions, tally_frame
 
@@ -99,36 +96,6 @@ def _count(
         tokenizer=tokenizer,
         floor=floor,
     )
-
-
-@contextmanager
-def scratch_folder() -> Iterator[Path]:
-    try:
-        with TemporaryDirectory(prefix="auction-") as folder:
-            yield Path(folder)
-    except OSError as error:
-        raise DataError(
-            f"cannot keep temporary files in {gettempdir()}: {error.strerror or error}; "
-            "set TMPDIR to a folder with more room"
-        ) from error
-
-
-class LocalText:
-    """Text that this process reads."""
-
-    def __init__(
-        self, streams: Iterable[Iterable[Batch]], tokenizer: Tokenizer, resources: Resources
-    ) -> None:
-        self._streams, self._tokenizer, self._resources = streams, tokenizer, resources
-
-    def tally(self, folder: Path) -> list[Path]:
-        self._segments = spool(self._streams, folder, self._tokenizer, self._resources)
-        return [segment.tally for segment in self._segments]
-
-    def add_pairs(self, table: PairTable) -> None:
-        for segment in self._segments:
-            table.add_segment(segment)
-            segment.numbers.unlink()
 
 
 class SavedCounts:

@@ -15,7 +15,7 @@ from featurizers.dictionary.quantized import unit_rows
 from featurizers.dictionary.resources import Resources
 from featurizers.dictionary.settings import (
     MEMORY_GB,
-    Bundle,
+    Aspect,
     Format,
     Preset,
     Scaling,
@@ -63,7 +63,7 @@ class AttributeDictionary:
         A file is raw text, a column file, n-gram counts or saved counts. `window`, `rank`,
         `vocabulary` and `scaling` override the preset; the rank is lowered if the text is too
         small for it. `bits` (8 or 4) is the precision of a coordinate, and `sides=False` leaves
-        out the left and right bundles. `memory` is the budget in gigabytes, and
+        out the left and right aspects. `memory` is the budget in gigabytes, and
         `scheduler` the address of a Dask scheduler whose workers are to count.
         """
         from featurizers.dictionary import building, counting
@@ -101,10 +101,10 @@ class AttributeDictionary:
     def save(self, path: PathLike) -> None:
         self._contents.save(path)
 
-    def export(self, path: PathLike, *, bundle: Bundle = "word") -> None:
-        """Write one bundle in word2vec's format: binary for a `.bin` name, otherwise text."""
+    def export(self, path: PathLike, *, bundle: Aspect = "word") -> None:
+        """Write one aspect in word2vec's format: binary for a `.bin` name, otherwise text."""
         if self._stored(bundle) != bundle:
-            raise ConfigError(f"this dictionary has no {bundle} bundle, only {self.bundles[0]}")
+            raise ConfigError(f"this dictionary has no {bundle} aspect, only {self.bundles[0]}")
         entries = zip(self.words, self._known(bundle), strict=True)
         foreign.write_vectors(path, entries, len(self.words), self.rank)
 
@@ -120,12 +120,12 @@ class AttributeDictionary:
 
     @property
     def rank(self) -> int:
-        return len(self._contents.bundles["word"].step)
+        return len(self._contents.aspects["word"].step)
 
     @property
     def bundles(self) -> tuple[str, ...]:
-        """The bundles that are stored. Asking for another gives "word" in its place."""
-        return tuple(self._contents.bundles)
+        """The aspects that are stored. Asking for another gives "word" in its place."""
+        return tuple(self._contents.aspects)
 
     @property
     def spectrum(self) -> np.ndarray:
@@ -136,7 +136,7 @@ class AttributeDictionary:
     def tokenizer(self) -> Tokenizer:
         return self._contents.tokenizer
 
-    def vectors(self, words: Iterable[str], *, bundle: Bundle = "word") -> np.ndarray:
+    def vectors(self, words: Iterable[str], *, bundle: Aspect = "word") -> np.ndarray:
         """float32 (words, rank), with unit rows and the columns in order of singular value.
 
         "word" is UD. "left" and "right" are V1 and V2: the word as the left and as the right
@@ -146,12 +146,12 @@ class AttributeDictionary:
         normal = self._normalize(words)
         rows = [contents.rows.get(word, -1) for word in normal]
         if -1 not in rows:  # Spares fitting the speller.
-            return unit_rows(contents.bundles[name].rows(np.array(rows, int)))
+            return unit_rows(contents.aspects[name].rows(np.array(rows, int)))
         places = spelling.locate(normal, contents.rows, contents.speller.clues)
-        return spelling.assemble(places, contents.bundles[name], contents.speller.effects(name))
+        return spelling.assemble(places, contents.aspects[name], contents.speller.effects(name))
 
     def neighbors(
-        self, word: str, *, count: int = 10, bundle: Bundle = "word"
+        self, word: str, *, count: int = 10, bundle: Aspect = "word"
     ) -> list[tuple[str, float]]:
         """The `count` other words that are nearest to `word`, each with its cosine."""
         if count < 1:
@@ -171,7 +171,7 @@ class AttributeDictionary:
         groups: Mapping[str, Sequence[str]] | None = None,
         *,
         spectrum: bool = False,
-        bundle: Bundle = "word",
+        bundle: Aspect = "word",
     ) -> "Figure":
         """A matplotlib figure of named groups of words, of the singular values, or of both."""
         from featurizers.dictionary import plots
@@ -182,7 +182,8 @@ class AttributeDictionary:
             raise ConfigError("there is nothing to plot: give groups of words, or spectrum=True")
         if spectrum and not len(self.spectrum):
             raise DataError("these vectors come from elsewhere, so they have no spectrum")
-        points = plots.known_points(self, groups or {}, bundle)
+        vectors_of = partial(self.vectors, bundle=bundle)
+        points = plots.known_points(groups or {}, self, self.tokenizer, vectors_of)
         return plots.draw(points, self.spectrum if spectrum else None)
 
     def _normalize(self, words: Iterable[str]) -> list[str]:
@@ -193,12 +194,12 @@ class AttributeDictionary:
             raise DataError(f"a word must be a string, not {repr(strays[0])[:60]}")
         return self.tokenizer.normalize(words)
 
-    def _stored(self, bundle: Bundle) -> Bundle:
-        check_choice("bundle", bundle, get_args(Bundle))
-        return bundle if bundle in self._contents.bundles else "word"
+    def _stored(self, aspect: Aspect) -> Aspect:
+        check_choice("bundle", aspect, get_args(Aspect))
+        return aspect if aspect in self._contents.aspects else "word"
 
-    def _known(self, bundle: Bundle) -> np.ndarray:
-        return unit_rows(self._contents.bundles[self._stored(bundle)].rows(slice(None)))
+    def _known(self, aspect: Aspect) -> np.ndarray:
+        return unit_rows(self._contents.aspects[self._stored(aspect)].rows(slice(None)))
 
     def __len__(self) -> int:
         return len(self.words)

@@ -11,7 +11,7 @@ from auction_core import Feature, Transform
 from auction_core.text import Tokenizer
 from featurizers.dictionary.dictionary import AttributeDictionary
 from featurizers.dictionary.quantized import Quantized
-from featurizers.dictionary.settings import Bundle
+from featurizers.dictionary.settings import Aspect
 from featurizers.dictionary.sources import PathLike
 from featurizers.dictionary.spelling import CLUES, PARTS, assemble, locate, number_clues
 from featurizers.dictionary.storage import pack_words, unpack_words
@@ -24,7 +24,7 @@ _FEWEST_WORDS = 1000
 
 
 class Locate(Transform):
-    """Where each token stands in a dictionary. All its bundles share this one step."""
+    """Where each token stands in a dictionary. All its aspects share this one step."""
 
     kind = "dictionary.locate.v1"
     rowwise = True
@@ -49,12 +49,12 @@ class Locate(Transform):
         return inputs[0].name
 
 
-class States(Transform):
+class StateTable(Transform):
     """The unit vector of each located token. `effects` spells out those of unknown words."""
 
     kind = "dictionary.states.v1"
     rowwise = True
-    bundle: Bundle
+    bundle: Aspect
     codes: np.ndarray
     centre: np.ndarray
     step: np.ndarray
@@ -96,23 +96,23 @@ class WordStatistics(Transform):
         return f"{_STATISTICS[index]}({inputs[0].name})"
 
 
-TRANSFORMS = (Locate, States, WordStatistics)
+TRANSFORMS = (Locate, StateTable, WordStatistics)
 
 
 def states(
     dictionary: AttributeDictionary,
     tokens: Feature,
     *,
-    bundle: Bundle = "word",
+    aspect: Aspect = "word",
     spelling: bool = True,
 ) -> Feature:
     """The block `dictionary.vectors(tokens)`. Without `spelling`, unknown words share a vector.
 
-    A bundle that the dictionary lacks gives the same Feature as "word".
+    An aspect that the dictionary lacks gives the same Feature as "word".
     """
-    contents, bundle = dictionary._contents, dictionary._stored(bundle)
-    effects = contents.speller.effects(bundle)[: None if spelling else 1].astype(np.float16)
-    transform = States(bundle=bundle, effects=effects, **contents.bundles[bundle]._asdict())
+    contents, aspect = dictionary._contents, dictionary._stored(aspect)
+    effects = contents.speller.effects(aspect)[: None if spelling else 1].astype(np.float16)
+    transform = StateTable(bundle=aspect, effects=effects, **contents.aspects[aspect]._asdict())
     return transform.of(_locate(dictionary, tokens))
 
 

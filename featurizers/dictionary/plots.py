@@ -2,9 +2,9 @@
 
 import io
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -12,10 +12,7 @@ from matplotlib.figure import Figure
 
 from auction_core import AuctionWarning, ConfigError, DataError
 from auction_core.files import atomic_write
-from featurizers.dictionary.settings import Bundle
-
-if TYPE_CHECKING:
-    from featurizers.dictionary.dictionary import AttributeDictionary
+from auction_core.text import Tokenizer
 
 _SETS = {
     "speech": {
@@ -166,20 +163,23 @@ def _offsets(half: np.ndarray) -> np.ndarray:
 
 
 def known_points(
-    dictionary: "AttributeDictionary", groups: Mapping[str, Sequence[str]], bundle: Bundle
+    groups: Mapping[str, Sequence[str]],
+    known: Container[str],
+    tokenizer: Tokenizer,
+    vectors_of: Callable[[Iterable[str]], np.ndarray],
 ) -> dict[str, Points]:
     """The known words of each group. Those that normalise alike share a point and a label."""
     points, unknown = {}, []
     for name, words in groups.items():
         alike: dict[str, list[str]] = {}
-        for word, normal in zip(words, dictionary.tokenizer.normalize(words), strict=True):
-            if word in dictionary:
+        for word, normal in zip(words, tokenizer.normalize(words), strict=True):
+            if word in known:
                 alike.setdefault(normal, []).append(word)
             else:
                 unknown.append(word)
         if alike:
             labels = [", ".join(same[:3]) + ", …" * (len(same) > 3) for same in alike.values()]
-            points[name] = Points(labels, dictionary.vectors(alike, bundle=bundle))
+            points[name] = Points(labels, vectors_of(alike))
     if groups and not points:
         raise DataError("the dictionary knows none of these words; choose others with --group")
     if unknown:

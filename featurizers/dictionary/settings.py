@@ -7,7 +7,8 @@ from auction_core import ConfigError
 
 Preset = Literal["syntax", "meaning"]
 Scaling = Literal["sqrt", "cca"]
-Bundle = Literal["word", "left", "right"]
+Aspect = Literal["word", "left", "right"]
+"""One of a word's vectors. The released arguments, flags and keys spell it `bundle`."""
 Format = Literal["text", "columns", "table", "ngrams"]
 
 MEMORY_GB = 2.0
@@ -18,7 +19,7 @@ _WIDEST_WINDOW = 20
 class Settings:
     """`positional` keeps each offset of the window apart; otherwise the window is one bag.
 
-    `smoothing` is the power of the contexts' totals, and `weight` that of D in the word bundle.
+    `smoothing` is the power of the contexts' totals, and `weight` that of D in the word aspect.
     """
 
     window: int

@@ -43,26 +43,26 @@ def _shape(word: str) -> str:
 
 
 class Speller:
-    """The clues that enough of a dictionary's words share, and their effects in each bundle."""
+    """The clues that enough of a dictionary's words share, and their effects in each aspect."""
 
-    def __init__(self, words: Sequence[str], bundles: Mapping[str, Quantized]) -> None:
+    def __init__(self, words: Sequence[str], aspects: Mapping[str, Quantized]) -> None:
         first = min(len(words) // 2, _COMMON_WORDS)
         self._examples = slice(first, None, 1 + (len(words) - first) // _EXAMPLES)
         kinds = _clues(words[self._examples])
         seen = Counter(chain.from_iterable(kinds))
         self.clues = number_clues([clue for clue in seen if seen[clue] >= _FEWEST_EXAMPLES])
         self._design = _number(kinds, self.clues)
-        self._bundles = bundles
+        self._aspects = aspects
         self._effects: dict[str, np.ndarray] = {}
 
-    def effects(self, bundle: str) -> np.ndarray:
+    def effects(self, aspect: str) -> np.ndarray:
         """float32 (1 + clues, rank): the mean vector, and then the effect of each clue."""
-        if bundle not in self._effects:
-            vectors = self._bundles[bundle].rows(self._examples)
+        if aspect not in self._effects:
+            vectors = self._aspects[aspect].rows(self._examples)
             fitted = _backfit(vectors, self._design, len(self.clues))
             # Rounded as in a saved model, so that the two agree.
-            self._effects[bundle] = fitted.astype(np.float16).astype(np.float32)
-        return self._effects[bundle]
+            self._effects[aspect] = fitted.astype(np.float16).astype(np.float32)
+        return self._effects[aspect]
 
 
 def number_clues(clues: Sequence[str]) -> dict[str, int]:

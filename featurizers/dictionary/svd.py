@@ -16,9 +16,9 @@ _SIDES = {"left": -1, "right": 1}
 def factor(
     matrix: ContextMatrix, rank: int, *, sides: bool
 ) -> tuple[np.ndarray, dict[str, np.ndarray]]:
-    """The singular values D and the bundles, each (words, rank), without the trivial first pair.
+    """The singular values D and the aspects, each (words, rank), without the trivial first pair.
 
-    The bundles are UD and, with `sides`, the rows of V for the previous and the next word. A random
+    The aspects are UD and, with `sides`, the rows of V for the previous and the next word. A random
     basis is refined by Q <- orth(C C' Q); the eigenvectors W of Q' C C' Q then give V = C' Q W / D
     and U D = C V. There are fewer columns if the matrix has too low a rank.
     """
@@ -38,11 +38,11 @@ def factor(
         # The sign of a singular pair is arbitrary; fix it, so that every LAPACK agrees.
         rotation = rotation * np.where(image.sum(axis=0) @ rotation < 0, -1, 1)
         rotation = (rotation / spectrum).astype(np.float32)
-        bundles = {"word": image @ rotation}
+        aspects = {"word": image @ rotation}
         if sides:
             image = basis @ rotation
-            bundles |= {side: matrix.contexts(offset, image) for side, offset in _SIDES.items()}
-    return spectrum, bundles
+            aspects |= {side: matrix.contexts(offset, image) for side, offset in _SIDES.items()}
+    return spectrum, aspects
 
 
 def bytes_to_factor(words: int, rank: int) -> int:

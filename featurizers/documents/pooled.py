@@ -22,7 +22,7 @@ class Pool(Transform):
     kind = "pool.v1"
     rowwise = True
     locate: lookup.Locate
-    states: lookup.States
+    states: lookup.StateTable
     common: float
     last: int
     centre: np.ndarray

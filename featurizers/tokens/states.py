@@ -9,7 +9,7 @@ from pydantic import Field
 
 from auction_core import Feature, Featurizer, View
 from featurizers.dictionary import lookup
-from featurizers.dictionary.settings import Bundle
+from featurizers.dictionary.settings import Aspect
 
 if TYPE_CHECKING:
     from featurizers import AttributeDictionary
@@ -33,20 +33,20 @@ class _FromDictionary(Featurizer):
         return view.state[key]
 
 
-class States(_FromDictionary):
+class LatentStates(_FromDictionary):
     """Each word's latent state: a block of its coordinates in the attribute dictionary."""
 
     kind = "states"
-    bundles: tuple[Bundle, ...] = Field(default=("word",), min_length=1)
-    """`word` is UD; `left` and `right` are V1 and V2, the word as a context on either side."""
+    bundles: tuple[Aspect, ...] = Field(default=("word",), min_length=1)
+    """Aspects: `word` is UD; `left` and `right` are V1 and V2, the word as a neighbour."""
     spelling: bool = True
     """Give an unknown word a state from its spelling. Otherwise they all share one."""
 
     def features(self, view: View) -> list[Feature]:
         dictionary, words = self._chosen(view), view.column(self.column)
         blocks = [
-            lookup.states(dictionary, words, bundle=bundle, spelling=self.spelling)
-            for bundle in self.bundles
+            lookup.states(dictionary, words, aspect=aspect, spelling=self.spelling)
+            for aspect in self.bundles
         ]
         return list(dict.fromkeys(blocks))
 
@@ -60,4 +60,4 @@ class Usage(_FromDictionary):
         return [lookup.word_statistics(self._chosen(view), view.column(self.column))]
 
 
-COMPONENTS = (States, Usage, *lookup.TRANSFORMS)
+COMPONENTS = (LatentStates, Usage, *lookup.TRANSFORMS)
