@@ -20,6 +20,7 @@ from auction_core import Auction, AuctionWarning
 Splits = Sequence[tuple[Any, Any]]
 
 CREDIT = Path(__file__).with_name("credit.yaml")
+SPAWNED = CREDIT.with_name("spawned.yaml")
 RATIOS = {"use": "example.ratios", "income": "payouts", "revisit": True}
 DISTANCES = {"use": "example.distances", "options": {"coordinates": ["longitude", "latitude"]}}
 WITH_RATIOS: dict[str, dict[str, Any]] = {
@@ -39,6 +40,10 @@ BIDDERS: dict[str, dict[str, Any]] = {
         f"`{kind}`": {"experts.ratios.bidder": {"use": kind}}
         for kind in ("usual", "geometric", "example.reserve")
     },
+}
+ACCOUNTS: dict[str, dict[str, Any]] = {
+    "one account for each expert": {"experts.ratios.spawn": False, "experts.partners.spawn": False},
+    "`spawn: true`": {},
 }
 
 
@@ -76,6 +81,7 @@ def main() -> None:
     print_table("table", WITH_RATIOS, tests)
     print_table(CREDIT, WITH_DISTANCES, {"california": tests["california"]})
     print_table(CREDIT, BIDDERS, folds | tests)
+    print_table(SPAWNED, ACCOUNTS, tests)
 
 
 if __name__ == "__main__":

@@ -55,6 +55,15 @@ def test_ratios_find_a_signal_that_is_missed_without_them(components):
     assert both.evaluate(loans(1))["rmse"] < 0.7 * one.evaluate(loans(1))["rmse"]
 
 
+def test_each_accepted_term_spawns_a_copy_that_bids_from_an_account_of_its_own(components):
+    shared = {"experts.ratios.spawn": False, "experts.partners.spawn": False}
+    models = [Auction(EXAMPLE / "spawned.yaml", settings=s).fit(loans(0)) for s in ({}, shared)]
+    own, pooled = (model.ledger.query("expert == 'ratios'").iloc[0] for model in models)
+    assert models[0].terms[:3] == ["log(debt)", "log(income)", "rank(debt / income)"]
+    # Two terms have paid out. One account stakes both shares, and a copy only its own.
+    assert own["bid"] == pytest.approx(pooled["bid"] / 2)
+
+
 def test_distances_find_the_town_that_prices_fall_away_from(components):
     rng = np.random.default_rng(0)
     x, y = np.repeat([[0, 10, 0], [0, 0, 10]], 300, axis=1) + rng.normal(size=(2, 900))
