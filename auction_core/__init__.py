@@ -14,7 +14,9 @@ from auction_core._api.lazy import lazy_names as _lazy_names
 from auction_core._api.progress import progress
 
 if TYPE_CHECKING:
+    from auction_core._api.family import Family
     from auction_core._api.feature import Feature, Transform
+    from auction_core._api.final import Coefficients, FinalFit, Selection
     from auction_core._api.plugin import (
         Account,
         Bidder,
@@ -25,6 +27,7 @@ if TYPE_CHECKING:
         Groups,
     )
     from auction_core._api.reader import Reader, Source
+    from auction_core._api.response import Response
     from auction_core._api.view import Verdict, View
     from auction_core._tasks.auction import Auction
     from auction_core._tasks.model import Model
@@ -45,14 +48,19 @@ else:
             "AuctionRegressor": "_tasks.table.estimators",
             "Bidder": "_api.plugin",
             "Candidate": "_api.plugin",
+            "Coefficients": "_api.final",
             "Expert": "_api.plugin",
+            "Family": "_api.family",
             "Feature": "_api.feature",
             "Featurizer": "_api.plugin",
+            "FinalFit": "_api.final",
             "Group": "_api.plugin",
             "Groups": "_api.plugin",
             "Model": "_tasks.model",
             "Reader": "_api.reader",
             "Source": "_api.reader",
+            "Response": "_api.response",
+            "Selection": "_api.final",
             "Transform": "_api.feature",
             "Verdict": "_api.view",
             "View": "_api.view",
@@ -70,16 +78,21 @@ __all__ = [
     "AuctionWarning",
     "Bidder",
     "Candidate",
+    "Coefficients",
     "ConfigError",
     "DataError",
     "Expert",
+    "Family",
     "Feature",
     "Featurizer",
+    "FinalFit",
     "Group",
     "Groups",
     "Model",
     "PluginError",
     "Reader",
+    "Response",
+    "Selection",
     "Source",
     "Transform",
     "Verdict",

@@ -8,10 +8,14 @@ def auction_components() -> list[type]:
     from auction_core._api import feature, linear
     from auction_core._engine import bidders
     from auction_core._formats.tables.readers import TABLE_READERS
+    from auction_core._model import preparation
+    from auction_core._stats.families import gaussian, logistic
 
     return [
         *(bidders.Finite, bidders.Geometric, bidders.Universal, bidders.Usual),
         *(feature.Column, feature.Pick, feature.Product, feature.Shift, feature.Stack),
+        *(gaussian.Gaussian, logistic.Binomial, logistic.Multinomial),
+        *(preparation.Clip, preparation.Fill, preparation.Lower, preparation.Tokens),
         *(linear.Combine, linear.HeldOut, linear.InverseLink),
         *TABLE_READERS,
     ]

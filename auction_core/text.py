@@ -12,9 +12,9 @@ if TYPE_CHECKING:
     from auction_core._formats.text.tagged import read_conll
     from auction_core._tasks.cloze.estimator import Cloze
     from auction_core._tasks.documents.estimators import DocumentClassifier, DocumentRegressor
-    from auction_core._tasks.documents.explanation import Explanation
     from auction_core._tasks.documents.similarity import DocumentIndex
-    from auction_core._tasks.senses.model import SenseClassifier
+    from auction_core._tasks.rows.explanation import Explanation
+    from auction_core._tasks.senses.estimator import SenseClassifier
     from auction_core._tasks.tagging.model import Entity
     from auction_core._tasks.tagging.tagger import Tagger
 else:
@@ -27,9 +27,9 @@ else:
             "DocumentIndex": "_tasks.documents.similarity",
             "DocumentRegressor": "_tasks.documents.estimators",
             "Entity": "_tasks.tagging.model",
-            "Explanation": "_tasks.documents.explanation",
+            "Explanation": "_tasks.rows.explanation",
             "Scorer": "_fitting.scorer",
-            "SenseClassifier": "_tasks.senses.model",
+            "SenseClassifier": "_tasks.senses.estimator",
             "Tagger": "_tasks.tagging.tagger",
             "read_conll": "_formats.text.tagged",
             "read_sentences": "_formats.text.sentences",

@@ -91,7 +91,7 @@ def unshrunk(estimator: Any) -> Any:
     """What `model.shrinkage: false` gives, without holding the same auction again."""
     twin, record = copy(estimator), estimator.model_._record
     edges = np.cumsum([1, *map(len, record.weights)])
-    intercept, *weights = np.split(record.extras["estimates"], edges[:-1])
+    intercept, *weights = np.split(record.estimates.unshrunk, edges[:-1])
     twin.model_ = type(twin.model_)(replace(record, intercept=intercept[0], weights=weights))
     return twin
 

@@ -81,10 +81,12 @@ def _run_here(trial: Trial) -> Result:
         speed = len(tests[0].tokens) / np.median([_time(system, tests[0]) for _ in range(5)])
     terms, entities = "", []
     if isinstance(system, Tagger):
-        shown = system.model._describe()["terms"]
+        shown = system.model.describe()["terms"]
         terms = f"{len(shown)} ({sum(term['columns'] for term in shown):,})"
         gold = set(tests[0].spans())
-        entities = [(chance, span in gold) for span, chance in system.model._spans(tests[0])]
+        entities = [
+            (chance, span in gold) for span, chance in system.model._decoder.spans(tests[0])
+        ]
     return Result(scores, len(train), seconds, gigabytes, float(speed), terms, entities)
 
 

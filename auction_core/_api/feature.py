@@ -137,7 +137,7 @@ class Feature:
         if isinstance(self.transform, Pick):
             return self.inputs[0][[self.transform.columns[index] for index in columns]]
         if isinstance(self.transform, Stack) and len(self.inputs) == self.width:
-            return bundle([self.inputs[index] for index in columns])
+            return stack([self.inputs[index] for index in columns])
         return Pick(columns=columns).of(self)
 
     def __iter__(self) -> Iterator["Feature"]:
@@ -285,7 +285,7 @@ def _check_saveable(transform: type[Transform]) -> None:
         raise TypeError(f"it has its own `apply`, so it needs its own kind, not {owner.kind!r}")
 
 
-def bundle(features: Sequence[Feature]) -> Feature:
+def stack(features: Sequence[Feature]) -> Feature:
     """One Feature that holds all the columns of `features`."""
     return features[0] if len(features) == 1 else Stack().of(*features)
 

@@ -13,6 +13,10 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
+INTERRUPTED, NO_MEMORY, FAULT = "interrupted", "no memory", "plugin error"
+"""The reasons for which an auction stops before its rules say so."""
+
+
 class Outcome(IntEnum):
     REFUSED = 0
     ACCEPTED = 1

@@ -29,7 +29,7 @@ def demo(
         flush=True,
     )
     tagger = Tagger("ner").fit(train)
-    print(as_text(tagger.model._describe(), most_terms=8))
+    print(as_text(tagger.model.describe(), most_terms=8))
     print(f"\nF1 on more generated text: {tagger.evaluate(test)['f1']:.3f}. Real text is harder.")
     print(f"\n{_TEXT}")
     for entity in tagger.entities(_TEXT):

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from auction_core._api.errors import ConfigError, PluginError
+from auction_core import ConfigError, PluginError
 from auction_core._cli.options import (
     DataFile,
     Dictionary,
@@ -40,13 +40,12 @@ def fit(
     pairs: Settings = None,
 ) -> None:
     """Hold an auction on labelled data, and save the model."""
-    from auction_core._engine.run import INTERRUPTED
-    from auction_core._formats.output import check_output
-    from auction_core._tasks.auction import Auction
+    from auction_core import Auction
+    from auction_core.files import check_output
 
     settings = settings_from(pairs, target=target, cluster=cluster, encoding=encoding)
     auction = Auction(config, dictionary=dictionary, settings=settings)
-    check_output(output, inputs=[data, config, *auction._plan.files()])
+    check_output(output, inputs=[data, config, *auction.files])
     if checkpoint is not None and checkpoint.resolve() == output.resolve():
         raise ConfigError("the checkpoint and the model need different paths")
     try:
@@ -58,7 +57,7 @@ def fit(
         raise PluginError(f"{error}\nThe rounds already won are saved in {output}.") from error
     model.save(output)
     logging.getLogger("auction").info("saved %s", output)
-    if model.stopped == INTERRUPTED:
+    if model.stopped == "interrupted":
         raise typer.Exit(_INTERRUPTED_STATUS)
 
 
@@ -72,13 +71,11 @@ def predict(
     pairs: Settings = None,
 ) -> None:
     """Write the data back, in its own format, with predictions."""
-    from auction_core._formats.output import check_output
-    from auction_core._tasks.model import Model
+    from auction_core import Model
+    from auction_core.files import check_output
 
     check_output(output, inputs=[model, data])
-    loaded = Model.load(model)
-    options = loaded._read_options(settings_from(pairs, encoding=encoding))
-    loaded._predict_file(data, options, output)
+    Model.load(model).predict_file(data, output, settings=settings_from(pairs, encoding=encoding))
 
 
 def evaluate(
@@ -89,18 +86,16 @@ def evaluate(
     pairs: Settings = None,
 ) -> None:
     """Score a model on labelled data."""
-    from auction_core._tasks.model import Model
+    from auction_core import Model
 
-    loaded = Model.load(model)
-    options = loaded._read_options(settings_from(pairs, encoding=encoding))
-    scores = loaded._evaluate_file(data, options)
+    scores = Model.load(model).evaluate(data, settings=settings_from(pairs, encoding=encoding))
     lines = [f"{name:<16}{score:.4f}" for name, score in scores.items()]
     print(json.dumps(scores) if as_json else "\n".join(lines))
 
 
 def show(model: ModelFile, as_json: Json = False) -> None:
     """Print what each expert won, and the model's terms."""
-    from auction_core._tasks.model import Model
+    from auction_core import Model
 
     loaded = Model.load(model)
-    print(json.dumps(loaded._describe(), indent=1) if as_json else loaded.summary())
+    print(json.dumps(loaded.describe(), indent=1) if as_json else loaded.summary())

@@ -20,12 +20,10 @@ def report(
     pairs: Settings = None,
 ) -> None:
     """Write one self-contained HTML page about a model and its run."""
-    from auction_core._formats.output import check_output
-    from auction_core._tasks.model import Model
-    from auction_core._tasks.reporting.views import write_report
+    from auction_core import Model
+    from auction_core.files import check_output
 
     check_output(output, inputs=[model, data])
-    loaded = Model.load(model)
-    options = loaded._read_options(settings_from(pairs, encoding=encoding))
-    write_report(loaded, output, data, options=options, title=model.name)
+    settings = settings_from(pairs, encoding=encoding)
+    Model.load(model).report(output, data=data, settings=settings, title=model.name)
     logging.getLogger("auction").info("saved %s", output)

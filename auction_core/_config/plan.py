@@ -9,6 +9,8 @@ from pydantic import BaseModel, ValidationError
 
 from auction_core._api.component import Component
 from auction_core._api.errors import PluginError
+from auction_core._api.family import Family
+from auction_core._api.final import FinalFit
 from auction_core._api.plugin import GROUP_MARK, Bidder, Expert, Featurizer
 from auction_core._api.reader import Reader
 from auction_core._api.view import unknown
@@ -29,6 +31,10 @@ class Plan(Generic[T]):
     featurizers: dict[str, Featurizer]
     entrants: list[Entrant]
     registry: Registry
+    family: Family | None = None
+    """None leaves the choice to the response."""
+    final: FinalFit | None = None
+    """None leaves the choice to the task."""
 
     def resolved(self) -> dict[str, Any]:
         """The config as JSON, with every default filled in."""
@@ -43,7 +49,7 @@ class Plan(Generic[T]):
 
     def components(self) -> list[Component]:
         bidding = [part for entrant in self.entrants for part in (entrant.expert, entrant.bidder)]
-        return [*self.featurizers.values(), *bidding]
+        return [*self.featurizers.values(), *bidding, *filter(None, [self.family, self.final])]
 
     def files(self) -> list[Path]:
         """Every file that the config names."""
@@ -79,12 +85,20 @@ def make_plan(
     ]
     _check_groups(config, document, (), featurizers)
     for entrant in entrants:
-        if entrant.terms.from_pass > len(config.auction.passes):
+        if entrant.seating.from_pass > len(config.auction.passes):
             cause = f"auction.passes has only {len(config.auction.passes)}"
             raise document.error(("experts", entrant.name, "from_pass"), cause)
-    if entrants and not any(entrant.terms.starting_share for entrant in entrants):
+    if entrants and not any(entrant.seating.starting_share for entrant in entrants):
         raise document.error(("experts",), "no expert has a share of the starting wealth")
-    return Plan(config, featurizers, entrants, registry)
+    family, final = config.chosen("family"), config.chosen("final")
+    return Plan(
+        config,
+        featurizers,
+        entrants,
+        registry,
+        builder.build(Family, family, ("model", "family"), ()) if family else None,
+        builder.build(FinalFit, final, ("model", "final"), featurizers) if final else None,
+    )
 
 
 def _check_format(config: Config, document: Document, registry: Registry) -> None:
@@ -106,7 +120,8 @@ class _Builder:
         try:
             component = self.registry.find(base, use.use)
         except PluginError as error:
-            raise self.document.error((*keys, "use"), str(error)) from None
+            where = keys if keys[0] == "model" else (*keys, "use")
+            raise self.document.error(where, str(error)) from None
         built = validate(component, use.options, self.document, (*keys, "options"))
         if self.dictionary and getattr(built, "dictionary", self.dictionary) is None:
             built = built.model_copy(update={"dictionary": self.dictionary})

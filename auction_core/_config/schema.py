@@ -5,8 +5,10 @@ from typing import Any
 
 from pydantic import Field
 
-from auction_core._engine.rules import Rules, Section, Terms
+from auction_core._api.plugin import Group
+from auction_core._engine.rules import Rules, Seating, Section
 from auction_core._formats.options import FileOptions
+from auction_core._stats.score_test import Method
 
 
 class Use(Section):
@@ -18,11 +20,28 @@ class Use(Section):
     """The component's own options."""
 
 
-class ExpertEntry(Terms, Use):
+class ExpertEntry(Seating, Use):
     """An entry in the `experts` section."""
 
     bidder: Use = Use(use="usual")
     """How it bids."""
+
+
+class Procedure(Rules):
+    """The `auction` section."""
+
+    test: Method = "robust"
+    """The test. Only `robust` keeps the promise; the others are for comparison."""
+    ridge: float = Field(1e-3, gt=0)
+    """The penalty that keeps logistic coefficients finite in the fit that tests candidates."""
+    sample: int | None = Field(None, ge=1000)
+    """For classes, test on about this many rows, drawn by how badly they are fitted."""
+    locked: tuple[Group, ...] = ()
+    """Groups whose features enter first, with no test."""
+    seed: int = Field(0, ge=0)
+    """Decides everything random in the run."""
+    threads: int | None = Field(None, ge=1)
+    """The most threads to compute with. By default, one for each core."""
 
 
 class Data(FileOptions):
@@ -39,8 +58,13 @@ class Config(Section):
     dictionary: Path | None = None
     """The default for every featurizer that has a `dictionary` option."""
     data: Data = Data()
-    auction: Rules = Rules.model_validate({})
+    auction: Procedure = Procedure.model_validate({})
     features: dict[str, Use] = Field(default_factory=dict)
     """Named groups of features. A group may build on those above it."""
     experts: dict[str, ExpertEntry] = Field(default_factory=dict)
     """The experts by name. Ties between bids go to the one that comes first."""
+
+    def chosen(self, key: str) -> Use | None:
+        """The component that a key of the task's `model` section names, if it has that key."""
+        choice = getattr(getattr(self, "model", None), key, None)
+        return Use(use=choice) if isinstance(choice, str) else choice

@@ -1,1 +1,1 @@
-"""The auction itself: accounts, queues, scoring and the round loop."""
+"""The auction itself: bids, wealth and the round loop. It knows no rows."""

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sized
 from dataclasses import dataclass, field
 from itertools import islice
 
-from auction_core._api.feature import Feature, bundle
+from auction_core._api.feature import Feature, stack
 from auction_core._api.plugin import Candidate
 
 # An endless run of repeats would never reach a round, and so never meet a stopping rule.
@@ -126,4 +126,4 @@ def _as_offer(candidate: Candidate | Offer) -> Offer:
         raise TypeError(
             f"it offered a {type(candidate).__name__}, where a Feature or a tuple of them was due"
         )
-    return Offer(members, bundle(members))
+    return Offer(members, stack(members))

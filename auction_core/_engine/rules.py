@@ -1,12 +1,11 @@
-"""The rules of one auction, and the terms on which each expert takes part."""
+"""The rules of one auction, and how each expert is seated in it."""
 
 from dataclasses import dataclass
 from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from auction_core._api.plugin import Bidder, Expert, Group
-from auction_core._stats.score_test import Method
+from auction_core._api.plugin import Bidder, Expert
 
 
 class Section(BaseModel):
@@ -18,7 +17,7 @@ class Section(BaseModel):
 
 
 class Rules(Section):
-    """The `auction` section."""
+    """The keys of the `auction` section that are about bids and wealth."""
 
     alpha: float = Field(0.05, gt=0, lt=1)
     """The starting wealth of all experts together, and the bound on the false-discovery ratio."""
@@ -34,24 +33,12 @@ class Rules(Section):
     """An expert that would bid less than this sits out."""
     batch: int = Field(1, ge=1)
     """The most rounds that are bid, sealed, before their verdicts and one refit."""
-    test: Method = "robust"
-    """The test. Only `robust` keeps the promise; the others are for comparison."""
-    ridge: float = Field(1e-3, gt=0)
-    """The penalty that keeps logistic coefficients finite in the fit that tests candidates."""
-    sample: int | None = Field(None, ge=1000)
-    """For classes, test on about this many rows, drawn by how badly they are fitted."""
-    locked: tuple[Group, ...] = ()
-    """Groups whose features enter first, with no test."""
     max_rounds: int = Field(5_000_000, ge=0)
     """Stop after this many rounds."""
     max_terms: int | None = Field(None, ge=0)
     """Stop after this many acceptances."""
     max_seconds: float | None = Field(None, ge=0)
     """Stop after this long. The result then depends on the machine."""
-    seed: int = Field(0, ge=0)
-    """Decides everything random in the run."""
-    threads: int | None = Field(None, ge=1)
-    """The most threads to compute with. By default, one for each core."""
 
     @model_validator(mode="after")
     def _payout_keeps_the_promise(self) -> Self:
@@ -60,7 +47,7 @@ class Rules(Section):
         return self
 
 
-class Terms(Section):
+class Seating(Section):
     """The keys of an entry in the `experts` section that the engine acts on."""
 
     share: float | None = Field(None, ge=0)
@@ -94,4 +81,4 @@ class Entrant:
     name: str
     expert: Expert
     bidder: Bidder
-    terms: Terms
+    seating: Seating

@@ -3,18 +3,17 @@
 import time
 from collections.abc import Callable, Sequence
 
-from auction_core._api.ledger import Ledger, Outcome
+from auction_core._api.feature import Feature
+from auction_core._api.ledger import INTERRUPTED, NO_MEMORY, Ledger, Outcome
 from auction_core._api.progress import progress
 from auction_core._api.view import Verdict, View
 from auction_core._engine.interrupt import deferred_interrupt
 from auction_core._engine.rules import Entrant, Rules
+from auction_core._engine.ruling import Judge, Ruling
 from auction_core._engine.seat import Seat
 from auction_core._engine.transcript import Transcript
 from auction_core._engine.treasury import Lot, Treasury
-from auction_core._fitting.fit import Fit
-from auction_core._fitting.judge import Judge, Ruling
 
-INTERRUPTED, NO_MEMORY = "interrupted", "no memory"
 _BATCH_COLUMNS = 256  # the most that bundles may add to a batch, which bounds its memory
 
 
@@ -23,18 +22,18 @@ class Run:
 
     def __init__(
         self,
-        fit: Fit,
+        judge: Judge,
+        locked: Sequence[Feature],
         entrants: Sequence[Entrant],
         rules: Rules,
         view_for: Callable[[str], View],
         transcript: Transcript | None = None,
     ) -> None:
-        self._fit, self._rules, self._view_for = fit, rules, view_for
+        self._judge, self._rules, self._view_for = judge, rules, view_for
         self._transcript = transcript or Transcript()
-        self._seen = {feature._digest for feature in fit.accepted}
+        self._seen = {feature._digest for feature in locked}
         self._experts = [Seat(item, view_for(item.name), self._seen) for item in entrants]
         self._treasury = Treasury(self._experts, rules)
-        self._judge = Judge(fit, rules.test)
         self._pass, self._accepted, self._roomy_version = 1, 0, -1
         self._newborn: list[list[Seat]] = []
         self._started = time.monotonic()
@@ -67,7 +66,7 @@ class Run:
         while len(lots) < room and columns < _BATCH_COLUMNS and (winner := self._highest_bidder()):
             seat, bid = winner
             ceiling = rules.passes[self._pass - 1]
-            lots.append(self._treasury.hold(seat, min(bid, ceiling), self._fit.version))
+            lots.append(self._treasury.hold(seat, min(bid, ceiling), self._judge.version))
             columns += lots[-1].offer.feature.width - 1
         return lots
 
@@ -77,7 +76,7 @@ class Run:
         while True:
             winner, highest = None, 0.0
             for seat in treasury.seats:
-                ready = seat.queue and seat.terms.from_pass <= self._pass
+                ready = seat.queue and seat.seating.from_pass <= self._pass
                 if ready and (bid := treasury.affordable(seat)) > highest:
                     winner, highest = seat, bid
             if winner is None or highest < self._rules.min_bid:
@@ -119,7 +118,7 @@ class Run:
             level=lot.level if verdict else 0.0,
             p_value=ruling.p_value,
             payout=treasury.payout * accepted,
-            loss=self._fit.regression.mean_loss,
+            loss=self._judge.loss,
             wealth=treasury.wealth(),
         )
         return verdict
@@ -128,7 +127,7 @@ class Run:
         return [
             Seat(seat.entrant, self._view_for(f"{seat.name}/{self._accepted}"), self._seen)
             for seat in self._experts
-            if seat.terms.spawn
+            if seat.seating.spawn
         ]
 
     def _tell_experts(self, verdicts: Sequence[Verdict]) -> None:
@@ -142,7 +141,7 @@ class Run:
     def _free_idle_wealth(self) -> bool:
         """When nobody can bid, experts that wait for verdicts give up their wealth too."""
         seats = self._treasury.seats
-        if not any(seat.queue and seat.terms.from_pass <= self._pass for seat in seats):
+        if not any(seat.queue and seat.seating.from_pass <= self._pass for seat in seats):
             return False
         return self._treasury.bequeath(self._idle())
 
@@ -153,7 +152,7 @@ class Run:
             for seat in self._treasury.seats
             if seat.wealth
             and not (seat.queue or seat.refused)
-            and seat.terms.from_pass <= self._pass
+            and seat.seating.from_pass <= self._pass
         ]
 
     def _next_pass(self) -> bool:
@@ -167,7 +166,7 @@ class Run:
         for seat in self._treasury.seats:
             seat.begin_pass()
         for seat in self._experts:
-            if seat.terms.from_pass == self._pass and not seat.terms.spawn:
+            if seat.seating.from_pass == self._pass and not seat.seating.spawn:
                 seat.start()
 
     def _limit_reached(self) -> str | None:
@@ -178,8 +177,8 @@ class Run:
             return "max_terms"
         if rules.max_seconds is not None and time.monotonic() - self._started >= rules.max_seconds:
             return "max_seconds"
-        if self._roomy_version != self._fit.version:
-            if not self._fit.has_room():
+        if self._roomy_version != self._judge.version:
+            if not self._judge.has_room():
                 return NO_MEMORY
-            self._roomy_version = self._fit.version
+            self._roomy_version = self._judge.version
         return None

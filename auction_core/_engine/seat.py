@@ -21,14 +21,14 @@ class Seat:
 
     def __init__(self, entrant: Entrant, view: View, seen: set[bytes]) -> None:
         self.entrant, self.view = entrant, view
-        self.name, self.terms = entrant.name, entrant.terms
+        self.name, self.seating = entrant.name, entrant.seating
         self.queue = Queue(seen)
         self.refused: list[Offer] = []
         self.wealth = 0.0
         self.refusals = 0
         self.unsettled = 0
         """Rounds won whose verdicts are still sealed. The bidder counts them as refusals."""
-        self.listens = type(entrant.expert).react is not Expert.react and not self.terms.spawn
+        self.listens = type(entrant.expert).react is not Expert.react and not self.seating.spawn
         self._spanned = 0
         self._last_bid: tuple[object, float] = (None, 0.0)
 
@@ -46,7 +46,7 @@ class Seat:
                 rest = iter(candidates)
                 head = list(islice(rest, 1))
                 candidates = chain(head, rest) if head else ()
-            self.queue.add(candidates, first=self.terms.order == "newest")
+            self.queue.add(candidates, first=self.seating.order == "newest")
         except Exception as error:
             raise self.fault(error) from error
 
@@ -79,7 +79,7 @@ class Seat:
             self._spanned = 0
 
     def keep_for_revisit(self, offer: Offer) -> None:
-        if self.terms.revisit and len(self.refused) < _MAX_REVISITS:
+        if self.seating.revisit and len(self.refused) < _MAX_REVISITS:
             self.refused.append(offer)
 
     def begin_pass(self) -> None:

@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 
 from auction_core._api.errors import DataError
 from auction_core._api.ledger import Ledger, Outcome
+from auction_core._engine.ruling import Ruling
 from auction_core._engine.treasury import Lot
-from auction_core._fitting.judge import Ruling
 
 _SAVE_EVERY_SECONDS = 30.0
 

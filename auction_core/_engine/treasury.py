@@ -29,12 +29,12 @@ class Treasury:
         self.seats = list(seats)
         """The configured experts, then the spawned copies that are still at work."""
         self._index = {seat.name: index for index, seat in enumerate(seats)}
-        self._taxed_for = [seat for seat in seats if seat.terms.income == "taxes"]
+        self._taxed_for = [seat for seat in seats if seat.seating.income == "taxes"]
         self._tax = rules.tax if self._taxed_for else 0.0
         self._held = [0.0] * len(seats)
-        shares = sum(seat.terms.starting_share for seat in seats)
+        shares = sum(seat.seating.starting_share for seat in seats)
         for seat in seats:
-            seat.wealth = rules.alpha * seat.terms.starting_share / shares if shares else 0.0
+            seat.wealth = rules.alpha * seat.seating.starting_share / shares if shares else 0.0
 
     def affordable(self, seat: Seat) -> float:
         """The seat's bid, cut to what it can pay along with the tax."""
@@ -62,7 +62,7 @@ class Treasury:
     def pay_out(self, winner: Seat, spawned: Sequence[Seat]) -> None:
         self.seats += spawned
         heirs = [*spawned]
-        heirs += [s for s in self.seats if s.terms.income == "payouts" and not s.terms.spawn]
+        heirs += [s for s in self.seats if s.seating.income == "payouts" and not s.seating.spawn]
         royalty = self.payout * self._rules.royalty if heirs else 0.0
         _share(royalty, heirs)
         winner.wealth += self.payout - royalty

@@ -6,30 +6,20 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from auction_core._api.evaluator import Evaluator, numeric
+from auction_core._api.family import Family
 from auction_core._api.feature import Feature
-from auction_core._api.linear import InverseLink, fold
+from auction_core._api.linear import fold
 from auction_core._api.memory import fits, require
 from auction_core._api.table import SEQUENCE
+from auction_core._api.term import Term
 from auction_core._api.values import Coded, as_block, dense, take
-from auction_core._engine.rules import Rules
+from auction_core._config.schema import Procedure
 from auction_core._stats.basis import Remainder
-from auction_core._stats.families import Family
 from auction_core._stats.regression import Regression, Sample
 from auction_core._stats.thinning import draw_rows
 
 _INTERCEPT = 100.0  # A large constant column all but escapes the ridge.
 _ROOM_COLUMNS = 16
-
-
-@dataclass(frozen=True)
-class Term:
-    """One discovery, or one locked Feature, less any columns that the model already spanned."""
-
-    feature: Feature
-    expert: str | None = None
-    """None if it was locked."""
-    round: int | None = None
-    p_value: float | None = None
 
 
 @dataclass(frozen=True)
@@ -46,10 +36,10 @@ class Scaled:
 
 
 class Fit:
-    """Grows by terms. With `Rules.sample` it works on drawn rows, and draws again as it grows."""
+    """Grows by terms. With `auction.sample` it works on drawn rows, and draws again as it grows."""
 
     def __init__(
-        self, evaluator: Evaluator, family: Family, data: Sample, rules: Rules, dtype: type
+        self, evaluator: Evaluator, family: Family, data: Sample, rules: Procedure, dtype: type
     ) -> None:
         self.evaluator, self.family, self.dtype = evaluator, family, dtype
         self._data, self._rules = data, rules
@@ -119,7 +109,7 @@ class Fit:
         self._redraw_if_due()
 
     def release(self) -> None:
-        """Free the regression, for a task that needs only the terms from here on."""
+        """Free the regression, once only the terms are needed."""
         del self.regression
 
     def coefficients(self) -> tuple[np.ndarray, list[np.ndarray]]:
@@ -143,22 +133,24 @@ class Fit:
         return self._frozen[1]
 
     def mean(self) -> Feature:
-        link = self.family.link
-        return InverseLink(link=link).of(self.scores()) if link else self.scores()
+        link = self.family.inverse_link()
+        return self.scores() if link is None else link.of(self.scores())
 
     def _redraw_if_due(self) -> None:
         budget, width, data = self._rules.sample, len(self._scale), self._data
-        if budget is None or self.family.link is None or len(data.y) <= budget:
+        if budget is None or not self.family.classes or len(data.y) <= budget:
             return
         if self._drawn_at and width < 2 * max(self._drawn_at, 16):
             return
         scores = as_block(self.evaluator.rows(self.scores()))
-        losses = self.family.evaluate(np.asfortranarray(scores), data.y)[1]
+        losses = self.family.evaluate(np.asfortranarray(scores), data.y)[0]
         self.rows, inflation = draw_rows(losses, budget, self._rng)
         weights, clusters = (
             None if ids is None else ids[self.rows] for ids in (data.weights, data.clusters)
         )
-        sample = Sample(data.y[self.rows], weights, clusters, inflation.astype(self.dtype))
+        sample = Sample(
+            data.y[self.rows], weights, clusters, inflation.astype(self.dtype), data.width
+        )
         start = self.regression.coefficients
         del self.regression  # Its columns are the largest thing in memory.
         self.regression = self._regression_on(sample, start)

@@ -1,17 +1,17 @@
 """Decides rounds: screens their candidates, tests those that survive, and grows the model."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 
 from auction_core._api.errors import AuctionError
 from auction_core._api.feature import Feature
 from auction_core._api.ledger import Outcome
+from auction_core._api.term import Term
+from auction_core._engine.ruling import Ruling
 from auction_core._engine.treasury import Lot
-from auction_core._fitting.fit import Fit, Scaled, Term
+from auction_core._fitting.fit import Fit, Scaled
 from auction_core._fitting.screen import Block, Glance, block_limit
 from auction_core._stats.basis import Remainder
 from auction_core._stats.score_test import Method, ScoreTest
@@ -19,13 +19,7 @@ from auction_core._stats.score_test import Method, ScoreTest
 _FIRST_LOOK = 4
 
 
-class Ruling(NamedTuple):
-    outcome: Outcome
-    p_value: float = math.nan
-    """NaN if the screen alone decided."""
-
-
-class Judge:
+class RowJudge:
     """A refusal leaves the model as it was, so candidates can be screened ahead of their rounds.
 
     What the screen finds is read only for lots that have been paid for.
@@ -34,6 +28,17 @@ class Judge:
     def __init__(self, fit: Fit, method: Method) -> None:
         self._fit, self._method = fit, method
         self._start_afresh()
+
+    @property
+    def version(self) -> int:
+        return self._fit.version
+
+    @property
+    def loss(self) -> float:
+        return self._fit.regression.mean_loss
+
+    def has_room(self) -> bool:
+        return self._fit.has_room()
 
     def prepare(self, lots: Sequence[Lot]) -> None:
         """Put the lots' candidates in a block; a single lot brings its expert's next ones along."""

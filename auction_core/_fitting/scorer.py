@@ -12,7 +12,8 @@ from auction_core._api.linear import HeldOut
 from auction_core._api.progress import progress
 from auction_core._api.values import as_block, read_only
 from auction_core._api.view import View
-from auction_core._fitting.selection import Problem, Supervised
+from auction_core._fitting.dataset import Dataset
+from auction_core._fitting.selection import Supervised
 
 
 class Scorer(Supervised):
@@ -39,7 +40,7 @@ class Scorer(Supervised):
         raise NotImplementedError("a Scorer must define fit")
 
     def _cross_fit(
-        self, name: str, view: View, evaluator: Evaluator, problem: Problem
+        self, name: str, view: View, evaluator: Evaluator, data: Dataset
     ) -> list[Feature]:
         """The scorer's Feature. Its values on the training table are set to the held-out scores."""
         block = self.inputs(view)
@@ -47,12 +48,12 @@ class Scorer(Supervised):
             raise ConfigError(
                 f"{block.name} has seen the response, so nothing can be held out from it"
             )
-        x, y = as_block(evaluator.rows(block)), problem.response
-        classes = 0 if problem.family == "gaussian" else int(y.max()) + 1
-        y = y.astype(np.intp if classes else float)
-        weights = np.ones(len(y)) if problem.weights is None else problem.weights
+        x, response = as_block(evaluator.rows(block)), data.response
+        classes = len(response.labels)
+        y = response.values.astype(np.intp if classes else float)
+        weights = np.ones(len(y)) if response.weights is None else response.weights
         # One seed for all scorers gives them the same folds, and so the same fits to vary with.
-        folds = assign_folds(y if classes else None, problem.clusters, len(y), self.folds)
+        folds = assign_folds(y if classes else None, response.clusters, len(y), self.folds)
         scores = np.zeros((len(y), max(classes, 1)))
         with progress(name, total=folds.max() + 2) as advance:
             for fold in range(folds.max() + 1):
@@ -62,7 +63,7 @@ class Scorer(Supervised):
             fitted = self.fit(read_only(x), y, weights / weights.mean()).of(block)
         if fitted.width != scores.shape[1]:
             raise PluginError(f"it gives {fitted.width} scores, where {scores.shape[1]} were due")
-        labels = tuple(map(str, problem.labels)) if classes > 2 else ()
+        labels = tuple(map(str, response.labels)) if classes > 2 else ()
         mark = HeldOut(name=name, labels=labels, contrast=classes == 2)
         feature = mark.of(fitted)
         evaluator.table.held_out[feature] = mark.apply(scores if classes else scores[:, 0])

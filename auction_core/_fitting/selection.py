@@ -1,72 +1,70 @@
 """The path that every task shares: featurize a Table, and hold the auction on it."""
 
-import hashlib
 import logging
 import warnings
 import zlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Generic
+from typing import Generic
 
 import numpy as np
 
 from auction_core._api.errors import AuctionError, AuctionWarning, PluginError, plugin_fault
 from auction_core._api.evaluator import Evaluator
 from auction_core._api.feature import Feature
-from auction_core._api.ledger import Ledger
-from auction_core._api.memory import require
+from auction_core._api.final import Coefficients, FinalFit, Selection
+from auction_core._api.ledger import FAULT, INTERRUPTED, NO_MEMORY, Ledger
 from auction_core._api.plugin import Featurizer
 from auction_core._api.progress import progress
-from auction_core._api.table import Table
 from auction_core._api.view import View
 from auction_core._config.plan import Plan, T
-from auction_core._engine.run import INTERRUPTED, NO_MEMORY, Run
+from auction_core._engine.run import Run
 from auction_core._engine.transcript import Transcript
 from auction_core._fitting.checkpoint import open_checkpoint
+from auction_core._fitting.dataset import Dataset
+from auction_core._fitting.finish import coefficients_of, record_of
 from auction_core._fitting.fit import Fit
-from auction_core._formats.problems import counted
-from auction_core._stats.families import FAMILIES
-from auction_core._stats.regression import Sample
+from auction_core._fitting.judge import RowJudge
+from auction_core._model.record import Record
+from auction_core._model.summary import accepted_in
 
-FAULT = "plugin error"
-_FEW_CLUSTERS = 30
 _log = logging.getLogger("auction")
-
-
-@dataclass(frozen=True)
-class Problem:
-    """What a task asks of the auction."""
-
-    table: Table
-    family: str
-    response: np.ndarray
-    """Numbers, or class codes 0..K-1 in which every code occurs."""
-    weights: np.ndarray | None = None
-    clusters: np.ndarray | None = None
-    """Ids of any sortable type."""
-    dtype: type = np.float64
-    labels: Sequence[Any] = ()
-    """The classes that the codes stand for."""
 
 
 class Supervised(Featurizer):
     """A featurizer that is shown the response, and must hold each row out from its own value."""
 
     def _cross_fit(
-        self, name: str, view: View, evaluator: Evaluator, problem: Problem
+        self, name: str, view: View, evaluator: Evaluator, data: Dataset
     ) -> Iterable[Feature]:
         raise NotImplementedError
 
 
 @dataclass(frozen=True)
-class Selection:
+class Proceeds:
     """What the auction gives back."""
 
+    data: Dataset
     fit: Fit
     groups: dict[str, tuple[Feature, ...]]
     ledger: Ledger
     stopped: str
+
+    def selection(self) -> Selection:
+        """What a final fit starts from. The auction's regression is let go, to make room."""
+        fit, (intercept, weights) = self.fit, self.fit.coefficients()
+        inflation = fit.regression.sample.inflation
+        fit.release()
+        return Selection(
+            family=fit.family,
+            response=self.data.response,
+            terms=tuple(fit.terms),
+            start=Coefficients(intercept=intercept, weights=weights),
+            _evaluator=fit.evaluator,
+            _groups=self.groups,
+            _drawn=None if fit.rows is None or inflation is None else (fit.rows, inflation),
+        )
 
 
 @dataclass
@@ -78,11 +76,11 @@ class Selector(Generic[T]):
     fault: PluginError | None = field(default=None, init=False)
     """What stopped the auction, if a plugin did. The task still finishes its model."""
 
-    def select(self, problem: Problem) -> Selection:
+    def select(self, data: Dataset) -> Proceeds:
         rules = self.plan.config.auction
-        _check_memory(problem, rules.sample)
-        evaluator, groups = Evaluator(problem.table), dict[str, tuple[Feature, ...]]()
-        fit = Fit(evaluator, FAMILIES[problem.family], _sample(problem), rules, problem.dtype)
+        data.check_memory(rules.sample)
+        evaluator, groups = Evaluator(data.table), dict[str, tuple[Feature, ...]]()
+        fit = Fit(evaluator, data.family, data.sample(), rules, data.dtype)
 
         def view_for(name: str) -> View:
             # Seeding by name keeps one expert's draws apart from which others take part.
@@ -94,33 +92,38 @@ class Selector(Generic[T]):
             for name, featurizer in self.plan.featurizers.items():
                 advance(0, note=name)
                 view.rng = view_for(f"features.{name}").rng
-                groups[name] = _features(name, featurizer, view, problem)
+                groups[name] = _features(name, featurizer, view, data)
                 advance()
         view.state.clear()
         fit.lock([item for name in rules.locked for item in groups[name]])
-        transcript = self._transcript(problem)
-        run = Run(fit, self.plan.entrants, rules, view_for, transcript)
+        transcript = self._transcript(data)
+        run = Run(
+            RowJudge(fit, rules.test), fit.accepted, self.plan.entrants, rules, view_for, transcript
+        )
         try:
             stopped = run.run()
         except PluginError as error:
             self.fault, stopped = error, FAULT
         transcript.note(run.ledger, now=True)
         _report(stopped, fit, run.ledger, locked=bool(rules.locked))
-        return Selection(fit, groups, run.ledger, stopped)
+        return Proceeds(data, fit, groups, run.ledger, stopped)
 
-    def _transcript(self, problem: Problem) -> Transcript:
+    def finish(self, proceeds: Proceeds, usual: FinalFit) -> Record:
+        """The model that the config's final fit makes of the proceeds, or else the `usual` one."""
+        fitted = coefficients_of(proceeds.selection(), usual, self.plan.final)
+        return record_of(self.plan, proceeds.data, fitted, proceeds.ledger, proceeds.stopped)
+
+    def _transcript(self, data: Dataset) -> Transcript:
         if self.checkpoint is None:
             return Transcript()
-        return open_checkpoint(self.checkpoint, self.plan.resolved(), _fingerprint(problem))
+        return open_checkpoint(self.checkpoint, self.plan.resolved(), data.fingerprint())
 
 
-def _features(
-    name: str, featurizer: Featurizer, view: View, problem: Problem
-) -> tuple[Feature, ...]:
+def _features(name: str, featurizer: Featurizer, view: View, data: Dataset) -> tuple[Feature, ...]:
     where = f"featurizer {name!r} ({featurizer.kind})"
     try:
         if isinstance(featurizer, Supervised):
-            features = tuple(featurizer._cross_fit(name, view, view._evaluator, problem))
+            features = tuple(featurizer._cross_fit(name, view, view._evaluator, data))
         else:
             features = tuple(featurizer.features(view))
     except MemoryError:
@@ -132,44 +135,6 @@ def _features(
     if not all(isinstance(feature, Feature) for feature in features):
         raise PluginError(f"{where}: it must give Features; use Transform.of to make them")
     return features
-
-
-def _check_memory(problem: Problem, sample: int | None) -> None:
-    """A fit holds about 16 arrays of rows by classes; with a sample, 6 of them on all the rows."""
-    rows = problem.table.rows
-    classes = int(problem.response.max()) + 1 if problem.family == "multinomial" else 1
-    drawn = min(rows, sample or rows) if problem.family != "gaussian" else rows
-    size = classes * (6 * rows + 10 * drawn) * np.dtype(problem.dtype).itemsize
-    what = f"a fit to {rows:,} rows" + f" and {classes:,} classes" * (classes > 1)
-    require(size, what, "lower auction.sample, or use fewer rows or classes")
-
-
-def _sample(problem: Problem) -> Sample:
-    y = FAMILIES[problem.family].encode(problem.response, problem.dtype)
-    weights, clusters = problem.weights, problem.clusters
-    if weights is not None:
-        weights = (weights / weights.mean()).astype(problem.dtype)
-    if clusters is not None:
-        _, clusters, sizes = np.unique(clusters, return_inverse=True, return_counts=True)
-        _warn_if_few(sizes)
-    return Sample(y, weights, clusters)
-
-
-def _warn_if_few(sizes: np.ndarray) -> None:
-    """The statistic cannot exceed about the square root of the number of clusters."""
-    share = sizes.max() / sizes.sum()
-    if len(sizes) <= _FEW_CLUSTERS:
-        cause = f"there are only {len(sizes)} clusters"
-    elif share > 0.25:
-        cause = f"one cluster holds {share:.0%} of the rows"
-    else:
-        return
-    message = f"{cause}, so the test has little power and few terms or none will be accepted"
-    warnings.warn(message, AuctionWarning, stacklevel=2)
-
-
-def accepted_in(terms: int, rounds: int) -> str:
-    return f"{counted(terms, 'term')} accepted in {counted(rounds, 'round')}"
 
 
 def _report(stopped: str, fit: Fit, ledger: Ledger, *, locked: bool) -> None:
@@ -186,18 +151,3 @@ def _report(stopped: str, fit: Fit, ledger: Ledger, *, locked: bool) -> None:
         warnings.warn(f"{message}, so the model has no terms", AuctionWarning, stacklevel=2)
     else:
         _log.info("%s (stopped: %s)", outcome, stopped)
-
-
-def _fingerprint(problem: Problem) -> str:
-    """A digest of the training data, so that a checkpoint is never resumed on other data."""
-    digest = hashlib.sha256()
-    columns = [problem.table[name] for name in problem.table.all_names]
-    for values in (problem.response, problem.weights, problem.clusters, *columns):
-        if values is None:
-            continue
-        if not isinstance(values, np.ndarray):
-            values = np.concatenate([values.tocsr().data, values.tocsr().indices])
-        digest.update(
-            ascii(values.tolist()).encode() if values.dtype == object else values.tobytes()
-        )
-    return digest.hexdigest()

@@ -6,8 +6,7 @@ from typing import Any
 import numpy as np
 
 from auction_core._api.feature import FROM_FIT, FROM_RESPONSE
-from auction_core._engine.run import INTERRUPTED, NO_MEMORY
-from auction_core._fitting.selection import FAULT, accepted_in
+from auction_core._api.ledger import FAULT, INTERRUPTED, NO_MEMORY
 from auction_core._formats.problems import counted
 from auction_core._model.record import Record
 
@@ -17,7 +16,7 @@ _MARKS = {FROM_FIT: "fit", FROM_RESPONSE: "response"}
 def describe(record: Record) -> dict[str, Any]:
     return {
         "task": record.config["task"],
-        "family": record.family,
+        "family": record.family.kind,
         "labels": list(record.labels),
         "alpha": record.config["auction"]["alpha"],
         "test": record.config["auction"]["test"],
@@ -51,6 +50,10 @@ def _effect(weights: np.ndarray, labels: Sequence[Any]) -> str:
     centred = weights[0] - np.median(weights[0])
     top = int(np.abs(centred).argmax())
     return f"{centred[top]:+.3g} {labels[top]}"
+
+
+def accepted_in(terms: int, rounds: int) -> str:
+    return f"{counted(terms, 'term')} accepted in {counted(rounds, 'round')}"
 
 
 def as_text(description: dict[str, Any], *, most_terms: int | None = None) -> str:

@@ -9,7 +9,9 @@ from pydantic import PydanticUserError
 
 from auction_core._api.component import Component
 from auction_core._api.errors import PluginError
+from auction_core._api.family import Family
 from auction_core._api.feature import Transform
+from auction_core._api.final import FinalFit
 from auction_core._api.plugin import Bidder, Expert, Featurizer
 from auction_core._api.reader import Reader
 from auction_core._api.view import unknown
@@ -20,6 +22,8 @@ ROLES: dict[str, type[Component]] = {
     "expert": Expert,
     "bidder": Bidder,
     "reader": Reader,
+    "family": Family,
+    "final fit": FinalFit,
     "transform": Transform,
 }
 DIRECT = Package("plugins=[...]", "")
@@ -63,7 +67,7 @@ class Registry:
 
     def find(self, base: type[C], kind: str) -> type[C]:
         """The one class of this role and kind. Raises PluginError if there is none, or two."""
-        role = base.__name__.lower()
+        role = _role(base)
         entries = self._entries.get((role, kind), [])
         if len(entries) > 1:
             owners = " and ".join(f"{e.package.name} ({e.component.__name__})" for e in entries)

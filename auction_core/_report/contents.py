@@ -1,65 +1,12 @@
-"""What a report is drawn from. A Profile is also saved, in the model's file."""
+"""What a report is drawn from."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict
 
-
-class _Saved(BaseModel):
-    model_config = ConfigDict(frozen=True, defer_build=True)
-
-
-class Effect(_Saved):
-    """How far a term moves the score."""
-
-    size: float
-    """The standard deviation, over rows, of what it adds."""
-    label: str = ""
-    """Among many classes, the one whose score it moves most."""
-
-
-class Curve(_Saved):
-    label: str
-    points: tuple[tuple[float, float], ...]
-    missing: float | None = None
-    """The height where the input is missing."""
-
-
-class Shape(_Saved):
-    """What the terms that read the same inputs add to the score: curves, or bars for levels."""
-
-    title: str
-    terms: int
-    curves: tuple[Curve, ...] = ()
-    bars: tuple[tuple[str, float], ...] = ()
-
-
-class Bin(_Saved):
-    predicted: float
-    observed: float
-    low: float
-    """The ends of a 95% interval for `observed` that takes the cases to be independent."""
-    high: float
-    count: int
-
-
-class Calibration(_Saved):
-    predicted: str
-    """The names of the two axes."""
-    observed: str
-    bins: tuple[Bin, ...]
-
-
-class Profile(_Saved):
-    """Summaries of a sample of the training rows, so that a report needs no data."""
-
-    effects: tuple[Effect, ...] = ()
-    """One for each term."""
-    shapes: tuple[Shape, ...] = ()
-    calibration: Calibration | None = None
+from auction_core._model.profile import Calibration, Profile
 
 
 @dataclass(frozen=True)
@@ -122,6 +69,7 @@ class Contents:
     rounds: Mapping[str, np.ndarray]
     """The ledger's arrays."""
     profile: Profile
+    score_unit: str
     assessment: Assessment | None = None
 
     @property
@@ -133,7 +81,3 @@ class Contents:
         """On the labelled data if there is any, and otherwise on the training sample."""
         found = (self.assessment or self.profile).calibration
         return found if found and found.bins else None
-
-    @property
-    def score_unit(self) -> str:
-        return "units of the response" if self.description["family"] == "gaussian" else "log odds"

@@ -4,7 +4,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
-from auction_core._report.contents import Contents, Shape
+from auction_core._model.profile import Shape
+from auction_core._report.contents import Contents
 from auction_core._report.style import INK, MUTED, Plot, colour, plain
 
 _MOST_EFFECTS = 20

@@ -1,12 +1,13 @@
 """A final fit in which each block of class scores has one weight, shared by all classes."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from scipy import optimize
 
-from auction_core._stats.families import Family
+from auction_core._api.family import Family
+from auction_core._stats.designs import Design
 
 
 class Blend(NamedTuple):
@@ -22,12 +23,12 @@ def fit_blend(
     y: np.ndarray,
     case_weights: np.ndarray,
     opinions: Sequence[np.ndarray],
-    blocks: Sequence[Any],
+    blocks: Sequence[Design],
     *,
     ridge: float,
     shift: bool = True,
 ) -> Blend:
-    """Fit `y` (n, K) on opinions (n, K) and on dense or sparse blocks (n, width).
+    """Fit `y` (n, K) on opinions (n, K) and on blocks of columns.
 
     With m opinions, and a_s the share of opinion s times its spread, this minimises
 
@@ -37,12 +38,12 @@ def fit_blend(
     freely. A number is standardised first. Without `shift`, the intercept is zero.
     """
     classes, count = y.shape[1], len(opinions)
-    centre, unit = (0.0, 1.0) if family.link else (y.mean() * shift, float(y.std()) or 1.0)
+    centre, unit = (y.mean() * shift, float(y.std()) or 1.0) if family.quadratic else (0.0, 1.0)
     y = (y - centre) / unit
-    origins = np.array([scores.mean() * (shift and not family.link) for scores in opinions])
+    origins = np.array([scores.mean() * (shift and family.quadratic) for scores in opinions])
     spreads = np.array([_spread(scores) for scores in opinions])
     standard = [(s - o) / spread for s, o, spread in zip(opinions, origins, spreads, strict=True)]
-    edges = np.cumsum([count, classes, *(block.shape[1] * classes for block in blocks)])
+    edges = np.cumsum([count, classes, *(block.width * classes for block in blocks)])
     prior, penalty = np.zeros(edges[-1]), np.full(edges[-1], ridge)
     prior[:count], penalty[: edges[1]] = 1 / max(count, 1), 1
 
@@ -52,11 +53,11 @@ def fit_blend(
         for share, opinion in zip(shares, standard, strict=True):
             scores += share * opinion
         for block, own in zip(blocks, weights, strict=True):
-            scores += block @ own.reshape(-1, classes).astype(block.dtype)
-        mean, losses = family.evaluate(scores, y)
-        errors = (mean - y) * case_weights[:, None]
+            scores += block.times(own.reshape(-1, classes))
+        losses, residuals = family.evaluate(scores, y)
+        errors = -residuals * case_weights[:, None]
         slopes = [[np.vdot(opinion, errors) for opinion in standard], errors.sum(axis=0) * shift]
-        slopes += [(block.T @ errors.astype(block.dtype)).ravel() for block in blocks]
+        slopes += [block.sums(errors).ravel() for block in blocks]
         pull = penalty * (point - prior)
         return case_weights @ losses + pull @ (point - prior) / 2, np.concatenate(slopes) + pull
 

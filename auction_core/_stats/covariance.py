@@ -1,8 +1,9 @@
 """The covariance of a fitted model's coefficients, robust to unequal and clustered noise."""
 
 import numpy as np
-from scipy import linalg, sparse
+from scipy import linalg
 
+from auction_core._stats.designs import Stored
 from auction_core._stats.leave_out import leave_out
 
 
@@ -26,12 +27,11 @@ def robust_covariance(
         (X'WX)^-1 [sum_g X_g' eL_g eL_g' X_g] (X'WX)^-1
 
     `root` is `gram_root` of the `columns` (n, q) and the working `weights`, and `residuals` (n,)
-    are `y - mean` times the case weights.
+    are the family's, times the case weights.
     """
     inverse = linalg.solve_triangular(root, np.eye(len(root)))
     vectors = columns @ inverse
-    scores = vectors * leave_out(residuals[:, None], vectors, weights, clusters)
-    if clusters is not None:
-        rows = np.arange(len(clusters))
-        scores = sparse.csr_array((np.ones(len(rows)), (clusters, rows))) @ scores
+    left_out = leave_out(residuals[:, None], vectors, weights, clusters)[:, 0]
+    units = np.arange(len(left_out)) if clusters is None else clusters
+    scores = Stored(vectors).cluster_sums(left_out, units)
     return inverse @ (scores.T @ scores) @ inverse.T

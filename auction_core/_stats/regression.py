@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from auction_core._api.family import Family
 from auction_core._stats.basis import Basis
-from auction_core._stats.families import Family
 
 _CHEAP_REWEIGHT = 2e9  # n q^2 below which the projection always uses the newest weights
 _DRIFT = 0.5  # the relative change in the weights at which it is renewed whatever the cost
@@ -20,17 +20,19 @@ class Sample:
     """The rows that a model is fitted on."""
 
     y: np.ndarray
-    """Shape (n, K)."""
+    """As the family encodes it."""
     weights: np.ndarray | None = None
     """Case weights with mean 1."""
     clusters: np.ndarray | None = None
     """Small non-negative integers."""
     inflation: np.ndarray | None = None
     """One over each row's chance of being drawn, if these rows are a sample of the data."""
+    width: int = 1
+    """K, the number of scores in a row."""
 
 
 class Regression:
-    """Minimises the weighted loss plus `ridge * |coefficients|^2 / 2`. Gaussian has no ridge."""
+    """Minimises the weighted loss plus `ridge * |coefficients|^2 / 2`. A quadratic has none."""
 
     def __init__(
         self,
@@ -48,8 +50,8 @@ class Regression:
         for factor in (sample.weights, sample.inflation):
             if factor is not None:
                 self.weights *= factor
-        self.ridge = ridge if family.link else 0.0
-        classes = self.y.shape[1]
+        self.ridge = 0.0 if family.quadratic else ridge
+        classes = sample.width
         start = np.zeros((columns.shape[1], classes)) if start is None else start
         self._move_to(_times(columns, start))
         # The shared weight sums K variances, so the ridge is scaled to match it.
@@ -70,7 +72,7 @@ class Regression:
         """Converge over all the columns of the basis, and renew its weights if they are stale."""
         basis = self.basis
         self._theta = np.pad(self._theta, [(0, basis.width - len(self._theta)), (0, 0)])
-        if self.family.link is None:
+        if self.family.quadratic:
             step = self._correlations()
             self._theta += step
             self._move_to(self.scores + _times(basis.vectors, step))
@@ -82,23 +84,24 @@ class Regression:
             self._theta = basis.reweight(weights) @ self._theta
 
     def _working_weights(self) -> np.ndarray:
-        return self.weights * np.maximum(self.family.variance(self.mean).sum(axis=1), 1e-10)
+        information = self.family.information(self.scores, self.y)
+        return self.weights * np.maximum(information.sum(axis=1), 1e-10)
 
     def _move_to(self, scores: np.ndarray) -> None:
         self.scores = scores
-        self.mean, losses = self.family.evaluate(scores, self.y)
+        losses, self.residuals = self.family.evaluate(scores, self.y)
         self._loss = float((losses * self.weights).sum(dtype=float))
 
     def _correlations(self) -> np.ndarray:
-        """V' diag(weights) (y - mean), shape (q, K)."""
-        residuals = (self.y - self.mean) * self.weights[:, None]
+        """V' diag(weights) residuals, shape (q, K)."""
+        residuals = self.residuals * self.weights[:, None]
         return (residuals.T @ self.basis.vectors).T.astype(float)
 
     def _minimize(self) -> None:
         """L-BFGS. In an orthonormal basis its first step is already close to Newton's."""
         to_columns, vectors = self.basis.to_columns, self.basis.vectors
-        classes = self.y.shape[1]
-        curvature = self.family.curvature(self.mean, self.weights)
+        classes = self.sample.width
+        curvature = self.family.curvature(self.scores, self.weights)
         mixing = np.linalg.inv(curvature + (classes > 1) * 0.1 / classes * np.eye(classes))
         # The decrement is the squared bias, in standard errors, summed over all the coefficients.
         tolerance = 1e-6 if vectors.dtype == np.float64 else max(0.1, 3e-4 * self._theta.size)

@@ -31,10 +31,11 @@ class ScoreTest:
     def __init__(self, fit: Regression, method: Method = "robust") -> None:
         self._fit, self._method = fit, method
         self._sample, self._width = fit.sample, fit.basis.width
-        self._gaussian = fit.family.link is None
-        self._mean, self._errors = fit.mean, fit.y - fit.mean
+        self._family, self._scores, self._errors = fit.family, fit.scores, fit.residuals
         self._weighted = self._errors * fit.weights[:, None]
-        self.classes: int = fit.y.shape[1]
+        self.classes: int = fit.sample.width
+        freedom = max(len(fit.y) - self._width, 1)
+        self._dispersion = fit.family.dispersion(fit.scores, fit.y, fit.weights, freedom)
         self._variance = self._model_variance()
 
     def screen(self, block: Any) -> tuple[np.ndarray, np.ndarray]:
@@ -53,7 +54,7 @@ class ScoreTest:
         statistic = (np.abs(score) / np.sqrt(np.maximum(variance, 1e-300))).max(axis=0)
         if self._method == "sandwich":
             statistic[:] = np.inf
-        elif self._method == "classical" or not self._gaussian or self._sample.weights is not None:
+        elif self._method == "classical" or not self._screen_is_exact:
             statistic *= _SCREEN_SLACK
         return np.where(spanned, 1.0, 2 * special.ndtr(-statistic)), spanned
 
@@ -64,7 +65,7 @@ class ScoreTest:
         columns before projection, so that those of zeros and ones can be counted exactly.
         """
         scores = (remainder @ self._weighted).astype(float)
-        if self._method == "robust" and not self._gaussian:
+        if self._method == "robust" and self._fit.ridge:
             scores = _nearer_zero(scores, remainder @ self._unshrunk)
         variances = np.maximum((np.square(remainder) @ self._variance).astype(float), 1e-300)
         hopes = np.abs(scores) / np.sqrt(variances)
@@ -95,7 +96,7 @@ class ScoreTest:
         return _two_sided(math.log1p(bend * statistic) / bend if bend > 0 else statistic)
 
     def _classical_p_value(self, statistic: float) -> float:
-        if not self._gaussian:
+        if self._dispersion is None:
             return _two_sided(statistic)
         freedom = len(self._errors) - self._width - 1
         if freedom < 1:
@@ -107,10 +108,7 @@ class ScoreTest:
         """gamma, for r scaled to unit model variance and signed so that S is positive."""
         if self._sample.weights is not None:
             r = r * self._sample.weights
-        cubes = r * r * r
-        if self._gaussian:
-            return 2 * float(np.maximum(-self._third_moment * cubes, 0).sum())
-        return max(0.0, -float(cubes @ self._third_cumulants[:, k]))
+        return self._family.skew(r * r * r, self._third_moments[:, k])
 
     def _cluster_skew(self, r: np.ndarray, k: int) -> float:
         sums = self._by_cluster(r * self._fit.weights)
@@ -119,18 +117,13 @@ class ScoreTest:
         return float(2 * against / max(1.0, second * (sums @ sums)) ** 1.5)
 
     def _exact_p_value(self, column: np.ndarray, k: int) -> float:
-        """The binomial tail of the events among a 0/1 column's ones, and 1 for other columns."""
+        """The family's exact tail on a 0/1 column's ones, and 1 for other columns."""
         ones = column == 1
         count = int(ones.sum())
         if not count or count != np.count_nonzero(column):
             return 1.0
         surplus = _nearer_zero(self._errors[ones, k].sum(), self._unshrunk[ones, k].sum())
-        if abs(surplus) < 1:
-            return 1.0
-        events = int(self._fit.y[ones, k].sum())
-        rate = float(np.clip((events - surplus) / count, 0, 1))
-        tails = special.bdtr(events, count, rate), special.bdtrc(events - 1, count, rate)
-        return float(2 * min(tails))
+        return self._family.exact_tail(self._fit.y[ones, k], float(surplus))
 
     def _by_cluster(self, values: np.ndarray) -> np.ndarray:
         clusters = self._sample.clusters
@@ -138,13 +131,9 @@ class ScoreTest:
 
     def _model_variance(self) -> np.ndarray:
         """What each row adds to Var(S) for each unit of r^2, shape (n, K)."""
-        variance, sample = self._fit.family.variance(self._mean), self._sample
-        if self._gaussian:
-            freedom = max(len(variance) - self._width, 1)
-            dispersion = np.vdot(self._weighted, self._errors) / freedom
-            # Once the fit is exact, what is left is rounding, and is no evidence for anything.
-            rounding = (100 * np.finfo(variance.dtype).eps) ** 2 * np.mean(self._fit.y**2)
-            variance = variance * max(dispersion, 1e4 * rounding)
+        variance, sample = self._family.information(self._scores, self._fit.y), self._sample
+        if self._dispersion is not None:
+            variance = variance * self._dispersion
         if sample.inflation is not None:  # Drawing the rows adds a variance of its own.
             inflation = sample.inflation[:, None]
             variance = inflation * (variance + (inflation - 1) * np.square(self._errors))
@@ -152,11 +141,15 @@ class ScoreTest:
             variance = variance * np.square(sample.weights)[:, None]
         return variance.astype(self._errors.dtype)
 
+    @property
+    def _screen_is_exact(self) -> bool:
+        return self._family.quadratic and self._sample.weights is None
+
     @cached_property
     def _counts_exactly(self) -> bool:
         sample = self._sample
         plain = sample.clusters is None and sample.weights is None and sample.inflation is None
-        return plain and not self._gaussian and self._method == "robust"
+        return plain and self._dispersion is None and self._method == "robust"
 
     @cached_property
     def _model_scores(self) -> np.ndarray:
@@ -184,14 +177,10 @@ class ScoreTest:
         return leave_out(self._weighted, vectors, basis.weights, self._sample.clusters)
 
     @cached_property
-    def _third_moment(self) -> float:
-        return float(np.mean(self._errors.astype(float) ** 3))
-
-    @cached_property
-    def _third_cumulants(self) -> np.ndarray:
-        cumulants = self._mean * (1 - self._mean) * (1 - 2 * self._mean)
+    def _third_moments(self) -> np.ndarray:
+        moments = self._family.third_moments(self._scores, self._fit.y)
         inflation = self._sample.inflation
-        return cumulants if inflation is None else cumulants * inflation[:, None]
+        return moments if inflation is None else moments * inflation[:, None]
 
     @cached_property
     def _cluster_moments(self) -> np.ndarray:

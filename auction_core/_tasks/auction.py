@@ -16,7 +16,7 @@ from auction_core._fitting.selection import Selector
 from auction_core._formats.opening import PathLike
 from auction_core._formats.output import check_output
 from auction_core._plugins.registry import Registry
-from auction_core._tasks.catalog import TASKS, model_type
+from auction_core._tasks.catalog import TASKS, model_type, trainer
 from auction_core._tasks.model import Model
 
 
@@ -84,6 +84,11 @@ class Auction:
         """Read the config from a file, even one that is named like a preset."""
         return cls(Path(path), dictionary=dictionary, settings=settings, plugins=plugins)
 
+    @property
+    def files(self) -> list[Path]:
+        """Every file that the config names, so that no output need overwrite one."""
+        return self._plan.files()
+
     def fit(self, data: Any = None, *, checkpoint: PathLike | None = None) -> Model:
         """Hold the auction on data in memory, on the file at a path, or else on `data.train`.
 
@@ -97,11 +102,11 @@ class Auction:
             raise ConfigError("there is no training data: name a file, or set data.train")
         data = Path(data) if isinstance(data, str | os.PathLike) else data
         if checkpoint is not None:
-            inputs = [data if isinstance(data, Path) else None, *self._plan.files()]
+            inputs = [data if isinstance(data, Path) else None, *self.files]
             check_output(checkpoint, inputs=inputs)
         selector = Selector(self._plan, None if checkpoint is None else Path(checkpoint))
         with threadpool_limits(config.auction.threads):
-            model = model_type(config.task)._train(data, selector)
+            model = model_type(config.task)(trainer(config.task)(data, selector))
         if selector.fault:
             selector.fault.model = model
             raise selector.fault

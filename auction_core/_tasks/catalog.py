@@ -1,21 +1,26 @@
-"""The tasks by name. Each is imported only when a config or a model file asks for it."""
+"""The tasks by name. Each is imported only when a config or a model file asks for it.
+
+A task's folder has its Model subclass in `model.py`, and `train(data, selector)` in `training.py`.
+"""
 
 from importlib import import_module
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from auction_core._tasks.model import Model
+from typing import Any
 
 TASKS = {
-    "cloze": "cloze.model:ClozeModel",
-    "documents": "documents.model:DocumentModel",
-    "ratings": "documents.model:RatingModel",
-    "senses": "senses.model:SenseModel",
-    "table": "table.model:TableModel",
-    "tagging": "tagging.model:TaggingModel",
+    "cloze": ("cloze", "ClozeModel"),
+    "documents": ("documents", "DocumentModel"),
+    "ratings": ("documents", "RatingModel"),
+    "senses": ("senses", "SenseModel"),
+    "table": ("table", "TableModel"),
+    "tagging": ("tagging", "TaggingModel"),
 }
 
 
-def model_type(task: str) -> "type[Model]":
-    module, name = TASKS[task].split(":")
-    return getattr(import_module(f"auction_core._tasks.{module}"), name)
+def model_type(task: str) -> Any:
+    folder, name = TASKS[task]
+    return getattr(import_module(f"auction_core._tasks.{folder}.model"), name)
+
+
+def trainer(task: str) -> Any:
+    """The function that fits a Record to data in memory, or to the file at a Path."""
+    return import_module(f"auction_core._tasks.{TASKS[task][0]}.training").train

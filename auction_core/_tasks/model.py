@@ -4,23 +4,20 @@ import os
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, ClassVar, Self
-
-import numpy as np
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from auction_core._api.errors import DataError
-from auction_core._api.evaluator import Evaluator
-from auction_core._api.feature import Column, Feature
-from auction_core._api.linear import fold
-from auction_core._api.table import SEQUENCE, Table
-from auction_core._api.values import as_block
 from auction_core._config.plan import read_options
 from auction_core._config.schema import Config
-from auction_core._fitting.selection import Selector
 from auction_core._formats.options import FileOptions
+from auction_core._formats.output import check_output
 from auction_core._model import summary
-from auction_core._model.record import Record, load_record, save_record
+from auction_core._model.predictor import Predictor
+from auction_core._model.record import Record
+from auction_core._model.storage import load_record, save_record
 from auction_core._plugins.registry import Registry
+from auction_core._report.contents import Assessment, Contents
 from auction_core._tasks.catalog import TASKS, model_type
 
 if TYPE_CHECKING:
@@ -57,28 +54,55 @@ class Model(ABC):
     def predict(self, data: Any) -> Any:
         """Predict for data in memory, or for the file at a path."""
 
-    @abstractmethod
-    def evaluate(self, data: Any) -> dict[str, float]:
+    def predict_file(
+        self,
+        path: str | os.PathLike[str],
+        output: str | os.PathLike[str],
+        *,
+        settings: Mapping[str, Any] | None = None,
+    ) -> None:
+        """Write a file back with predictions, as `auction predict` does. "-" is a standard stream.
+
+        `settings` says how to read it, with dotted keys such as `data.encoding`.
+        """
+        check_output(output, inputs=[path])
+        self._predict_file(os.fspath(path), self._read_options(settings), os.fspath(output))
+
+    def evaluate(self, data: Any, *, settings: Mapping[str, Any] | None = None) -> dict[str, float]:
         """Score the model on labelled data in memory, or on the file at a path."""
+        return self._evaluate(data, self._read_options(settings))
+
+    def describe(self) -> dict[str, Any]:
+        """What `auction show --json` prints."""
+        return summary.describe(self._record)
 
     def summary(self) -> str:
         """The run and its terms, as `auction show` prints them."""
-        return summary.as_text(self._describe())
+        return summary.as_text(self.describe())
 
-    def report(self, path: str | os.PathLike[str], *, data: Any = None) -> None:
+    def report(
+        self,
+        path: str | os.PathLike[str],
+        *,
+        data: Any = None,
+        settings: Mapping[str, Any] | None = None,
+        title: str | None = None,
+    ) -> None:
         """Write the HTML page of `auction report`. Labelled `data` adds how well the model does."""
-        from auction_core._tasks.reporting import views
+        from auction_core._report import views
 
-        views.write_report(self, path, data)
+        source = Path(data) if isinstance(data, str | os.PathLike) and data != "-" else None
+        check_output(path, inputs=[source])
+        views.write_report(self._contents(data, settings), path, title, source)
 
     def plot(self, name: str = "run", *, data: Any = None) -> "Figure":
         """A plot of the report: "run", "effects", "shapes", "calibration" or "confusions".
 
         The last two are drawn on labelled `data`; without it, calibration is on training rows.
         """
-        from auction_core._tasks.reporting import views
+        from auction_core._report import views
 
-        return views.plot(self, name, data)
+        return views.plot(name, self._contents(data))
 
     @property
     def terms(self) -> list[str]:
@@ -101,25 +125,29 @@ class Model(ABC):
         return f"<Model: {task}, {len(self.terms):,} terms from {rounds:,} rounds>"
 
     def _repr_html_(self) -> str:
-        from auction_core._tasks.reporting import views
+        from auction_core._report import views
 
-        return views.card(self)
-
-    @classmethod
-    @abstractmethod
-    def _train(cls, data: Any, selector: Selector[Any]) -> Self:
-        """Fit on data in memory, or on a Path that is read as the config's `data` says."""
+        return views.card(self._contents(None))
 
     @abstractmethod
     def _predict_file(self, path: str, options: Any, output: str) -> None:
         """Write predictions in the file's own format. An `output` of "-" is standard output."""
 
     @abstractmethod
-    def _evaluate_file(self, path: str, options: Any) -> dict[str, float]: ...
+    def _evaluate(self, data: Any, options: Any) -> dict[str, float]: ...
 
-    def _describe(self) -> dict[str, Any]:
-        """What `auction show --json` prints."""
-        return summary.describe(self._record)
+    @abstractmethod
+    def _assess(self, data: Any, options: Any) -> Assessment:
+        """What a report shows of how the model does on labelled data."""
+
+    def _contents(self, data: Any, settings: Mapping[str, Any] | None = None) -> Contents:
+        return Contents(
+            description=self.describe(),
+            rounds=self._record.ledger.arrays(),
+            profile=self._record.profile,
+            score_unit=self._record.family.unit,
+            assessment=None if data is None else self._assess(data, self._read_options(settings)),
+        )
 
     def _read_options(self, settings: Mapping[str, Any] | None = None) -> Any:
         """How to read a later file, as an `_options_type`. `settings` has dotted keys."""
@@ -127,14 +155,6 @@ class Model(ABC):
         lasting = {key: saved[key] for key in _LASTING_OPTIONS if key in saved}
         return read_options(self._options_type, lasting, settings or {})
 
-    def _scores(self, table: Table) -> np.ndarray:
-        """The linear predictor, shape (n, K)."""
-        if not table.rows:
-            return np.empty((0, len(self._record.intercept)), self._record.intercept.dtype)
-        return as_block(Evaluator(table).once(self._folded))
-
     @cached_property
-    def _folded(self) -> Feature:
-        record = self._record
-        terms = zip((term.feature for term in record.terms), record.weights, strict=True)
-        return fold([*terms, *record.background], record.intercept, Column(name=SEQUENCE).of())
+    def _predictor(self) -> Predictor:
+        return Predictor(self._record)

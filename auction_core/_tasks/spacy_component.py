@@ -81,6 +81,6 @@ def _load(path: Path) -> "Tagger":
     from auction_core._tasks.tagging.tagger import Tagger
 
     tagger = Tagger.load(path)
-    if not tagger.model._states.spans:
+    if not tagger.model._decoder.tagset.spans:
         raise ConfigError(f"{path} labels single tokens, so it has no entities for auction_ner")
     return tagger

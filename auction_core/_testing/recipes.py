@@ -3,14 +3,18 @@
 import re
 import tempfile
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from auction_core._api.feature import in_order
+from auction_core._api.final import Coefficients
 from auction_core._api.plugin import Expert
 from auction_core._api.table import DOCUMENT, Table
-from auction_core._model.record import Record, load_record, save_record
+from auction_core._fitting.finish import record_of
+from auction_core._model.parts import Schema
+from auction_core._model.storage import load_record, save_record
 from auction_core._plugins.registry import Registry
 from auction_core._testing.samples import part_of, unfamiliar
 from auction_core._testing.trial import Trial
@@ -61,15 +65,10 @@ def saving(trial: Trial) -> Iterator[str]:
         for kind in unregistered:
             yield f"auction_components() must also return {kind.__name__}, or models cannot load"
     background = [(feature, np.zeros((feature.width, 1))) for feature in trial.features]
-    weights = [np.zeros((term.width, 1)) for term in trial.selection.fit.accepted]
-    record = Record.of(
-        trial.plan,
-        trial.selection,
-        labels=(),
-        weights=weights,
-        intercept=np.zeros(1),
-        background=background,
-    )
+    held = trial.proceeds
+    fitted = Coefficients(intercept=np.zeros(1), weights=(), terms=(), background=background)
+    record = record_of(trial.plan, held.data, fitted, held.ledger, held.stopped)
+    record = replace(record, schema=Schema(target="y", kinds={}, levels={}))
     with tempfile.TemporaryDirectory() as folder:
         save_record(record, path := Path(folder, "saved.model"))
         loaded = [feature for feature, _ in load_record(path, Registry(transforms)).background]

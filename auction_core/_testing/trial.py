@@ -10,13 +10,16 @@ from typing import Any
 import numpy as np
 
 from auction_core._api.errors import PluginError
-from auction_core._api.feature import Feature, bundle
+from auction_core._api.feature import Feature, stack
 from auction_core._api.plugin import Candidate, Expert, Featurizer
+from auction_core._api.response import Response
 from auction_core._api.table import Table
 from auction_core._api.view import Verdict, View
 from auction_core._config.plan import Plan
 from auction_core._engine.queue import _as_offer
-from auction_core._fitting.selection import Problem, Selection, Selector
+from auction_core._fitting.dataset import Dataset
+from auction_core._fitting.selection import Proceeds, Selector
+from auction_core._stats.families.logistic import Binomial
 from auction_core._tasks.auction import Auction
 
 _NAME = "checked"
@@ -29,7 +32,7 @@ class Trial:
     component: Featurizer | Expert
     table: Table
     plan: Plan[Any]
-    selection: Selection
+    proceeds: Proceeds
     features: list[Feature]
 
     @classmethod
@@ -39,13 +42,15 @@ class Trial:
         selector = Selector(replace(plan, featurizers=plan.featurizers | own))
         response = np.random.default_rng(0).permutation(table.rows) % 2
         with warnings.catch_warnings(action="ignore"):
-            selection = selector.select(Problem(table, "binomial", response))
+            proceeds = selector.select(
+                Dataset(table, Binomial(), Response(values=response, labels=(0, 1)))
+            )
         if isinstance(component, Featurizer):
-            given = list(selection.groups[_NAME])
+            given = list(proceeds.groups[_NAME])
         else:
-            given = list(dict.fromkeys(_Rehearsal(component, selection).offers()))
+            given = list(dict.fromkeys(_Rehearsal(component, proceeds).offers()))
         step = -(-len(given) // _MOST_FEATURES) or 1
-        return cls(component, table, plan, selection, given[::step])
+        return cls(component, table, plan, proceeds, given[::step])
 
 
 def plan_of(features: Mapping[str, Any], plugins: Iterable[type]) -> Plan[Any]:
@@ -55,8 +60,8 @@ def plan_of(features: Mapping[str, Any], plugins: Iterable[type]) -> Plan[Any]:
 class _Rehearsal:
     """Tells an expert of every sort of verdict that a real run could bring."""
 
-    def __init__(self, expert: Expert, selection: Selection) -> None:
-        self._expert, self._fit, self._groups = expert, selection.fit, selection.groups
+    def __init__(self, expert: Expert, proceeds: Proceeds) -> None:
+        self._expert, self._fit, self._groups = expert, proceeds.fit, proceeds.groups
         rng = np.random.default_rng(0)
         self._view = View(self._fit.evaluator, self._groups, self._fit, rng)
 
@@ -75,10 +80,10 @@ class _Rehearsal:
         others += [(block[:_ACCEPTED],) for block in blocks if block.width > 1][:1]
         for members in [*others, *own[:2]]:
             own += self._tell(members, accepted=False) + self._tell(members, accepted=True)
-        return map(bundle, own)
+        return map(stack, own)
 
     def _tell(self, members: tuple[Feature, ...], *, accepted: bool) -> list[tuple[Feature, ...]]:
-        if accepted and not self._admit([bundle(members)]):
+        if accepted and not self._admit([stack(members)]):
             return []
         verdict = Verdict(accepted=accepted, features=members, expert=_NAME)
         return _drawn(self._expert.react(self._view, verdict))

@@ -10,10 +10,11 @@ import numpy as np
 from auction_core import Auction, Expert, Feature, Transform, Verdict, View
 from auction_core._api.ledger import Outcome
 from auction_core._api.table import DOCUMENT
+from auction_core._fitting.dataset import Dataset
 from auction_core._fitting.fit import Fit
-from auction_core._fitting.selection import Problem, Selection, Selector
+from auction_core._fitting.selection import Proceeds, Selector
 from auction_core._stats.score_test import Method
-from auction_core._tasks.tagging.model import TaggingModel
+from auction_core._tasks.tagging import training
 
 from .product import METHODS, count_rejections
 from .tables import SIZE_HEADER, print_table, size_cells
@@ -67,8 +68,8 @@ class _Held(Exception):
 
 
 class _AuctionOnly(Selector[Any]):
-    def select(self, problem: Problem) -> Selection:
-        raise _Held(super().select(problem))
+    def select(self, data: Dataset) -> Proceeds:
+        raise _Held(super().select(data))
 
 
 def report(train: Path, dictionary: Path | None, scale: float) -> None:
@@ -86,19 +87,19 @@ def report(train: Path, dictionary: Path | None, scale: float) -> None:
     print_table("One auction with each test", _RUN_HEADER, rows)
 
 
-def _auction(train: Path, dictionary: Path | None, method: Method) -> Selection:
+def _auction(train: Path, dictionary: Path | None, method: Method) -> Proceeds:
     """The preset with one more expert, which lives on the royalties and bids only on nulls."""
     planted = {"use": Planter.kind, "income": "payouts", "bidder": {"use": "finite"}}
     settings = {"auction.test": method, "experts.planted": planted}
     plan = Auction("ner", dictionary=dictionary, settings=settings, plugins=[Planter, Null])._plan
     try:
-        TaggingModel._train(train, _AuctionOnly(plan))
+        training.train(train, _AuctionOnly(plan))
     except _Held as held:
         return held.args[0]
     raise AssertionError("the tagger held no auction")
 
 
-def _run_row(method: Method, selection: Selection) -> list[str]:
+def _run_row(method: Method, selection: Proceeds) -> list[str]:
     rounds = selection.ledger.arrays()
     null = rounds["expert"] == selection.ledger.experts.index("planted")
     accepted, tested = rounds["outcome"] == Outcome.ACCEPTED, rounds["outcome"] != Outcome.SPANNED

@@ -7,13 +7,14 @@ from unittest import mock
 
 import numpy as np
 
-from auction_core import Expert, Feature, Featurizer, View
+from auction_core import Expert, Family, Feature, Featurizer, Response, View
 from auction_core._api.table import Table
 from auction_core._config.document import Document
 from auction_core._config.plan import make_plan
 from auction_core._config.schema import Config
+from auction_core._fitting.dataset import Dataset
 from auction_core._fitting.fit import Fit
-from auction_core._fitting.selection import Problem, Selection, Selector
+from auction_core._fitting.selection import Proceeds, Selector
 from auction_core._plugins.registry import Registry
 from auction_core._stats import regression
 from auction_core._stats.score_test import Method, ScoreTest
@@ -43,6 +44,9 @@ class Known(Featurizer):
         return [view.column("locked")]
 
 
+_REGISTRY = Registry([InOrder, Known])
+
+
 def selector_for(rules: Mapping[str, Any], *, bidding: bool) -> Selector[Config]:
     """With `finite` bids nearly all wealth is staked on nulls, the worst case for the promise."""
     expert = {"use": InOrder.kind, "bidder": {"use": "finite"}, "revisit": True}
@@ -52,30 +56,25 @@ def selector_for(rules: Mapping[str, Any], *, bidding: bool) -> Selector[Config]
     config = Document(
         {"task": "generated", "auction": auction, "features": features, "experts": experts}
     )
-    return Selector(
-        make_plan(config, Registry([InOrder, Known]), ["generated"], lambda task: Config)
-    )
+    return Selector(make_plan(config, _REGISTRY, ["generated"], lambda task: Config))
 
 
 def select(
     selector: Selector[Config], case: Case, world: World, nulls: np.ndarray | None = None
-) -> Selection:
+) -> Proceeds:
     """Draw a response. Hold an auction of the signals and `nulls`, or else lock the signals."""
     if nulls is None:
         table = Table({"locked": world.columns})
     else:
         locked, signals = np.split(world.columns, [-SIGNALS], axis=1)
         table = Table({"locked": locked, "signals": signals, "nulls": nulls.T})
-    problem = Problem(
-        table,
-        world.family,
-        world.response(),
-        weights=world.weights,
-        clusters=world.clusters,
-        dtype=case.dtype,
+    family, values = _REGISTRY.find(Family, world.family)(), world.response()
+    labels = tuple(range(max(values.max() + 1, 2))) if family.classes else ()
+    response = Response(
+        values=values, labels=labels, weights=world.weights, clusters=world.clusters
     )
     with _as_if_large(case.rough):
-        return selector.select(problem)
+        return selector.select(Dataset(table, family, response, case.dtype))
 
 
 def count_rejections(fit: Fit, nulls: np.ndarray, method: Method) -> np.ndarray:

@@ -7,7 +7,7 @@ from pydantic import BaseModel
 from auction_core import PluginError, Transform
 from auction_core._api.component import decode, encode
 from auction_core._api.evaluator import Evaluator
-from auction_core._api.feature import bundle
+from auction_core._api.feature import stack
 from auction_core._api.linear import fold
 from auction_core._api.table import DOCUMENT, SEQUENCE, Table
 from auction_core._api.values import as_block, dense
@@ -139,7 +139,7 @@ def every_form_of_term():
         BLOCK.shift(1, within=sequences), MentionIds().of(WORD, documents)
     )
     return [
-        *(A, BLOCK[2], BLOCK[:3], A * BLOCK, bundle([A, BLOCK[1:3], words[0]])),
+        *(A, BLOCK[2], BLOCK[:3], A * BLOCK, stack([A, BLOCK[1:3], words[0]])),
         *(words, words[1], words.shift(-1, within=sequences)[2], words[0] * B),
         *(smooth[1], smooth[2:], elsewhere[:2], Hinge(knot=0).of(smooth[0])),
     ]

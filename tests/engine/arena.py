@@ -7,13 +7,15 @@ import warnings
 import numpy as np
 from hypothesis import settings
 from hypothesis import strategies as st
+from stats.samples import FAMILIES, response_of
 
 from auction_core import AuctionWarning, Bidder, Expert, Featurizer, Transform
 from auction_core._api.table import Table
 from auction_core._config.document import Document
 from auction_core._config.plan import make_plan
 from auction_core._config.schema import Config
-from auction_core._fitting.selection import Problem, Selector
+from auction_core._fitting.dataset import Dataset
+from auction_core._fitting.selection import Selector
 from auction_core._plugins.registry import Registry
 
 ROWS, WIDTH = 300, 24
@@ -108,7 +110,9 @@ def problem(family="gaussian", *, seed=0, rows=ROWS, clustered=False, dtype=np.f
     cuts = {"binomial": [0], "multinomial": [-1, 1]}
     response = np.digitize(y, cuts[family]) if family in cuts else y
     clusters = np.arange(rows) // 3 if clustered else None
-    return Problem(Table({"x": x}), family, response, clusters=clusters, dtype=dtype)
+    return Dataset(
+        Table({"x": x}), FAMILIES[family], response_of(family, response, clusters=clusters), dtype
+    )
 
 
 def listed(*columns, counted=True, **terms):
@@ -139,7 +143,7 @@ def selector(experts, *, plugins=(), checkpoint=None, locked=(), **rules):
 
 
 def hold(experts, data=None, **options):
-    """The Selection of one auction, which no plugin may stop."""
+    """The Proceeds of one auction, which no plugin may stop."""
     auctioneer = selector(experts, **options)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", AuctionWarning)

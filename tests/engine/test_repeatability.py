@@ -68,7 +68,7 @@ def test_a_checkpoint_resumes_to_the_same_ledger(auction, seconds):
 def test_resuming_tests_only_the_accepted_again(tmp_path):
     first = ledger(EXPERTS, checkpoint=tmp_path / "run")
     with mock.patch.object(
-        judge.Judge, "rule", autospec=True, side_effect=judge.Judge.rule
+        judge.RowJudge, "rule", autospec=True, side_effect=judge.RowJudge.rule
     ) as rule:
         assert_frame_equal(ledger(EXPERTS, checkpoint=tmp_path / "run"), first)
     assert rule.call_count == (first.outcome == "accepted").sum() < len(first)

@@ -24,7 +24,7 @@ OPTIONS = {
 ENTRIES = [
     entry
     for entry in Registry().entries()
-    if entry.role not in ("transform", "reader") and entry.package.name == "feature-auction"
+    if entry.role in ("expert", "featurizer", "bidder") and entry.package.name == "feature-auction"
 ]
 
 

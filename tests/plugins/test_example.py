@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from auction_core import Auction, Expert
+from auction_core import Auction, Expert, Model
 from auction_core._plugins.registry import Registry
 from auction_core.testing import check_component
 
@@ -105,3 +105,24 @@ class Uncounted(Expert):
 )
 def test_each_conforms(components, kind, options):
     check_component(components[kind](**options))
+
+
+def test_its_probit_fits_saves_and_predicts_as_statsmodels_does(components, tmp_path):
+    import statsmodels.api as sm
+
+    rng = np.random.default_rng(0)
+    x = pd.DataFrame(rng.normal(size=(1000, 4)), columns=list("abcd"))
+    late = 0.8 * x["a"] - 0.5 * x["b"] + rng.normal(size=1000) > 0.5
+    config = {
+        "task": "table",
+        "features": {"inputs": {"use": "columns"}},
+        "experts": {"raw": {"use": "raw", "options": {"group": "inputs"}}},
+        "model": {"family": "example.probit", "shrinkage": False},
+    }
+    Auction(config).fit(x.assign(late=late)).save(tmp_path / "m")
+    model = Model.load(tmp_path / "m")
+    peer = sm.Probit(late, sm.add_constant(x[["a", "b"]])).fit(disp=False)
+    assert model.terms == ["a", "b"]
+    np.testing.assert_allclose(model.predict_proba(x)[:, 1], peer.predict(), atol=1e-3)
+    assert "The probit of late = True" in model.summary()
+    assert model.evaluate(x.assign(late=late))["log_loss"] == pytest.approx(-peer.llf / 1000, 1e-4)

@@ -100,7 +100,7 @@ def results():
     for name, attributes in (found | {"Span": corpus.spans()[0]._fields}).items():
         yield from (f"attribute {name}.{key}" for key in attributes if key[0] != "_")
     yield from (f"ledger {name.partition('.')[0]}" for name in fitted.model_.ledger)
-    yield from paths("show --json: ", fitted.model_._describe() | {"plugins": None})
+    yield from paths("show --json: ", fitted.model_.describe() | {"plugins": None})
 
 
 def surface():

@@ -8,8 +8,7 @@ from sklearn.metrics import confusion_matrix, precision_recall_fscore_support
 from statsmodels.stats.proportion import proportion_confint
 
 from auction_core import Auction, AuctionWarning, Featurizer, Model, Transform
-from auction_core._tasks.reporting import tallies, views
-from auction_core._tasks.reporting.profile import profile_of
+from auction_core._tasks.reporting import tallies
 from auction_core._tasks.tagging.generated import generated_corpus
 from auction_core.text import Corpus
 
@@ -48,7 +47,7 @@ def test_entity_confusions_add_up_to_the_overall_scores(tagger):
     tags = [[change.get(at % 7, str)(tag) for tag in s.tags] for at, s in enumerate(corpus)]
     corpus = Corpus.from_sentences([s.tokens for s in corpus], tags)
     with pytest.warns(AuctionWarning, match="ANIMAL"):
-        assessment = views._contents(tagger.model, corpus).assessment
+        assessment = tagger.model._contents(corpus).assessment
     counts, labels = assessment.confusions.counts, assessment.confusions.labels
     assert labels == ["ANIMAL", "LOC", "ORG", "PER", "(none)"]
     assert counts[0, 3] > 0 and counts[4].sum() > 0
@@ -64,7 +63,7 @@ def test_effects_and_shapes_are_those_of_the_planted_signal(tmp_path):
     frame = pd.DataFrame({"x": x, "town": town})
     frame["y"] = 3 * x + 4 * (town == "Bath") + rng.normal(0, 0.1, 2000)
     Auction(RAW).fit(frame).save(tmp_path / "m")
-    profile = profile_of(Model.load(tmp_path / "m")._record)
+    profile = Model.load(tmp_path / "m")._record.profile
     sizes = [3 * x.std(), 4 * (town == "Bath").std()]
     np.testing.assert_allclose([effect.size for effect in profile.effects], sizes, rtol=0.01)
     line, bars = profile.shapes
@@ -79,7 +78,7 @@ def test_an_interaction_is_drawn_as_a_curve_for_each_third():
     a, b, noise = np.random.default_rng(0).uniform(-1, 1, (3, 3000))
     config = {**RAW, "experts": {"pairs": {"use": "interactions", "options": {"group": "inputs"}}}}
     model = Auction(config).fit({"a": a, "b": b, "y": 3 * a * b + noise / 10})
-    shape = profile_of(model._record).shapes[0]
+    shape = model._record.profile.shapes[0]
     assert shape.title == "a × b"
     slopes = [np.polyfit(*np.transpose(curve.points), 1)[0] for curve in shape.curves]
     np.testing.assert_allclose(slopes, [-2, 0, 2], atol=0.25)
@@ -96,7 +95,7 @@ def test_a_neighbours_shape_shows_the_neighbours_word():
         },
         "experts": {"raw": {"use": "raw", "options": {"group": "before"}}},
     }
-    (shape,) = profile_of(Auction(config).fit(Corpus.from_sentences(names, tags))._record).shapes
+    (shape,) = Auction(config).fit(Corpus.from_sentences(names, tags))._record.profile.shapes
     assert (shape.title, shape.bars[0][0]) == ("word@-1", "Dr → S-PER")
 
 
@@ -117,7 +116,7 @@ class Memorising(Featurizer):
 
 
 def test_a_term_that_fails_on_the_sample_does_not_cost_the_fit(monkeypatch):
-    monkeypatch.setattr("auction_core._tasks.reporting.tagged.SAMPLE_ROWS", 50)
+    monkeypatch.setattr("auction_core._tasks.tagging.assessment.SAMPLE_ROWS", 50)
     corpus = Corpus.from_sentences([["in", "Paris"]] * 100, [["O", "B-LOC"]] * 100)
     config = {**RAW, "task": "tagging", "features": {"inputs": {"use": Memorising.kind}}}
     with pytest.warns(AuctionWarning, match="test.memorised.v1"):

@@ -7,10 +7,10 @@ import pytest
 from matplotlib.figure import Figure
 from report.pages import AWKWARD, RAW, Page
 
-from auction_core import Auction, AuctionWarning, ConfigError, DataError
+from auction_core import Auction, AuctionWarning, ConfigError, DataError, Model
 from auction_core._report import plots, style
-from auction_core._tasks.reporting import views
 from auction_core._tasks.tagging.generated import generated_corpus
+from auction_core.files import read_archive, write_archive
 
 
 @pytest.fixture(scope="module")
@@ -96,7 +96,7 @@ def test_a_million_rounds_make_a_small_picture_that_keeps_each_acceptance(awkwar
         "loss": np.linspace(1, 0.5, count),
         "wealth": rng.random((count, 3)),
     }
-    figure = plots.draw("run", replace(views._contents(awkward[0], None), rounds=rounds))
+    figure = plots.draw("run", replace(awkward[0]._contents(None), rounds=rounds))
     refused, accepted = (dots.get_offsets() for dots in figure.axes[2].collections)
     assert accepted.tolist() == [[at + 1, rounds["bid"][at]] for at in won]
     assert len(refused) < count / 20
@@ -133,6 +133,9 @@ def test_a_notebook_gets_a_card_and_a_picture(awkward):
 
 def test_a_damaged_profile_is_our_own_error(awkward, tmp_path):
     model, _ = awkward
-    extras = {**model._record.extras, "profile": {"effects": [{"size": "big"}]}}
+    model.save(path := tmp_path / "m")
+    meta, arrays, version = read_archive(path, kind="model", version=99)
+    meta["parts"]["profile"] = {"effects": [{"size": "big"}]}
+    write_archive(path, kind="model", version=version, meta=meta, arrays=arrays)
     with pytest.raises(DataError, match="damaged"):
-        type(model)(replace(model._record, extras=extras)).report(tmp_path / "r.html")
+        Model.load(path)

@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 from auction_core import Auction
-from auction_core._tasks.reporting import views
 from auction_core.text import Corpus
 
 RAW = {"raw": {"use": "raw", "options": {"group": "words"}}}
@@ -21,7 +20,7 @@ TEXTS = [f"sat {word} {noun}" for word, noun in zip(WORDS, NOUNS, strict=True)]
 
 def assessed(task, features, data, **sections):
     model = Auction({"task": task, "features": features, "experts": RAW, **sections}).fit(data)
-    assessment = views._contents(model, data).assessment
+    assessment = model._contents(data).assessment
     assert assessment.scores == model.evaluate(data)
     return assessment
 

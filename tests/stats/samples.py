@@ -2,10 +2,13 @@
 
 import numpy as np
 
-from auction_core._stats.families import FAMILIES
+from auction_core import Response
+from auction_core._stats.families.gaussian import Gaussian
+from auction_core._stats.families.logistic import Binomial, Multinomial
 from auction_core._stats.regression import Regression, Sample
 from auction_core._stats.score_test import ScoreTest
 
+FAMILIES = {family.kind: family for family in (Gaussian(), Binomial(), Multinomial())}
 CLASSES = {"binomial": 2, "multinomial": 3}
 
 
@@ -27,10 +30,17 @@ def unequal_clusters(rows, count, seed=0):
 
 
 def fitted(family, x, response, *, ridge=0.0, dtype=float, **sample):
-    y = FAMILIES[family].encode(response)
-    return Regression(FAMILIES[family], Sample(y, **sample), x.astype(dtype), ridge=ridge)
+    y = FAMILIES[family].encode(response_of(family, response), float)
+    return Regression(
+        FAMILIES[family], Sample(y, **sample, width=y.shape[1]), x.astype(dtype), ridge=ridge
+    )
 
 
 def p_value(fit, z, method="robust"):
     block = z.reshape(len(z), -1).astype(fit.y.dtype)
     return ScoreTest(fit, method).p_value(fit.basis.remove(block).values, block.T)
+
+
+def response_of(family, values, **more):
+    labels = tuple(range(values.max() + 1)) if FAMILIES[family].classes else ()
+    return Response(values=values, labels=labels, **more)

@@ -8,7 +8,7 @@ from auction_core._stats.leave_out import leave_out
 
 
 def left_out(fit, clusters):
-    residuals = (fit.y - fit.mean) * fit.weights[:, None]
+    residuals = fit.residuals * fit.weights[:, None]
     return leave_out(residuals, fit.basis.vectors, fit.basis.weights, clusters)[:, 0] / fit.weights
 
 
@@ -34,7 +34,7 @@ def test_logistic_residuals_come_most_of_the_way_to_literal_refits(clustered):
         expected[out] = y[out] - sm.Logit(y[~out], x[~out]).fit(disp=False).predict(x[out])
     fit = fitted("binomial", x, y)
     gap = np.linalg.norm(left_out(fit, clusters if clustered else None) - expected)
-    assert gap < 0.15 * np.linalg.norm(y - fit.mean[:, 0] - expected)
+    assert gap < 0.15 * np.linalg.norm(fit.residuals[:, 0] - expected)
 
 
 @pytest.mark.parametrize("dtype", [np.float64, np.float32])
@@ -44,4 +44,4 @@ def test_a_column_that_lives_in_one_cluster_leaves_residuals_small(size, dtype):
     clusters = np.arange(120) // size
     fit = fitted("gaussian", np.column_stack([x, clusters == 0]), y, dtype=dtype)
     found = left_out(fit, clusters if size > 1 else None)
-    assert np.abs(found).max() < 2 * np.abs(y - fit.mean[:, 0]).max()
+    assert np.abs(found).max() < 2 * np.abs(fit.residuals[:, 0]).max()

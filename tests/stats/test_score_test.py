@@ -149,4 +149,4 @@ def test_a_near_copy_of_the_model_gets_no_credit_for_undoing_the_ridge(indicator
 def test_an_exact_fit_leaves_no_evidence():
     x, _ = draw("gaussian")
     fit = fitted("gaussian", x, x @ [1e6, 2, -3, 0.1])
-    assert p_value(fit, (fit.y - fit.mean)[:, 0] * 1e10 + x[:, 1] ** 2) > 0.1
+    assert p_value(fit, fit.residuals[:, 0] * 1e10 + x[:, 1] ** 2) > 0.1

@@ -18,7 +18,7 @@ def locked(frame, use, **options):
 
 
 def values(model, frame):
-    names = [row["name"] for row in model._describe()["coefficients"][1:]]
+    names = [row["name"] for row in model.describe()["coefficients"][1:]]
     return pd.DataFrame(model._term_values(model._load(frame)), frame.index, names)
 
 

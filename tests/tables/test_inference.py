@@ -18,7 +18,7 @@ def data():
 
 
 def column(estimator, key):
-    return np.array([row[key] for row in estimator.model_._describe()["coefficients"]])
+    return np.array([row[key] for row in estimator.model_.describe()["coefficients"]])
 
 
 def test_weighted_errors_are_hc3(data):
@@ -58,7 +58,7 @@ def test_shrinkage_scales_what_each_term_adds(data):
     plain = AuctionRegressor(settings={"model.shrinkage": False}).fit(x, y)
     design = plain.to_statsmodels().model.exog
     nested = [sm.OLS(y, design[:, :q]).fit().fittedvalues for q in range(1, design.shape[1] + 1)]
-    t = stats.norm.isf([term["p_value"] / 2 for term in plain.model_._describe()["terms"]])
+    t = stats.norm.isf([term["p_value"] / 2 for term in plain.model_.describe()["terms"]])
     assert len(t) >= 2
     np.testing.assert_allclose(plain.predict(x), nested[-1])
     np.testing.assert_allclose(shrunk.predict(x), nested[0] + (1 - t**-2) @ np.diff(nested, axis=0))

@@ -24,7 +24,7 @@ def fit(data, config="table", **settings):
 
 def test_a_linear_truth_gives_a_linear_formula(loans):
     model = fit(loans)
-    found = {row["name"]: row for row in model._describe()["coefficients"]}
+    found = {row["name"]: row for row in model.describe()["coefficients"]}
     for name, truth in {"debt": 0.5, "income": -0.3, "[region = west]": 4}.items():
         assert found[name]["coefficient"] == pytest.approx(
             truth, abs=4 * found[name]["robust_error"]
@@ -40,7 +40,7 @@ def test_a_saved_model_predicts_the_same_alone_and_in_a_batch(loans, tmp_path):
     np.testing.assert_array_equal(loaded.predict(loans), model.predict(loans))
     np.testing.assert_allclose(loaded.predict(loans[7:8]), model.predict(loans)[7:8])
     assert loaded.summary() == model.summary()
-    assert json.dumps(loaded._describe(), allow_nan=False)
+    assert json.dumps(loaded.describe(), allow_nan=False)
 
 
 @pytest.mark.parametrize(
@@ -138,7 +138,7 @@ def test_ids_constants_and_duplicates_are_ignored_and_named(loans, caplog):
 def test_forced_and_excluded_columns(loans):
     model = fit(loans, data__force="noise", data__exclude=["debt"])
     assert model.terms[0] == "noise"
-    assert model._describe()["terms"][0]["expert"] is None
+    assert model.describe()["terms"][0]["expert"] is None
     assert not model.ledger.candidate.str.contains("debt").any()
 
 
@@ -178,7 +178,7 @@ def test_separation_gives_finite_coefficients_and_names_the_term(loans):
     frame = loans.assign(loss=loans.debt > 15)
     with pytest.warns(AuctionWarning, match="perfect separation by 'debt'"):
         model = fit(frame, PLAIN)
-    assert json.dumps(model._describe(), allow_nan=False)
+    assert json.dumps(model.describe(), allow_nan=False)
     assert model.evaluate(frame)["accuracy"] > 0.98
 
 

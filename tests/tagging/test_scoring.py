@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from auction_core._formats.text.schemes import Span, to_spans
 from auction_core._tasks.tagging.scoring import span_scores
-from auction_core._tasks.tagging.states import States
+from auction_core._tasks.tagging.tagset import Tagset
 from auction_core.text import Corpus
 
 TAGS = st.sampled_from(["O", "O", "B-A", "I-A", "B-B", "I-B"])
@@ -53,14 +53,14 @@ def test_tokens_get_part_credit_and_a_dropped_span_is_a_miss():
 @given(st.lists(TAGS, max_size=12))
 def test_chain_states_hold_the_spans_and_take_only_legal_steps(tags):
     corpus = Corpus.from_sentences([["w"] * (len(tags) + 1)], [["B-A", *tags]])
-    states = States.of(corpus)
+    states = Tagset.of(corpus)
     path = states.encode(corpus)
     assert states.to_spans(path) == corpus.spans() == to_spans(states.to_tags(path), [0], "iob2")
     assert states.legal()[[-1, *path], [*path, -1]].all()
 
 
 def test_an_open_span_must_go_on_with_its_own_label():
-    states = States(("A", "B"), spans=True)
+    states = Tagset(("A", "B"), spans=True)
     names = [*states.names, "edge"]
     after = {
         a: {b for b, ok in zip(names, row, strict=True) if ok}

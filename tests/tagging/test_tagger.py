@@ -12,7 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from auction_core import Auction, AuctionError, AuctionWarning, ConfigError, DataError, Model
-from auction_core._tasks.tagging import model as tagging
+from auction_core._tasks.tagging import decoder as tagging
 from auction_core._tasks.tagging.generated import generated_corpus
 from auction_core.text import Corpus, Tagger
 from featurizers import AttributeDictionary
@@ -63,7 +63,7 @@ def test_offsets_index_the_users_own_string(tagger, text):
 def test_a_saved_model_predicts_what_the_live_one_did(tagger, reloaded, documents):
     corpus = corpus_of(documents)
     np.testing.assert_array_equal(
-        reloaded.model._decode(corpus)[1], tagger.model._decode(corpus)[1]
+        reloaded.model._decoder.decode(corpus)[1], tagger.model._decoder.decode(corpus)[1]
     )
     assert reloaded.predict(corpus) == tagger.predict(corpus)
 
@@ -71,16 +71,16 @@ def test_a_saved_model_predicts_what_the_live_one_did(tagger, reloaded, document
 @seeded
 @given(DOCUMENTS.filter(bool))
 def test_a_document_scores_the_same_alone_as_in_a_batch(tagger, documents):
-    alone = [tagger.model._decode(corpus_of([document]))[1] for document in documents]
-    together = tagger.model._decode(corpus_of(documents))[1]
+    alone = [tagger.model._decoder.decode(corpus_of([document]))[1] for document in documents]
+    together = tagger.model._decoder.decode(corpus_of(documents))[1]
     np.testing.assert_allclose(together, np.concatenate(alone), atol=1e-3)
 
 
 def test_long_input_is_cut_only_between_documents(tagger, monkeypatch):
-    whole = tagger.model._decode(TEST)[1]
+    whole = tagger.model._decoder.decode(TEST)[1]
     monkeypatch.setattr(tagging, "_CHUNK_TOKENS", 100)
     assert len(tagging._chunks(TEST)) > 5
-    np.testing.assert_allclose(tagger.model._decode(TEST)[1], whole, atol=1e-3)
+    np.testing.assert_allclose(tagger.model._decoder.decode(TEST)[1], whole, atol=1e-3)
 
 
 @seeded
@@ -134,7 +134,7 @@ def test_the_caseless_presets_ignore_capitals(preset):
     assert caseless.predict(shouted) == caseless.predict(TEST)
     assert caseless.evaluate(shouted)["f1"] > 0.7
     if preset == "ner-latent":
-        assert caseless.model._describe()["background_columns"] == 0
+        assert caseless.model.describe()["background_columns"] == 0
         assert not re.search(r"\[(lower|shape|prefix|suffix|word)", " ".join(caseless.model.terms))
 
 
@@ -156,7 +156,9 @@ def test_a_seed_fixes_the_model_and_a_dictionary_may_be_an_object(tmp_path):
     dictionary = AttributeDictionary.build([sentence.tokens for sentence in train], rank=10)
     first, second = (Tagger(dictionary=dictionary, settings=QUICK).fit(train) for _ in range(2))
     assert first.model.ledger.equals(second.model.ledger)
-    np.testing.assert_array_equal(first.model._decode(TEST)[1], second.model._decode(TEST)[1])
+    np.testing.assert_array_equal(
+        first.model._decoder.decode(TEST)[1], second.model._decoder.decode(TEST)[1]
+    )
 
 
 def test_a_handful_of_sentences_gives_a_warning_and_a_model_that_works():

@@ -8,9 +8,10 @@ from scipy import optimize, sparse, special, stats
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.linear_model import LogisticRegression
 from sklearn.svm import LinearSVC
+from stats.samples import FAMILIES
 
 from auction_core._stats.blend import fit_blend
-from auction_core._stats.families import FAMILIES
+from auction_core._stats.designs import Stored
 from featurizers.documents._margin import fit_margins
 from featurizers.documents.classifiers import Centroid, NaiveBayes, Perceptron, Regression, Svm
 from featurizers.documents.gaussian import Fisher, Gaussian
@@ -127,7 +128,7 @@ def test_blend_minimises_its_stated_objective():
         return penalty / 2 - logs[np.arange(90), y].sum()
 
     blend = fit_blend(
-        FAMILIES["multinomial"], np.eye(3)[y], np.ones(90), [opinion], [block], ridge=3
+        FAMILIES["multinomial"], np.eye(3)[y], np.ones(90), [opinion], [Stored(block)], ridge=3
     )
     found = np.concatenate([blend.shares, blend.intercept, blend.weights[0][0]])
     np.testing.assert_allclose(found, optimize.minimize(objective, np.zeros(7)).x, atol=5e-3)

@@ -5,7 +5,7 @@ import pytest
 from scipy import special, stats
 
 from auction_core import AuctionWarning, ConfigError, DataError
-from auction_core._tasks.cloze.next_word import NextWord, _latent_model
+from auction_core._tasks.cloze.next_word import _latent_model, fit_next_word
 from auction_core.text import Cloze, SenseClassifier
 
 CHOICES = {"model.choices": ["in", "on", "with"]}
@@ -87,7 +87,7 @@ def test_suggestions(cloze, tmp_path):
 
 def test_without_states_the_next_word_is_kneser_ney():
     lines = [["a", "b", "c"], ["a", "b", "c"], ["a", "b", "d"], ["e", "b", "c"]]
-    model = NextWord.fit(lines, 10, lambda words: np.zeros((len(words), 1)))
+    model = fit_next_word(lines, 10, lambda words: np.zeros((len(words), 1)))
     chances = model.probabilities(model.triples(lines[:1])[2:, :2])[0]
     # Of the 6 distinct bigrams, one ends in c. Two words precede "b c", and one "b d".
     bigram = (2 - 0.8) / 3 + 0.8 * 2 / 3 * (1 / 6)

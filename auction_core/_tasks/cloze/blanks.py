@@ -12,10 +12,10 @@ from auction_core._formats.opening import format_suffix, read_lines
 from auction_core._formats.options import GridOptions
 from auction_core._formats.tables.reading import SUFFIXES, find_column, read_table
 from auction_core._formats.text.sentences import Splitter
-from auction_core._tasks.cloze.config import NORMAL
-from auction_core._tasks.documents.model import LABEL, is_table
-from auction_core._tasks.documents.texts import TEXT
-from auction_core._tasks.senses.marks import INDEX, TOKENS, Mark
+from auction_core._model.next_word import NORMAL
+from auction_core._tasks.rows.marks import INDEX, TOKENS, Mark
+from auction_core._tasks.rows.readers import is_table
+from auction_core._tasks.rows.texts import LABEL, TEXT
 
 BLANK = Mark(re.compile(r"(?<!_)_{3,}+()"), "blank, written ___")
 

@@ -5,12 +5,10 @@ from typing import ClassVar
 from pydantic import Field, field_validator
 
 from auction_core._api.plugin import Group
-from auction_core._api.tokenizer import Tokenizer
 from auction_core._config.schema import Data
 from auction_core._formats.options import GridOptions
+from auction_core._model.next_word import NORMAL
 from auction_core._tasks.documents.config import BlendOptions, DocumentConfig
-
-NORMAL = Tokenizer(fold_digits=False)
 
 
 class ClozeData(GridOptions, Data):

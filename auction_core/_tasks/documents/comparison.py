@@ -14,10 +14,10 @@ from auction_core._fitting.scorer import assign_folds
 from auction_core._formats.opening import PathLike
 from auction_core._formats.tables.reading import Columns, find_column
 from auction_core._tasks.auction import Auction
-from auction_core._tasks.documents.blending import classifiers_of
+from auction_core._tasks.documents.classifiers import classifiers_of
 from auction_core._tasks.documents.config import DocumentConfig
-from auction_core._tasks.documents.model import LABEL
-from auction_core._tasks.table import inputs
+from auction_core._tasks.rows import inputs
+from auction_core._tasks.rows.texts import LABEL
 
 _TASKS = ("documents", "ratings", "senses")
 _PARTS = 5
@@ -42,7 +42,7 @@ def compare_classifiers(
     if plan.config.task not in _TASKS:
         raise ConfigError(f"compare works for {', '.join(_TASKS)}, not for {plan.config.task}")
     columns = inputs.load(data, plan.config.data)
-    training, held = (columns, test) if test else _split(columns, plan.config)
+    training, held = (columns, test) if test else _split(columns, plan)
     for name in [*classifiers_of(plan), None]:
         chosen = {**settings, "model.classifier": name}
         started = time.perf_counter()
@@ -55,10 +55,10 @@ def compare_classifiers(
     return results
 
 
-def _split(columns: Columns, config: DocumentConfig) -> tuple[Columns, Columns]:
-    source, options = columns.grid.problems.name, config.data
+def _split(columns: Columns, plan: Plan[DocumentConfig]) -> tuple[Columns, Columns]:
+    source, options = columns.grid.problems.name, plan.config.data
     target = find_column(columns, options.target or LABEL, source=source)
-    if config.model.family != "gaussian":
+    if plan.family and plan.family.classes:
         inputs.keep_spellings(columns, target, options)
     rows = inputs.labelled_rows(columns, target)
     if len(rows) < 2 * _PARTS:

@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from auction_core._api.plugin import Group
-from auction_core._tasks.table.config import Names, ResponseOptions, TableConfig, TableData
+from auction_core._tasks.rows.config import Names, ResponseOptions, RowConfig, TableData
 
 
 class DocumentData(TableData):
@@ -25,9 +25,9 @@ class BlendOptions(ResponseOptions):
     """The final fit's penalty on the terms that are not a classifier's scores."""
 
 
-class DocumentConfig(TableConfig):
+class DocumentConfig(RowConfig):
     data: DocumentData = DocumentData()
-    model: BlendOptions = BlendOptions()  # type: ignore[assignment]
+    model: BlendOptions = BlendOptions()
 
 
 class RatingOptions(BlendOptions):

@@ -9,12 +9,14 @@ import numpy as np
 from auction_core._api.errors import DataError
 from auction_core._formats.opening import PathLike
 from auction_core._formats.problems import quote
-from auction_core._tasks.documents.explanation import Explanation
-from auction_core._tasks.documents.model import LABEL, DocumentModel, RatingModel, is_table, sized
-from auction_core._tasks.documents.texts import TEXT
+from auction_core._tasks.documents.model import DocumentModel, RatingModel
 from auction_core._tasks.facade import Facade
+from auction_core._tasks.rows.explanation import Explanation
+from auction_core._tasks.rows.readers import is_table, sized
+from auction_core._tasks.rows.text_model import TextModel
+from auction_core._tasks.rows.texts import LABEL, TEXT
 
-M = TypeVar("M", bound=DocumentModel)
+M = TypeVar("M", bound=TextModel)
 
 
 class _OfTexts(Facade[M]):
@@ -40,8 +42,8 @@ class Labelled(_OfTexts[M]):
 
     def evaluate(self, data: Any, labels: Iterable[Any] | None = None) -> dict[str, float]:
         """The scores that `auction evaluate --json` prints. The arguments are those of `fit`."""
-        target = self.model._record.extras["target"]
-        return self.model.evaluate(_with_labels(data, labels, target, self.model._named))
+        target = self.model._schema.target
+        return self.model.evaluate(_with_labels(data, labels, target, self.model._rows.named))
 
 
 class Classifying(_OfTexts[M]):

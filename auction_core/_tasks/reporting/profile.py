@@ -6,19 +6,17 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
-from pydantic import ValidationError
 
-from auction_core._api.errors import AuctionError, AuctionWarning, DataError
+from auction_core._api.errors import AuctionError, AuctionWarning
 from auction_core._api.evaluator import Evaluator
 from auction_core._api.feature import Feature
 from auction_core._api.values import as_block, dense
+from auction_core._model.profile import Calibration, Effect, Profile, Shape
 from auction_core._model.record import Record
-from auction_core._report.contents import Calibration, Effect, Profile, Shape
 from auction_core._tasks.reporting.shapes import Axis, axes_of, shape_of
 
 SAMPLE_ROWS = 10_000
 _SHAPES = 12
-_KEY = "profile"
 
 
 def with_profile(
@@ -35,17 +33,7 @@ def with_profile(
         message = f"the model fails on a sample of its own training data: {error}"
         warnings.warn(message, AuctionWarning, stacklevel=2)
         return record
-    return replace(record, extras={**record.extras, _KEY: profile.model_dump()})
-
-
-def profile_of(record: Record) -> Profile:
-    try:
-        profile = Profile.model_validate(record.extras.get(_KEY, {}))
-    except ValidationError as error:
-        raise DataError("the model file is damaged: its profile cannot be read") from error
-    if len(profile.effects) not in (0, len(record.terms)):
-        raise DataError("the model file is damaged: its profile does not fit its terms")
-    return profile
+    return replace(record, profile=profile)
 
 
 def _of_terms(

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from auction_core._api.feature import Feature, Shift, _Private
-from auction_core._report.contents import Curve, Shape
+from auction_core._model.profile import Curve, Shape
 
 _POINTS, _STRATUM_POINTS, _CURVES, _BARS = 40, 8, 3, 10
 _FEWEST_ROWS = 3  # in a level, which also keeps ids and free text out of the model's file

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from auction_core._report.contents import Bin, Calibration, Confusions
+from auction_core._model.profile import Bin, Calibration
+from auction_core._report.contents import Confusions
 
 _Z = 1.96
 _NONE = "(none)"

@@ -1,7 +1,7 @@
 """The keys of a config for word senses."""
 
 from auction_core._tasks.documents.config import DocumentConfig
-from auction_core._tasks.table.config import TableData
+from auction_core._tasks.rows.config import TableData
 
 
 class SenseConfig(DocumentConfig):

@@ -1,6 +1,6 @@
 """A table model's formula: a coefficient for each column, in the data's own units."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -26,9 +26,10 @@ def describe(record: Record) -> list[dict[str, Any]]:
     """
     names = [INTERCEPT, *column_names(term.feature for term in record.terms)]
     used = np.vstack([record.intercept, *record.weights])
-    if "errors" not in record.extras:
-        return [{"name": n, "coefficient": c} for n, c in zip(names, used.tolist(), strict=True)]
-    columns = used[:, 0], record.extras["estimates"][:, 0], record.extras["errors"]
+    if record.estimates is None or record.estimates.errors is None:
+        values = used[:, 0] if used.shape[1] == 1 else used
+        return [{"name": n, "coefficient": c} for n, c in zip(names, values.tolist(), strict=True)]
+    columns = used[:, 0], record.estimates.unshrunk[:, 0], record.estimates.errors
     return [
         {"name": name, "coefficient": coefficient, "refit": refit, "robust_error": error}
         for name, coefficient, refit, error in zip(
@@ -37,17 +38,22 @@ def describe(record: Record) -> list[dict[str, Any]]:
     ]
 
 
-def as_lines(rows: Sequence[dict[str, Any]], target: str, labels: Sequence[Any]) -> list[str]:
-    if len(labels) > _MOST_CLASSES:
-        return [f"`auction show --json` has the coefficients of all {len(labels):,} classes."]
-    if len(labels) > 2:
-        cells = [[*(f"{value:+.4g}" for value in row["coefficient"]), row["name"]] for row in rows]
-        table = aligned([*map(as_text, labels), "term"], cells, ">" * len(labels) + "<")
-        return [f"The score of each class of {target} is the sum of:", *table]
-    outcome = f"The log-odds of {target} = {as_text(labels[1])}" if labels else target
+def as_lines(record: Record, target: str) -> list[str]:
+    rows, labels, width = (
+        describe(record),
+        tuple(map(as_text, record.labels)),
+        len(record.intercept),
+    )
+    heading = f"{record.family.describe(target, labels)} is the sum of:"
+    if width > _MOST_CLASSES:
+        return [f"`auction show --json` has the coefficients of all {width:,} classes."]
+    if "refit" not in rows[0]:
+        cells = [[*(f"{c:+.4g}" for c in np.ravel(r["coefficient"])), r["name"]] for r in rows]
+        header = [*(labels if width > 1 else ["coefficient"]), "term"]
+        return [heading, *aligned(header, cells, ">" * width + "<")]
     cells = [
         [f"{r['coefficient']:+.5g}", f"{r['refit']:+.5g}", f"{r['robust_error']:.3g}", r["name"]]
         for r in rows
     ]
     table = aligned(["coefficient", "refit", "robust error", "term"], cells, ">>><")
-    return [f"{outcome} is the sum of:", *table, NOT_ADJUSTED]
+    return [heading, *table, NOT_ADJUSTED]

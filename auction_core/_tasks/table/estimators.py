@@ -12,14 +12,18 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted
 
 from auction_core._api.errors import ConfigError, DataError
+from auction_core._api.family import Family
 from auction_core._config.document import Source
 from auction_core._formats.tables.grid import unique_names
 from auction_core._formats.tables.kinds import as_text
 from auction_core._formats.tables.reading import as_columns
+from auction_core._stats.families.gaussian import Gaussian
+from auction_core._stats.families.logistic import Multinomial
 from auction_core._tasks.auction import Auction
-from auction_core._tasks.table import coefficients, inputs, matrices, wide
+from auction_core._tasks.rows import inputs
+from auction_core._tasks.rows.inputs import Training
+from auction_core._tasks.table import coefficients, matrices, wide
 from auction_core._tasks.table.config import TableConfig
-from auction_core._tasks.table.inputs import Training
 from auction_core._tasks.table.model import TableModel
 from auction_core._tasks.table.refit import Refit
 
@@ -57,13 +61,13 @@ class _AuctionEstimator(BaseEstimator):
         config = cast(TableConfig, auction._plan.config)
         if twice := [role for role in roles if getattr(config.data, role)]:
             raise ConfigError(f"the {twice[0]}s are given both to fit and as a column; choose one")
-        training = self._training(X, y, roles, config)
+        training = self._training(X, y, roles, config, auction._plan.family)
         self.model_ = cast(TableModel, auction.fit(training))
         self.terms_ = self.model_.terms
         terms = self.model_._record.terms
         values = self.model_._term_values(training.columns | wide.used(terms, training))
         names = coefficients.column_names(term.feature for term in terms)
-        self._refit = Refit(values, names, training.response, training.weights, training.clusters)
+        self._refit = Refit(values, names, training.family, training.response)
         return self
 
     def summary(self) -> str:
@@ -87,7 +91,7 @@ class _AuctionEstimator(BaseEstimator):
         tags.input_tags.sparse = tags.input_tags.allow_nan = tags.target_tags.required = True
         return tags
 
-    def _response(self, y: np.ndarray) -> tuple[np.ndarray, str | None]:
+    def _response(self, y: np.ndarray) -> tuple[np.ndarray, Family | None]:
         """The column to fit, and its family."""
         raise NotImplementedError
 
@@ -113,7 +117,12 @@ class _AuctionEstimator(BaseEstimator):
         return [f"x{at}" for at in range(self.n_features_in_)]
 
     def _training(
-        self, X: Any, y: Any, roles: dict[str, np.ndarray], config: TableConfig
+        self,
+        X: Any,
+        y: Any,
+        roles: dict[str, np.ndarray],
+        config: TableConfig,
+        chosen: Family | None,
     ) -> Training:
         if y is None:
             raise DataError(
@@ -135,13 +144,13 @@ class _AuctionEstimator(BaseEstimator):
         for role, values in roles.items():
             columns.update(as_columns({f"<{role}>": values}))
         options = options.model_copy(update={role: f"<{role}>" for role in roles})
-        training = inputs.training_of(columns, target, options, config.model.family or family)
+        training = inputs.training_of(columns, target, options, chosen or family)
         return replace(training, packed=names if whole else ())
 
     def _columns(self, X: Any) -> Any:
         check_is_fitted(self)
         X = matrices.checked(self, X, reset=False)
-        return matrices.split(X, self._names(), self.model_._record.extras["kinds"])
+        return matrices.split(X, self._names(), self.model_._schema.kinds)
 
 
 class AuctionRegressor(RegressorMixin, _AuctionEstimator):
@@ -165,8 +174,8 @@ class AuctionRegressor(RegressorMixin, _AuctionEstimator):
         columns = self._columns(X)
         return self.model_.predict(columns)
 
-    def _response(self, y: np.ndarray) -> tuple[np.ndarray, str | None]:
-        return _numbers(y), "gaussian"
+    def _response(self, y: np.ndarray) -> tuple[np.ndarray, Family | None]:
+        return _numbers(y), Gaussian()
 
 
 class AuctionClassifier(ClassifierMixin, _AuctionEstimator):
@@ -185,10 +194,10 @@ class AuctionClassifier(ClassifierMixin, _AuctionEstimator):
         chances[:, [position[as_text(label)] for label in self.model_.labels]] = fitted
         return chances
 
-    def _response(self, y: np.ndarray) -> tuple[np.ndarray, str | None]:
+    def _response(self, y: np.ndarray) -> tuple[np.ndarray, Family | None]:
         column = _labels(y)
         self.classes_ = np.unique(y)
-        return column, "multinomial"
+        return column, Multinomial()
 
 
 class AuctionFeatures(TransformerMixin, _AuctionEstimator):
@@ -208,11 +217,11 @@ class AuctionFeatures(TransformerMixin, _AuctionEstimator):
         check_is_fitted(self)
         return np.array(self._refit.names, object)
 
-    def _response(self, y: np.ndarray) -> tuple[np.ndarray, str | None]:
+    def _response(self, y: np.ndarray) -> tuple[np.ndarray, Family | None]:
         if y.dtype.kind in "UTb" or isinstance(y[0], str):
             return _labels(y), None
         few = y.dtype.kind in "iu" and len(np.unique(y)) <= _MOST_INTEGER_CLASSES
-        return _numbers(y), "multinomial" if few else None
+        return _numbers(y), Multinomial() if few else None
 
 
 def _numbers(y: np.ndarray) -> np.ndarray:

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from auction_core._api.errors import AuctionError
+from auction_core._api.family import Family
+from auction_core._api.response import Response
 from auction_core._tasks.table.coefficients import INTERCEPT, NOT_ADJUSTED
-from auction_core._tasks.table.response import Response
 
 
 @dataclass(frozen=True)
@@ -17,38 +17,18 @@ class Refit:
 
     values: np.ndarray
     names: list[str]
+    family: Family
     response: Response
-    weights: np.ndarray | None
-    clusters: np.ndarray | None
 
     def results(self) -> Any:
-        """A fitted OLS, WLS, binomial GLM or MNLogit, with robust or clustered errors."""
-        results = self._model().fit(**self._options())
-        results.summary = partial(_marked, results.summary)
-        return results
-
-    def _model(self) -> Any:
+        """The family's statsmodels counterpart, fitted with robust or clustered errors."""
         import pandas as pd
-        import statsmodels.api as sm
 
-        y, weights = pd.Series(self.response.values, name="y"), self.weights
         x = pd.DataFrame(self.values, columns=self.names)
         x.insert(0, INTERCEPT, 1.0, allow_duplicates=True)
-        if self.response.family == "gaussian":
-            return sm.OLS(y, x) if weights is None else sm.WLS(y, x, weights)
-        if self.response.family == "binomial":
-            return sm.GLM(y, x, sm.families.Binomial(), var_weights=weights)
-        if weights is not None:
-            raise AuctionError("statsmodels has no multinomial model with case weights")
-        return sm.MNLogit(y, x)
-
-    def _options(self) -> dict[str, Any]:
-        family = self.response.family
-        options: dict[str, Any] = {"disp": False} if family == "multinomial" else {}
-        if self.clusters is None:
-            return options | {"cov_type": "HC3" if family == "gaussian" else "HC0"}
-        groups = np.unique(self.clusters, return_inverse=True)[1]
-        return options | {"cov_type": "cluster", "cov_kwds": {"groups": groups}}
+        results = self.family.to_statsmodels(x, self.response)
+        results.summary = partial(_marked, results.summary)
+        return results
 
 
 def _marked(summarise: Any, *args: Any, **options: Any) -> Any:

@@ -12,11 +12,12 @@ from functools import cache
 import numpy as np
 
 from auction_core._api.evaluator import picked_columns
-from auction_core._api.feature import Column, Feature, Pick, bundle, columns_used
+from auction_core._api.feature import Column, Feature, Pick, columns_used, stack
+from auction_core._api.term import Term
 from auction_core._api.values import dense
-from auction_core._fitting.fit import Term
+from auction_core._model.preparation import Fill
 from auction_core._model.record import Record
-from auction_core._tasks.table.inputs import Training
+from auction_core._tasks.rows.inputs import Training
 
 BLOCK = "<numbers>"
 WIDE = 2_000
@@ -40,8 +41,9 @@ def packed(training: Training, keep: Collection[str]) -> Training:
     return replace(training, columns=columns | {BLOCK: block}, hidden=hidden, packed=names)
 
 
-def unpacked(record: Record, training: Training) -> Record:
-    """The record with the block's columns under their own names, in its terms and its ledger."""
+def unpacked(record: Record, training: Training) -> tuple[Record, dict[str, np.ndarray]]:
+    """The record with the block's columns under their own names, in its terms and its ledger,
+    and the training values of those that it uses."""
     names = training.packed
 
     def column(index: int) -> Feature:
@@ -50,9 +52,9 @@ def unpacked(record: Record, training: Training) -> Record:
     @cache
     def rebuilt(feature: Feature) -> Feature:
         if _is_block(feature):
-            return bundle([column(index) for index in range(len(names))])
+            return stack([column(index) for index in range(len(names))])
         if isinstance(feature.transform, Pick) and _is_block(feature.inputs[0]):
-            return bundle([column(index) for index in picked_columns(feature)])
+            return stack([column(index) for index in picked_columns(feature)])
         made = feature.transform.of(*map(rebuilt, feature.inputs))
         return made.named(renamed(feature._label)) if feature._label else made
 
@@ -61,9 +63,9 @@ def unpacked(record: Record, training: Training) -> Record:
 
     record.ledger.candidates = list(map(renamed, record.ledger.candidates))
     terms = tuple(replace(term, feature=rebuilt(term.feature)) for term in record.terms)
-    fills = {name: float(np.median(values)) for name, values in used(terms, training).items()}
-    kinds = record.extras["kinds"] | dict.fromkeys(fills, "number")
-    return replace(record, terms=terms, extras=record.extras | {"kinds": kinds, "fills": fills})
+    values = used(terms, training)
+    fills = {name: Fill(value=float(np.median(column))) for name, column in values.items()}
+    return replace(record, terms=terms).on_raw_columns(fills), values
 
 
 def used(terms: Sequence[Term], training: Training) -> dict[str, np.ndarray]:

@@ -24,7 +24,9 @@ def as_corpus(data: Any, options: TagOptions, *, labelled: bool) -> Corpus:
     return data if isinstance(data, Corpus) else Corpus.from_sentences(data)
 
 
-def as_table(corpus: Corpus, *, lowercase: bool, needed: Container[str] | None = None) -> Table:
+def as_table(
+    corpus: Corpus, *, lowercase: bool = False, needed: Container[str] | None = None
+) -> Table:
     """With no document marks each sentence stands alone, so its tags depend on no other."""
     tokens = list(map(str.lower, corpus.tokens)) if lowercase else corpus.tokens
     columns = {

@@ -8,19 +8,21 @@ from auction_core._api.errors import AuctionWarning
 from auction_core._formats.problems import quote, quote_all
 from auction_core._formats.tables.kinds import kind_of
 from auction_core._formats.tables.reading import find_column
-from auction_core._tasks.table.inputs import Training
+from auction_core._model.parts import Schema
+from auction_core._tasks.rows.inputs import Training
 
 
-def noted(training: Training, needed: Collection[str], weight: str | None) -> dict[str, Any]:
-    """The extras that a model keeps in order to read later data."""
+def schema_of(
+    training: Training, needed: Collection[str], weight: str | None, texts: Collection[str] = ()
+) -> Schema:
+    """`texts` may repeat and are still no factor, so a new one deserves no warning."""
     columns = {name: values for name, values in training.columns.items() if name in needed}
-    return {
-        "target": training.target,
-        "weight": weight and find_column(training.columns, weight),
-        "kinds": {name: kind_of(values) for name, values in columns.items()},
-        "levels": _factor_levels(columns),
-        "fills": {},
-    }
+    return Schema(
+        target=training.response.name,
+        weight=weight and find_column(training.columns, weight),
+        kinds={name: kind_of(values) for name, values in columns.items()},
+        levels=_factor_levels({name: columns[name] for name in columns if name not in texts}),
+    )
 
 
 def _factor_levels(columns: Mapping[str, Any]) -> dict[str, list[str]]:

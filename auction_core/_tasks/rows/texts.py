@@ -12,7 +12,7 @@ from auction_core._formats.tables.grid import name_key, object_array
 from auction_core._formats.tables.reading import find_column
 from auction_core._formats.text.sentences import Splitter
 
-TEXT = "text"
+TEXT, LABEL = "text", "label"
 _PROSE_TOKENS = 4
 _SAMPLE_ROWS = 200
 

@@ -4,20 +4,22 @@ import os
 import re
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import compress, filterfalse
 from typing import Any
 
 import numpy as np
 
 from auction_core._api.errors import AuctionWarning, ConfigError, DataError
+from auction_core._api.family import Family
+from auction_core._api.response import Response
 from auction_core._formats.options import GridOptions
 from auction_core._formats.problems import quote
 from auction_core._formats.tables.grid import name_key
 from auction_core._formats.tables.kinds import Converter, is_missing, kind_of
 from auction_core._formats.tables.reading import Columns, as_columns, find_column, read_table
-from auction_core._tasks.table.config import TableData
-from auction_core._tasks.table.response import Response, response_of
+from auction_core._tasks.rows.config import TableData
+from auction_core._tasks.rows.response import response_of, settled
 
 _PLAIN_NUMBER = re.compile(r"[-+]?(0|[1-9]\d*)([.,](\d*[1-9]|0+))?")
 
@@ -28,10 +30,8 @@ class Training:
 
     columns: dict[str, Any]
     """All but the response. A value may be a dense or sparse block."""
+    family: Family
     response: Response
-    target: str
-    weights: np.ndarray | None = None
-    clusters: np.ndarray | None = None
     hidden: frozenset[str] = frozenset()
     """The weight, cluster and excluded columns, which a featurizer sees only by naming them."""
     packed: Sequence[str] = ()
@@ -69,7 +69,20 @@ def keep_spellings(columns: Columns, target: str, options: GridOptions) -> None:
         columns[target] = Converter(grid, options).convert(target, "text")
 
 
-def training_of(columns: Columns, target: str, options: TableData, family: str | None) -> Training:
+def read_training(
+    columns: Columns, usual_target: str, options: TableData, family: Family | None
+) -> Training:
+    """`training_of` for a file or a frame, whose classes are taken as they are spelt."""
+    target = options.target or usual_target
+    if family and family.classes:
+        name = find_column(columns, target, source=columns.grid.problems.name)
+        keep_spellings(columns, name, options)
+    return training_of(columns, target, options, family)
+
+
+def training_of(
+    columns: Columns, target: str, options: TableData, family: Family | None
+) -> Training:
     source = columns.grid.problems.name
     target = find_column(columns, target, source=source)
     weight, cluster = (
@@ -93,12 +106,13 @@ def training_of(columns: Columns, target: str, options: TableData, family: str |
         _refuse_rows(columns, rows[is_missing(columns[cluster][rows])], cluster, "is missing")
     every = len(rows) == len(columns[target])
     kept = {name: values if every else values[rows] for name, values in columns.items()}
-    response = response_of(kept.pop(target), target, family)
+    family, response = response_of(kept.pop(target), target, family)
     hidden = frozenset(name for name in kept if name in {weight, cluster, *excluded})
     if len(hidden) == len(kept):
         raise DataError(f"{source} has no columns to predict {quote(target)} from")
     weights, clusters = (kept[name] if name else None for name in (weight, cluster))
-    return Training(kept, response, target, weights, clusters, hidden)
+    response = replace(response, weights=weights, clusters=clusters)
+    return Training(kept, settled(family, response), response, hidden)
 
 
 def labelled_rows(columns: Columns, target: str) -> np.ndarray:

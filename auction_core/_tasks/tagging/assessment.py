@@ -2,47 +2,44 @@
 
 from bisect import bisect_left
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from dataclasses import replace
 
 import numpy as np
 
 from auction_core._api.evaluator import Evaluator
-from auction_core._formats.options import TagOptions
 from auction_core._formats.text.corpus import Corpus
 from auction_core._formats.text.schemes import Span
+from auction_core._model.predictor import Predictor
+from auction_core._model.profile import Calibration
 from auction_core._model.record import Record
-from auction_core._report.contents import Assessment, Calibration, Confusions, Passage, Piece
+from auction_core._report.contents import Assessment, Confusions, Passage, Piece
 from auction_core._tasks.reporting import tallies
 from auction_core._tasks.reporting.profile import SAMPLE_ROWS, with_profile
 from auction_core._tasks.tagging import inputs
-
-if TYPE_CHECKING:
-    from auction_core._tasks.tagging.model import TaggingModel
+from auction_core._tasks.tagging.decoder import Decoder
 
 _PASSAGES = 12  # that are right, and as many that are wrong
 _PASSAGE_TOKENS = 60
 
 
-def profiled(model: "TaggingModel", corpus: Corpus) -> Record:
+def profiled(record: Record, corpus: Corpus, *, lowercase: bool) -> Record:
     """A new model's record, with its profile on a sample of the training text."""
-    sample = _sample(corpus)
-    table = inputs.as_table(sample, lowercase=model._record.config["model"]["lowercase"])
+    sample, decoder = _sample(corpus), Decoder(record, Predictor(record))
+    sample = replace(sample, tokens=list(map(str.lower, sample.tokens))) if lowercase else sample
 
     def calibration() -> Calibration:
-        return _calibration(model, dict(model._spans(sample)), _gold(model, sample))
+        return _calibration(decoder, dict(decoder.spans(sample)), _gold(decoder, sample))
 
-    return with_profile(model._record, Evaluator(table), None, calibration)
+    return with_profile(record, Evaluator(inputs.as_table(sample)), None, calibration)
 
 
-def assess(model: "TaggingModel", data: Any, options: TagOptions) -> Assessment:
-    corpus = inputs.as_corpus(data, options, labelled=True)
-    overall = model.evaluate(corpus)
-    found, gold = dict(model._spans(corpus)), _gold(model, corpus)
+def assess(decoder: Decoder, corpus: Corpus, overall: Mapping[str, float]) -> Assessment:
+    found, gold = dict(decoder.spans(corpus)), _gold(decoder, corpus)
     return Assessment(
         size=f"{len(corpus.tokens):,} tokens",
         scores=overall,
-        calibration=_calibration(model, found, gold),
-        confusions=_confusions(found, gold, corpus.dropped, spans=model._states.spans),
+        calibration=_calibration(decoder, found, gold),
+        confusions=_confusions(found, gold, corpus.dropped, spans=decoder.tagset.spans),
         passages=_passages(corpus, found, gold),
     )
 
@@ -58,16 +55,14 @@ def _sample(corpus: Corpus) -> Corpus:
     return corpus._take([corpus._extent(at) for at in sentences])
 
 
-def _gold(model: "TaggingModel", corpus: Corpus) -> set[Span]:
-    if model._states.spans:
+def _gold(decoder: Decoder, corpus: Corpus) -> set[Span]:
+    if decoder.tagset.spans:
         return set(corpus.spans())
     return {Span(at, at + 1, tag) for at, tag in enumerate(corpus.tags or ())}
 
 
-def _calibration(
-    model: "TaggingModel", found: Mapping[Span, float], gold: set[Span]
-) -> Calibration:
-    what = "entity" if model._states.spans else "tag"
+def _calibration(decoder: Decoder, found: Mapping[Span, float], gold: set[Span]) -> Calibration:
+    what = "entity" if decoder.tagset.spans else "tag"
     chances, right = np.array([*found.values()]), np.array([span in gold for span in found])
     axes = f"probability of the predicted {what}", "share that is right"
     return tallies.calibration_of_chances(chances, right, None, axes=axes)

@@ -1,18 +1,20 @@
 """The words and the terms behind one prediction."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from auction_core._api.evaluator import Evaluator
+from auction_core._api.feature import Feature, columns_used, in_order
 from auction_core._api.table import Table
 from auction_core._api.values import as_block
 from auction_core._formats.tables.grid import object_array
+from auction_core._model.predictor import Predictor
+from auction_core._model.preparation import Tokens
 from auction_core._model.record import Record
-from auction_core._tasks.table.response import probabilities_of
 
 _TOKEN_BUDGET = 3_000_000
 _FEWEST_WORDS = 20
@@ -22,6 +24,7 @@ _FEWEST_WORDS = 20
 class Explanation:
     """Effects are on the log odds of `prediction` against `rival`, or on a predicted number.
 
+    The effects on a number are those before it is brought within its bounds.
     Both lists run from the largest effect, of either sign, to the smallest.
     """
 
@@ -35,13 +38,13 @@ class Explanation:
     """What each term of the model adds. These and the intercept sum to the whole."""
 
 
-def explain(
-    record: Record, row: Table, scores_of: Callable[[Table], np.ndarray], count: int | None
-) -> Explanation:
+def explain(record: Record, predictor: Predictor, row: Table, count: int | None) -> Explanation:
     """`row` is a Table of one row."""
-    scores = scores_of(row)
+    row = _tokenized(row, predictor.recipe)
+    scores = predictor.sums(row)
+    predicted = record.family.predict(predictor.bounded(scores))[0]
     if record.labels:
-        chances = probabilities_of(scores)[0]
+        chances = predicted
         best, second = np.argsort(-chances, kind="stable")[:2]
         contrast = np.zeros(len(chances))
         contrast[best], contrast[second] = 1, -1
@@ -49,14 +52,23 @@ def explain(
         prediction, rival = record.labels[best], record.labels[second]
         probability = float(chances[best])
     else:
-        contrast, prediction, probability, rival = np.ones(1), float(scores[0, 0]), None, None
+        contrast, prediction, probability, rival = np.ones(1), float(predicted), None, None
     words: list[tuple[str, float]] = []
     for name in row.names:
         if isinstance(row[name][0], list) and (blanked := _words(row[name][0])):
-            losses = (scores - scores_of(_without(row, name, blanked))) @ contrast
+            losses = (scores - predictor.sums(_without(row, name, blanked))) @ contrast
             words += zip(blanked, losses.tolist(), strict=True)
     terms = _ranked(list(_terms(record, row, contrast)), count)
     return Explanation(prediction, probability, rival, _ranked(words, count), terms)
+
+
+def _tokenized(row: Table, recipe: Feature) -> Table:
+    """The row with its texts split as the model splits them, so that words can be blanked."""
+    columns, evaluator = {name: row[name] for name in row.names}, Evaluator(row)
+    for step in in_order([recipe]):
+        if isinstance(step.transform, Tokens):
+            columns[columns_used([step]).pop()] = evaluator.rows(step)
+    return Table(columns)
 
 
 def _words(tokens: Sequence[str]) -> list[str]:

@@ -12,7 +12,7 @@ from auction_core._formats.tables.grid import name_key, object_array
 from auction_core._formats.tables.kinds import as_text
 from auction_core._formats.tables.reading import Columns
 from auction_core._formats.text.sentences import Splitter
-from auction_core._tasks.documents.texts import TEXT
+from auction_core._tasks.rows.texts import TEXT
 
 TOKENS, INDEX = "tokens", "index"
 

@@ -14,14 +14,14 @@ _BEGIN, _INSIDE, _END, _SINGLE = range(4)
 
 
 @dataclass(frozen=True)
-class States:
+class Tagset:
     """With `spans`, state 0 is outside and label i has the states 4i + 1 to 4i + 4."""
 
     labels: tuple[str, ...]
     spans: bool
 
     @classmethod
-    def of(cls, corpus: Corpus) -> "States":
+    def of(cls, corpus: Corpus) -> "Tagset":
         if corpus.tags is None:
             raise DataError("the training data has no tags")
         spans = corpus.scheme != "plain"

@@ -1,0 +1,97 @@
+"""The kind of a response: its loss, what the test needs of it, and its predictions."""
+
+from typing import Any, ClassVar
+
+import numpy as np
+
+from auction_core._api.component import Component
+from auction_core._api.errors import AuctionError
+from auction_core._api.feature import Transform
+from auction_core._api.metrics import class_scores, number_scores
+from auction_core._api.response import Response
+
+
+class Family(Component):
+    """Define `evaluate`, `information`, `third_moments` and `predict`. The rest have defaults.
+
+    `scores` is the linear predictor, of shape (n, K), and `y` is what `encode` made of the
+    response. K is 1 unless `width` says otherwise.
+    """
+
+    classes: ClassVar[bool] = False
+    """The response is a label, not a number, and `predict` gives probabilities."""
+
+    quadratic: ClassVar[bool] = False
+    """The loss is quadratic in the scores, so that one step fits it, with no ridge."""
+
+    unit: ClassVar[str] = "units of the score"
+    """What the scores are measured in, for the report."""
+
+    def evaluate(self, scores: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each row's loss (n,), which is its negative log-likelihood up to a constant, and its
+        residuals (n, K), which are minus the slope of that loss in the scores."""
+        raise NotImplementedError("a Family must define evaluate")
+
+    def information(self, scores: np.ndarray, y: np.ndarray) -> np.ndarray:
+        """The working weights (n, K): the variance of the residuals, less any `dispersion`."""
+        raise NotImplementedError("a Family must define information")
+
+    def third_moments(self, scores: np.ndarray, y: np.ndarray) -> np.ndarray:
+        """The expected cubes of the residuals (n, K), for the test's guard against skew."""
+        raise NotImplementedError("a Family must define third_moments")
+
+    def predict(self, scores: np.ndarray) -> np.ndarray:
+        """A number for each row (n,), or the probability of each class (n, classes)."""
+        raise NotImplementedError("a Family must define predict")
+
+    def suited_to(self, response: Response) -> "Family":
+        """The family to fit, usually this one. Raises DataError if the response is unfit."""
+        return self
+
+    def width(self, response: Response) -> int:
+        """K, the number of scores in a row."""
+        return 1
+
+    def encode(self, response: Response, dtype: type) -> np.ndarray:
+        """`y`, an array with a row for each row of the response."""
+        return response.values.astype(dtype)[:, None]
+
+    def curvature(self, scores: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """C, of trace 1, for which the Hessian is about X'WX (x) C when W sums the information."""
+        return np.eye(scores.shape[1]) / scores.shape[1]
+
+    def dispersion(
+        self, scores: np.ndarray, y: np.ndarray, weights: np.ndarray, freedom: int
+    ) -> float | None:
+        """The estimated factor on `information`, or None if it is known to be 1."""
+        return None
+
+    def skew(self, cubes: np.ndarray, third_moments: np.ndarray) -> float:
+        """How far the score leans the way that makes a test too bold, from the cubes (n,) of a
+        candidate that is scaled to give the score unit variance and a positive sign."""
+        return max(0.0, -float(cubes @ third_moments))
+
+    def exact_tail(self, y: np.ndarray, surplus: float) -> float:
+        """A two-sided p-value for rows whose residuals sum to `surplus`, or 1 if there is no exact
+        one. `y` is one column of theirs. It gives power to rare indicators."""
+        return 1.0
+
+    def inverse_link(self) -> Transform | None:
+        """What makes `View.fitted_mean` of `View.fitted`, if they differ."""
+        return None
+
+    def bounds(self, response: Response) -> tuple[float, float] | None:
+        """The range that a table model's scores are kept in, if any."""
+        return None
+
+    def metrics(self, scores: np.ndarray, truth: Response) -> dict[str, float]:
+        """What `evaluate` reports. A label that training never saw has the code -1."""
+        return (class_scores if self.classes else number_scores)(truth, self.predict(scores))
+
+    def describe(self, name: str, labels: tuple[str, ...]) -> str:
+        """What the score is, as the start of a sentence."""
+        return f"The score of {name}"
+
+    def to_statsmodels(self, x: Any, response: Response) -> Any:
+        """The results of a statsmodels fit, with robust errors, to a data frame of the terms."""
+        raise AuctionError(f"the family {self.kind} has no statsmodels counterpart")

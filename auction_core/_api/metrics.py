@@ -1,0 +1,29 @@
+"""The usual scores of predicted numbers and classes."""
+
+import numpy as np
+
+from auction_core._api.response import Response
+
+
+def number_scores(truth: Response, predicted: np.ndarray) -> dict[str, float]:
+    """`r2` is left out if the truth is constant."""
+    y, weights = truth.values, truth.weights
+    error = np.average(np.square(y - predicted), weights=weights)
+    spread = np.average(np.square(y - np.average(y, weights=weights)), weights=weights)
+    r2 = {"r2": float(1 - error / spread)} if np.ptp(y) else {}
+    return {**r2, "rmse": float(np.sqrt(error))}
+
+
+def class_scores(truth: Response, chances: np.ndarray) -> dict[str, float]:
+    """A code of -1 is a miss. `auc` needs both of two classes to occur."""
+    from sklearn.metrics import roc_auc_score
+
+    codes, weights = truth.values, truth.weights
+    given = chances[np.arange(len(codes)), codes] * (codes >= 0)
+    scores = {
+        "accuracy": float(np.average(chances.argmax(axis=1) == codes, weights=weights)),
+        "log_loss": float(np.average(-np.log(np.maximum(given, 1e-15)), weights=weights)),
+    }
+    if len(truth.labels) == 2 and 0 < (codes == 1).sum() < len(codes):
+        scores["auc"] = float(roc_auc_score(codes == 1, chances[:, 1], sample_weight=weights))
+    return scores

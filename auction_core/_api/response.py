@@ -1,0 +1,32 @@
+"""What a model is fitted to. Experts and featurizers never see it."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+
+@dataclass(frozen=True, kw_only=True)
+class Response:
+    """The response of each row, with what else the loss and the test need to know of the row."""
+
+    values: np.ndarray
+    """Numbers, or each row's position in `labels`."""
+    labels: tuple[Any, ...] = ()
+    """The classes, or () for a number."""
+    name: str = "y"
+    weights: np.ndarray | None = None
+    """Positive case weights."""
+    clusters: np.ndarray | None = None
+    """Ids of any sortable type, equal for rows that are dependent."""
+
+    @property
+    def shares(self) -> np.ndarray:
+        """The weights scaled to a mean of 1, and ones if there are none."""
+        weights = np.ones(len(self.values)) if self.weights is None else self.weights
+        return weights / weights.mean()
+
+    def take(self, rows: np.ndarray) -> "Response":
+        """The same for some of the rows."""
+        arrays = {k: v[rows] for k, v in vars(self).items() if isinstance(v, np.ndarray)}
+        return replace(self, **arrays)

@@ -1,0 +1,36 @@
+"""What the engine asks of whoever holds the rows: a ruling on each round that was paid for."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple, Protocol
+
+from auction_core._api.ledger import Outcome
+from auction_core._engine.treasury import Lot
+
+
+class Ruling(NamedTuple):
+    outcome: Outcome
+    p_value: float = math.nan
+    """NaN if the screen alone decided."""
+
+
+class Judge(Protocol):
+    @property
+    def version(self) -> int:
+        """Counts the changes of the model, so that a price can tell whether it still holds."""
+
+    @property
+    def loss(self) -> float:
+        """The model's mean loss, for the ledger."""
+
+    def has_room(self) -> bool:
+        """Whether memory allows the model to grow."""
+
+    def prepare(self, lots: Sequence[Lot]) -> None:
+        """Be told of the lots that are about to be ruled on, or dismissed."""
+
+    def dismiss(self, lots: Sequence[Lot]) -> None:
+        """Forget prepared lots whose rulings are already known."""
+
+    def rule(self, lots: Sequence[Lot], first_round: int) -> list[Ruling]:
+        """Test prepared lots against the same model, and admit the accepted."""

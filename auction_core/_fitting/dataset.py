@@ -1,0 +1,71 @@
+"""What a task asks of the auction, and the checks on it before any work."""
+
+import hashlib
+import warnings
+from dataclasses import dataclass
+
+import numpy as np
+
+from auction_core._api.errors import AuctionWarning
+from auction_core._api.family import Family
+from auction_core._api.memory import require
+from auction_core._api.response import Response
+from auction_core._api.table import Table
+from auction_core._stats.regression import Sample
+
+_FEW_CLUSTERS = 30
+
+
+@dataclass(frozen=True)
+class Dataset:
+    table: Table
+    family: Family
+    response: Response
+    """If it has labels, every one of them occurs."""
+    dtype: type = np.float64
+
+    def check_memory(self, sample: int | None) -> None:
+        """A fit holds about 16 arrays of rows by classes; with a sample, 6 on all the rows."""
+        rows, classes = self.table.rows, self.family.width(self.response)
+        drawn = min(rows, sample or rows) if self.family.classes else rows
+        size = classes * (6 * rows + 10 * drawn) * np.dtype(self.dtype).itemsize
+        what = f"a fit to {rows:,} rows" + f" and {classes:,} classes" * (classes > 1)
+        require(size, what, "lower auction.sample, or use fewer rows or classes")
+
+    def sample(self) -> Sample:
+        """All the rows, as a regression takes them."""
+        weights, clusters = self.response.weights, self.response.clusters
+        if weights is not None:
+            weights = (weights / weights.mean()).astype(self.dtype)
+        if clusters is not None:
+            _, clusters, sizes = np.unique(clusters, return_inverse=True, return_counts=True)
+            _warn_if_few(sizes)
+        y = self.family.encode(self.response, self.dtype)
+        return Sample(y, weights, clusters, width=self.family.width(self.response))
+
+    def fingerprint(self) -> str:
+        """A digest of the data, so that a checkpoint is never resumed on other data."""
+        digest, response = hashlib.sha256(), self.response
+        columns = [self.table[name] for name in self.table.all_names]
+        for values in (response.values, response.weights, response.clusters, *columns):
+            if values is None:
+                continue
+            if not isinstance(values, np.ndarray):
+                values = np.concatenate([values.tocsr().data, values.tocsr().indices])
+            digest.update(
+                ascii(values.tolist()).encode() if values.dtype == object else values.tobytes()
+            )
+        return digest.hexdigest()
+
+
+def _warn_if_few(sizes: np.ndarray) -> None:
+    """The statistic cannot exceed about the square root of the number of clusters."""
+    share = sizes.max() / sizes.sum()
+    if len(sizes) <= _FEW_CLUSTERS:
+        cause = f"there are only {len(sizes)} clusters"
+    elif share > 0.25:
+        cause = f"one cluster holds {share:.0%} of the rows"
+    else:
+        return
+    message = f"{cause}, so the test has little power and few terms or none will be accepted"
+    warnings.warn(message, AuctionWarning, stacklevel=2)

@@ -1,0 +1,90 @@
+"""The last step of a table's fit: robust errors, shrinkage, and a check for separation."""
+
+import warnings
+from collections.abc import Sequence
+
+import numpy as np
+
+from auction_core._api.errors import AuctionWarning
+from auction_core._api.feature import Feature
+from auction_core._api.final import Coefficients, FinalFit, Selection
+from auction_core._api.values import as_block, dense
+from auction_core._formats.problems import quote_all
+from auction_core._stats.covariance import gram_root, robust_covariance
+from auction_core._stats.shrinkage import shrink, shrinkage_factors
+
+# Only so that R can be inverted when the rows that carry weight are too few to fix every term.
+_RIDGE = 1e-12
+
+
+class Shrinkage(FinalFit):
+    """The auction's own coefficients, each pulled towards zero by its t-statistic."""
+
+    kind = "shrinkage"
+    enabled: bool = True
+
+    def fit(self, selection: Selection) -> Coefficients:
+        family, terms = selection.family, selection.terms
+        rows, inflation = selection._drawn or (None, 1.0)
+        response = selection.response if rows is None else selection.response.take(rows)
+        y, features = family.encode(response, float), [term.feature for term in terms]
+        weights = inflation * response.shares
+        blocks = [as_block(dense(selection._evaluator.rows(item, rows))) for item in features]
+        columns, to_units = _standardised(blocks, len(y))
+        estimates = unshrunk = np.vstack([selection.start.intercept, *selection.start.weights])
+        standard = np.linalg.solve(to_units, unshrunk)
+        scores, errors = columns @ standard, None
+        if response.labels:
+            members = response.values[:, None] == np.arange(len(response.labels))
+            _warn_of_separation(features, blocks, members[:, -scores.shape[1] :], scores)
+        information = family.information(scores, y) * weights[:, None]
+        root = gram_root(columns, information.sum(axis=1), _RIDGE)
+        if scores.shape[1] == 1:
+            residuals, clusters = family.evaluate(scores, y)[1][:, 0] * weights, response.clusters
+            clusters = None if clusters is None else np.unique(clusters, return_inverse=True)[1]
+            covariance = robust_covariance(columns, root, residuals, information[:, 0], clusters)
+            errors = np.sqrt(np.maximum(np.diag(to_units @ covariance @ to_units.T), 0))
+        widths = [1, *(feature.width for feature in features)]
+        if self.enabled:
+            p_values = np.array([0.0, *(term.p_value or 0.0 for term in terms)])
+            factors = np.repeat(shrinkage_factors(p_values), widths)
+            estimates = to_units @ shrink(root, standard, factors)
+        parts = np.split(estimates, np.cumsum(widths))[1:-1]
+        return Coefficients(intercept=estimates[0], weights=parts, unshrunk=unshrunk, errors=errors)
+
+
+def _standardised(blocks: Sequence[np.ndarray], rows: int) -> tuple[np.ndarray, np.ndarray]:
+    """An intercept and standardised columns, and the matrix that turns their coefficients back."""
+    columns = np.hstack([np.ones((rows, 1)), *blocks])
+    centre, scale = columns.mean(axis=0), columns.std(axis=0)
+    centre[0], scale[scale == 0] = 0, 1
+    to_units = np.diag(1 / scale)
+    to_units[0] -= centre / scale
+    return (columns - centre) / scale, to_units
+
+
+def _warn_of_separation(
+    features: Sequence[Feature], blocks: Sequence[np.ndarray], y: np.ndarray, scores: np.ndarray
+) -> None:
+    """Look for a column on which a class does not overlap the rest, and then at the whole fit."""
+    pairs = zip(features, blocks, strict=True)
+    names = [term.name for term, block in pairs if _separates(block, y)]
+    if not names and _separates(scores, y, touching=False):
+        names = [term.name for term in features]
+    if names:
+        warnings.warn(
+            f"perfect separation by {quote_all(names)}: in training, some values occur with only "
+            "one class, so auction.ridge and not the data sets the size of the coefficients",
+            AuctionWarning,
+            stacklevel=2,
+        )
+
+
+def _separates(block: np.ndarray, y: np.ndarray, *, touching: bool = True) -> bool:
+    """Among many classes, most indicators miss one, so there the gap has to be a real one."""
+    below = np.less_equal if touching and y.shape[1] == 1 else np.less
+    sides = [(block[members], block[~members]) for members in y.T if 0 < members.sum() < len(y)]
+    return any(
+        (below(a.max(axis=0), b.min(axis=0)) | below(b.max(axis=0), a.min(axis=0))).any()
+        for a, b in sides
+    )

@@ -1,0 +1,36 @@
+"""What only some models have besides their terms. Each part is checked when a file is read."""
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict
+
+
+class Part(BaseModel):
+    """Its fields may hold whatever a Transform's may. A new field needs a default."""
+
+    model_config = ConfigDict(frozen=True, arbitrary_types_allowed=True, defer_build=True)
+
+
+class Schema(Part):
+    """How a model that predicts once for each row reads later data."""
+
+    target: str
+    weight: str | None = None
+    kinds: dict[str, str]
+    """The columns that it needs, each with the kind that training read it as."""
+    levels: dict[str, list[str]]
+    """The levels of each factor, so that a new one can be reported."""
+
+
+class Estimates(Part):
+    """The coefficients before shrinkage, with the intercept first."""
+
+    unshrunk: np.ndarray
+    errors: np.ndarray | None = None
+
+
+class Chain(Part):
+    """How a tagger joins the scores of its tokens."""
+
+    labels: tuple[str, ...]
+    spans: bool
+    transitions: np.ndarray

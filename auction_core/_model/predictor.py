@@ -1,0 +1,46 @@
+"""A model compiled for answers."""
+
+import numpy as np
+
+from auction_core._api.errors import DataError
+from auction_core._api.evaluator import Evaluator
+from auction_core._api.feature import Column, columns_used
+from auction_core._api.linear import fold
+from auction_core._api.table import SEQUENCE, Table
+from auction_core._api.values import as_block, dense
+from auction_core._model.record import Record
+
+
+class Predictor:
+    """Scores Tables. The weights are folded into the recipes once, and nothing changes after."""
+
+    def __init__(self, record: Record) -> None:
+        self._record = record
+        self.recipe = fold(record.weighted, record.intercept, Column(name=SEQUENCE).of())
+        self.columns = columns_used([self.recipe])
+
+    def scores(self, table: Table) -> np.ndarray:
+        """The linear predictor, shape (n, K), within the model's bounds."""
+        return self.bounded(self.sums(table))
+
+    def sums(self, table: Table) -> np.ndarray:
+        """The intercept and what all the terms add, shape (n, K)."""
+        if not table.rows:
+            return np.empty((0, len(self._record.intercept)), self._record.intercept.dtype)
+        sums = as_block(Evaluator(table).once(self.recipe))
+        if not np.isfinite(sums).all():
+            bad = np.flatnonzero(~np.isfinite(sums).all(axis=1))
+            raise DataError(
+                f"a term of the model is not finite in {bad.size:,} rows, the first at row index "
+                f"{bad[0]}"
+            )
+        return sums
+
+    def bounded(self, sums: np.ndarray) -> np.ndarray:
+        return sums if self._record.clip is None else self._record.clip.apply(sums)
+
+    def term_values(self, table: Table) -> np.ndarray:
+        """The terms' columns side by side."""
+        evaluator = Evaluator(table)
+        blocks = [dense(evaluator.rows(term.feature)) for term in self._record.terms]
+        return np.column_stack([np.empty((table.rows, 0)), *blocks])

@@ -1,0 +1,145 @@
+"""The model file: a flat table of recipes, their weights, the typed parts and the ledger."""
+
+import os
+from typing import Any, TypeVar
+
+import numpy as np
+from pydantic import BaseModel
+
+from auction_core._api.component import Component, decode, encode
+from auction_core._api.errors import DataError, PluginError
+from auction_core._api.family import Family
+from auction_core._api.feature import Feature, Transform, in_order
+from auction_core._api.ledger import Ledger
+from auction_core._api.term import Term
+from auction_core._formats.archive import read_archive, write_archive
+from auction_core._model.migration import from_version_1
+from auction_core._model.next_word import NextWord
+from auction_core._model.parts import Chain, Estimates, Schema
+from auction_core._model.preparation import Clip
+from auction_core._model.profile import Profile
+from auction_core._model.record import Record
+from auction_core._plugins.registry import DIRECT, ROLES, Registry
+
+_KIND, _VERSION = "model", 2
+_PLAIN = ("config", "plugins", "providers", "stopped")
+_PARTS: dict[str, type[BaseModel]] = {
+    "clip": Clip,
+    "schema": Schema,
+    "estimates": Estimates,
+    "chain": Chain,
+    "next_word": NextWord,
+    "profile": Profile,
+}
+C = TypeVar("C", bound=Component)
+
+
+def save_record(record: Record, path: str | os.PathLike[str]) -> None:
+    arrays: dict[str, np.ndarray] = {}
+    index = {feature: at for at, feature in enumerate(in_order(record.features))}
+    meta = {
+        **{key: getattr(record, key) for key in _PLAIN},
+        "family": record.family.kind,
+        "family_fields": encode(record.family, arrays),
+        "labels": encode(record.labels),
+        "recipes": [
+            {
+                "kind": feature.transform.kind,
+                "fields": encode(feature.transform, arrays),
+                "inputs": [index[item] for item in feature.inputs],
+                "name": feature._label,
+            }
+            for feature in index
+        ],
+        "terms": [
+            {
+                "recipe": index[term.feature],
+                "name": term.feature.name,
+                "weights": encode(weights, arrays),
+                **{key: getattr(term, key) for key in ("expert", "round", "p_value")},
+            }
+            for term, weights in zip(record.terms, record.weights, strict=True)
+        ],
+        "background": [[index[item], encode(w, arrays)] for item, w in record.background],
+        "intercept": encode(record.intercept, arrays),
+        "parts": {name: encode(getattr(record, name), arrays) for name in _PARTS},
+        "ledger": {"experts": record.ledger.experts, "candidates": record.ledger.candidates},
+    }
+    arrays.update({f"ledger.{name}": column for name, column in record.ledger.arrays().items()})
+    write_archive(path, kind=_KIND, version=_VERSION, meta=meta, arrays=arrays)
+
+
+def load_record(path: str | os.PathLike[str], registry: Registry) -> Record:
+    meta, arrays, version = read_archive(path, kind=_KIND, version=_VERSION)
+    try:
+        record = _restore(meta, arrays, registry)
+        if version == 1:
+            record = from_version_1(record, decode(meta["extras"], arrays))
+        _check_shapes(record)
+    except PluginError as error:
+        raise PluginError(f"{path} {error}") from error
+    except (LookupError, TypeError, ValueError, AttributeError, RecursionError) as error:
+        cause = f"{type(error).__name__}: {str(error).splitlines()[0]}"
+        raise DataError(f"{path} is damaged ({cause}).") from error
+    return record
+
+
+def _restore(meta: dict[str, Any], arrays: dict[str, np.ndarray], registry: Registry) -> Record:
+    features: list[Feature] = []
+    for recipe in meta["recipes"]:
+        kind = _class_of(Transform, recipe["kind"], meta["providers"], registry)
+        transform = kind.model_validate(decode(recipe["fields"], arrays))
+        feature = transform.of(*(features[at] for at in recipe["inputs"]))
+        features.append(feature.named(recipe["name"]) if recipe["name"] else feature)
+    ledger = {name.removeprefix("ledger."): column for name, column in arrays.items()}
+    family = _class_of(Family, meta["family"], meta["providers"], registry)
+    parts: dict[str, Any] = {
+        name: _PARTS[name].model_validate(decode(part, arrays))
+        for name, part in meta.get("parts", {}).items()
+        if part is not None
+    }
+    return Record(
+        **{key: meta[key] for key in _PLAIN},
+        **parts,
+        family=family.model_validate(decode(meta.get("family_fields", {}), arrays)),
+        labels=tuple(decode(meta["labels"], arrays)),
+        terms=tuple(
+            Term(_named(features[t["recipe"]], t["name"]), t["expert"], t["round"], t["p_value"])
+            for t in meta["terms"]
+        ),
+        weights=tuple(decode(term["weights"], arrays) for term in meta["terms"]),
+        intercept=decode(meta["intercept"], arrays),
+        background=tuple((features[at], decode(w, arrays)) for at, w in meta["background"]),
+        ledger=Ledger.restore(meta["ledger"]["experts"], meta["ledger"]["candidates"], ledger),
+    )
+
+
+def _named(feature: Feature, name: str) -> Feature:
+    """A term keeps the name that it was saved with, however its Transform now describes it."""
+    return feature if feature.name == name else feature.named(name)
+
+
+def _class_of(base: type[C], kind: str, providers: dict[str, str], registry: Registry) -> type[C]:
+    role = next(name for name, known in ROLES.items() if known is base)
+    if any((e.role, e.component.kind) == (role, kind) for e in registry.entries()):
+        return registry.find(base, kind)
+    package = providers[kind]
+    if package == DIRECT.name:
+        remedy = "pass its class as Model.load(path, plugins=[...]), or register it in a plugin"
+    elif package in registry.broken:
+        remedy = f"mend {package}, which failed to load ({registry.broken[package]})"
+    else:
+        remedy = f"install or upgrade {package}"
+    raise PluginError(f"needs the {role} {kind!r}, so {remedy}.")
+
+
+def _check_shapes(record: Record) -> None:
+    for feature, weights in record.weighted:
+        if weights.shape != (feature.width, len(record.intercept)):
+            raise ValueError(f"the weights of {feature.name} have shape {weights.shape}")
+    if record.chain and record.chain.transitions.shape != (len(record.intercept) + 1,) * 2:
+        raise ValueError("its transitions do not fit its labels")
+    if len(record.profile.effects) not in (0, len(record.terms)):
+        raise ValueError("its profile does not fit its terms")
+    if record.schema is None and record.chain is None:
+        raise ValueError("it does not say how to read data")

@@ -1,0 +1,1 @@
+"""The built-in families, each in a module of its own."""

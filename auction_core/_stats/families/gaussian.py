@@ -1,0 +1,57 @@
+"""Least squares."""
+
+from typing import Any
+
+import numpy as np
+
+from auction_core._api.family import Family
+from auction_core._api.response import Response
+from auction_core._stats.families._statsmodels import outcome, robust
+
+
+class Gaussian(Family):
+    """A number, fitted by least squares."""
+
+    kind = "gaussian"
+    quadratic = True
+    unit = "units of the response"
+
+    def evaluate(self, scores: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        residuals = y - scores
+        return 0.5 * residuals[:, 0] ** 2, residuals
+
+    def information(self, scores: np.ndarray, y: np.ndarray) -> np.ndarray:
+        return np.ones_like(scores)
+
+    def third_moments(self, scores: np.ndarray, y: np.ndarray) -> np.ndarray:
+        return np.broadcast_to(np.mean((y - scores).astype(float) ** 3), scores.shape)
+
+    def predict(self, scores: np.ndarray) -> np.ndarray:
+        return scores[:, 0].astype(float)
+
+    def dispersion(
+        self, scores: np.ndarray, y: np.ndarray, weights: np.ndarray, freedom: int
+    ) -> float:
+        residuals = y - scores
+        # Once the fit is exact, what is left is rounding, and is no evidence for anything.
+        rounding = (100 * np.finfo(scores.dtype).eps) ** 2 * np.mean(y**2)
+        return max(np.vdot(residuals * weights[:, None], residuals) / freedom, 1e4 * rounding)
+
+    def skew(self, cubes: np.ndarray, third_moments: np.ndarray) -> float:
+        """One estimate stands for all the rows, so none may cancel another, and it is doubled."""
+        return 2 * float(np.maximum(-third_moments * cubes, 0).sum())
+
+    def bounds(self, response: Response) -> tuple[float, float]:
+        """One training range beyond each end."""
+        low, high = float(response.values.min()), float(response.values.max())
+        return low - (high - low), high + (high - low)
+
+    def describe(self, name: str, labels: tuple[str, ...]) -> str:
+        return name
+
+    def to_statsmodels(self, x: Any, response: Response) -> Any:
+        import statsmodels.api as sm
+
+        y, weights = outcome(response), response.weights
+        model = sm.OLS(y, x) if weights is None else sm.WLS(y, x, weights)
+        return model.fit(**robust(response, "HC3"))

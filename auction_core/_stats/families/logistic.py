@@ -1,0 +1,127 @@
+"""Classes, by their log odds."""
+
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+from auction_core._api.errors import AuctionError, DataError
+from auction_core._api.family import Family
+from auction_core._api.feature import Transform
+from auction_core._api.linear import InverseLink
+from auction_core._api.response import Response
+from auction_core._stats.families._statsmodels import outcome, robust
+
+# Beyond this, probabilities are flushed: float32 denormals would slow every product after them.
+_LOWEST_SCORE = -25.0
+
+
+class _Logistic(Family):
+    classes = True
+    unit = "log odds"
+
+    def information(self, scores: np.ndarray, y: np.ndarray) -> np.ndarray:
+        mean = self._mean(scores)
+        return mean * (1 - mean)
+
+    def third_moments(self, scores: np.ndarray, y: np.ndarray) -> np.ndarray:
+        mean = self._mean(scores)
+        return mean * (1 - mean) * (1 - 2 * mean)
+
+    def exact_tail(self, y: np.ndarray, surplus: float) -> float:
+        """The binomial tail of the events among the rows."""
+        if abs(surplus) < 1:
+            return 1.0
+        events, count = int(y.sum()), len(y)
+        rate = float(np.clip((events - surplus) / count, 0, 1))
+        tails = special.bdtr(events, count, rate), special.bdtrc(events - 1, count, rate)
+        return float(2 * min(tails))
+
+    def _mean(self, scores: np.ndarray) -> np.ndarray:
+        raise NotImplementedError
+
+
+class Binomial(_Logistic):
+    """Two classes, fitted by logistic regression."""
+
+    kind = "binomial"
+
+    def suited_to(self, response: Response) -> Family:
+        if (count := len(response.labels)) > 2:
+            raise DataError(
+                f"the family binomial needs two classes, but the response {response.name!r} has "
+                f"{count:,}"
+            )
+        return self
+
+    def evaluate(self, scores: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return np.logaddexp(0, (1 - 2 * y) * scores)[:, 0], y - self._mean(scores)
+
+    def predict(self, scores: np.ndarray) -> np.ndarray:
+        return special.expit(np.hstack([-scores, scores], dtype=float))
+
+    def inverse_link(self) -> Transform:
+        return InverseLink(link="logit")
+
+    def describe(self, name: str, labels: tuple[str, ...]) -> str:
+        return f"The log-odds of {name} = {labels[1]}"
+
+    def to_statsmodels(self, x: Any, response: Response) -> Any:
+        import statsmodels.api as sm
+
+        model = sm.GLM(outcome(response), x, sm.families.Binomial(), var_weights=response.weights)
+        return model.fit(**robust(response))
+
+    def _mean(self, scores: np.ndarray) -> np.ndarray:
+        return special.expit(np.clip(scores, _LOWEST_SCORE, -_LOWEST_SCORE))
+
+
+class Multinomial(_Logistic):
+    """Any number of classes, fitted by a softmax. Two are fitted as `binomial`."""
+
+    kind = "multinomial"
+
+    def suited_to(self, response: Response) -> Family:
+        return self if len(response.labels) > 2 else Binomial()
+
+    def width(self, response: Response) -> int:
+        return len(response.labels)
+
+    def encode(self, response: Response, dtype: type) -> np.ndarray:
+        return (np.arange(len(response.labels))[:, None] == response.values).T.astype(dtype)
+
+    def evaluate(self, scores: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        centred = scores - scores.max(axis=1, keepdims=True)
+        odds = np.exp(np.maximum(centred, _LOWEST_SCORE))
+        total = odds.sum(axis=1, keepdims=True)
+        return np.log(total[:, 0]) - (centred * y).sum(axis=1), y - odds / total
+
+    def curvature(self, scores: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        mean = self._mean(scores)
+        weighted = mean * weights[:, None]
+        summed = np.diag(weighted.sum(axis=0)) - weighted.T @ mean
+        return summed / max(np.trace(summed), 1e-12)
+
+    def predict(self, scores: np.ndarray) -> np.ndarray:
+        scores = scores.astype(float)
+        return special.softmax(scores, axis=1) if len(scores) else scores
+
+    def inverse_link(self) -> Transform:
+        return InverseLink(link="softmax")
+
+    def describe(self, name: str, labels: tuple[str, ...]) -> str:
+        return f"The score of each class of {name}"
+
+    def to_statsmodels(self, x: Any, response: Response) -> Any:
+        import pandas as pd
+        import statsmodels.api as sm
+
+        if response.weights is not None:
+            raise AuctionError("statsmodels has no multinomial model with case weights")
+        names = list(map(str, response.labels))
+        y = pd.DataFrame(self.encode(response, float), columns=names)
+        return sm.MNLogit(y, x).fit(disp=False, **robust(response))
+
+    def _mean(self, scores: np.ndarray) -> np.ndarray:
+        odds = np.exp(np.maximum(scores - scores.max(axis=1, keepdims=True), _LOWEST_SCORE))
+        return odds / odds.sum(axis=1, keepdims=True)

@@ -1,0 +1,1 @@
+"""What the tasks that predict once for each row share: tables, documents, senses and cloze."""

@@ -1,0 +1,55 @@
+"""Profiles and assessments of the models that predict once for each row."""
+
+import numpy as np
+
+from auction_core._api.evaluator import Evaluator
+from auction_core._api.family import Family
+from auction_core._api.response import Response
+from auction_core._api.values import as_block
+from auction_core._formats.problems import counted
+from auction_core._formats.tables.kinds import as_text
+from auction_core._model.predictor import Predictor
+from auction_core._model.profile import Calibration
+from auction_core._model.record import Record
+from auction_core._report.contents import Assessment
+from auction_core._tasks.reporting import tallies
+from auction_core._tasks.reporting.profile import SAMPLE_ROWS, with_profile
+
+
+def profiled(record: Record, response: Response, evaluator: Evaluator) -> Record:
+    """A new model's record, with its profile on a sample of the training rows."""
+    count = len(response.values)
+    rows = np.sort(np.random.default_rng(0).choice(count, min(count, SAMPLE_ROWS), replace=False))
+
+    def calibration() -> Calibration:
+        scores = as_block(evaluator.rows(Predictor(record).recipe, rows))
+        return _calibration(record.family.predict(scores), response.take(rows))
+
+    return with_profile(record, evaluator, rows, calibration)
+
+
+def assess(family: Family, scores: np.ndarray, truth: Response, written: np.ndarray) -> Assessment:
+    """`written` is the response as the data has it, with any label that training never saw."""
+    predicted, confusions = family.predict(scores), None
+    if labels := [as_text(label) for label in truth.labels]:
+        called = [labels[at] for at in predicted.argmax(axis=1)]
+        confusions = tallies.confusions_of(list(map(as_text, written.tolist())), called)
+    return Assessment(
+        size=counted(len(scores), "row"),
+        scores=family.metrics(scores, truth),
+        calibration=_calibration(predicted, truth),
+        confusions=confusions,
+    )
+
+
+def _calibration(predicted: np.ndarray, truth: Response) -> Calibration:
+    values, weights = truth.values, truth.weights
+    if not truth.labels:
+        return tallies.calibration_of_numbers(predicted, values, weights, name=truth.name)
+    if len(truth.labels) == 2:
+        label = as_text(truth.labels[1])
+        axes = f"predicted probability of {label}", f"share that is {label}"
+        return tallies.calibration_of_chances(predicted[:, 1], values == 1, weights, axes=axes)
+    right = predicted.argmax(axis=1) == values
+    axes = "probability of the predicted class", "share that is right"
+    return tallies.calibration_of_chances(predicted.max(axis=1), right, weights, axes=axes)

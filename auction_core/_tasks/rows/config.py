@@ -1,0 +1,54 @@
+"""The keys that the tasks on rows share."""
+
+from typing import Annotated, Any, Literal, Self, TypeAlias
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from auction_core._config.schema import Config, Data, Use
+from auction_core._engine.rules import Section
+from auction_core._formats.options import GridOptions
+
+FORCED = "data.force"
+"""The name of the locked group that `data.force` stands for."""
+
+
+def _listed(value: Any) -> Any:
+    return (value,) if isinstance(value, str | int) else value
+
+
+Names: TypeAlias = Annotated[tuple[str, ...], BeforeValidator(_listed)]
+FamilyName: TypeAlias = Literal["gaussian", "binomial", "multinomial"]
+
+
+class TableData(GridOptions, Data):
+    target: str | None = Field(default=None, description="The response, if not the usual column.")
+    cluster: str | None = Field(
+        default=None, description="The column whose equal values mark rows that are dependent."
+    )
+    weight: str | None = Field(default=None, description="The column of case weights.")
+    exclude: Names = Field(default=(), description="Columns that are never offered.")
+    force: Names = Field(default=(), description="Columns that enter first, with no test.")
+
+
+class ResponseOptions(Section):
+    """The part of the `model` section that every task on tables has."""
+
+    family: FamilyName | str | Use | None = None
+    """By default binomial for two values, multinomial for more labels, and otherwise gaussian."""
+    final: str | Use | None = None
+    """A plugin's final fit, in place of the task's own."""
+
+
+class RowConfig(Config):
+    data: TableData = TableData()
+    model: ResponseOptions = ResponseOptions()
+
+    @model_validator(mode="after")
+    def _lock_forced_columns(self) -> Self:
+        if not self.data.force or FORCED in self.features:
+            return self
+        group = Use(use="columns", options={"columns": self.data.force})
+        rules = self.auction.model_copy(update={"locked": (FORCED, *self.auction.locked)})
+        return self.model_copy(
+            update={"features": {FORCED: group, **self.features}, "auction": rules}
+        )

@@ -1,0 +1,94 @@
+"""The model of any task that predicts once for each row."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from auction_core._api.errors import AuctionError
+from auction_core._api.response import Response
+from auction_core._formats.options import GridOptions
+from auction_core._formats.tables.kinds import as_text
+from auction_core._formats.tables.reading import Columns, find_column
+from auction_core._formats.tables.writing import write_table
+from auction_core._model.parts import Schema
+from auction_core._report.contents import Assessment
+from auction_core._tasks.model import Model
+from auction_core._tasks.rows import assessment, inputs
+from auction_core._tasks.rows.readers import Rows
+from auction_core._tasks.rows.response import coded
+
+
+class RowModel(Model):
+    """A task supplies its config, and its `_rows` if they are not a plain table's."""
+
+    _options_type = GridOptions
+
+    @property
+    def labels(self) -> tuple[Any, ...]:
+        """The classes, in the order of `predict_proba`'s columns. Empty for a number."""
+        return self._record.labels
+
+    def predict(self, data: Any) -> np.ndarray:
+        """A number, or the likeliest label, for each row of a frame, a mapping or a file."""
+        return self._chosen(self._record.family.predict(self._scores(self._load(data))))
+
+    def predict_proba(self, data: Any) -> np.ndarray:
+        """The probability of each of `labels`, shape (n, classes)."""
+        if not self.labels:
+            raise AuctionError("this model predicts a number, so it has no probabilities")
+        return self._record.family.predict(self._scores(self._load(data)))
+
+    @property
+    def _schema(self) -> Schema:
+        assert self._record.schema
+        return self._record.schema
+
+    @cached_property
+    def _rows(self) -> Rows:
+        return Rows(self._schema, self.labels)
+
+    def _load(self, data: Any, options: GridOptions | None = None) -> Columns:
+        return self._rows.columns(data, options or self._read_options())
+
+    def _scores(self, columns: Columns) -> np.ndarray:
+        return self._predictor.scores(self._rows.table(columns))
+
+    def _term_values(self, columns: Any) -> np.ndarray:
+        return self._predictor.term_values(self._rows.table(columns))
+
+    def _chosen(self, predicted: np.ndarray) -> np.ndarray:
+        """Numbers as they are, and the likeliest label for probabilities."""
+        if not self.labels:
+            return predicted
+        labels = np.array(self.labels, object if isinstance(self.labels[0], str) else None)
+        return labels[predicted.argmax(axis=1)]
+
+    def _prediction_columns(self, columns: Columns) -> dict[str, Any]:
+        """What `auction predict` appends to the data."""
+        predicted = self._record.family.predict(self._scores(columns))
+        chances = {f"p({as_text(k)})": predicted[:, at] for at, k in enumerate(self.labels)}
+        return {"prediction": self._chosen(predicted), **chances}
+
+    def _predict_file(self, path: str, options: GridOptions, output: str) -> None:
+        columns = self._load(path, options)
+        write_table(columns, self._prediction_columns(columns), output)
+
+    def _labelled(self, columns: Columns) -> tuple[np.ndarray, Response]:
+        """The rows with a response, and that response, weighted if the data has the weights."""
+        target, weight = self._schema.target, self._schema.weight
+        find_column(columns, target, source=columns.grid.problems.name)
+        rows = inputs.labelled_rows(columns, target)
+        weights = inputs.weights_of(columns, weight, rows) if weight and weight in columns else None
+        values = columns[target][rows]
+        values = coded(values, self.labels) if self.labels else values
+        return rows, Response(values=values, labels=self.labels, name=target, weights=weights)
+
+    def _evaluate(self, data: Any, options: GridOptions) -> dict[str, float]:
+        rows, truth = self._labelled(columns := self._load(data, options))
+        return self._record.family.metrics(self._scores(columns)[rows], truth)
+
+    def _assess(self, data: Any, options: GridOptions) -> Assessment:
+        rows, truth = self._labelled(columns := self._load(data, options))
+        scores = self._scores(columns)[rows]
+        return assessment.assess(self._record.family, scores, truth, columns[truth.name][rows])
