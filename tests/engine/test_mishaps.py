@@ -70,7 +70,7 @@ class Wild(Bidder):
 @pytest.fixture(scope="module")
 def frame():
     data = problem()
-    return pd.DataFrame(data.table["x"][:, :4], columns=list("abcd")).assign(y=data.response)
+    return pd.DataFrame(data.table["x"][:, :4], columns=list("abcd")).assign(y=data.response.values)
 
 
 def fit(frame, *, checkpoint=None, batch=1, **entry):

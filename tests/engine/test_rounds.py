@@ -50,7 +50,7 @@ def test_the_model_is_least_squares_on_its_terms_in_their_own_units():
     fit = hold({"all": listed(COPY_OF_FIRST, (1, 2))}, data).fit
     intercept, weights = fit.coefficients()
     expected = sm.OLS(
-        data.response, sm.add_constant(data.table["x"][:, [COPY_OF_FIRST, 1, 2]])
+        data.response.values, sm.add_constant(data.table["x"][:, [COPY_OF_FIRST, 1, 2]])
     ).fit()
     assert_allclose(np.vstack([intercept, *weights])[:, 0], expected.params)
     assert_allclose(fit.evaluator.rows(fit.scores()), expected.predict())
@@ -129,5 +129,7 @@ def test_more_columns_than_rows_end_in_a_model_that_is_not_saturated():
 )
 def test_few_or_dominant_clusters_are_warned_of(clusters, message):
     with pytest.warns(AuctionWarning) as caught:
-        selector(EVERYTHING).select(replace(problem(), clusters=clusters))
+        selector(EVERYTHING).select(
+            replace(data := problem(), response=replace(data.response, clusters=clusters))
+        )
     assert message in str(caught[0].message)

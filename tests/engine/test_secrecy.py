@@ -7,7 +7,7 @@ import pytest
 from engine.arena import NULLS, SIGNALS, Times, hold, ledger, listed, problem
 from pandas.testing import assert_frame_equal
 
-from auction_core import Account, Expert, PluginError, Verdict, View
+from auction_core import Account, Expert, PluginError, Response, Verdict, View
 
 
 def spied(look, data=None):
@@ -31,7 +31,7 @@ def test_the_names_that_a_plugin_is_given():
     assert {field.name for field in fields(Account)} == {"wealth", "refusals", "remaining"}
     assert {name for name in dir(View) if not name.startswith("_")} == {
         *("rows", "columns", "column", "group", "sequences", "documents", "values"),
-        *("accepted", "fitted", "fitted_mean", "fitted_part"),
+        *("accepted", "fitted", "fitted_mean", "fitted_part", "sample"),
     }
 
 
@@ -43,7 +43,9 @@ def test_two_responses_with_the_same_verdicts_look_the_same():
         return view.rows, view.rng.random(), view.state, values, list(map(repr, fitted))
 
     data = problem()
-    other = replace(data, response=7 - data.response + 0.3 * data.table["x"][:, 3])
+    other = replace(
+        data, response=Response(values=7 - data.response.values + 0.3 * data.table["x"][:, 3])
+    )
     assert spied(everything, data) == spied(everything, other)
 
 
