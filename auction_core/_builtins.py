@@ -10,6 +10,7 @@ def auction_components() -> list[type]:
     from auction_core._formats.tables.readers import TABLE_READERS
     from auction_core._model import preparation
     from auction_core._stats.families import gaussian, logistic
+    from auction_core._formats.text.readers import TEXT_READERS
 
     return [
         *(bidders.Finite, bidders.Geometric, bidders.Universal, bidders.Usual),
@@ -18,4 +19,5 @@ def auction_components() -> list[type]:
         *(preparation.Clip, preparation.Fill, preparation.Lower, preparation.Tokens),
         *(linear.Combine, linear.HeldOut, linear.InverseLink),
         *TABLE_READERS,
+        *TEXT_READERS,
     ]

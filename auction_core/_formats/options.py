@@ -68,6 +68,10 @@ class TagOptions(FileOptions):
         description="Where the tags are: a column number from 1, a CoNLL-U column or key of MISC, "
         "or a JSON key.",
     )
+    prefer: Literal["spans", "labels"] | None = Field(
+        default=None,
+        description="Which tags to take from a file that has both entities and plain labels.",
+    )
     tag_names: tuple[str, ...] | None = Field(
         default=None, description="The tags that the integers 0, 1, ... stand for in token lists."
     )
@@ -75,11 +79,14 @@ class TagOptions(FileOptions):
         default="error",
         description="What to do with a span that is off a token's edge or overlaps another.",
     )
-    offsets: Literal["characters", "utf16"] = Field(
-        default="characters", description="The unit of span offsets; JavaScript tools use utf16."
+    offsets: Literal["characters", "utf16"] | None = Field(
+        default=None, description="The unit of span offsets; JavaScript tools use utf16."
     )
     document: Literal["line", "paragraph", "file"] = Field(
         default="line", description="What makes one document of raw text."
+    )
+    output: Literal["same", "conlleval"] = Field(
+        default="same", description="What `predict` writes: the input's layout, or conlleval's."
     )
 
 

@@ -4,23 +4,20 @@ import warnings
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from pathlib import Path
 
 import numpy as np
 
 from auction_core._api.errors import AuctionWarning, DataError
-from auction_core._formats.jsonlines import read_records
-from auction_core._formats.opening import PathLike, format_suffix
+from auction_core._formats.opening import PathLike
 from auction_core._formats.options import AnyOptions
-from auction_core._formats.problems import FileProblems, Problems, quote
+from auction_core._formats.problems import FileProblems, quote
 from auction_core._formats.source import DataFile
 from auction_core._formats.tables import reading
 from auction_core._formats.tables.kinds import as_text, is_missing, kind_of
-from auction_core._formats.text.annotations import is_annotated
-from auction_core._formats.text.columns import HEADER, is_document_mark
 from auction_core._formats.text.corpus import Corpus
-from auction_core._formats.text.schemes import detect_scheme
-from auction_core._formats.text.tagged import TaggedFile, detect_format
+from auction_core._formats.text.guessing import appears_tagged
+from auction_core._formats.text.source import TaggedFile
+from auction_core._formats.text.tagged import read_whole
 
 _SHOWN_LEVELS = 25
 
@@ -40,12 +37,12 @@ class Survey:
 def survey(path: PathLike, options: AnyOptions, *, tagged: bool | None = None) -> Survey:
     """Read a file as tagged text, as a table or, if `tagged` is None, as it appears to be."""
     found = Survey()
-    text = DataFile(path, options)
+    text = TaggedFile(path, options, tagged)
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", AuctionWarning)
         try:
-            if tagged or (tagged is None and _is_tagged(text, options)):
-                _survey_corpus(TaggedFile(text, options), tagged, found)
+            if tagged or (tagged is None and appears_tagged(text)):
+                _survey_corpus(text, found)
             else:
                 _survey_table(text, options, found)
         except DataError as error:
@@ -60,32 +57,10 @@ def _messages(error: object) -> list[str]:
     return error.problems if isinstance(error, FileProblems) else [str(error)]
 
 
-def _is_tagged(text: DataFile, options: AnyOptions) -> bool:
-    stated = options.format or reading.SUFFIXES.get(format_suffix(text.path))
-    if stated is None and (reader := text.reader("table")):
-        stated = reader.kind
-    if stated not in (None, "tsv", "jsonl") or Path(text.path).is_dir():
-        return stated in ("columns", "conllu", "text")
-    if options.scheme or options.label:
-        return True
-    format, head = options.format or detect_format(text), text.head()
-    if format == "jsonl":
-        return any(is_annotated(record) for _, record in read_records(head, Problems(text.name)))
-    rows = [line for line in head if line.strip()]
-    if format == "conllu" or not rows or any(map(is_document_mark, rows)):
-        return True
-    if not any(all(mark in row for row in rows[:5]) for mark in "\t;,|"):
-        return stated is None
-    has_sentences = "\t" in rows[0] and len(rows) < len(head) and max(map(len, rows)) < 100
-    tags = [row.split()[-1] for row in rows]
-    return has_sentences or bool(HEADER.fullmatch(rows[0][:200])) or detect_scheme(tags) != "plain"
-
-
-def _survey_corpus(source: TaggedFile, labelled: bool | None, found: Survey) -> None:
-    if labelled is None and (source.options.format or detect_format(source.text)) == "text":
-        labelled = False
+def _survey_corpus(source: TaggedFile, found: Survey) -> None:
+    labelled = source.labelled
     try:
-        found.data = corpus = source.read(labelled)
+        found.data = corpus = read_whole(source)
     finally:
         found.facts |= source.detected
     marks = corpus.document_starts
@@ -101,7 +76,7 @@ def _survey_corpus(source: TaggedFile, labelled: bool | None, found: Survey) -> 
         found.facts["dropped spans"] = _tally(Counter(span.label for span in corpus.dropped))
     if len(set(corpus.tags)) == 1:
         cause = f"every token has the tag {quote(corpus.tags[0])}, and a fit needs two classes"
-        (found.problems if labelled else found.warnings).append(f"{source.text.name}: {cause}")
+        (found.problems if labelled else found.warnings).append(f"{source.name}: {cause}")
 
 
 def _survey_table(text: DataFile, options: AnyOptions, found: Survey) -> None:

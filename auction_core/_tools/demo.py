@@ -8,7 +8,7 @@ from auction_core._api.errors import DataError
 from auction_core._formats.opening import PathLike
 from auction_core._formats.output import atomic_write
 from auction_core._formats.text.corpus import Corpus
-from auction_core._formats.text.tagged import write_tagged
+from auction_core._formats.text.predictions import write_tagged
 from auction_core._tasks.tagging.generated import generated_corpus
 
 

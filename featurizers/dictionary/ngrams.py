@@ -24,8 +24,8 @@ _LINE = (
 _RESAVED = re.compile(r"[^\t ]+(?: [^\t ]+){0,4}[,;]\d+")
 # Google Books repeats each n-gram with parts of speech, which would count it several times.
 _TAGGED = r"_(?:NOUN|VERB|ADJ|ADV|PRON|DET|ADP|NUM|CONJ|PRT|ROOT|X|\.)_?(?: |$)"
-_SENTENCE_ENDS = ["</S>", "_END_"]
-_MARKS = frozenset(["<S>", "_START_", "<UNK>", *_SENTENCE_ENDS])
+_SENTENCE_ENDS = ["</S>", "</s>", "_END_"]
+_MARKS = frozenset(["<S>", "<s>", "_START_", "<UNK>", "<unk>", *_SENTENCE_ENDS])
 
 
 class Ngrams(NamedTuple):

@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 
 from auction_core import AuctionWarning, DataError
 from auction_core._formats.options import TagOptions
-from auction_core._formats.text.tagged import read_tagged, stream_tagged, write_tagged
+from auction_core._formats.text.predictions import write_tagged
+from auction_core._formats.text.tagged import read_tagged, stream_tagged
 from auction_core.text import Tokenizer, read_conll
 
 TEXT = "Ann Lee won. Bo lost."

@@ -15,7 +15,8 @@ from auction_core._formats.options import AnyOptions
 from auction_core._formats.survey import survey
 from auction_core._formats.tables.reading import as_columns, read_table
 from auction_core._formats.tables.writing import write_table
-from auction_core._formats.text.tagged import read_tagged, stream_tagged, write_tagged
+from auction_core._formats.text.predictions import write_tagged
+from auction_core._formats.text.tagged import read_tagged, stream_tagged
 
 pytestmark = pytest.mark.filterwarnings("ignore::auction_core.AuctionWarning")
 

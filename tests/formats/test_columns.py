@@ -6,7 +6,8 @@ import pytest
 from auction_core import ConfigError, DataError
 from auction_core._formats.options import TagOptions
 from auction_core._formats.text import tagged
-from auction_core._formats.text.tagged import read_tagged, stream_tagged, write_tagged
+from auction_core._formats.text.predictions import write_tagged
+from auction_core._formats.text.tagged import read_tagged, stream_tagged
 from auction_core.text import read_conll
 
 CLEAN = '# S O\nJosé N B-PER\n" Q O\n\n#tag N O\n\n-DOCSTART- -X- O\n\nAcme N B-ORG\n'
@@ -101,7 +102,7 @@ def test_refusals(write, text, cause):
 
 def test_prediction_keeps_every_line_and_needs_no_gold(write):
     text = "-DOCSTART-\tO\n\nNew York\tO\n\t\n\nb\tO\n"
-    expected = "-DOCSTART-\tO\tO\n\nNew York\tO\tB-X\n\t\n\nb\tO\tB-X\n"
+    expected = "-DOCSTART-\tO\tO\n\nNew York\tO\tB-X\n\n\nb\tO\tB-X\n"
     assert predicted(write("a", text), "B-X") == expected
     assert predicted(write("a.txt", "Ann\nran\n\nBo\n"), "O") == "Ann O\nran O\n\nBo O\n"
     assert read_conll(write("a.txt", "Ann\nran\n")).tags is None
@@ -144,5 +145,5 @@ def test_conllu_predictions_are_conllu(write):
     assert predicted(path, "NOUN") == expected
     named = read_conll(write("b.conllu", predicted(path, "B-X")), label="NER")
     assert named.tags == ["B-X"] * 4
-    assert named.columns["misc"][0] == "SpaceAfter=No|NER=B-X"
+    assert named.columns["misc"][0] == "SpaceAfter=No|input_NER=B-PER|NER=B-X"
     assert named.columns["upos"] == read_conll(path).tags

@@ -4,8 +4,8 @@ from dataclasses import replace
 import pytest
 
 from auction_core import DataError
+from auction_core._formats.text.predictions import write_tagged
 from auction_core._formats.text.schemes import Span
-from auction_core._formats.text.tagged import write_tagged
 from auction_core.text import Corpus, read_conll
 
 WORDS = [["Ann", "ran"], ["Bo"], ["in", "New", "York"]]

@@ -1,5 +1,6 @@
 # Named entities whatever the capitals, for speech and chat.
 task: tagging
+data: {prefer: spans}
 
 auction:
   passes: [0.25, 0.25]  # The second pass is for the context of the fit.

@@ -1,5 +1,6 @@
 # Named entities from latent states alone: no capitals, spelling, word lists or background.
 task: tagging
+data: {prefer: spans}
 
 auction:
   passes: [0.25, 0.25]  # The second pass is for the context of the fit.

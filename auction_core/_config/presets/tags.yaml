@@ -1,5 +1,6 @@
 # A label for every token, such as its part of speech.
 task: tagging
+data: {prefer: labels}
 
 auction:
   batch: 200

@@ -1,6 +1,8 @@
 """Turns spans given in character offsets into spans of tokens."""
 
+import unicodedata
 from bisect import bisect_left, bisect_right
+from collections.abc import Container
 from dataclasses import dataclass, field
 from itertools import accumulate
 
@@ -25,6 +27,12 @@ def from_utf16(text: str, spans: list[Span]) -> list[Span]:
     return [Span(convert(start), convert(end), label) for start, end, label in spans]
 
 
+def same_words(left: str, right: str) -> bool:
+    """Whether two texts differ at most in white space, escapes of it, and the form of accents."""
+    bare = ("".join(text.replace("\\n", "").split()) for text in (left, right))
+    return len({unicodedata.normalize("NFC", text) for text in bare}) == 1
+
+
 @dataclass
 class Alignment:
     """Token spans that were kept or dropped, and why some were not taken as they stood.
@@ -38,11 +46,19 @@ class Alignment:
     errors: list[str] = field(default_factory=list)
 
 
-def align(text: str, tokens: list[Offsets], spans: list[Span], *, expand: bool) -> Alignment:
+def align(
+    text: str,
+    tokens: list[Offsets],
+    spans: list[Span],
+    *,
+    expand: bool,
+    broken: Container[Span] = (),
+) -> Alignment:
     """Match character spans to tokens, ignoring white space at their edges.
 
-    A span that cuts a token grows to whole tokens if `expand`, and is dropped otherwise. Of spans
-    that overlap, the one that starts first is kept, or else the longer.
+    A span that cuts a token grows to whole tokens if `expand`, and is dropped otherwise; so does
+    one that is `broken` by gaps. Of spans that overlap, the one that starts first is kept, or else
+    the longer.
     """
     result = Alignment()
     starts, ends = [start for start, _ in tokens], [end for _, end in tokens]
@@ -58,6 +74,8 @@ def align(text: str, tokens: list[Offsets], spans: list[Span], *, expand: bool) 
             flaw, keep, stop = "holds no token", False, first + 1
         elif result.kept and first < result.kept[-1].end:
             flaw, keep = f"overlaps a {result.kept[-1].label} span", False
+        elif Span(start, end, label) in broken:
+            flaw, keep = "is in separate pieces", expand
         elif starts[first] < start or ends[stop - 1] > end:
             whole = _excerpt(text, starts[first], ends[stop - 1])
             flaw, keep = f"is off the token edges of {whole}", expand

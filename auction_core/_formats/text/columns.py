@@ -2,146 +2,149 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator
 from itertools import islice, repeat
+from typing import Any, ClassVar
 
 import numpy as np
 
 from auction_core._api.errors import DataError
+from auction_core._api.reader import Reader
 from auction_core._formats import limits
-from auction_core._formats.options import TagOptions, delimiter_name
-from auction_core._formats.problems import Problems, quote
-from auction_core._formats.text.corpus import Corpus, checked
-from auction_core._formats.text.schemes import OUTSIDE
+from auction_core._formats.options import delimiter_name
+from auction_core._formats.problems import quote
+from auction_core._formats.text import layout
+from auction_core._formats.text.corpus import Corpus
+from auction_core._formats.text.lines import (
+    DOCUMENT_MARK,
+    ColumnOrigin,
+    document_starts,
+    is_document_mark,
+    is_newdoc,
+    line_chunks,
+)
+from auction_core._formats.text.schemes import OUTSIDE, detect_scheme
+from auction_core._formats.text.source import TaggedFile
+from auction_core._formats.text.spellings import is_span_tag, respelt, span_labels
 
-DOCUMENT_MARK = "-DOCSTART-"
-
-HEADER = re.compile(r"(words?|tokens?|form)[\t ,;](.*[\t ,;])?(\w+_)?(tags?|labels?|ner)", re.I)
 _QUOTED_QUOTE = '""""'
+_METADATA = re.compile(r"#+ *(?:[\w.:-]+ *=|newdoc\b|newpar\b)")
 
 
-def is_document_mark(line: str) -> bool:
-    return DOCUMENT_MARK in line and line.split(None, 1)[0].startswith(DOCUMENT_MARK)
+class ColumnFile(Reader):
+    """A token and its tags on each line, as in the CoNLL tasks."""
+
+    kind = "columns"
+    suffixes: ClassVar[tuple[str, ...]] = (".conll", ".iob", ".iob2", ".bio", ".bioes")
+
+    def texts(self, source: Any) -> Iterator[Any]:
+        parser = _Parser(source)
+        for chunk in line_chunks(source.lines(), source.size, _opens_document):
+            yield parser.parse(*chunk)
 
 
-def line_chunks(
-    lines: Iterator[str], size: int | None, is_mark: Callable[[str], bool]
-) -> Iterator[tuple[int, list[str], bool]]:
-    """Cut after about `size` lines: between documents, or between sentences if none is marked.
-
-    Yields the number of the first line, the lines, and whether the file has marks so far.
-    """
-    first, marked = 1, False
-    carried: list[str] = []
-    while chunk := [*carried, *islice(lines, size)]:
-        marked = marked or any(map(is_mark, chunk))
-        carried = []
-        for line in lines:
-            if is_mark(line) or not (marked or chunk[-1].strip(" \t") or not line.strip(" \t")):
-                marked = marked or is_mark(line)
-                carried = [line]
-                break
-            chunk.append(line)
-        yield first, chunk, marked
-        first += len(chunk)
+def _opens_document(line: str) -> bool:
+    return is_document_mark(line) or is_newdoc(line)
 
 
-def document_starts(rows: np.ndarray, marks: Sequence[int]) -> np.ndarray:
-    """The token offsets of documents, from the line indices of the tokens and of the marks."""
-    starts = np.unique(np.searchsorted(rows, [0, *marks]))
-    return starts[starts < len(rows)]
+class _Parser:
+    """The first tokens settle the delimiter and the columns for the rest."""
 
-
-@dataclass(frozen=True)
-class _ColumnOrigin:
-    lines: list[str]
-    rows: np.ndarray
-    marks: list[int]
-    headers: list[int]
-    delimiter: str
-
-    def render(
-        self, corpus: Corpus, tags: Sequence[str], probabilities: Sequence[float] | None
-    ) -> str:
-        lines = list(self.lines)
-        for rows, added in (
-            (self.rows.tolist(), tags),
-            (self.marks, repeat(OUTSIDE)),
-            (self.headers, repeat("predicted")),
-        ):
-            for row, tag in zip(rows, added, strict=False):
-                lines[row] = (
-                    lines[row].rstrip(" \t") + self.delimiter + tag.replace(self.delimiter, "_")
-                )
-        return "\n".join(lines) + "\n"
-
-
-class ColumnReader:
-    """Reads a column file. Its first tokens settle the delimiter and the columns for the rest."""
-
-    def __init__(self, name: str, options: TagOptions, labelled: bool | None) -> None:
-        self.problems = Problems(name)
-        self.options = options
-        self.labelled = labelled
-        self.detected: dict[str, str] = {}
-        self._delimiter = options.delimiter or " "
+    def __init__(self, source: TaggedFile) -> None:
+        self.source, self.options = source, source.options
+        self._delimiter = source.options.delimiter or " "
         self._width = 0
-        self._word = options.word
+        self._header = ""
+        self._word = self._label = ""
+        self._repeats_gold = False
 
-    def chunks(self, lines: Iterator[str], size: int | None) -> Iterator[Corpus]:
-        for first, chunk, marked in line_chunks(lines, size, is_document_mark):
-            yield self._parse(first, chunk, marked)
-
-    def _parse(self, first: int, lines: list[str], marked: bool) -> Corpus:
-        stripped = [line.strip(" \t") for line in lines]
-        marks = [row for row, line in enumerate(stripped) if line.startswith(DOCUMENT_MARK)]
-        headers = [0] if first == 1 and HEADER.fullmatch(stripped[0][:200]) else []
-        is_token = np.fromiter(map(bool, stripped), bool, len(lines))
+    def parse(self, first: int, lines: list[str], marked: bool) -> Corpus:
+        lines = [line.strip(" \t") for line in lines]
+        if first == 1 and layout.header_names(top := next(filter(None, lines), "")):
+            self._header = top
+        marks = [row for row, line in enumerate(lines) if line.startswith(DOCUMENT_MARK)]
+        headers = [row for row, line in enumerate(lines) if line and line == self._header]
+        is_token = np.fromiter(map(bool, lines), bool, len(lines))
         is_token[marks + headers] = False
+        hashed = [row for row, line in enumerate(lines) if line[:1] == "#"]
+        if not self._width:
+            self._measure(lines, np.flatnonzero(is_token).tolist())
+        single = _single_delimiters(lines, self._delimiter)
+        for row in self._comments(single, is_token, hashed):
+            single[row] = lines[row]
         rows = np.flatnonzero(is_token)
-        columns, kept = self._split([stripped[row] for row in rows.tolist()], rows + first)
+        columns, kept = self._split([single[row] for row in rows.tolist()], rows + first)
         starts = np.flatnonzero(np.diff(rows, prepend=-2)[kept] > 1)
         rows = rows[kept]
-        tokens, tags = self._choose(columns, starts) if len(rows) else ([], None)
+        tokens, tags, gold = self._choose(columns, starts) if len(rows) else ([], None, None)
+        if len(starts) == 1 and self._word != "1":
+            starts = layout.numbered_starts(columns["1"])
+        newdocs = [row for row in hashed if is_newdoc(lines[row])]
         corpus = Corpus(
             tokens=tokens,
             sentence_starts=starts,
-            document_starts=document_starts(rows, marks) if marked else None,
+            document_starts=document_starts(rows, marks + newdocs) if marked else None,
             tags=tags,
             scheme=self.options.scheme,
             columns=columns,
-            _origin=_ColumnOrigin(lines, rows, marks, headers, self._delimiter),
+            _origin=ColumnOrigin(
+                single, rows.tolist(), self._delimiter, gold, self._width, marks, headers
+            ),
         )
-        return checked(corpus, self.problems, lambda token: rows[token] + first)
+        return self.source.checked(corpus, lambda token: rows[token] + first)
+
+    def _measure(self, lines: list[str], numbers: list[int]) -> None:
+        rows = [lines[row] for row in numbers[:10_000]]
+        if not (rows := [row for row in rows if row[0] != "#"] or rows):
+            return
+        if not self.options.delimiter:
+            self._delimiter = "\t" if 2 * sum("\t" in row for row in rows) >= len(rows) else " "
+        rows = _single_delimiters(rows, self._delimiter)
+        self._width = Counter(row.count(self._delimiter) + 1 for row in rows).most_common(1)[0][0]
+        self.source.note("delimiter", delimiter_name(self._delimiter))
+        if self._width > limits.COLUMN_FILE_FIELDS:
+            limit = f"the limit of {limits.COLUMN_FILE_FIELDS:,} for a column file"
+            self.source.problem(numbers[0] + 1, f"{self._width:,} fields, over {limit}")
+            self.source.problems.raise_any()
+
+    def _comments(self, lines: list[str], is_token: np.ndarray, hashed: list[int]) -> list[int]:
+        """Clear in `is_token` each line above a sentence that starts with # and is not a row."""
+        if not hashed:
+            return []
+        plain = (lines[row] for row in np.flatnonzero(is_token)[:2000] if lines[row][0] != "#")
+        sample = [line.split(self._delimiter) for line in plain]
+        numbered = self._width > 1 and sample and all(fields[0].isdecimal() for fields in sample)
+        has_spans = span_labels([fields[-1] for fields in sample]) is not None
+        seen = {fields[-1] for fields in sample} if self._width > 1 else set()
+        for row in hashed:
+            fields = lines[row].split(self._delimiter)
+            if row and is_token[row - 1]:
+                continue
+            if numbered or (_METADATA.match(lines[row]) and "\t" not in lines[row]):
+                is_token[row] = False
+            elif len(fields) == self._width:
+                is_token[row] = not has_spans or fields[-1] in seen or is_span_tag(fields[-1])
+            else:  # A row such as "#tag" has lost a field, and must be reported.
+                is_token[row] = fields[-1] in seen or (len(fields) == 1 and _is_tag_word(fields[0]))
+        return [row for row in hashed if not is_token[row]]
 
     def _split(
         self, rows: list[str], numbers: np.ndarray
     ) -> tuple[dict[str, list[str]], np.ndarray]:
         """The columns by their number, and a mask of the rows that have them all."""
-        if not rows:
-            return {}, np.zeros(0, bool)
-        if not (self._width or self.options.delimiter):
-            self._delimiter = "\t" if 2 * sum("\t" in row for row in rows) >= len(rows) else " "
         delimiter = self._delimiter
-        rows = _single_delimiters(rows, delimiter)
         widths = np.fromiter(map(str.count, rows, repeat(delimiter)), np.int64, len(rows)) + 1
-        self._width = self._width or Counter(widths[:10_000].tolist()).most_common(1)[0][0]
-        if self._width > limits.COLUMN_FILE_FIELDS:
-            limit = f"the limit of {limits.COLUMN_FILE_FIELDS:,} for a column file"
-            self.problems.add(numbers[widths.argmax()], f"{widths.max():,} fields, over {limit}")
-            self.problems.raise_any()
-        self.detected["delimiter"] = name = delimiter_name(delimiter)
         kept = widths == self._width
         for row in np.flatnonzero(~kept):
-            self.problems.add(
+            self.source.problem(
                 numbers[row],
                 f"expected {self._width} fields but found {widths[row]} in {quote(rows[row])} "
-                f"(split at each {name}; --set data.delimiter=tab or =space chooses)",
+                f"(split at each {delimiter_name(delimiter)}; --set data.delimiter=tab or =space "
+                "chooses)",
             )
         if not kept.all():
             rows = [rows[row] for row in np.flatnonzero(kept).tolist()]
-        fields = delimiter.join(rows).split(delimiter)
+        fields = delimiter.join(rows).split(delimiter) if rows else []
         if self._is_quoted(fields):
             fields = [_unquoted(field) for field in fields]
         return {str(k + 1): fields[k :: self._width] for k in range(self._width)}, kept
@@ -154,31 +157,71 @@ class ColumnReader:
 
     def _choose(
         self, columns: dict[str, list[str]], starts: np.ndarray
-    ) -> tuple[list[str], list[str] | None]:
-        """Take the words and the tags out of `columns`."""
-        if self._word is None:
-            self._word = 2 if self._width > 1 and _counts_tokens(columns["1"], starts) else 1
-        self.detected["words"] = f"column {self._word} of {self._width}"
-        tokens = self._column(columns, str(self._word), "word")
-        if self.labelled is False or (self.labelled is None and not columns):
-            return tokens, None
+    ) -> tuple[list[str], list[str] | None, list[str] | None]:
+        """Take the words and the tags out of `columns`. The third is the gold to write back."""
+        source, is_first = self.source, not self._word
+        if is_first:
+            self._settle_columns(columns, starts)
+        tokens = self._column(columns, self._word, "word")
+        if source.labelled is False:
+            if is_first and self._label in columns:
+                values, is_last = columns[self._label], self._label == str(self._width)
+                self._repeats_gold = not is_last or self._for_conlleval(values) != values
+            return tokens, None, self._gold(columns)
+        if source.labelled is None and not columns:
+            return tokens, None, None
         if not columns:
-            self.problems.raise_any()
+            source.problems.raise_any()
             raise DataError(
-                f"{self.problems.name} has one column, so no tags; a line needs a token and its "
+                f"{source.name} has one column, so no tags; a line needs a token and its "
                 "tag, and --set data.delimiter=CHARACTER says what separates them"
             )
-        label = self.options.label or list(columns)[-1]
-        self.detected["tags"] = f"column {label} of {self._width}"
-        return tokens, self._column(columns, label, "label")
+        source.note("tags", f"column {self._label} of {self._width}")
+        return tokens, self._column(columns, self._label, "label"), None
+
+    def _settle_columns(self, columns: dict[str, list[str]], starts: np.ndarray) -> None:
+        source, options = self.source, self.options
+        names = layout.header_names(self._header)
+        numbers = dict(zip(names, columns, strict=True)) if len(names) == self._width else {}
+        word = next((numbers[name] for name in layout.named("word", list(numbers))), None)
+        self._word = str(options.word or word or layout.word_column(columns, starts))
+        source.note("words", f"column {self._word} of {self._width}")
+        others = {
+            number: values
+            for number, values in columns.items()
+            if number not in (self._word, numbers.get(layout.PREDICTED))
+        }
+        if options.label:
+            self._label = numbers.get(options.label, options.label)
+        elif others:
+            warn = source.warn if source.labelled is not False else lambda cause: None
+            self._label = layout.tag_column(others, options.prefer, warn)
+
+    def _gold(self, columns: dict[str, list[str]]) -> list[str] | None:
+        return self._for_conlleval(columns[self._label]) if self._repeats_gold else None
+
+    def _for_conlleval(self, values: list[str]) -> list[str]:
+        """The script knows a span only by a prefix and a hyphen."""
+        if self.options.scheme == "plain" or self.options.prefer == "labels":
+            return values
+        tags = respelt(values)
+        bare = detect_scheme([tag or OUTSIDE for tag in tags]) == "io"
+        return [
+            f"I-{tag}" if bare and tag and not is_span_tag(tag) and tag != "I" else tag or value
+            for tag, value in zip(tags, values, strict=True)
+        ]
 
     def _column(self, columns: dict[str, list[str]], number: str, option: str) -> list[str]:
         if number not in columns:
             raise DataError(
-                f"{self.problems.name} has no column {number} for data.{option}; "
+                f"{self.source.name} has no column {number} for data.{option}; "
                 f"choose from {', '.join(islice(columns, 20))}"
             )
         return columns.pop(number)
+
+
+def _is_tag_word(line: str) -> bool:
+    return line[1:].replace("_", "").isalnum()
 
 
 def _single_delimiters(rows: list[str], delimiter: str) -> list[str]:
@@ -188,18 +231,9 @@ def _single_delimiters(rows: list[str], delimiter: str) -> list[str]:
         return re.sub(r"[ \t]+", " ", text).split("\n")
     if delimiter == "\t" and any(pair in text for pair in ("\t\t", " \t", "\t ")):
         return re.sub(r"(?<! ) *+\t[ \t]*", "\t", text).split("\n")
-    return rows
+    return list(rows)
 
 
 def _unquoted(field: str) -> str:
     enclosed = len(field) > 2 and field[0] == field[-1] == '"'
     return field[1:-1].replace('""', '"') if enclosed else field
-
-
-def _counts_tokens(column: list[str], starts: np.ndarray) -> bool:
-    """Whether the column only numbers the tokens, from 0 or 1 in each sentence."""
-    head, firsts = column[:200], set(starts[:200].tolist())
-    return len(head) > 2 and all(
-        value in ("0", "1") if row in firsts or row == 0 else value == str(int(head[row - 1]) + 1)
-        for row, value in enumerate(head)
-    )

@@ -1,41 +1,192 @@
-"""CoNLL-U: ten tab-separated columns, comments, and rows that are not tokens."""
+"""CoNLL-U and CoNLL-U Plus: tab-separated columns, comments, and rows that are not tokens."""
 
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any, ClassVar
 
 import numpy as np
 
 from auction_core._api.errors import DataError
-from auction_core._formats.options import TagOptions
-from auction_core._formats.problems import Problems, quote, quote_all
-from auction_core._formats.text.columns import document_starts, line_chunks
-from auction_core._formats.text.corpus import Corpus, checked
+from auction_core._api.reader import Reader
+from auction_core._formats.problems import quote, quote_all
+from auction_core._formats.text.corpus import Corpus
+from auction_core._formats.text.lines import document_starts, is_newdoc, line_chunks
 from auction_core._formats.text.schemes import OUTSIDE, detect_scheme
+from auction_core._formats.text.source import TaggedFile
+from auction_core._formats.text.spellings import UNLABELLED, span_labels
 
 _NAMES = ("id", "form", "lemma", "upos", "xpos", "feats", "head", "deprel", "deps", "misc")
 _ID = re.compile(r"[0-9]+([-.][0-9]+)?")
-_NEW_DOCUMENT = re.compile(r"#\s*newdoc\b")
+_DECLARATION = re.compile(r"#\s*global\.columns\s*=(.*)")
+_BETWEEN_PAIRS = re.compile(r"\s*\|\s*|(?<=\S) +(?=[\w:.-]+=)")
 _SPAN_KEY = "NER"
+_ADDED_COLUMN = "AUCTION:PREDICTED"
+_KEPT = "input_"  # Before the key of a gold tag that a prediction has replaced.
 
 
-def is_conllu_row(line: str) -> bool:
-    return line.count("\t") == len(_NAMES) - 1 and bool(_ID.fullmatch(line.partition("\t")[0]))
+class Conllu(Reader):
+    """CoNLL-U, and CoNLL-U Plus with its `global.columns`."""
+
+    kind = "conllu"
+    suffixes: ClassVar[tuple[str, ...]] = (".conllu", ".conllup")
+
+    def recognizes(self, source: Any) -> bool:
+        rows = source.first_lines()
+        number, *rest = next((row for row in rows if row[0] != "#"), "").split("\t")
+        is_token = len(rest) == len(_NAMES) - 1 and "-" not in number[:1] and _ID.fullmatch(number)
+        is_webanno = rows and rows[0].startswith("#FORMAT=")
+        return bool(is_token and not is_webanno) or any(map(_DECLARATION.match, rows))
+
+    def texts(self, source: Any) -> Iterator[Any]:
+        declared = next(filter(None, map(_DECLARATION.match, source.first_lines())), None)
+        names = tuple(declared[1].lower().split()) if declared else _NAMES
+        if "form" not in names or len(set(names)) < len(names):
+            raise DataError(f"{source.name}: global.columns must name FORM, and no column twice")
+        for chunk in line_chunks(source.lines(), source.size, is_newdoc):
+            yield _parse(source, names, *chunk)
 
 
-def _is_mark(line: str) -> bool:
-    return "newdoc" in line and _NEW_DOCUMENT.match(line) is not None
+def _parse(
+    source: TaggedFile, names: tuple[str, ...], first: int, lines: list[str], marked: bool
+) -> Corpus:
+    rows: list[int] = []
+    starts: list[int] = []
+    marks: list[int] = []
+    fields: list[str] = []
+    inside, numbered = False, names[0] == "id"
+    for row, line in enumerate(lines):
+        line = line.strip(" \t")
+        if is_newdoc(line):
+            marks.append(row)
+        if not line or is_newdoc(line):
+            inside = False
+        elif not _is_comment(line, names) and (token := _token(source, names, line, first + row)):
+            if not inside or (numbered and token[0] == "1"):
+                starts.append(len(rows))
+            inside = True
+            rows.append(row)
+            fields += token
+    columns = {name: fields[k :: len(names)] for k, name in enumerate(names) if name != "id"}
+    tokens, scheme, tags = columns.pop("form"), source.options.scheme, None
+    columns.pop(_ADDED_COLUMN.lower(), None)
+    choices, label = _Choices(names, columns), source.options.label
+    if source.labelled is not False and rows:
+        label = label or choices.usual(source)
+        tags = choices.take(label, source)
+        scheme = scheme or ("plain" if choices.column(label) == "feats" else None)
+    corpus = Corpus(
+        tokens=tokens,
+        sentence_starts=np.array(starts, np.int64),
+        document_starts=document_starts(np.array(rows), marks) if marked else None,
+        tags=tags,
+        scheme=scheme,
+        columns=columns,
+        _origin=_ConlluOrigin(lines, rows, source.options.label, choices),
+    )
+    return source.checked(corpus, lambda token: rows[token] + first)
 
 
-def _column_name(label: str) -> str | None:
-    """The column that `label` names or numbers. Anything else is a key of MISC."""
-    numbered = {str(number): name for number, name in enumerate(_NAMES, 1)}
-    name = numbered.get(label, label.lower())
-    return name if name in _NAMES[2:] else None
+def _is_comment(line: str, names: tuple[str, ...]) -> bool:
+    """With no column of ids, a line may start with the token #."""
+    return line[0] == "#" and (
+        names[0] == "id" or line.count("\t") != len(names) - 1 or not line.count("\t")
+    )
+
+
+def _token(source: TaggedFile, names: tuple[str, ...], line: str, number: int) -> list[str] | None:
+    """The fields of a token. A range (3-4), an empty node (8.1) or a bad row gives None."""
+    fields = line.split("\t")
+    if len(fields) != len(names) or "" in fields:
+        found = f"found {len(fields) - fields.count('')} in {quote(line)}"
+        cause = f"expected CoNLL-U's {len(names)} tab-separated fields but {found}"
+        source.problem(number, f"{cause} (or use --set data.format=columns)")
+    elif "id" not in names or (place := fields[names.index("id")]).isdecimal():
+        return fields
+    elif not _ID.fullmatch(place):
+        source.problem(number, f"{quote(place)} is not a token's number")
+    return None
+
+
+class _Choices:
+    """The columns and the keys of MISC that could hold the tags."""
+
+    def __init__(self, names: tuple[str, ...], columns: dict[str, list[str]]) -> None:
+        self.names, self._columns = names, columns
+        self._misc = columns.get("misc", [])
+        self._pairs = {misc: _pairs(misc) for misc in set(self._misc)}
+        self.keys = sorted(set().union(*self._pairs.values()))
+
+    def column(self, label: str) -> str | None:
+        """The column that `label` names or numbers. Anything else is a key of MISC."""
+        numbered = {str(number): name for number, name in enumerate(self.names, 1)}
+        name = numbered.get(label, label.lower())
+        return name if name in self.names and name not in ("id", "form") else None
+
+    def key(self, label: str) -> str:
+        alike = [key for key in self.keys if key.lower() == label.lower()]
+        return label if label in alike or not alike else alike[0]
+
+    def values(self, label: str) -> list[str]:
+        if column := self.column(label):
+            return self._columns.get(column, [])
+        key = self.key(label)
+        tags = {
+            m: pairs.get(_KEPT + key, pairs.get(key, OUTSIDE)) for m, pairs in self._pairs.items()
+        }
+        return [tags[misc] for misc in self._misc]
+
+    def with_spans(self) -> list[str]:
+        """Those that hold prefixed tags. Most tokens lack most keys, so O shows nothing."""
+        values = {name: set(column) for name, column in self._columns.items() if name != "lemma"}
+        for key in self.keys:
+            values[key] = {pairs[key] for pairs in self._pairs.values() if key in pairs}
+        found = {name: span_labels(list(seen - {OUTSIDE})) for name, seen in values.items()}
+        names = [name for name in found if found[name] and not name.startswith(_KEPT)]
+        return sorted(names, key=lambda name: "NP" in (found[name] or ()))
+
+    def usual(self, source: TaggedFile) -> str:
+        spans, prefer = self.with_spans(), source.options.prefer
+        filled = [name for name, values in self._columns.items() if set(values) != {"_"}]
+        plain = "upos" if "upos" in self.names or not filled else filled[-1]
+        is_plus = prefer is None and self.names != _NAMES
+        if spans and source.options.scheme != "plain" and (prefer == "spans" or is_plus):
+            if len(spans) > 1:
+                cause = f"{quote_all(spans)} each hold spans; the first is taken"
+                source.warn(f"{cause}, and --set data.label=NAME chooses")
+            return spans[0]
+        if spans and prefer is None and plain not in spans and plain in filled:
+            hint = f"for the spans under {quote(spans[0])}, use --set data.label={spans[0]}"
+            source.warn(f"the tags are taken from {plain.upper()}; {hint}")
+        return plain
+
+    def take(self, label: str, source: TaggedFile) -> list[str] | None:
+        column, values = self.column(label), self.values(label)
+        source.note("tags", column.upper() if column else f"key {self.key(label)} of MISC")
+        if column and set(values) - {"_"}:
+            del self._columns[column]
+            # In FEATS, and among spans, a blank is an answer.
+            is_gap = column != "feats" and span_labels(values) is None
+            return [UNLABELLED if is_gap and value == "_" else value for value in values]
+        if not column and self.key(label) in self.keys:
+            if source.labelled is None and source.options.label:  # Read for its own sake.
+                return [self._pairs[misc].get(self.key(label), OUTSIDE) for misc in self._misc]
+            if _KEPT + self.key(label) in self.keys:
+                source.note("predictions", f"set aside for the tags under {_KEPT}{self.key(label)}")
+            return values
+        if source.labelled is None and source.options.label is None:
+            return None
+        source.problems.raise_any()
+        filled = [name for name, values in self._columns.items() if set(values) != {"_"}]
+        raise DataError(
+            f"{source.name} has no tags under {quote(label)}; --set data.label=NAME takes a column "
+            f"or a key of MISC, and this file has {quote_all(filled + self.keys, 30) or 'none'}"
+        )
 
 
 def _pairs(misc: str) -> dict[str, str]:
-    return dict(pair.split("=", 1) for pair in misc.split("|") if "=" in pair)
+    pairs = (pair.partition("=") for pair in _BETWEEN_PAIRS.split(misc))
+    return {key: value for key, equals, value in pairs if equals}
 
 
 @dataclass(frozen=True)
@@ -43,94 +194,39 @@ class _ConlluOrigin:
     lines: list[str]
     rows: list[int]
     label: str | None
+    choices: _Choices
 
     def render(
         self, corpus: Corpus, tags: Sequence[str], probabilities: Sequence[float] | None
     ) -> str:
         """Put the tags where they would be read from, so that the output is still CoNLL-U."""
-        label = self.label or ("upos" if detect_scheme(tags) == "plain" else _SPAN_KEY)
-        column = _column_name(label)
+        if self.choices.names != _NAMES:
+            return self._with_column(tags)
+        keys = [name for name in self.choices.with_spans() if name in self.choices.keys]
+        label = self.label or ("upos" if detect_scheme(tags) == "plain" else [*keys, _SPAN_KEY][0])
+        column, key = self.choices.column(label), self.choices.key(label)
+        gold = self.choices.values(key) if key in self.choices.keys else tags
         lines = list(self.lines)
-        for row, tag in zip(self.rows, tags, strict=True):
-            fields = lines[row].rstrip(" \t").split("\t")
+        for row, tag, given in zip(self.rows, tags, gold, strict=True):
+            fields = lines[row].strip(" \t").split("\t")
             if column:
                 fields[_NAMES.index(column)] = tag
             else:
-                others = [p for p in fields[-1].split("|") if p.split("=")[0] not in ("_", label)]
-                fields[-1] = "|".join([*others, f"{label}={tag}"])
+                pairs = _BETWEEN_PAIRS.split(fields[-1])
+                pairs = [p for p in pairs if p.split("=")[0] not in ("_", key, _KEPT + key)]
+                kept = [] if given == tag else [f"{_KEPT}{key}={given}"]
+                fields[-1] = "|".join([*pairs, *kept, f"{key}={tag}"])
             lines[row] = "\t".join(fields)
         return "\n".join(lines) + "\n"
 
-
-class ConlluReader:
-    def __init__(self, name: str, options: TagOptions, labelled: bool | None) -> None:
-        self.problems = Problems(name)
-        self.options = options
-        self.labelled = labelled
-        self.detected: dict[str, str] = {}
-
-    def chunks(self, lines: Iterator[str], size: int | None) -> Iterator[Corpus]:
-        for first, chunk, marked in line_chunks(lines, size, _is_mark):
-            yield self._parse(first, chunk, marked)
-
-    def _parse(self, first: int, lines: list[str], marked: bool) -> Corpus:
-        rows: list[int] = []
-        starts: list[int] = []
-        marks: list[int] = []
-        fields: list[str] = []
-        inside = False
+    def _with_column(self, tags: Sequence[str]) -> str:
+        names, predicted = self.choices.names, dict(zip(self.rows, tags, strict=True))
+        again = names[-1] == _ADDED_COLUMN.lower()
+        lines = [line.strip(" \t") for line in self.lines]
         for row, line in enumerate(lines):
-            line = line.strip(" \t")
-            if _is_mark(line):
-                marks.append(row)
-            if not line or _is_mark(line):
-                inside = False
-            elif line[0] != "#" and (token := self._token(line, first + row)):
-                if not inside or token[0] == "1":
-                    starts.append(len(rows))
-                inside = True
-                rows.append(row)
-                fields += token
-        columns = {name: fields[k :: len(_NAMES)] for k, name in enumerate(_NAMES) if k}
-        corpus = Corpus(
-            tokens=columns.pop("form"),
-            sentence_starts=np.array(starts, np.int64),
-            document_starts=document_starts(np.array(rows), marks) if marked else None,
-            tags=None if self.labelled is False or not rows else self._take_tags(columns),
-            scheme=self.options.scheme,
-            columns=columns,
-            _origin=_ConlluOrigin(lines, rows, self.options.label),
-        )
-        return checked(corpus, self.problems, lambda token: rows[token] + first)
-
-    def _token(self, line: str, number: int) -> list[str] | None:
-        """The fields of a token. A range (3-4), an empty node (8.1) or a bad row gives None."""
-        fields = line.split("\t")
-        if len(fields) != len(_NAMES) or "" in fields:
-            found = len(fields) - fields.count("")
-            cause = f"expected CoNLL-U's 10 tab-separated fields but found {found} in {quote(line)}"
-            self.problems.add(number, f"{cause} (or use --set data.format=columns)")
-        elif fields[0].isdecimal():
-            return fields
-        elif not _ID.fullmatch(fields[0]):
-            self.problems.add(number, f"{quote(fields[0])} is not a token's number")
-        return None
-
-    def _take_tags(self, columns: dict[str, list[str]]) -> list[str] | None:
-        label = self.options.label or "upos"
-        column = _column_name(label)
-        self.detected["tags"] = column.upper() if column else f"key {label} of MISC"
-        if column and set(columns[column]) != {"_"}:
-            return columns.pop(column)
-        pairs = {misc: _pairs(misc) for misc in set(columns["misc"])}
-        keys = sorted(set().union(*pairs.values()))
-        if label in keys:
-            return [pairs[misc].get(label, OUTSIDE) for misc in columns["misc"]]
-        if self.labelled is None and self.options.label is None:
-            return None
-        self.problems.raise_any()
-        filled = [name for name, values in columns.items() if set(values) != {"_"}]
-        raise DataError(
-            f"{self.problems.name} has no tags under {quote(label)}; --set data.label=NAME takes "
-            f"a column or a key of MISC, and this file has {quote_all(filled + keys, 30) or 'none'}"
-        )
+            if _DECLARATION.match(line):
+                lines[row] += "" if again else f" {_ADDED_COLUMN}"
+            elif line and not _is_comment(line, names):
+                own = line.rpartition("\t")[0] if again else line
+                lines[row] = f"{own}\t{predicted.get(row, '_')}"
+        return "\n".join(lines) + "\n"

@@ -13,7 +13,8 @@ from auction_core._api.errors import DataError
 from auction_core._formats import limits
 from auction_core._formats.options import Scheme
 from auction_core._formats.problems import Problems, quote
-from auction_core._formats.text.schemes import Span, detect_scheme, stray_tags, to_spans
+from auction_core._formats.text.schemes import OUTSIDE, Span, detect_scheme, stray_tags, to_spans
+from auction_core._formats.text.spellings import UNLABELLED, respelt
 
 
 class Origin(Protocol):
@@ -44,10 +45,12 @@ class Corpus(Sequence[Sentence]):
         tokens: Every token in order, with accents composed (NFC).
         sentence_starts: The offset in `tokens` of each sentence. No sentence is empty.
         document_starts: The same for documents, or None when the source marks none.
-        tags: One for each token, as in the source, or None.
+        tags: One for each token, or None. Other spellings, such as PER_B, become B-PER.
         scheme: The scheme of `tags`, or None.
         columns: The source's other columns by name, each with one value for each token.
         dropped: Gold spans that `tags` could not hold. A tagger has missed each of them.
+        unlabelled: True for each token whose label is not known, or None if there is none. Its tag
+            is O, or _ among plain labels, and is neither learnt nor scored.
     """
 
     tokens: list[str]
@@ -57,6 +60,7 @@ class Corpus(Sequence[Sentence]):
     scheme: Scheme | None = None
     columns: dict[str, list[str]] = field(default_factory=dict)
     dropped: Sequence[Span] = ()
+    unlabelled: np.ndarray | None = None
     _origin: Origin | None = None
 
     @classmethod
@@ -95,7 +99,9 @@ class Corpus(Sequence[Sentence]):
         """The labelled spans, in token offsets."""
         if self.tags is None:
             raise DataError("this corpus has no tags")
-        return to_spans(self.tags, self.sentence_starts, self.scheme)
+        spans = to_spans(self.tags, self.sentence_starts, self.scheme)
+        unknown = self.unlabelled
+        return spans if unknown is None else [span for span in spans if not unknown[span.start]]
 
     def documents(self) -> Iterator["Corpus"]:
         """Each document as a corpus. With no document marks, the whole corpus is the only one."""
@@ -136,7 +142,9 @@ class Corpus(Sequence[Sentence]):
         if self.document_starts is not None:
             ids = np.searchsorted(self.document_starts, [e.start for e in extents], "right")
             documents = starts[_run_starts(ids.tolist())]
+        masks = [] if self.unlabelled is None else [self.unlabelled[e] for e in extents]
         return Corpus(
+            unlabelled=np.concatenate(masks) if any(mask.any() for mask in masks) else None,
             tokens=take(self.tokens),
             sentence_starts=starts,
             document_starts=documents,
@@ -176,7 +184,10 @@ def _string_lists(lists: Iterable[Iterable[str]], what: str, problems: Problems)
 
 
 def checked(
-    corpus: Corpus, problems: Problems, line_of: Callable[[int], int | np.integer]
+    corpus: Corpus,
+    problems: Problems,
+    line_of: Callable[[int], int | np.integer],
+    note: Callable[[str, str], None] = lambda *_: None,
 ) -> Corpus:
     """The last step of every reader: compose accents, settle the scheme, and apply the limits.
 
@@ -192,10 +203,15 @@ def checked(
         cause = f"a token is longer than the limit of {limits.TOKEN_CHARACTERS:,} characters"
         report(corpus.tokens, {t: cause for t in corpus.tokens if len(t) > limits.TOKEN_CHARACTERS})
         problems.raise_any()
-    tags, scheme = corpus.tags, None
+    tags, scheme, unlabelled = corpus.tags, None, None
     if tags is not None:
-        tags = _composed(tags)
-        scheme = corpus.scheme or detect_scheme(tags, corpus.sentence_starts)
+        tags = _composed(tags if corpus.scheme == "plain" else respelt(tags, note))
+        if UNLABELLED in tags:
+            unlabelled = np.array(tags, object) == UNLABELLED
+            scheme = corpus.scheme or detect_scheme(list(filter(None, tags)))
+            tags = [tag or ("_" if scheme == "plain" else OUTSIDE) for tag in tags]
+        if scheme not in ("plain", "io"):
+            scheme = corpus.scheme or detect_scheme(tags, corpus.sentence_starts)
         hint = "mend it, or choose with --set data.scheme=NAME or --set data.label=COLUMN"
         strays = stray_tags(tags, scheme)
         report(tags, {tag: f"{quote(tag)} is not a tag of {scheme}; {hint}" for tag in strays})
@@ -205,7 +221,8 @@ def checked(
             f"{problems.name} has {classes:,} different tags, over the limit of "
             f"{limits.CLASSES:,}; if these are not the tags, use --set data.label=COLUMN"
         )
-    return replace(corpus, tokens=_composed(corpus.tokens), tags=tags, scheme=scheme)
+    tokens = _composed(corpus.tokens)
+    return replace(corpus, tokens=tokens, tags=tags, scheme=scheme, unlabelled=unlabelled)
 
 
 def _composed(words: list[str]) -> list[str]:

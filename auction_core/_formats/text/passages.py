@@ -9,11 +9,12 @@ import numpy as np
 
 from auction_core._api.tokenizer import Tokenizer
 from auction_core._formats.jsonlines import to_line
-from auction_core._formats.options import TagOptions
-from auction_core._formats.problems import Problems
 from auction_core._formats.text.alignment import Offsets, utf16_offsets
-from auction_core._formats.text.corpus import Corpus, checked, starts_of
+from auction_core._formats.text.corpus import Corpus, starts_of
 from auction_core._formats.text.schemes import Span, to_spans
+from auction_core._formats.text.source import TaggedFile
+
+ENTITIES, KEPT_ENTITIES, TAGS = "entities", "input_entities", "predicted_tags"
 
 
 @dataclass
@@ -27,14 +28,17 @@ class Passage:
     offsets: list[Offsets] | None = None
     tags: list[str] | None = None
     dropped: list[Span] = field(default_factory=list)
+    text: str = ""
 
     @classmethod
-    def of_text(cls, line: int, record: dict[str, Any]) -> "Passage":
-        text = record["text"]
-        sentences = Tokenizer().sentences(text)
+    def of_text(
+        cls, line: int, record: dict[str, Any], text: str, tokenizer: Tokenizer
+    ) -> "Passage":
+        sentences = tokenizer.sentences(text)
         offsets = list(chain.from_iterable(sentences))
         starts = starts_of([len(sentence) for sentence in sentences]).tolist()
-        return cls(line, record, [text[start:end] for start, end in offsets], starts, offsets)
+        tokens = [text[start:end] for start, end in offsets]
+        return cls(line, record, tokens, starts, offsets, text=text)
 
 
 def batches(passages: Iterable[Passage], size: int | None) -> Iterator[list[Passage]]:
@@ -50,8 +54,9 @@ def batches(passages: Iterable[Passage], size: int | None) -> Iterator[list[Pass
         yield batch
 
 
-def join(passages: list[Passage], options: TagOptions, problems: Problems) -> Corpus:
+def join(passages: list[Passage], source: TaggedFile) -> Corpus:
     """One corpus from the passages. It has tags if any of them has."""
+    options = source.options
     starts = starts_of([len(passage.tokens) for passage in passages])
     placed = list(zip(passages, starts.tolist(), strict=True))
     documents = np.array([start for passage, start in placed if passage.tokens], np.int64)
@@ -68,15 +73,15 @@ def join(passages: list[Passage], options: TagOptions, problems: Problems) -> Co
             for passage, at in placed
             for span in passage.dropped
         ),
-        _origin=_PassageOrigin(passages, starts, options.offsets == "utf16"),
+        _origin=PassageOrigin(passages, starts, options.offsets == "utf16"),
     )
-    return checked(
-        corpus, problems, lambda token: passages[np.searchsorted(starts, token, "right") - 1].line
+    return source.checked(
+        corpus, lambda token: passages[np.searchsorted(starts, token, "right") - 1].line
     )
 
 
 @dataclass(frozen=True)
-class _PassageOrigin:
+class PassageOrigin:
     passages: list[Passage]
     starts: np.ndarray
     utf16: bool
@@ -84,23 +89,28 @@ class _PassageOrigin:
     def render(
         self, corpus: Corpus, tags: Sequence[str], probabilities: Sequence[float] | None
     ) -> str:
+        return "".join(map(to_line, self.records(corpus, tags, probabilities)))
+
+    def records(
+        self, corpus: Corpus, tags: Sequence[str], probabilities: Sequence[float] | None
+    ) -> Iterator[dict[str, Any]]:
+        """Each passage's record, with its predictions under the last key."""
         spans = [] if corpus.document_starts is None else to_spans(tags, corpus.sentence_starts)
         firsts = np.searchsorted([span.start for span in spans], [*self.starts, len(tags)])
-        lines = []
         for index, passage in enumerate(self.passages):
             record, at = dict(passage.record), int(self.starts[index])
             if passage.offsets is None:
-                record["predicted_tags"] = list(tags[at : at + len(passage.tokens)])
-            else:
-                if "entities" in record:
-                    record["input_entities"] = record.pop("entities")
-                own = slice(firsts[index], firsts[index + 1])
-                record["entities"] = self._entities(record["text"], passage.offsets, spans[own], at)
-                if probabilities is not None:
-                    for entity, value in zip(record["entities"], probabilities[own], strict=True):
-                        entity["probability"] = round(float(value), 6)
-            lines.append(to_line(record))
-        return "".join(lines)
+                record.pop(TAGS, None)
+                yield record | {TAGS: list(tags[at : at + len(passage.tokens)])}
+                continue
+            if ENTITIES in record:  # If both keys are there, an earlier prediction is replaced.
+                record.setdefault(KEPT_ENTITIES, record.pop(ENTITIES))
+            own = slice(firsts[index], firsts[index + 1])
+            entities = self._entities(passage.text, passage.offsets, spans[own], at)
+            if probabilities is not None:
+                for entity, value in zip(entities, probabilities[own], strict=True):
+                    entity["probability"] = round(float(value), 6)
+            yield record | {ENTITIES: entities}
 
     def _entities(
         self, text: str, offsets: list[Offsets], spans: list[Span], at: int
@@ -111,34 +121,3 @@ class _PassageOrigin:
             {"text": text[start:end], "label": span.label, "start": units[start], "end": units[end]}
             for span, (start, end) in zip(spans, edges, strict=True)
         ]
-
-
-class TextReader:
-    """Reads raw text for prediction: a document in each line, each paragraph or the whole file."""
-
-    def __init__(self, name: str, options: TagOptions, labelled: bool | None) -> None:
-        self.problems = Problems(name)
-        self.options = options
-        self.detected = {"document": f"each {options.document}"}
-
-    def chunks(self, lines: Iterator[str], size: int | None) -> Iterator[Corpus]:
-        passages = (
-            Passage.of_text(line, {"line": line, "text": text}) for line, text in self._texts(lines)
-        )
-        for batch in batches(passages, size):
-            yield join(batch, self.options, self.problems)
-
-    def _texts(self, lines: Iterator[str]) -> Iterator[tuple[int, str]]:
-        unit = self.options.document
-        held: list[str] = []
-        first = 1
-        for number, line in enumerate(lines, 1):
-            belongs = unit == "file" or bool(line.strip())
-            if belongs:
-                first = first if held else number
-                held.append(line)
-            if held and (unit == "line" or not belongs):
-                yield first, "\n".join(held)
-                held = []
-        if held:
-            yield first, "\n".join(held)

@@ -5,11 +5,14 @@ from itertools import chain, pairwise
 from typing import Any
 
 from auction_core._api.tokenizer import Tokenizer
-from auction_core._formats.opening import PathLike, TextFile
+from auction_core._formats.opening import PathLike, display_name
 from auction_core._formats.options import GridOptions, TagOptions
 from auction_core._formats.tables.kinds import as_text
 from auction_core._formats.tables.reading import find_column, read_table
-from auction_core._formats.text.tagged import CHUNK_TOKENS, TaggedFile, detect_format
+from auction_core._formats.text.columns import ColumnFile
+from auction_core._formats.text.readers import choose_reader
+from auction_core._formats.text.source import TaggedFile
+from auction_core._formats.text.tagged import CHUNK_TOKENS, chunks_of
 
 
 class Splitter(dict[str, list[str]]):
@@ -33,13 +36,16 @@ def read_sentences(
 
     With `column`, the file is a table, and each text in that column counts as one sentence.
     """
-    text = TextFile(path, encoding)
     if column is not None:
         table = read_table(path, GridOptions(encoding=encoding), kinds={column: "text"})
-        yield from map(Splitter().tokens, table[find_column(table, column, source=text.name)])
+        yield from map(
+            Splitter().tokens, table[find_column(table, column, source=display_name(path))]
+        )
         return
-    format = "columns" if (found := detect_format(text)) == "text" else found
-    options = TagOptions.model_validate({"format": format})
-    for corpus in TaggedFile(text, options).chunks(False, CHUNK_TOKENS):
+    source = TaggedFile(path, TagOptions(encoding=encoding), False)
+    reader = choose_reader(source)
+    for corpus in chunks_of(
+        source, ColumnFile() if reader.kind == "text" else reader, CHUNK_TOKENS
+    ):
         starts = [*corpus.sentence_starts.tolist(), len(corpus.tokens)]
         yield from (corpus.tokens[start:end] for start, end in pairwise(starts))

@@ -1,7 +1,7 @@
 """The tagging model: the auction picks terms token by token, and a linear chain joins them."""
 
-import io
 import unicodedata
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -12,9 +12,9 @@ import numpy as np
 from auction_core._api.errors import DataError
 from auction_core._api.tokenizer import Tokenizer
 from auction_core._formats.options import TagOptions
-from auction_core._formats.output import atomic_write
 from auction_core._formats.text.corpus import Corpus, starts_of
-from auction_core._formats.text.tagged import stream_tagged, write_tagged
+from auction_core._formats.text.predictions import predict_file
+from auction_core._formats.text.unlabelled import scorable
 from auction_core._report.contents import Assessment
 from auction_core._tasks.model import Model
 from auction_core._tasks.tagging import assessment, inputs, scoring
@@ -57,12 +57,14 @@ class TaggingModel(Model):
                 )
             gold = corpus.spans()
             scoring.warn_of_unseen({span.label for span in gold}, states.labels)
-            return scoring.span_scores(gold, states.to_spans(path), corpus.dropped)
-        scoring.warn_of_unseen(corpus.tags, states.labels)
+            return scoring.span_scores(gold, scorable(corpus, states.to_spans(path)), corpus.dropped)
+        known = slice(None) if corpus.unlabelled is None else ~corpus.unlabelled
+        given, called = (np.array(t, object)[known].tolist() for t in (corpus.tags, states.to_tags(path)))
+        scoring.warn_of_unseen(given, states.labels)
         index = {label: at for at, label in enumerate(states.labels)}
         truth = np.array([index.get(tag, -1) for tag in corpus.tags])
         chances = self._decoder.probabilities(corpus, scores, np.maximum(truth, 0)) * (truth >= 0)
-        return scoring.tag_scores(corpus.tags, states.to_tags(path), chances)
+        return scoring.tag_scores(given, called, chances[known])
 
     def entities(self, text: str) -> list[Entity]:
         """The entities of raw text, taken as one document. With plain labels, every token."""
@@ -82,15 +84,16 @@ class TaggingModel(Model):
         return found
 
     def _predict_file(self, path: str, options: TagOptions, output: str) -> None:
-        with atomic_write(output) as stream:
-            for corpus in stream_tagged(path, options):
-                states, scores = self._decoder.decode(corpus)
-                chances = self._decoder.probabilities(corpus, scores, states).tolist()
-                text = io.StringIO(newline="")
-                write_tagged(
-                    corpus, self._decoder.tagset.to_tags(states), text, probabilities=chances
-                )
-                stream.write(text.getvalue().encode())
+        predict_file(path, options, output, self._tags_and_chances)
+
+    def _tags_and_chances(self, corpus: Corpus) -> tuple[list[str], list[float]]:
+        states, scores = self._decoder.decode(corpus)
+        chances = self._decoder.probabilities(corpus, scores, states).tolist()
+        return self._decoder.tagset.to_tags(states), chances
+
+    def _read_options(self, settings: Mapping[str, Any] | None = None) -> Any:
+        prefer = "spans" if self._decoder.tagset.spans else "labels"
+        return super()._read_options({"data.prefer": prefer, **(settings or {})})
 
     def _assess(self, data: Any, options: TagOptions) -> Assessment:
         corpus = inputs.as_corpus(data, options, labelled=True)

@@ -11,6 +11,7 @@ from auction_core._api.response import Response
 from auction_core._fitting.dataset import Dataset
 from auction_core._fitting.final.chain import ChainFit
 from auction_core._fitting.selection import Selector
+from auction_core._formats.text.unlabelled import labelled_part
 from auction_core._model.preparation import Lower
 from auction_core._model.record import Record
 from auction_core._stats.families.logistic import Multinomial
@@ -22,6 +23,7 @@ from auction_core._tasks.tagging.tagset import Tagset
 def train(data: Any, selector: Selector[TaggingConfig]) -> Record:
     config = selector.plan.config
     corpus, options = inputs.as_corpus(data, config.data, labelled=True), config.model
+    corpus = labelled_part(corpus)
     tagset = Tagset.of(corpus)
     path = tagset.encode(corpus)
     classes = tagset.classes(path)

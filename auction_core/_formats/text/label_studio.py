@@ -1,0 +1,161 @@
+"""One JSON array: Label Studio's tasks, its JSON-MIN, or any records that JSON Lines could hold."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from auction_core._api.errors import DataError
+from auction_core._api.reader import Reader
+from auction_core._formats.jsonlines import parse_json, read_records, to_line
+from auction_core._formats.problems import quote
+from auction_core._formats.text.annotations import RecordParser
+from auction_core._formats.text.corpus import Corpus
+from auction_core._formats.text.passages import ENTITIES, PassageOrigin
+from auction_core._formats.text.records import Numbered, Record
+from auction_core._formats.text.source import TaggedFile
+
+_ARRAY = re.compile(r'\s*\[\s*(\{\s*"|\[\s*")')
+_TASK = re.compile(r'\s*\{.*"data"\s*:\s*\{')
+
+
+class LabelStudio(Reader):
+    """Label Studio's JSON and JSON-MIN exports, or another JSON array of tagged texts."""
+
+    kind = "label-studio"
+
+    def recognizes(self, source: Any) -> bool:
+        rows = source.first_lines()
+        start = "".join(row[:100] for row in rows[:3])
+        is_task = bool(
+            rows and _TASK.match(rows[0]) and '"text":' not in rows[0].split('"data"')[0]
+        )
+        return bool(_ARRAY.match(start)) or rows[:1] == ["{"] or (is_task and _lacks_text(rows[0]))
+
+    def texts(self, source: Any) -> Iterator[Any]:
+        items, source.size = _items(source), None
+        source.problems.unit = "record"
+        for corpus in RecordParser(source).chunks(_records(items, source)):
+            assert isinstance(corpus._origin, PassageOrigin)
+            yield replace(corpus, _origin=_ArrayOrigin(corpus._origin, items))
+
+
+def _lacks_text(line: str) -> bool:
+    try:
+        return _is_task(parse_json(line))
+    except ValueError:
+        return False
+
+
+def _is_task(item: Any) -> bool:
+    return isinstance(item, dict) and isinstance(item.get("data"), dict) and "text" not in item
+
+
+def _items(source: TaggedFile) -> list[Any]:
+    if _lacks_text("".join(source.first_lines()[:1])):  # A task on each line.
+        return [record for _, record in read_records(source.lines(), source.problems)]
+    try:
+        value = parse_json("\n".join(source.lines()))
+        to_line(value).encode()
+    except json.JSONDecodeError as error:
+        cause = f"not JSON at column {error.colno} ({error.msg})"
+        raise DataError(f"{source.name}, line {error.lineno}: {cause}") from None
+    except UnicodeEncodeError:
+        raise DataError(f"{source.name}: a \\u escape gives half of a surrogate pair") from None
+    except DataError:
+        raise
+    except ValueError as error:
+        raise DataError(f"{source.name}: {error}") from None
+    return value if isinstance(value, list) else [value]
+
+
+def _records(items: list[Any], source: TaggedFile) -> Iterator[Numbered]:
+    for number, item in enumerate(items, 1):
+        match item:
+            case dict() if _is_task(item):
+                if record := _task_record(item, source):
+                    yield number, record
+            case dict():
+                yield number, item
+            case [str(text), dict(annotations)]:  # spaCy's training pairs
+                yield number, {"text": text, **annotations}
+            case _:
+                source.problem(number, f"{quote(item)} is not a JSON object")
+
+
+def _task_record(task: Record, source: TaggedFile) -> Record | None:
+    """A task's spans are those of its ground truth, or else of its latest annotation."""
+    data = task["data"]
+    texts = [value for value in data.values() if isinstance(value, str)]
+    record = {"text": data["text"] if "text" in data else max(texts, key=len, default=None)}
+    if source.labelled is False:
+        return record
+    done = [
+        each
+        for each in _annotations(task)
+        if not (each.get("was_cancelled") or each.get("skipped"))
+    ]
+    if not done:
+        source.tally("skipped", "unannotated task")
+        return None
+    if len(done) > 1:
+        source.tally("left out", "further annotation", len(done) - 1)
+    chosen = max(
+        reversed(done),
+        key=lambda each: (bool(each.get("ground_truth")), str(each.get("updated_at"))),
+    )
+    wanted = source.options.label
+    values = [r["value"] for r in _regions(chosen) if wanted in (None, r.get("from_name"))]
+    spans = [value | {"label": label} for value in values for label in value["labels"]]
+    return record | {wanted or "spans": spans}
+
+
+def _objects(values: Any) -> list[Record]:
+    return [v for v in values if isinstance(v, dict)] if isinstance(values, list) else []
+
+
+def _annotations(task: Record) -> list[Record]:
+    return _objects(task.get("annotations") or task.get("completions"))
+
+
+def _regions(annotation: Record) -> list[Record]:
+    """The labelled stretches of text, without choices, relations and the like."""
+    results = [r for r in _objects(annotation.get("result")) if isinstance(r.get("value"), dict)]
+    return [result for result in results if isinstance(result["value"].get("labels"), list)]
+
+
+@dataclass(frozen=True)
+class _ArrayOrigin:
+    inner: PassageOrigin
+    items: list[Any]
+
+    def render(
+        self, corpus: Corpus, tags: Sequence[str], probabilities: Sequence[float] | None
+    ) -> str:
+        """Each task gains one of the `predictions` that Label Studio imports."""
+        tasks = [item for item in self.items if _is_task(item)]
+        regions = (r for task in tasks for each in _annotations(task) for r in _regions(each))
+        example = next(regions, {})
+        names = {
+            "from_name": example.get("from_name", "label"),
+            "to_name": example.get("to_name", "text"),
+        }
+        lines = []
+        records = self.inner.records(corpus, tags, probabilities)
+        for passage, record in zip(self.inner.passages, records, strict=True):
+            if _is_task(task := self.items[passage.line - 1]):
+                result = [_region(entity) | names for entity in record[ENTITIES]]
+                earlier = task.get("predictions")
+                prediction = {"model_version": "feature-auction", "result": result}
+                record = task | {
+                    "predictions": [*(earlier if isinstance(earlier, list) else ()), prediction]
+                }
+            lines.append(to_line(record).rstrip("\n"))
+        return "[\n" + ",\n".join(lines) + "\n]\n"
+
+
+def _region(entity: Record) -> Record:
+    value = {key: entity[key] for key in ("start", "end", "text")} | {"labels": [entity["label"]]}
+    score = {"score": entity["probability"]} if "probability" in entity else {}
+    return {"type": "labels", "value": value} | score

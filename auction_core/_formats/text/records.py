@@ -1,0 +1,138 @@
+"""The keys under which labelling tools keep a record's text, tokens, tags and spans."""
+
+from collections.abc import Iterable
+from itertools import pairwise
+from typing import Any
+
+from auction_core._api.errors import DataError
+from auction_core._formats.problems import counted, quote
+from auction_core._formats.text.gold import Mention
+from auction_core._formats.text.passages import ENTITIES, KEPT_ENTITIES
+from auction_core._formats.text.schemes import Span
+from auction_core._formats.text.source import TaggedFile
+
+Record = dict[str, Any]
+Numbered = tuple[int, Record]
+
+TOKEN_KEYS = ("tokens", "words")
+TAG_KEYS = ("ner_tags", "tags", "ner", "labels", "label")
+PLAIN_TAG_KEYS = ("pos_tags", "upos", "pos", "xpos")
+SPAN_KEYS = ("spans", KEPT_ENTITIES, ENTITIES, "ents", "labels", "label", "annotations")
+_TEXT_KEYS = ("text", "data")
+_TURNED_DOWN = ("reject", "ignore")
+
+
+def is_annotated(record: Record) -> bool:
+    """Whether a record has spans or a tag for each token, as opposed to being a table's row."""
+    tokens, tags = (record.get(first_key(record, k) or "") for k in (TOKEN_KEYS, TAG_KEYS))
+    spans = record.get(first_key(record, SPAN_KEYS) or "")
+    return bool(tokens and tags) or (
+        spans is not None and not any(isinstance(s, str | int) for s in spans)
+    )
+
+
+def first_key(record: Record, keys: Iterable[str]) -> str | None:
+    """The first of `keys` that holds a list, preferring one that is not empty."""
+    present = [key for key in keys if isinstance(record.get(key), list)]
+    return next((key for key in present if record[key]), present[0] if present else None)
+
+
+def text_of(record: Record) -> str | None:
+    return next((record[key] for key in _TEXT_KEYS if isinstance(record.get(key), str)), None)
+
+
+def accepted(records: Iterable[Numbered], source: TaggedFile) -> list[Numbered]:
+    """Prodigy keeps what its user turned down, and may save a record for each span of a text."""
+    records = list(records)
+    kept = [pair for pair in records if pair[1].get("answer") not in _TURNED_DOWN]
+    if skipped := len(records) - len(kept):
+        source.note("skipped", f"{counted(skipped, 'record')} that were not accepted")
+    by_text: dict[str | None, list[Record]] = {}
+    for _, record in kept:
+        if isinstance(record.get("spans"), list) and (
+            "answer" in record or "_input_hash" in record
+        ):
+            by_text.setdefault(text_of(record), []).append(record)
+    merged = set()
+    for text, (first, *others) in by_text.items():
+        if text and any(other["spans"] != first["spans"] for other in others):
+            first["spans"] = [span for record in (first, *others) for span in record["spans"]]
+            merged |= set(map(id, others))
+    if merged:
+        source.note("merged", f"{counted(len(merged), 'record')} into others with the same text")
+    return [pair for pair in kept if id(pair[1]) not in merged]
+
+
+def gold_keys(records: list[Numbered], source: TaggedFile) -> tuple[str, ...]:
+    """The keys to take spans from. What `predict` wrote counts only if there is nothing else."""
+    used = [k for k in SPAN_KEYS if any(isinstance(record.get(k), list) for _, record in records)]
+    predicted = [k for k in used if any(_is_predicted(record.get(k)) for _, record in records)]
+    if label := source.options.label:
+        was_moved = source.labelled and label in predicted and KEPT_ENTITIES in used
+        return (KEPT_ENTITIES,) if was_moved else (label,)
+    others = [k for k in used if k not in predicted and any(_has_spans(r, k) for _, r in records)]
+    if predicted and others:
+        source.note("predictions", f"under {predicted[-1]}, set aside")
+        used = others
+    elif predicted and source.labelled:
+        cause = f"the spans under {quote(predicted[0])} have probabilities, so a model wrote them"
+        source.warn(f"{cause}; if they are right, say so with --set data.label={predicted[0]}")
+    for line, record in records:
+        filled = [key for key in others if record.get(key) and _has_spans(record, key)]
+        if any(record[key] != record[filled[0]] for key in filled[1:]):
+            cause = f"line {line} has spans under both {quote(filled[0])} and {quote(filled[1])}"
+            source.warn(f"{cause}; the first is taken, and --set data.label=KEY chooses")
+            break
+    return tuple(used)
+
+
+def _is_predicted(spans: Any) -> bool:
+    return isinstance(spans, list) and any(
+        isinstance(s, dict) and "probability" in s for s in spans
+    )
+
+
+def _has_spans(record: Record, key: str) -> bool:
+    spans = record.get(key)
+    return isinstance(spans, list) and all(isinstance(span, list | dict) for span in spans)
+
+
+def mentions(items: list[Any], text: str, source: TaggedFile) -> list[Mention]:
+    found = []
+    for item in items:
+        fields = item if isinstance(item, dict) else {}
+        if fields.get("answer") in _TURNED_DOWN:
+            source.tally("left out", "rejected span")
+            continue
+        words = fields.get("text") if isinstance(fields.get("text"), str) else None
+        found.append(Mention(_span(item), words, _has_gaps(fields.get("fragments"), text)))
+    return found
+
+
+def _has_gaps(pieces: Any, text: str) -> bool:
+    """brat also splits a span where it crosses the end of a line, which is no gap."""
+    for pair in pairwise(pieces if isinstance(pieces, list) else ()):
+        match pair:
+            case ([_, int(end)], [int(start), _]) if text[end:start].strip():
+                return True
+    return False
+
+
+def _is_whole(number: Any) -> bool:
+    return type(number) is int or (isinstance(number, float) and number.is_integer())
+
+
+def _span(item: Any) -> Span:
+    match item:
+        case (
+            [start, end, str(label), *_]
+            | {"start": start, "end": end, "label": str(label)}
+            | {"start": start, "end": end, "labels": [str(label)]}
+            | {"start": start, "end": end, "type": str(label)}
+            | {"start_offset": start, "end_offset": end, "label": str(label)}
+        ) if label.strip() and _is_whole(start) and _is_whole(end):
+            return Span(int(start), int(end), label.strip())
+    raise DataError(
+        f'{quote(item, 60)} is not a span; write [start, end, "LABEL"] or '
+        '{"start": 0, "end": 3, "label": "LABEL"}'
+    )

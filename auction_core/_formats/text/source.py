@@ -1,0 +1,53 @@
+"""One reading of a file of tagged text: what the built-in readers are given."""
+
+import warnings
+from collections import Counter
+from collections.abc import Callable
+from functools import cached_property
+
+import numpy as np
+
+from auction_core._api.errors import AuctionWarning
+from auction_core._api.tokenizer import Tokenizer
+from auction_core._formats.opening import PathLike
+from auction_core._formats.options import AnyOptions, TagOptions
+from auction_core._formats.problems import counted
+from auction_core._formats.source import DataFile
+from auction_core._formats.text.corpus import Corpus, checked
+
+
+class TaggedFile(DataFile):
+    """A built-in Reader's `texts` may yield Corpus chunks, which write back the file's layout."""
+
+    options: AnyOptions
+    size: int | None = None
+    """About how many tokens make a chunk, or None for the whole file as one."""
+
+    def __init__(self, path: PathLike, options: TagOptions, labelled: bool | None) -> None:
+        """Tags are required (`labelled` is True), ignored (False) or taken if present."""
+        # Tokens may come in a table, whose readers have options of their own.
+        widened = AnyOptions(**{k: v for k, v in options if k in AnyOptions.model_fields})
+        widened._readers = options._readers
+        super().__init__(path, widened)
+        self.labelled = labelled
+        self._tallies: Counter[tuple[str, str]] = Counter()
+
+    @cached_property
+    def tokenizer(self) -> Tokenizer:
+        return Tokenizer()
+
+    def first_lines(self) -> list[str]:
+        """The lines of `head` that are not blank, without their padding."""
+        return [row for line in self.head() if (row := line.strip(" \t"))]
+
+    def tally(self, fact: str, noun: str, count: int = 1) -> None:
+        """Note how many of something there have been so far."""
+        self._tallies[fact, noun] += count
+        counts = self._tallies.items()
+        self.note(fact, ", ".join(counted(n, what) for (f, what), n in counts if f == fact))
+
+    def warn(self, cause: str) -> None:
+        warnings.warn(f"{self.name}: {cause}", AuctionWarning, stacklevel=2)
+
+    def checked(self, corpus: Corpus, line_of: Callable[[int], int | np.integer]) -> Corpus:
+        return checked(corpus, self.problems, line_of, self.note)

@@ -1,0 +1,70 @@
+"""A sentence on each line, with each word joined to its tag: Ann/B-PER, Ann_NNP, Ann|NNP|B-PER."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+from auction_core._api.errors import DataError
+from auction_core._api.reader import Reader
+from auction_core._formats.jsonlines import looks_like_json
+from auction_core._formats.problems import quote
+from auction_core._formats.text.passages import Passage, batches, join
+from auction_core._formats.text.source import TaggedFile
+
+_SEPARATORS = "|/_"
+
+
+class WordTag(Reader):
+    """A sentence on each line, as word/TAG, word_TAG or word|TAG."""
+
+    kind = "word-tag"
+
+    def recognizes(self, source: Any) -> bool:
+        rows = source.first_lines()
+        separator = _separator(rows)
+        items = [item for row in rows for item in row[:5000].split()]
+        tags = [item.rpartition(separator)[2] for item in items if separator in item[1:-1]]
+        if len(tags) < max(0.9 * len(items), 1.5 * len(rows), 2) or looks_like_json(rows[0]):
+            return False
+        # Paths, dates and names_like_this are joined too, but not to a few short codes.
+        codes = [tag for tag in tags if tag.isupper() or not any(map(str.isalnum, tag))]
+        few = len(tags) >= 20 and 2 * len(set(tags)) <= len(tags)
+        words = [tag for tag in tags if tag[:1].isalpha() and "." not in tag]
+        return 2 * len(codes) > len(tags) or (few and 2 * len(words) > len(tags))
+
+    def texts(self, source: Any) -> Iterator[Any]:
+        rows = source.first_lines()
+        separator = source.options.delimiter or _separator(rows)
+        source.note("separator", separator)
+        # A word may hold the separator, so only what every item has counts as a field.
+        counts = [item.count(separator) for row in rows for item in row.split()]
+        fields = min(filter(None, counts), default=1)
+        for batch in batches(_sentences(source, separator, fields), source.size):
+            corpus = join(batch, source)
+            columns = {
+                str(k + 1): [item[k] for passage in batch for item in passage.record["items"]]
+                for k in range(1, fields + (source.labelled is False))
+            }
+            # With no origin it is written as columns, the gold tag before the predicted.
+            yield replace(corpus, columns=columns, _origin=None)
+
+
+def _separator(rows: list[str]) -> str:
+    items = [item for row in rows for item in row[:5000].split()]
+    return max(_SEPARATORS, key=lambda separator: sum(separator in item[1:] for item in items))
+
+
+def _sentences(source: TaggedFile, separator: str, fields: int) -> Iterator[Passage]:
+    label = source.options.label or str(fields + 1)
+    if source.labelled is not False and label not in map(str, range(2, fields + 2)):
+        raise DataError(f"{source.name} has no field {label} for data.label; the word is 1")
+    for number, line in enumerate(source.lines(), 1):
+        items = [
+            item.rsplit(separator, fields) for item in line.replace("\t", " ").split(" ") if item
+        ]
+        if bad := [item for item in items if len(item) <= fields or not all(item)]:
+            found = quote(separator.join(bad[0]))
+            source.problem(number, f"{found} is not a word and its tag, joined by {separator}")
+        elif items:
+            tags = None if source.labelled is False else [item[int(label) - 1] for item in items]
+            yield Passage(number, {"items": items}, [item[0] for item in items], [0], tags=tags)
