@@ -72,6 +72,10 @@ class _Parser:
         single = _single_delimiters(lines, self._delimiter)
         for row in self._comments(single, is_token, hashed):
             single[row] = lines[row]
+            hint = "; for conlleval, which takes none, use --set data.output=conlleval"
+            self.source.note(
+                "comments", "kept" + hint if self.source.labelled is False else "skipped"
+            )
         rows = np.flatnonzero(is_token)
         columns, kept = self._split([single[row] for row in rows.tolist()], rows + first)
         starts = np.flatnonzero(np.diff(rows, prepend=-2)[kept] > 1)

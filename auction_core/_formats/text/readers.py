@@ -81,7 +81,7 @@ def read_chunks(reader: Reader, source: TaggedFile) -> Iterator[Corpus]:
             items = iter(reader.texts(source))
             first = list(islice(items, 1))
             if first and isinstance(first[0], Corpus):
-                yield from chain(first, items)  # type: ignore[misc]
+                yield from chain(first, items)
             else:
                 yield from RecordParser(source).chunks(source.numbered(reader, chain(first, items)))
     else:

@@ -141,7 +141,7 @@ class _WebannoOrigin:
         self, corpus: Corpus, tags: Sequence[str], probabilities: Sequence[float] | None
     ) -> str:
         """Add a span layer after the others, since chains and relations must come last."""
-        lines, values = list(self.lines), {}
+        lines, values = list(self.lines), dict[int, str]()
         used = (int(n) for row in self.rows for n in re.findall(r"\[([0-9]{1,12})\]", lines[row]))
         spans = to_spans(tags, corpus.sentence_starts, detect_scheme(tags))
         for number, (start, end, label) in enumerate(spans, max(used, default=0) + 1):
