@@ -8,9 +8,9 @@ def auction_components() -> list[type]:
     from auction_core._api import feature, linear
     from auction_core._engine import bidders
     from auction_core._formats.tables.readers import TABLE_READERS
+    from auction_core._formats.text.readers import TEXT_READERS
     from auction_core._model import preparation
     from auction_core._stats.families import gaussian, logistic
-    from auction_core._formats.text.readers import TEXT_READERS
 
     return [
         *(bidders.Finite, bidders.Geometric, bidders.Universal, bidders.Usual),

@@ -9,6 +9,7 @@ import numpy as np
 from auction_core._api.evaluator import Evaluator
 from auction_core._formats.text.corpus import Corpus
 from auction_core._formats.text.schemes import Span
+from auction_core._formats.text.unlabelled import scorable
 from auction_core._model.predictor import Predictor
 from auction_core._model.profile import Calibration
 from auction_core._model.record import Record
@@ -35,6 +36,7 @@ def profiled(record: Record, corpus: Corpus, *, lowercase: bool) -> Record:
 
 def assess(decoder: Decoder, corpus: Corpus, overall: Mapping[str, float]) -> Assessment:
     found, gold = dict(decoder.spans(corpus)), _gold(decoder, corpus)
+    found, gold = {s: found[s] for s in scorable(corpus, found)}, set(scorable(corpus, gold))
     return Assessment(
         size=f"{len(corpus.tokens):,} tokens",
         scores=overall,

@@ -57,9 +57,13 @@ class TaggingModel(Model):
                 )
             gold = corpus.spans()
             scoring.warn_of_unseen({span.label for span in gold}, states.labels)
-            return scoring.span_scores(gold, scorable(corpus, states.to_spans(path)), corpus.dropped)
+            return scoring.span_scores(
+                gold, scorable(corpus, states.to_spans(path)), corpus.dropped
+            )
         known = slice(None) if corpus.unlabelled is None else ~corpus.unlabelled
-        given, called = (np.array(t, object)[known].tolist() for t in (corpus.tags, states.to_tags(path)))
+        given, called = (
+            np.array(t, object)[known].tolist() for t in (corpus.tags, states.to_tags(path))
+        )
         scoring.warn_of_unseen(given, states.labels)
         index = {label: at for at, label in enumerate(states.labels)}
         truth = np.array([index.get(tag, -1) for tag in corpus.tags])
