@@ -17,7 +17,6 @@ def demo(
     ] = None,
 ) -> None:
     """Fit a tagger on a small generated corpus, and tag a sentence."""
-    from auction_core._model.summary import as_text
     from auction_core.files import check_output
     from auction_core.text import Tagger
 
@@ -29,7 +28,7 @@ def demo(
         flush=True,
     )
     tagger = Tagger("ner").fit(train)
-    print(as_text(tagger.model.describe(), most_terms=8))
+    print(tagger.model.summary())
     print(f"\nF1 on more generated text: {tagger.evaluate(test)['f1']:.3f}. Real text is harder.")
     print(f"\n{_TEXT}")
     for entity in tagger.entities(_TEXT):

@@ -56,7 +56,7 @@ def accepted_in(terms: int, rounds: int) -> str:
     return f"{counted(terms, 'term')} accepted in {counted(rounds, 'round')}"
 
 
-def as_text(description: dict[str, Any], *, most_terms: int | None = None) -> str:
+def as_text(description: dict[str, Any]) -> str:
     terms = description["terms"]
     accepted = sum(term["expert"] is not None for term in terms)
     early = " early" if description["stopped_early"] else ""
@@ -84,13 +84,10 @@ def as_text(description: dict[str, Any], *, most_terms: int | None = None) -> st
     lines += ["", *aligned(["expert", "rounds", "accepted", "spent", "wealth"], experts, "<>>>>")]
     if not terms:
         return "\n".join([*lines, "", "No candidate passed its test, so there are no terms."])
-    if shown := terms[:most_terms]:
-        header = ["round", "expert", "p-value", "effect", "term"]
-        lines += ["", *aligned(header, [_term_row(term) for term in shown], "><><<")]
-    if any(map(_is_approximate, shown)):
+    header = ["round", "expert", "p-value", "effect", "term"]
+    lines += ["", *aligned(header, [_term_row(term) for term in terms], "><><<")]
+    if any(map(_is_approximate, terms)):
         lines.append("* built from the fit or the response, so its test is approximate")
-    if 0 < len(shown) < len(terms):
-        lines.append(f"... and {len(terms) - len(shown):,} more")
     return "\n".join(lines)
 
 
