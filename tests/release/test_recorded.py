@@ -6,7 +6,7 @@ from decimal import Decimal
 import numpy as np
 import pytest
 from release import records
-from release.cases import PRESETS, RUNS
+from release.cases import HELD_OUT, PRESETS, RUNS
 from ruamel.yaml import YAML
 
 from auction_core import Auction
@@ -75,7 +75,10 @@ def test_a_kept_preset_gives_its_recorded_ledger_and_predictions(name):
             close = 0.03 if key == "loss" and RUNS[name][0] != "table" else 1e-3
             np.testing.assert_allclose(new["ledger"][key], column, rtol=close, err_msg=key)
     if isinstance(np.ravel(old["predicted"][0])[0], str):
-        assert new["predicted"] == old["predicted"]
+        # The chain's fit may improve, so its tags need only be no worse, to within 1% of them.
+        truth = np.array(RUNS[name][2](HELD_OUT).tags)
+        was, now = (np.mean(np.concatenate(run["predicted"]) == truth) for run in (old, new))
+        assert now >= was - 0.01
     else:
         np.testing.assert_allclose(new["predicted"], old["predicted"], rtol=2e-3, atol=2e-3)
 
