@@ -37,6 +37,7 @@ def describe(record: Record) -> dict[str, Any]:
             for term, weights in zip(record.terms, record.weights, strict=True)
         ],
         "background_columns": sum(feature.width for feature, _ in record.background),
+        "fell_back": bool(record.chain and record.chain.fell_back),
         "plugins": record.plugins,
     }
 
@@ -69,6 +70,8 @@ def as_text(description: dict[str, Any]) -> str:
         lines.append(f"The {description['test']} test was used, so nothing is promised.")
     if locked := len(terms) - accepted:
         lines.append(f"Locked: {counted(locked, 'term')}, not tested and with no promise")
+    if description["fell_back"]:
+        lines.append("No candidate passed its test, so the fit fell back on an untested model.")
     if columns := description["background_columns"]:
         lines.append(f"Background: {columns:,} penalised columns, not tested and with no promise")
     experts = [

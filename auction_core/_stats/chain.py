@@ -89,15 +89,24 @@ def _sweep(
 
 @_jit
 def loss_and_gradients(
-    scores: np.ndarray, bounds: np.ndarray, transitions: np.ndarray, states: np.ndarray
+    scores: np.ndarray,
+    bounds: np.ndarray,
+    transitions: np.ndarray,
+    states: np.ndarray,
+    counts: np.ndarray | None = None,
 ) -> tuple[float, np.ndarray, np.ndarray]:
-    """-log P(states), and its gradients in the scores and in the transitions."""
+    """-log P(states), and its gradients in the scores and in the transitions.
+
+    In the gradients, each sentence weighs as much as its entry in `counts`.
+    """
     edge, odds = scores.shape[1], np.exp(transitions)
     forward, backward, ahead, loss = _sweep(scores, bounds, odds)
     by_score, pairs = np.empty(scores.shape, scores.dtype), np.zeros((edge, edge))
     by_step = np.zeros(odds.shape)
-    for start, stop in zip(bounds[:-1], bounds[1:]):  # noqa: B905, RUF007 (numba)
-        previous = edge
+    for at in range(len(bounds) - 1):
+        start, stop, previous = bounds[at], bounds[at + 1], edge
+        count = 1.0 if counts is None else counts[at]
+        forward[start:stop] *= count
         for t in range(start, stop):
             for k in range(edge):
                 marginal = forward[t, k] * backward[t, k]
@@ -106,11 +115,11 @@ def loss_and_gradients(
                 for j in range(edge):
                     for k in range(edge):
                         pairs[j, k] += forward[t - 1, j] * ahead[t, k]
-            by_score[t, states[t]] -= 1
-            by_step[previous, states[t]] -= 1
+            by_score[t, states[t]] -= count
+            by_step[previous, states[t]] -= count
             loss -= scores[t, states[t]] + transitions[previous, states[t]]
             previous = states[t]
-        by_step[previous, edge] -= 1
+        by_step[previous, edge] -= count
         loss -= transitions[previous, edge]
         for k in range(edge):
             by_step[edge, k] += forward[start, k] * backward[start, k]

@@ -148,8 +148,7 @@ def choose_dictionary(
     seen = Counter(token for sentence in sentences for token in sentence)
     dictionary = AttributeDictionary.english() if path is None else AttributeDictionary.load(path)
     known, common = _coverage(dictionary, seen)
-    # Wikipedia quotes enough Spanish to know most of a Spanish text, but only as rare words.
-    if path is not None or (known >= _ENOUGH_COVERAGE and common >= _ENOUGH_COMMON):
+    if path is not None or _is_enough(known, common):
         name = "the built-in English dictionary" if path is None else f"the dictionary {path}"
         note("Using %s, which knows %.1f%% of the words of the text.", name, 100 * known)
         return dictionary
@@ -161,6 +160,16 @@ def choose_dictionary(
     repeated = Counter(Tokenizer().normalize(seen.elements()))
     size = max(sum(count > 1 for count in repeated.values()), _FEWEST_WORDS)
     return AttributeDictionary.build(sentences, vocabulary=size)
+
+
+def english_covers(sentences: Iterable[Sequence[str]]) -> bool:
+    seen = Counter(token for sentence in sentences for token in sentence)
+    return _is_enough(*_coverage(AttributeDictionary.english(), seen))
+
+
+def _is_enough(known: float, common: float) -> bool:
+    """Wikipedia quotes enough Spanish to know most of a Spanish text, but only as rare words."""
+    return known >= _ENOUGH_COVERAGE and common >= _ENOUGH_COMMON
 
 
 def _coverage(dictionary: AttributeDictionary, seen: Counter[str]) -> tuple[float, float]:

@@ -26,11 +26,13 @@ class _FromDictionary(Featurizer):
         """Featurizers share `view.state`, so each dictionary is loaded or built once."""
         key = f"dictionary {self.dictionary} for {self.column}"
         if key not in view.state:
-            words = view.values(view.column(self.column)).tolist()
-            edges = [0, *(np.flatnonzero(np.diff(view.values(view.sequences))) + 1), len(words)]
-            sentences = [words[start:stop] for start, stop in pairwise(edges)]
-            view.state[key] = lookup.choose_dictionary(self.dictionary, sentences)
+            view.state[key] = lookup.choose_dictionary(self.dictionary, self._sentences(view))
         return view.state[key]
+
+    def _sentences(self, view: View) -> list[list[str]]:
+        words = view.values(view.column(self.column)).tolist()
+        edges = [0, *(np.flatnonzero(np.diff(view.values(view.sequences))) + 1), len(words)]
+        return [words[start:stop] for start, stop in pairwise(edges)]
 
 
 class LatentStates(_FromDictionary):
@@ -60,4 +62,32 @@ class Usage(_FromDictionary):
         return [lookup.word_statistics(self._chosen(view), view.column(self.column))]
 
 
-COMPONENTS = (LatentStates, Usage, *lookup.TRANSFORMS)
+class MoreStates(_FromDictionary):
+    """A block of states for each further dictionary, to bid beside those of `dictionary`.
+
+    The built-in English one is among them if another took its place, and it covers the text.
+    """
+
+    kind = "more_states"
+    files: tuple[Path, ...] = ()
+    """Further dictionaries, or files of word vectors."""
+    unlabelled: Path | None = None
+    """A file or a folder of text, from which to build one more."""
+    english: bool = True
+    """Whether the built-in English dictionary may be among them."""
+
+    def features(self, view: View) -> list[Feature]:
+        from featurizers import AttributeDictionary
+
+        found = [(path.stem, AttributeDictionary.load(path)) for path in self.files]
+        if self.unlabelled is not None:
+            found.append((self.unlabelled.stem, AttributeDictionary.build(self.unlabelled)))
+        if self.english and self.dictionary and lookup.english_covers(self._sentences(view)):
+            found.append(("english", AttributeDictionary.english()))
+        words = view.column(self.column)
+        blocks = [lookup.states(item, words).named(f"{name}({words.name})") for name, item in found]
+        main = blocks and lookup.states(self._chosen(view), words)
+        return [block for block in dict.fromkeys(blocks) if block != main]
+
+
+COMPONENTS = (LatentStates, MoreStates, Usage, *lookup.TRANSFORMS)

@@ -1,12 +1,21 @@
 """The final fit of a tagger: a linear chain over the terms."""
 
-import numpy as np
+import warnings
+from collections.abc import Sequence
 
+import numpy as np
+from pydantic import InstanceOf
+
+from auction_core._api.errors import AuctionWarning
+from auction_core._api.feature import Feature, Pick
 from auction_core._api.final import Coefficients, FinalFit, Selection
 from auction_core._api.progress import progress
 from auction_core._fitting.final.layout import Layout
 from auction_core._model.parts import Chain
-from auction_core._stats.chain_fit import fit_chain
+from auction_core._stats.chain_fit import Sentences, Weights, fit_chain
+from auction_core._stats.chain_prior import Prior
+
+_NARROW = 4
 
 
 class ChainFit(FinalFit):
@@ -15,11 +24,11 @@ class ChainFit(FinalFit):
     kind = "chain"
     labels: tuple[str, ...]
     spans: bool
-    path: np.ndarray
-    """Each token's state."""
-    bounds: np.ndarray
-    legal: np.ndarray
+    sentences: InstanceOf[Sentences]
+    classes: np.ndarray
+    """For each state, the auction's class."""
     background: tuple[str, ...]
+    fallback: tuple[str, ...]
     epochs: int
     dropout: float
     ridge: float
@@ -27,25 +36,71 @@ class ChainFit(FinalFit):
 
     def fit(self, selection: Selection) -> Coefficients:
         terms = [term.feature for term in selection.terms]
-        offered = (item for name in self.background for item in selection._groups[name])
+        fell_back = bool(self.fallback) and not (terms or self.background)
+        if fell_back:
+            message = "falling back on an untested model of the groups in model.fallback"
+            warnings.warn(f"{message}, which carries no promise", AuctionWarning, stacklevel=2)
+        names = self.fallback if fell_back else self.background
+        offered = (item for name in names for item in selection._groups[name])
         background = [item for item in dict.fromkeys(offered) if item not in terms]
+        features = [*terms, *background]
+        start = [*selection.start.weights, *(np.zeros((item.width, 1)) for item in background)]
         with progress("Chain", total=1) as advance:
-            layout = Layout(selection._evaluator, [*terms, *background])
-            fitted = fit_chain(
+            layout = Layout(selection._evaluator, features, set(filter(_is_steady, features)))
+            fitted, _ = fit_chain(
                 layout.design,
-                self.path,
-                self.bounds,
-                self.legal,
+                self.sentences,
+                Prior(layout.design, _groups_of(features)[layout.owners], self.ridge),
+                self._start(layout, start, selection.start.intercept),
                 epochs=self.epochs,
                 dropout=self.dropout,
-                ridge=self.ridge,
                 rng=np.random.default_rng([self.seed, 2]),
                 advance=advance,
             )
-        weights, intercept = layout.unpack(fitted.dense, fitted.sparse, fitted.intercept)
+        thick, thin = np.split(fitted.columns, [layout.design.width])
+        weights, intercept = layout.unpack(thick, thin, fitted.intercept)
         return Coefficients(
             intercept=intercept,
             weights=weights[: len(terms)],
             background=list(zip(background, weights[len(terms) :], strict=True)),
-            _chain=Chain(labels=self.labels, spans=self.spans, transitions=fitted.transitions),
+            _chain=Chain(
+                labels=self.labels,
+                spans=self.spans,
+                transitions=fitted.transitions,
+                fell_back=fell_back,
+            ),
         )
+
+    def _start(
+        self, layout: Layout, weights: Sequence[np.ndarray], intercept: np.ndarray
+    ) -> Weights:
+        """The auction's fit, with each class shared among its states as in the training data."""
+        counts = np.bincount(self.sentences.states, minlength=len(self.classes)) + 0.5
+        shares = counts / np.bincount(self.classes, counts)[self.classes]
+        by_state = [self._by_state(item) for item in weights]
+        columns, intercept = layout.pack(by_state, self._by_state(intercept[None])[0])
+        return Weights(
+            columns, intercept + np.log(shares), np.where(self.sentences.legal, 0, -np.inf)
+        )
+
+    def _by_state(self, weights: np.ndarray) -> np.ndarray:
+        """A single column is the log odds of the second class."""
+        weights = (
+            weights * (self.classes > 0) if weights.shape[1] == 1 else weights[:, self.classes]
+        )
+        return weights - weights.mean(axis=1, keepdims=True)
+
+
+def _block_of(feature: Feature) -> Feature:
+    return feature.inputs[0] if isinstance(feature.transform, Pick) else feature
+
+
+def _groups_of(features: Sequence[Feature]) -> np.ndarray:
+    """Columns that were picked from one block share a penalty."""
+    numbers: dict[Feature, int] = {}
+    return np.array([numbers.setdefault(_block_of(item), len(numbers)) for item in features], int)
+
+
+def _is_steady(feature: Feature) -> bool:
+    """Hiding a word list or a pattern would only teach the model to distrust it."""
+    return _block_of(feature).width <= _NARROW and not feature.uses_fit

@@ -23,14 +23,20 @@ class ChainOptions(Section):
 
     lowercase: bool = False
     """Lower the case of every word first, in training and in prediction."""
+    uncased: float = Field(default=0.0, ge=0, le=1)
+    """The share of the training text that is also learnt in lower case or in capitals."""
     background: tuple[Group, ...] = ()
     """Groups that join the final fit whole, with no test and no promise."""
+    fallback: tuple[Group, ...] = ()
+    """Groups that make an untested model if nothing passes a test and there is no background."""
     epochs: int = Field(default=10, ge=1)
     """Passes over the data. Small data gets more."""
     dropout: float = Field(default=0.2, ge=0, lt=1)
     """The chance that an input is hidden in each step of training."""
     ridge: float = Field(default=0.1, ge=0)
-    """The penalty on the squares of the weights."""
+    """The penalty on the squares of an average group's weights. The data sets each group's own."""
+    margin: float = Field(default=0.0, ge=0, le=10)
+    """In training, the true state must beat the others by this much."""
     recall_bias: float = 0.0
     """Added in decoding to the score of each token inside an entity, to trade precision for
     recall. The probabilities of entities are not changed."""

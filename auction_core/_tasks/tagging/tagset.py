@@ -53,6 +53,26 @@ class Tagset:
         """The response of the auction: each token's label, whatever its place in a span."""
         return np.unique((states + 3) // 4 if self.spans else states, return_inverse=True)[1]
 
+    def class_of_each(self, states: np.ndarray) -> np.ndarray:
+        """For each state of the chain, its value in `classes(states)`."""
+        labels = (np.arange(len(self.names)) + 3) // 4 if self.spans else np.arange(len(self.names))
+        return np.searchsorted(np.unique(labels[states]), labels)
+
+    def kinship(self) -> np.ndarray:
+        """How alike two states' weights are expected to be: by label, by place, and as entities."""
+        state = np.arange(len(self.names))
+        if not self.spans:
+            return np.eye(len(state))
+        traits = state, (state + 3) // 4, np.where(state > 0, (state - 1) % 4, -1), state > 0
+        alike = [trait[:, None] == trait for trait in traits]
+        return np.average(alike, axis=0, weights=(2, 2, 1, 1))
+
+    def costs(self) -> np.ndarray:
+        """The cost of taking each state for each other: 1, and a half more for a missed entity."""
+        costs = 1 - np.eye(len(self.names), dtype=np.float32)
+        costs[1:, 0] += self.spans / 2
+        return costs
+
     def legal(self) -> np.ndarray:
         """Which steps are allowed, shape (K + 1, K + 1), with the sentence's edge last."""
         size = len(self.names) + 1

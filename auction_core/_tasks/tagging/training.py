@@ -14,10 +14,14 @@ from auction_core._fitting.selection import Selector
 from auction_core._formats.text.unlabelled import labelled_part
 from auction_core._model.preparation import Lower
 from auction_core._model.record import Record
+from auction_core._stats.chain_fit import Sentences
 from auction_core._stats.families.logistic import Multinomial
 from auction_core._tasks.tagging import assessment, inputs
 from auction_core._tasks.tagging.config import TaggingConfig
 from auction_core._tasks.tagging.tagset import Tagset
+from auction_core._tasks.tagging.uncased import with_uncased_copies
+
+_HELD_SHARE, _MOST_HELD = 0.08, 12_000
 
 
 def train(data: Any, selector: Selector[TaggingConfig]) -> Record:
@@ -37,16 +41,26 @@ def train(data: Any, selector: Selector[TaggingConfig]) -> Record:
         f"{len(path):,}",
         " ".join(tagset.labels),
     )
-    table = inputs.as_table(corpus, lowercase=options.lowercase)
-    response = replace(response, clusters=inputs.clusters_of(corpus, config.data.cluster))
+    rng = np.random.default_rng([config.auction.seed, 3])
+    text, sources = with_uncased_copies(corpus, 0 if options.lowercase else options.uncased, rng)
+    clusters = inputs.clusters_of(corpus, config.data.cluster)
+    table = inputs.as_table(text, lowercase=options.lowercase)
+    response = replace(response, clusters=clusters).take(sources)
     proceeds = selector.select(Dataset(table, family, response, np.float32))
     chain = ChainFit(
         labels=tagset.labels,
         spans=tagset.spans,
-        path=path,
-        bounds=inputs.bounds_of(corpus),
-        legal=tagset.legal(),
+        sentences=Sentences(
+            states=path[sources],
+            bounds=inputs.bounds_of(text),
+            legal=tagset.legal(),
+            kinship=tagset.kinship(),
+            costs=options.margin * tagset.costs(),
+            held_out=_held_out(clusters, rng)[sources],
+        ),
+        classes=tagset.class_of_each(path),
         background=options.background,
+        fallback=options.fallback,
         epochs=options.epochs,
         dropout=options.dropout,
         ridge=options.ridge,
@@ -55,3 +69,11 @@ def train(data: Any, selector: Selector[TaggingConfig]) -> Record:
     record = replace(selector.finish(proceeds, chain), labels=tagset.names)
     record = assessment.profiled(record, corpus, lowercase=options.lowercase)
     return record.on_raw_columns({inputs.WORD: Lower()} if options.lowercase else {})
+
+
+def _held_out(clusters: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Marks the tokens of a few whole clusters, which the chain meets only late."""
+    sizes = np.bincount(clusters)
+    order = rng.permutation(len(sizes))
+    fits = np.cumsum(sizes[order]) <= min(_HELD_SHARE * len(clusters), _MOST_HELD)
+    return np.isin(clusters, order[fits])
