@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from auction_core._api import forks as _forks  # noqa: F401 (It has to see every fork.)
 from auction_core._api.errors import (
     AuctionError,
     AuctionWarning,

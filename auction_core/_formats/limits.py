@@ -10,7 +10,13 @@ PROBLEMS = 10_000
 COLUMN_FILE_FIELDS = 1_000
 TABLE_COLUMNS = 1_000_000
 PARQUET_CELLS = 1_000_000_000
+PARQUET_GROWTH = 1_000
+"""How many times its own size a Parquet file may take in memory, beyond ARCHIVE_GROWTH_BYTES."""
+
 SHEET_CELLS = 50_000_000
+SHEET_ROWS = 2**20
+SHEET_COLUMNS = 2**14
+CELL_CHARACTERS = 32_767
 ABSENT_KEYS = 50_000_000
 """Values that the records of a JSON Lines table leave out, and that the table must fill."""
 

@@ -103,6 +103,9 @@ class GridOptions(FileOptions):
     date_order: Literal["dmy", "mdy", "ymd"] | None = Field(
         default=None, description="The order of day, month and year in dates such as 01/02/2024."
     )
+    first_year: int | None = Field(
+        default=None, ge=1, le=9900, description="The earliest year that two digits can stand for."
+    )
     missing: tuple[str, ...] = Field(
         default=(), description="More spellings of a missing value, in any column."
     )

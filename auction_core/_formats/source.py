@@ -1,8 +1,9 @@
 """A data file as Readers see it, and the choice of its Reader."""
 
+import sys
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from functools import cached_property
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, Literal
 
@@ -92,9 +93,15 @@ class DataFile(TextFile):
                         cause = f"gave {quote(record)}, not a dict or (line, dict)"
                         raise PluginError(f"the reader {reader.kind!r} {cause}")
 
-    @cached_property
+    @property
     def _registry(self) -> Registry:
-        return Registry(self.options._readers)
+        return _registry_for(self.options._readers, tuple(sys.path))
+
+
+@lru_cache(maxsize=4)
+def _registry_for(readers: tuple[type, ...], search_path: tuple[str, ...]) -> Registry:
+    """Finding the installed plugins takes longer than reading a small file."""
+    return Registry(readers)
 
 
 def reads(reader: Reader, method: Method) -> bool:

@@ -1,7 +1,13 @@
 """Dates in common spellings, read the same under every locale."""
 
 import re
-from datetime import UTC, datetime, time
+from collections.abc import Collection
+from datetime import UTC, datetime, time, timedelta
+
+import numpy as np
+
+FIRST_YEAR = 1969
+"""By the POSIX rule, a year of two digits is this one or one of the 99 after it."""
 
 _MONTHS = (
     *("january", "february", "march", "april", "may", "june", "july"),
@@ -13,7 +19,8 @@ _MONTH_NUMBERS = {
 
 _WEEKDAY = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*,? ")
 _TIME = re.compile(
-    r"(?:,? |t)(?P<hour>\d\d?)(?P<rest>:\d\d(?::\d\d(?:[.,]\d+)?)?) ?(?P<half>[ap]m)?"
+    r"(?:,? |t|(?<=[a-z]\d{4}):|(?<=[a-z]\d\d):)"  # SAS puts a colon after the year.
+    r"(?P<hour>\d\d?)(?P<rest>:\d\d(?::\d\d(?:[.,]\d+)?)?) ?(?P<half>[ap]m)?"
     r" ?(?:z|utc|gmt|(?P<zone>[-+]\d\d(?::?\d\d)?))?$"
 )
 _DAY = r"(?P<d>\d\d?)(?:st|nd|rd|th|\.)?"
@@ -24,7 +31,10 @@ _FIXED_ORDER = [
     for pattern in (
         r"(?P<y>\d{4})([-/.])(?P<m>\d\d?)\2(?P<d>\d\d?)",
         rf"{_DAY}[- /]{_NAMED},?[- /]{_YEAR}",
+        rf"(?P<d>\d\d)(?P<m>[a-z]{{3}}){_YEAR}",  # SAS and Stata
+        r"(?P<y>(?:19|20)\d\d)m(?P<m>\d\d?)",
         rf"{_NAMED} {_DAY},? {_YEAR}",
+        r"(?P<m>[a-z]{3})(?P<y>(?:19|20)\d\d)",
         rf"{_NAMED}[- ](?P<y>\d{{4}})",
         r"(?P<y>(?:19|20)\d\d)-(?P<m>\d\d)",
         r"(?P<y>\d{4})[- ]?q(?P<q>[1-4])",
@@ -32,15 +42,23 @@ _FIXED_ORDER = [
     )
 ]
 _OPEN_ORDER = re.compile(r"(\d\d?)([-/.])(\d\d?)\2(\d{4}|\d\d)")
+_PER_SECOND = {9: 1, 10: 1, 12: 10**3, 13: 10**3, 15: 10**6, 16: 10**6, 18: 10**9, 19: 10**9}
+"""The unit of a time since 1970, by its number of digits."""
 
 
-def parse_date(text: str, order: str) -> datetime | None:
-    """The moment in `text`, in UTC if it has a zone, or None. `order` is dmy, mdy or ymd."""
+def parse_date(text: str, order: str, *, counted: bool = False) -> datetime | None:
+    """The moment in `text`, in UTC if it has a zone, or None. `order` is dmy, mdy or ymd.
+
+    If `counted`, digits alone are a date too: 20240325, or a time since 1970.
+    """
     if len(text) > 60:
         return None
-    text = _WEEKDAY.sub("", " ".join(text.lower().split()))
-    clock = _TIME.search(text)
-    parts = _parts(text[: clock.start()] if clock else text, order)
+    if counted and text.isdecimal():
+        if per_second := _PER_SECOND.get(len(text)):
+            return datetime(1970, 1, 1) + timedelta(microseconds=int(text) * 10**6 // per_second)
+        text = f"{text[:4]}-{text[4:6]}-{text[6:]}" if len(text) == 8 else text
+    day, clock = _split(text)
+    parts = _parts(day, order)
     if parts is None:
         return None
     try:
@@ -50,8 +68,69 @@ def parse_date(text: str, order: str) -> datetime | None:
         return None
 
 
+def orders(cells: Collection[str]) -> list[str]:
+    """The orders of day, month and year that these cells may have."""
+    year_first = all(re.match(r"\d\d-\d\d-\d\d\b", cell) for cell in cells)
+    return ["dmy", "mdy", "ymd"] if year_first else ["dmy", "mdy"]
+
+
+def has_order(text: str) -> bool:
+    """Whether the date depends on an order, as 01/02/2024 does."""
+    return not text[:4].isdecimal() and bool(_OPEN_ORDER.fullmatch(_split(text)[0]))
+
+
+def has_short_year(text: str, order: str) -> bool:
+    return (
+        not text[:4].isdecimal() and len((_parts(_split(text)[0], order) or {}).get("y", "")) == 2
+    )
+
+
+def in_century(moment: datetime, first: int) -> datetime:
+    """The moment in the year with the same last two digits, from `first` on."""
+    year = first + (moment.year - first) % 100
+    leap_day = (moment.month, moment.day) == (2, 29)
+    return moment if leap_day and year % 100 == 0 else moment.replace(year=year)
+
+
+def likely_first_year(years: Collection[int]) -> tuple[int, bool]:
+    """Where the century of these years by the POSIX rule had better start, and if that is sure.
+
+    Years to come are taken for past ones if that brings them all closer together, as it does for
+    births from 50 to 89, or if none of them is near.
+    """
+    now = datetime.now().year
+    if max(years) <= now + 1:
+        return FIRST_YEAR, True
+    past = [year - 100 * (year > now) for year in years]
+    closer = max(past) - min(past) < max(years) - min(years)
+    return now - 99 if closer or min(years) > now + 10 else FIRST_YEAR, False
+
+
+def century_around(column: np.ndarray) -> int:
+    """The first of the hundred years that have these dates in their middle."""
+    years = column[~np.isnat(column)].astype("M8[Y]").astype(int) + 1970
+    return min(max(int(years.min() + years.max()) // 2 - 49, 1), 9900) if len(years) else FIRST_YEAR
+
+
+def coarsest(column: np.ndarray) -> np.ndarray:
+    """In seconds, or in microseconds if any has a fraction."""
+    seconds = column.astype("M8[s]")
+    return seconds if (np.isnat(column) | (seconds == column)).all() else column.astype("M8[us]")
+
+
+def may_be_nanoseconds(cells: Collection[str]) -> bool:
+    """Whether these could all be times between 2001 and 2033, counted from 1970."""
+    return all(len(cell) == 19 and cell[0] == "1" for cell in cells if cell)
+
+
 def naive(moment: datetime) -> datetime:
     return moment.astimezone(UTC).replace(tzinfo=None) if moment.tzinfo else moment
+
+
+def _split(text: str) -> tuple[str, re.Match[str] | None]:
+    text = _WEEKDAY.sub("", " ".join(text.lower().split()))
+    clock = _TIME.search(text)
+    return text[: clock.start()] if clock else text, clock
 
 
 def _parts(text: str, order: str) -> dict[str, str] | None:
@@ -70,7 +149,7 @@ def _parts(text: str, order: str) -> dict[str, str] | None:
 def _day(parts: dict[str, str]) -> datetime:
     year = int(parts["y"])
     if len(parts["y"]) == 2:
-        year += 1900 if year >= 69 else 2000  # The POSIX rule.
+        year = FIRST_YEAR + (year - FIRST_YEAR) % 100
     if "q" in parts:
         return datetime(year, 3 * int(parts["q"]) - 2, 1)
     return datetime(year, _MONTH_NUMBERS.get(parts["m"]) or int(parts["m"]), int(parts.get("d", 1)))

@@ -2,43 +2,41 @@
 
 import csv
 import re
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 
 from numpy.dtypes import StringDType
 
 from auction_core._formats import limits
-from auction_core._formats.opening import TextFile
-from auction_core._formats.options import GridOptions, delimiter_name
+from auction_core._formats.options import delimiter_name
 from auction_core._formats.problems import Problems
-from auction_core._formats.tables.grid import Grid, Row, name_key, object_array, sheet_grid
+from auction_core._formats.source import DataFile
+from auction_core._formats.tables.grid import Grid, name_key, object_array
+from auction_core._formats.tables.sheets import Row, sheet_grids
 
 _DELIMITERS = "\t;,|"
 _SAMPLE_CHARACTERS = 1_000_000
 _EXCEL_HINT = re.compile(r"sep=([^\"\w])")
+_ESCAPE = re.compile(r'\\(["\\])')
+_ESCAPED_LINES = 1_000
+_R_HEADER = re.compile(r'"[^"]*"( "[^"]*")+')
 _TAB_FIELD = r'(?:"(?:[^"]++|"")*+"|[^"\t\n]*+)'
 _WELL_QUOTED = re.compile(rf"{_TAB_FIELD}(?:[\t\n]{_TAB_FIELD})*+")
 
 
-def read_delimited(
-    text: TextFile,
-    options: GridOptions,
-    format: str | None,
-    expected: Collection[str],
-) -> Grid:
-    """Split lines into cells. `format` is None when the file's name does not say.
-
-    `expected` holds the names of the columns that a model needs, if they are known.
-    """
+def read_delimited(source: DataFile, format: str | None, in_parts: bool = False) -> Iterator[Grid]:
+    """Split lines into cells, as one grid or in parts. `format` is None if nothing names it."""
     # The csv module has one limit for the process, and its default is less than a long document.
     csv.field_size_limit(max(csv.field_size_limit(), limits.LINE_CHARACTERS))
-    problems, head, lines = Problems(text.name), text.head(), text.lines()
+    options, expected, problems = source.options, source.expected, source.problems
+    head, lines = source.head(), source.lines()
     delimiter = options.delimiter or _detect_delimiter(head, format, expected)
     if format == "text" or (format is None and _is_prose(head, delimiter, expected)):
         numbered = {number: line for number, line in enumerate(lines, 1) if line.strip()}
         cells = {"text": object_array(list(numbered.values()))}
-        return Grid("text", cells, list(numbered), problems, detected={"encoding": text.encoding})
+        yield Grid("text", cells, list(numbered), problems, detected={"encoding": source.encoding})
+        return
     first = 1
     if head and _EXCEL_HINT.fullmatch(head[0]):
         next(lines)
@@ -48,36 +46,69 @@ def read_delimited(
         held = list(lines)
         quoting, lines = _tabs_are_quoted(held), iter(held)
     # A single column has no delimiter, and its texts may hold commas.
-    rows = _rows(lines, first, delimiter or "\t", quoting is not False, problems)
+    mark = delimiter or "\t"
+    lines = _within_limit(lines, first, mark, problems)
+    split = ((number, line.split(mark)) for number, line in enumerate(lines, first))
+    rows = split if quoting is False else _quoted_rows(lines, first, mark, source)
     format = "tsv" if delimiter == "\t" or (format == "tsv" and not delimiter) else "csv"
-    grid = sheet_grid(format, rows, problems, options.header, StringDType())
-    grid.delimiter = delimiter
-    grid.detected["delimiter"] = delimiter_name(delimiter or "none")
-    grid.detected["encoding"] = text.encoding
-    return grid
+    # Between commas, a field too many may be a decimal or a text that should have been quoted.
+    like_r = delimiter != "," or all(line.startswith('"') for line in head[:3])
+    for grid in sheet_grids(
+        format, rows, problems, options.header, StringDType(), in_parts=in_parts, row_names=like_r
+    ):
+        grid.delimiter = delimiter
+        grid.detected |= {"delimiter": delimiter_name(delimiter or "none")}
+        grid.detected |= {"encoding": source.encoding}
+        yield grid
 
 
-def _rows(
-    lines: Iterable[str], first: int, delimiter: str, quoting: bool, problems: Problems
+def _quoted_rows(
+    lines: Iterator[str], number: int, delimiter: str, source: DataFile
 ) -> Iterator[Row]:
-    lines = _within_limit(lines, first, delimiter, problems)
-    if not quoting:
-        yield from ((number, line.split(delimiter)) for number, line in enumerate(lines, first))
-        return
-    ended = (line + "\n" for line in lines)
-    reader = csv.reader(ended, delimiter=delimiter, skipinitialspace=True, strict=True)
-    while True:
-        start = first + reader.line_num
+    """Rows whose quotes are doubled or, if that makes no sense of a row, follow a backslash."""
+    mark = re.escape(delimiter)
+    spaced = re.compile(rf'(?:(?:"(?:[^"]|"")*+"|(?!")[^{mark}]*+){mark})*? ++"')
+    returned: deque[str] = deque()
+    taken: list[str] = []
+
+    def feed(line: str | None, escaped: bool) -> Iterator[str]:
+        taken.clear()
+        while line is not None:
+            taken.append(line)
+            yield (_ESCAPE.sub(_unescaped, line) if escaped else line) + "\n"
+            line = returned.popleft() if returned else next(lines, None)
+
+    def parse(line: str, escaped: bool) -> list[str]:
+        skip = delimiter == " " or (' "' in line and bool(spaced.match(line)))
+        fed = feed(line, escaped)
+        return next(csv.reader(fed, delimiter=delimiter, skipinitialspace=skip, strict=True))
+
+    while (line := returned.popleft() if returned else next(lines, None)) is not None:
+        if '"' not in line and delimiter != " ":
+            yield number, line.split(delimiter)
+            number += 1
+            continue
         try:
-            yield start, next(reader)
-        except StopIteration:
-            return
+            try:
+                cells = parse(line, False)
+            except csv.Error:
+                if not any('\\"' in each for each in taken[:_ESCAPED_LINES]):
+                    raise
+                returned.extendleft(reversed(taken[1:]))
+                cells = parse(line, True)
+                source.note("quotes", "escaped with a backslash")
+            yield number, cells
         except csv.Error as error:
-            problems.add(
-                start,
+            source.problem(
+                number,
                 f"a quote in this row is not closed at the end of its field ({error}); double the "
                 "quotes inside a field, or use --set data.quoting=false if they are just text",
             )
+        number += len(taken)
+
+
+def _unescaped(escape: re.Match[str]) -> str:
+    return '""' if escape[1] == '"' else "\\"
 
 
 def _within_limit(
@@ -131,6 +162,8 @@ def _detect_delimiter(head: list[str], format: str | None, expected: Collection[
         return hint[1]
     if name_key(head[0].strip('"')) in {"text", *map(name_key, expected)}:
         return None
+    if _R_HEADER.fullmatch(head[0]):
+        return " "
     if format == "tsv" and "\t" in head[0]:
         return "\t"
     shares = {delimiter: _agreement(_sample(head, delimiter)) for delimiter in _DELIMITERS}

@@ -1,82 +1,58 @@
 """Decides whether a column holds numbers, dates or text, and converts its cells."""
 
 import math
-import re
-import unicodedata
 import warnings
 from collections import Counter
-from collections.abc import Callable, Collection, Mapping
-from datetime import date, datetime, timedelta
+from collections.abc import Mapping
+from datetime import date
 from decimal import Decimal
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 
 from auction_core._api.errors import AuctionWarning
-from auction_core._formats.jsonlines import to_line
 from auction_core._formats.options import GridOptions
 from auction_core._formats.problems import quote, quote_all
-from auction_core._formats.tables.dates import naive, parse_date
+from auction_core._formats.tables import conventions, dates
+from auction_core._formats.tables.cells import (
+    as_text,
+    composed,
+    is_missing,
+    kind_of,
+    spells_missing,
+)
+from auction_core._formats.tables.conventions import Trials, best_of, try_each
 from auction_core._formats.tables.grid import Grid, object_array
+from auction_core._formats.tables.learnt import Reading
 from auction_core._formats.tables.numerals import parse_number, plain_numbers, unit_of
 
-DATE = "datetime64[s]"
+__all__ = ["Converter", "as_text", "is_missing", "kind_of"]
 
-# Missing only among numbers or dates: NA is also Namibia, and null is also a word.
-_MISSING = {
-    *("na", "n/a", "n.a.", "nan", "nat", "null", "none", "nil", "<na>", "\\n"),
-    *("?", ".", "-", "--", "–", "—", "#n/a", "#div/0!", "#value!", "#num!", "#ref!", "#null!"),
-}
-_INFINITE = re.compile(r"[-+]?inf(inity)?", re.IGNORECASE)
-_CODE = re.compile(r"^(0\d{2,}|\d{17,})$", re.MULTILINE)
-_SAMPLE = 100
 _FEW_LEVELS = 25
 _FRACTIONS = (float, np.floating, Decimal)
-
-Readings = dict[str, dict[str, Any]]
-"""For each decimal mark or order of dates, the cells that it reads and their values."""
-
-
-def kind_of(column: np.ndarray) -> str:
-    return {"f": "number", "M": "date"}.get(column.dtype.kind, "text")
-
-
-def is_missing(column: np.ndarray) -> np.ndarray:
-    if column.dtype == object:
-        return np.fromiter((value is None for value in column), bool, len(column))
-    return np.isnan(column)
-
-
-def as_text(cell: Any) -> str:
-    """A typed cell as a CSV file would hold it, so that 1, 1.0 and "1" are one label."""
-    if isinstance(cell, str):
-        return cell
-    if cell is None or str(cell) in ("nan", "NaN", "NaT", "<NA>"):
-        return ""
-    if isinstance(cell, float | np.floating):
-        return str(cell).removesuffix(".0")
-    if isinstance(cell, timedelta):
-        return as_text(cell.total_seconds())
-    if isinstance(cell, datetime):
-        return naive(cell).isoformat(" ").removesuffix(" 00:00:00")
-    return to_line(cell).strip() if isinstance(cell, dict | list) else str(cell)
+_BITS = {"true": "1", "false": "0"}
 
 
 class Converter:
-    """Converts the columns of one table, which share a decimal mark and an order of dates."""
+    """Converts the columns of one table. `learnt` settles what their own cells leave open."""
 
-    def __init__(self, grid: Grid, options: GridOptions) -> None:
+    def __init__(
+        self, grid: Grid, options: GridOptions, learnt: Mapping[str, Reading] | None = None
+    ) -> None:
         self.grid = grid
         self.options = options
+        self.learnt = learnt or {}
+        self.found: dict[str, dict[str, Any]] = {}
+        """The fields of each column's Reading that its cells have shown."""
 
     def convert(self, name: str, kind: str | None) -> np.ndarray:
         """The column as float64, datetime64, or objects: strings and None, or lists."""
         cells = self.grid.cells[name]
         if cells.dtype.kind == "M":
-            cells = cells.astype(DATE)
             if kind in (None, "date"):
-                return cells
+                return self._moments(name, cells)
+            cells = dates.coarsest(cells)
         if cells.dtype.kind in "iuf" and self._stays_numeric(cells, kind):
             return self._finite(name, cells.astype(np.float64))
         values = cells.tolist()
@@ -92,15 +68,13 @@ class Converter:
         types = set(map(type, values)) - {type(None)}
         if kind in (None, "text") and any(issubclass(t, list | tuple | np.ndarray) for t in types):
             return self._lists(name, values)
-        if kind == "number" and types & {bool, np.bool_}:
-            values = [int(v) if isinstance(v, bool | np.bool_) else v for v in values]
         if kind is None and any(issubclass(t, date) for t in types):
             kind = "date"
         texts = [as_text(value) for value in values]
         typed = [row for row, value in enumerate(values) if isinstance(value, _FRACTIONS)]
         cells = list(texts)
         for row in typed if kind != "text" else ():
-            cells[row] = _without_mark(texts[row])
+            cells[row] = conventions.without_mark(texts[row])
         column = self._from_text(name, cells, kind)
         if kind != "text" and kind_of(column) == "text":
             column[typed] = [texts[row] or None for row in typed]
@@ -110,7 +84,7 @@ class Converter:
         lists: list[list[Any] | None] = []
         for line, value in zip(self.grid.lines, values, strict=True):
             if isinstance(value, list | tuple | np.ndarray):
-                lists.append([_composed(item) if isinstance(item, str) else item for item in value])
+                lists.append([composed(item) if isinstance(item, str) else item for item in value])
             else:
                 lists.append(None)
                 if as_text(value):
@@ -119,41 +93,59 @@ class Converter:
         return object_array(lists)
 
     def _from_text(self, name: str, cells: list[str], kind: str | None) -> np.ndarray:
-        decimal = self.options.decimal
         if missing := set(self.options.missing):
             cells = ["" if cell.strip() in missing else cell for cell in cells]
-        if kind is None and _are_codes(cells):
+        if kind is None and conventions.are_codes(cells):
             kind = "text"
-        quick = kind in (None, "number") and (decimal or self._usual_decimal) == "."
-        if quick and (numbers := plain_numbers(cells)) is not None:
-            return self._finite(name, numbers)
-        tidy = {cell: _composed(cell.strip()).replace("\u00a0", " ") for cell in set(cells)}
+            if dates.may_be_nanoseconds(cells):
+                settle = f"--set 'data.kinds={{{name}: date}}' or 'data.kinds={{{name}: number}}'"
+                note = f"is text, as ids are; if it has times since 1970, {settle}"
+                self.grid.detected[f"column {name}"] = note
+        mark = self.options.decimal or self._learnt(name, "decimal") or self._usual_decimal
+        if kind in (None, "number") and mark == "." and (plain := plain_numbers(cells)) is not None:
+            if any("." in cell for cell in cells):
+                self.found[name] = {"decimal": "."}
+            return self._finite(name, plain)
+        tidy = {cell: composed(cell.strip()).replace("\u00a0", " ") for cell in set(cells)}
+        if kind == "number":
+            tidy = {cell: _BITS.get(text.lower(), text) for cell, text in tidy.items()}
         cells = [tidy[cell] for cell in cells]
-        counts = Counter({c: n for c, n in Counter(cells).items() if c and not _spells_missing(c)})
+        counts = Counter({c: n for c, n in Counter(cells).items() if c and not spells_missing(c)})
         if not counts and kind is None:
             kind = "text" if any(cells) else "number"
+        if kind is None and not self.options.decimal and conventions.are_choices(counts):
+            kind = self._choices_or_decimals(name, counts)
         if kind in (None, "number"):
-            readings = _readings(counts, _number, decimal or ".,", kind)
-            if self._holds("number", name, cells, counts, readings, kind):
-                return self._numbers(name, cells, readings)
+            trials = try_each(counts, parse_number, self.options.decimal or ".,", kind)
+            if self._holds("number", name, cells, counts, trials, kind):
+                return self._numbers(name, cells, trials)
         if kind in (None, "date"):
-            readings = _readings(counts, parse_date, self._orders(counts), kind)
-            if self._holds("date", name, cells, counts, readings, kind):
-                return self._dates(name, cells, readings)
-        if len(counts) <= _FEW_LEVELS and (twins := _case_twins(counts)):
-            self._warn(name, f"has values that differ only in case: {quote_all(twins)}")
+            orders = [self.options.date_order] if self.options.date_order else dates.orders(counts)
+            parse = partial(dates.parse_date, counted=kind == "date")
+            trials = try_each(counts, parse, orders, kind)
+            if self._holds("date", name, cells, counts, trials, kind):
+                return self._dates(name, cells, trials)
+        if len(counts) <= _FEW_LEVELS and name not in self.learnt:  # noqa: SIM102
+            if twins := conventions.case_twins(counts):
+                self.warn(name, f"has values that differ only in case: {quote_all(twins)}")
         return object_array([cell or None for cell in cells])
+
+    def _learnt(self, name: str, field: str) -> Any:
+        return getattr(self.learnt.get(name), field, None)
 
     @property
     def _usual_decimal(self) -> str | None:
         """Semicolons come from places where 1.234 may mean a thousand and more."""
         return None if self.grid.delimiter == ";" else "."
 
-    def _orders(self, cells: Collection[str]) -> list[str]:
-        if self.options.date_order:
-            return [self.options.date_order]
-        year_first = all(re.match(r"\d\d-\d\d-\d\d\b", cell) for cell in cells)
-        return ["dmy", "mdy", "ymd"] if year_first else ["dmy", "mdy"]
+    def _choices_or_decimals(self, name: str, counts: Counter[str]) -> str | None:
+        if any(cell.count(",") > 1 for cell in counts):
+            return "text"
+        kind, other = ("text", "number") if self._usual_decimal else ("number", "text")
+        cell = next(cell for cell in counts if "," in cell)
+        doubt = f"is read as {kind}, but {quote(cell)} may be a list of choices or a decimal"
+        self.warn(name, f"{doubt}; to change that, --set 'data.kinds={{{name}: {other}}}'")
+        return kind
 
     def _holds(
         self,
@@ -161,18 +153,18 @@ class Converter:
         name: str,
         cells: list[str],
         counts: Counter[str],
-        readings: Readings,
+        trials: Trials,
         kind: str | None,
     ) -> bool:
         """Whether the column is of the kind `what`. If so, cells that are not are reported."""
-        best = max(readings.values(), key=len, default={})
-        if readings and len(best) == len(counts):
+        best = max(trials.values(), key=len, default={})
+        if trials and len(best) == len(counts):
             return True
         share = sum(counts[cell] for cell in best) / counts.total()
         strays = {cell: None for cell in counts if cell not in best}
         if kind is None and (share < 0.8 or len(best) < 10):
             if share > 0.5:
-                self._warn(name, f"is read as text, because of {quote_all(strays, 3)}")
+                self.warn(name, f"is read as text, because of {quote_all(strays, 3)}")
             return False
         hint = "mend it, or use --set 'data.missing=[VALUE]'"
         if kind is None:
@@ -183,38 +175,75 @@ class Converter:
                 self.grid.problems.add(line, f"{cause}; {hint}")
         return True
 
-    def _numbers(self, name: str, cells: list[str], readings: Readings) -> np.ndarray:
-        mark, doubt = _best(readings)
+    def _numbers(self, name: str, cells: list[str], trials: Trials) -> np.ndarray:
+        mark, doubt = best_of(trials)
         if doubt is not None:
             # A comma inside a field of a comma-separated file is most likely a group mark.
             usual = self._usual_decimal if "." in doubt or self.grid.delimiter == "," else None
-            mark = self._evident_decimal or usual or ""
+            learnt = self._learnt(name, "decimal")
+            mark = self._evident_decimal or learnt or usual or ""
             if not mark:
                 self._ambiguous(name, cells, doubt, "data.decimal=. or data.decimal=,")
+            elif mark == learnt and not self._evident_decimal and (mark == ",") != ("," in doubt):
+                read = f"{quote(doubt)} as {as_text(trials[mark][doubt])}"
+                self.warn(name, f"takes {read}, by training's decimal mark; see data.decimal")
         if mark == ",":
             self.grid.detected["decimal mark"] = "comma"
-        values = readings[mark or "."]
+        values = trials[mark or "."]
+        if mark and (self.options.decimal or any("." in c or "," in c for c in values)):
+            self.found[name] = {"decimal": mark}
         units = sorted({unit_of(cell, mark or ".") for cell, value in values.items() if value})
         if len(units) > 1 and ("%" in units or len(units) > 2 or units[0]):
-            self._warn(name, f"mixes the units {quote_all(units)}")
+            self.warn(name, f"mixes the units {quote_all(units)}")
         return self._finite(name, np.array([values.get(cell, math.nan) for cell in cells]))
 
-    def _dates(self, name: str, cells: list[str], readings: Readings) -> np.ndarray:
-        order, doubt = _best(readings)
-        if doubt is not None:
-            choices = " or ".join(f"data.date_order={order}" for order in readings)
+    def _dates(self, name: str, cells: list[str], trials: Trials) -> np.ndarray:
+        (order, doubt), learnt = best_of(trials), self._learnt(name, "date_order")
+        if learnt in trials and len(trials[learnt]) == len(trials[order]):
+            order = learnt
+        elif doubt is not None:
+            choices = " or ".join(f"data.date_order={order}" for order in trials)
             self._ambiguous(name, cells, doubt, choices)
-        return np.array([readings[order].get(cell) for cell in cells], DATE)
+        elif learnt and not self.options.date_order and any(map(dates.has_order, trials[order])):
+            self.warn(name, f"has its dates in the order {order}, and training's were {learnt}")
+        values = trials[order]
+        if self.options.date_order or any(map(dates.has_order, values)):
+            self.found[name] = {"date_order": order}
+        if short := [cell for cell in values if dates.has_short_year(cell, order)]:
+            first = self._first_year(name, {values[cell].year for cell in short})
+            values |= {cell: dates.in_century(values[cell], first) for cell in short}
+        return self._moments(name, np.array([values.get(cell) for cell in cells], "M8[us]"))
+
+    def _first_year(self, name: str, years: set[int]) -> int:
+        if stated := self.options.first_year or self._learnt(name, "first_year"):
+            return stated
+        first, sure = dates.likely_first_year(years)
+        first = dates.FIRST_YEAR if name in self.learnt else first
+        if not sure:
+            read = sorted(first + (year - first) % 100 for year in years)
+            span = f"has years of two digits, which are read as {read[0]} to {read[-1]}"
+            self.warn(name, f"{span}; --set data.first_year=YEAR names the earliest possible")
+        return first
+
+    def _moments(self, name: str, column: np.ndarray) -> np.ndarray:
+        if name in self.learnt and not self._learnt(name, "first_year"):
+            return column.astype("M8[s]")  # The model is from before fractions were kept.
+        first = self.options.first_year or dates.century_around(column)
+        self.found.setdefault(name, {})["first_year"] = first
+        return dates.coarsest(column)
 
     @cached_property
     def _evident_decimal(self) -> str | None:
         """The decimal mark, if the table's columns of numbers show just one."""
         marks = set()
-        for cells in self.grid.cells.values():
-            texts = {cell.strip() for cell in cells[:10_000].tolist() if isinstance(cell, str)}
-            texts = {text for text in texts if text and not _spells_missing(text)}
-            fit = [mark for mark in ".," if all(_number(text, mark) is not None for text in texts)]
-            marks |= set(fit) if len(fit) == 1 else set()
+        marked = any(reading.decimal for reading in self.learnt.values())
+        numbers = [name for name, reading in self.learnt.items() if reading.kind == "number"]
+        for name in numbers if marked else self.grid.cells:
+            cells = self.grid.cells[name][:10_000].tolist()
+            texts = {cell.strip() for cell in cells if isinstance(cell, str)}
+            texts = {text for text in texts if text and not spells_missing(text)}
+            fit = [m for m in ".," if all(parse_number(text, m) is not None for text in texts)]
+            marks |= set(fit) if len(fit) == 1 and not conventions.are_choices(texts) else set()
         return marks.pop() if len(marks) == 1 else None
 
     def _ambiguous(self, name: str, cells: list[str], cell: str, choices: str) -> None:
@@ -223,67 +252,10 @@ class Converter:
 
     def _finite(self, name: str, numbers: np.ndarray) -> np.ndarray:
         if (infinite := np.isinf(numbers)).any():
-            self._warn(name, f"has {infinite.sum():,} infinite values, which are read as missing")
+            self.warn(name, f"has {infinite.sum():,} infinite values, which are read as missing")
             numbers[infinite] = np.nan
         return numbers
 
-    def _warn(self, name: str, message: str) -> None:
+    def warn(self, name: str, message: str) -> None:
         where = f"{self.grid.problems.name}: the column {quote(name)}"
         warnings.warn(f"{where} {message}", AuctionWarning, stacklevel=2)
-
-
-def _composed(text: str) -> str:
-    return unicodedata.normalize("NFC", text)
-
-
-def _without_mark(number: str) -> str:
-    """Write 12.5 as 125e-1, so that a cell that was a number reads the same under either mark."""
-    digits, _, power = number.lower().partition("e")
-    whole, _, fraction = digits.partition(".")
-    return f"{whole}{fraction}e{int(power or 0) - len(fraction)}" if fraction else number
-
-
-def _case_twins(levels: Collection[str]) -> list[str]:
-    folded = Counter(level.casefold() for level in levels)
-    return [level for level in levels if len(level) > 1 and folded[level.casefold()] > 1]
-
-
-def _spells_missing(cell: str) -> bool:
-    return len(cell) < 8 and cell.lower() in _MISSING
-
-
-def _number(cell: str, decimal: str) -> float | None:
-    return math.inf if _INFINITE.fullmatch(cell) else parse_number(cell, decimal)
-
-
-def _are_codes(cells: list[str]) -> bool:
-    """Whether these are digits that a number would not keep: 00501, or a very long id."""
-    if not all(cell.isdecimal() for cell in cells[:_SAMPLE] if cell):
-        return False
-    return bool(_CODE.search("\n".join(cells))) and "".join(cells).isdecimal()
-
-
-def _readings(
-    counts: Counter[str],
-    parse: Callable[[str, str], Any],
-    conventions: Collection[str],
-    kind: str | None,
-) -> Readings:
-    """Read the distinct cells under each convention. A look at a few rules out ordinary text."""
-    if kind is None:
-        sample = counts.most_common(_SAMPLE)
-        if not any(parse(cell, each) is not None for cell, _ in sample for each in conventions):
-            return {}
-    return {
-        each: {cell: value for cell in counts if (value := parse(cell, each)) is not None}
-        for each in conventions
-    }
-
-
-def _best(readings: Mapping[str, dict[str, Any]]) -> tuple[str, str | None]:
-    """The convention that reads the most, and a cell on which one as good disagrees with it."""
-    best = max(readings, key=lambda convention: len(readings[convention]))
-    values = readings[best]
-    rivals = [other for other in readings.values() if other.keys() == values.keys()]
-    doubts = (cell for other in rivals for cell in values if other[cell] != values[cell])
-    return best, next(doubts, None)

@@ -1,14 +1,22 @@
 """Numbers as people write them: 1,234.5 and 1.234,5, 12%, $40, (40)."""
 
+import math
 import re
 
 import numpy as np
 
 _UNIT = r"(?:[A-Z]{0,2}\$|[€£¥₹]|USD|EUR|GBP|CHF)"
 _PLAIN_CHARACTERS = re.compile(r"[-+0-9.eE\n ]*")
+_INFINITE = re.compile(r"[-+]?inf(inity)?", re.IGNORECASE)
+_BRACKETS = re.compile(rf"({_UNIT})? ?\((.*)\) ?(%|{_UNIT})?")
+_NOTHING = re.compile(rf"{_UNIT} ?-|- ?{_UNIT}")
 _LONGEST = 400
 # The full-width forms, and the minus sign.
 _TO_ASCII = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | {0x2212: ord("-")}
+
+
+class Numeral(str):
+    """A number of a JSON file, as it is spelt there."""
 
 
 def _pattern(decimal: str, group: str) -> re.Pattern[str]:
@@ -39,10 +47,12 @@ def _match(text: str, decimal: str) -> re.Match[str] | None:
     if len(text) > _LONGEST:
         return None
     text = " ".join(text.translate(_TO_ASCII).split())
+    if _NOTHING.fullmatch(text):  # An accountant's zero
+        text = "0"
     if text.endswith("-"):
         text = "-" + text[:-1]
-    if text.startswith("(") and text.endswith(")"):
-        text = "-" + text[1:-1]
+    if ")" in text and (debit := _BRACKETS.fullmatch(text)):
+        text = "-" + "".join(debit.groups(""))
     match = _PATTERNS[decimal].fullmatch(text)
     return None if match is None or (match["sign"] and match["inner_sign"]) else match
 
@@ -50,7 +60,7 @@ def _match(text: str, decimal: str) -> re.Match[str] | None:
 def parse_number(text: str, decimal: str) -> float | None:
     """The value of `text` under this decimal mark, or None. A percentage becomes a fraction."""
     if (match := _match(text, decimal)) is None:
-        return None
+        return math.inf if _INFINITE.fullmatch(text) else None
     whole = re.sub(r"\D", "", match["whole"])
     power = int(match["power"] or 0) - 2 * (match["after"] == "%")
     return float(f"{match['sign']}{match['inner_sign']}{whole}.{match['fraction'] or 0}e{power}")

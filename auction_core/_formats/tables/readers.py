@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 from auction_core._api.reader import Reader
 from auction_core._formats.jsonlines import looks_like_json
 from auction_core._formats.opening import format_suffix
-from auction_core._formats.tables import sources
+from auction_core._formats.tables import folders, packages, parquet, records
 from auction_core._formats.tables.delimited import read_delimited
 from auction_core._formats.tables.grid import Grid
 
@@ -17,7 +17,7 @@ class Csv(Reader):
     suffixes: ClassVar[tuple[str, ...]] = (".csv",)
 
     def table(self, source: Any) -> Grid:
-        return read_delimited(source, source.options, self.kind, source.expected)
+        return next(read_delimited(source, self.kind))
 
 
 class Tsv(Csv):
@@ -35,7 +35,7 @@ class Text(Csv):
 
 
 class JsonLines(Reader):
-    """A JSON object on each line."""
+    """A JSON object on each line, or an array of them."""
 
     kind = "jsonl"
     suffixes = (".jsonl", ".ndjson", ".json")
@@ -45,17 +45,34 @@ class JsonLines(Reader):
         return not named and looks_like_json(next(filter(None, source.head()), ""))
 
     def table(self, source: Any) -> Grid:
-        return sources.read_json_rows(source)
+        return records.read_json_rows(source)
+
+
+class FastText(Reader):
+    """A text on each line, with each of its labels as `__label__name`."""
+
+    kind = "fasttext"
+
+    def recognizes(self, source: Any) -> bool:
+        line = next(filter(str.strip, source.head()), "")
+        return bool(records.FASTTEXT_LABEL.search(line)) and not looks_like_json(line)
+
+    def table(self, source: Any) -> Any:
+        return records.read_fasttext(source)
 
 
 class Parquet(Reader):
-    """Apache Parquet."""
+    """Apache Parquet: one file, or a folder of parts whose names may hold columns."""
 
     kind = "parquet"
-    suffixes = (".parquet", ".pq")
+    suffixes = parquet.SUFFIXES
+
+    def recognizes(self, source: Any) -> bool:
+        parts = parquet.parts_of(source.path) if source.path.is_dir() else []
+        return bool(parts) and all(part.suffix.lower() in self.suffixes for part in parts)
 
     def table(self, source: Any) -> Grid:
-        return sources.read_parquet(source.path, source.options)
+        return parquet.read_parquet(source)
 
 
 class Xlsx(Reader):
@@ -65,7 +82,9 @@ class Xlsx(Reader):
     suffixes = (".xlsx", ".xlsm")
 
     def table(self, source: Any) -> Grid:
-        return sources.read_xlsx(source.path, source.options)
+        from auction_core._formats.tables.xlsx import read_xlsx
+
+        return read_xlsx(source)
 
 
 class Folder(Reader):
@@ -74,7 +93,53 @@ class Folder(Reader):
     kind = "folder"
 
     def table(self, source: Any) -> Grid:
-        return sources.read_folder(source.path, source.options)
+        return folders.read_folder(source.path, source.options)
 
 
-TABLE_READERS = (Csv, Tsv, Text, JsonLines, Parquet, Xlsx, Folder)
+class Arff(Reader):
+    """The format of Weka and OpenML, dense or sparse."""
+
+    kind = "arff"
+    suffixes = (".arff",)
+
+    def recognizes(self, source: Any) -> bool:
+        lines = (line.strip().lower() for line in source.head())
+        return next((line for line in lines if line[:1] not in "%"), "").startswith("@relation")
+
+    def table(self, source: Any) -> Grid:
+        return packages.read_arff(source)
+
+
+class Stata(Reader):
+    """A Stata data set, with its value labels."""
+
+    kind = "stata"
+    suffixes = (".dta",)
+
+    def table(self, source: Any) -> Grid:
+        return packages.read_stata(source)
+
+
+class Spss(Reader):
+    """An SPSS data set, with its value labels. It needs the extra `readstat`."""
+
+    kind = "spss"
+    suffixes = (".sav", ".zsav", ".por")
+
+    def table(self, source: Any) -> Grid:
+        portable = format_suffix(source.path) == ".por"
+        return packages.read_with_readstat(source, "read_por" if portable else "read_sav")
+
+
+class Sas(Reader):
+    """A SAS data set or transport file. It needs the extra `readstat`."""
+
+    kind = "sas"
+    suffixes = (".sas7bdat", ".xpt")
+
+    def table(self, source: Any) -> Grid:
+        transport = format_suffix(source.path) == ".xpt"
+        return packages.read_with_readstat(source, "read_xport" if transport else "read_sas7bdat")
+
+
+TABLE_READERS = (Csv, Tsv, Text, JsonLines, FastText, Parquet, Xlsx, Folder, Arff, Stata, Spss, Sas)

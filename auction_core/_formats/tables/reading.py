@@ -12,10 +12,12 @@ from auction_core._formats.opening import PathLike, format_suffix
 from auction_core._formats.options import GridOptions
 from auction_core._formats.problems import Problems, note_detected, quote, quote_all
 from auction_core._formats.source import DataFile, reads
-from auction_core._formats.tables import sources
+from auction_core._formats.tables.cells import kind_of
 from auction_core._formats.tables.delimited import read_delimited
+from auction_core._formats.tables.frames import frame_grid, records_grid
 from auction_core._formats.tables.grid import Grid, name_key
 from auction_core._formats.tables.kinds import Converter
+from auction_core._formats.tables.learnt import Reading
 from auction_core._formats.tables.readers import TABLE_READERS, Csv, Folder
 
 SUFFIXES = {suffix: reader.kind for reader in TABLE_READERS for suffix in reader.suffixes}
@@ -24,11 +26,13 @@ SUFFIXES = {suffix: reader.kind for reader in TABLE_READERS for suffix in reader
 class Columns(dict[str, np.ndarray]):
     """A table by column name. `grid` has the source's own cells and the line of each row.
 
-    A column is float64 with NaN, datetime64[s] with NaT, or objects with None: strings, or lists
+    A column is float64 with NaN, datetime64 with NaT, or objects with None: strings, or lists
     where the source has lists.
     """
 
     grid: Grid
+    readings: dict[str, Reading]
+    """How each column was read, for a model to keep."""
 
 
 def read_table(
@@ -49,8 +53,11 @@ def as_columns(
     data: Any, options: GridOptions | None = None, *, kinds: Mapping[str, str] | None = None
 ) -> Columns:
     """What `read_table` gives, from a pandas or polars frame or a dict of columns."""
-    grid = sources.frame_grid(data, Problems("the data", "row index"), first=0)
-    return convert(grid, options or GridOptions(), kinds)
+    return convert(grid_of(data), options or GridOptions(), kinds)
+
+
+def grid_of(data: Any) -> Grid:
+    return frame_grid(data, Problems("the data", "row index"), first=0)
 
 
 def find_column(names: Iterable[str], wanted: str, *, source: str = "the data") -> str:
@@ -90,43 +97,72 @@ def read_grid(source: DataFile) -> Grid:
         cause = "this kind of spreadsheet is not read; save it as xlsx or CSV"
         raise DataError(f"{source.name}: {cause}")
     else:
-        grid = read_delimited(source, source.options, None, source.expected)
+        grid = next(read_delimited(source, None))
     grid.detected |= source.detected
     return grid
 
 
 def _as_grid(table: Any, reader: Reader, source: DataFile) -> Grid:
     if isinstance(table, Grid):
+        table.format = reader.kind if table.format == "frame" else table.format
         return table
     if not (isinstance(table, Mapping) or hasattr(table, "columns")):
-        return sources.records_grid(reader.kind, source.numbered(reader, table), source.problems)
+        return records_grid(reader.kind, source.numbered(reader, table), source.problems)
     source.problems.raise_any()
-    grid = sources.frame_grid(table, Problems(source.name, "row"), first=1)
+    grid = frame_grid(table, Problems(source.name, "row"), first=1)
     grid.format = reader.kind
     return grid
 
 
 def convert(grid: Grid, options: GridOptions, kinds: Mapping[str, str] | None = None) -> Columns:
     """Give each column its kind, and raise every problem that the table has."""
-    source = grid.problems.name
-    # An empty batch in memory is fine to predict on.
-    if not (grid.cells and (grid.lines or (kinds and grid.format == "frame"))):
-        grid.problems.raise_any()
-        raise DataError(f"{source} has no rows")
-    known = kinds or {}
-    forced: dict[str, str] = {"text": "text"} if grid.format in ("folder", "text") else {}
+    _require_rows(grid, bool(kinds))
+    forced: dict[str, str] = dict.fromkeys(grid.factors, "text")
+    forced |= {"text": "text"} if grid.format in ("folder", "text", "fasttext") else {}
     if kinds is None:
+        source = grid.problems.name
         forced |= {find_column(grid.cells, n, source=source): k for n, k in options.kinds.items()}
     else:
         forced |= {
             name: options.kinds[n] for n, name in _matches(grid.cells, options.kinds).items()
         }
+    known = kinds or {}
     spelling = {name: wanted for wanted, name in _matches(grid.cells, known).items()}
     forced |= {name: known[wanted] for name, wanted in spelling.items()}
-    converter = Converter(grid, options)
-    columns = Columns(
-        (spelling.get(name, name), converter.convert(name, forced.get(name))) for name in grid.cells
-    )
+    return _converted(Converter(grid, options), dict.fromkeys(grid.cells) | forced, spelling)
+
+
+def convert_as_learnt(grid: Grid, options: GridOptions, learnt: Mapping[str, Reading]) -> Columns:
+    """Read the columns of `learnt` as training did. The others stay the source's own cells."""
+    _require_rows(grid, True)
+    spelling = {name: wanted for wanted, name in _matches(grid.cells, learnt).items()}
+    readings = {name: learnt[wanted] for name, wanted in spelling.items()}
+    kinds = {name: reading.kind for name, reading in readings.items()}
+    return _converted(Converter(grid, options, readings), kinds, spelling)
+
+
+def _require_rows(grid: Grid, predicting: bool) -> None:
+    # An empty batch in memory is fine to predict on.
+    if not (grid.cells and (grid.lines or (predicting and grid.format == "frame"))):
+        grid.problems.raise_any()
+        raise DataError(f"{grid.problems.name} has no rows")
+
+
+def _converted(
+    converter: Converter, kinds: Mapping[str, str | None], spelling: Mapping[str, str]
+) -> Columns:
+    grid, columns = converter.grid, Columns()
+    columns.grid, columns.readings = grid, {}
+    made: dict[Any, Reading] = {}
+    for name, cells in grid.cells.items():
+        wanted = spelling.get(name, name)
+        columns[wanted] = converter.convert(name, kinds[name]) if name in kinds else cells
+        if name in kinds:
+            found = (("kind", kind_of(columns[wanted])), *converter.found.get(name, {}).items())
+            if found not in made:  # A wide table has few different readings.
+                made[found] = Reading.model_validate(dict(found))
+            columns.readings[wanted] = made[found]
+            if name in grid.flaws:
+                converter.warn(name, grid.flaws[name])
     grid.problems.raise_any()
-    columns.grid = grid
     return columns

@@ -1,138 +1,163 @@
-"""Writes a table back with its predictions, so that no text in it can act as a formula."""
+"""Writes a table back with its predictions: its own cells unchanged, and none a formula."""
 
-import codecs
-import csv
+import json
 import os
-from collections.abc import Iterator, Mapping, Sequence
-from datetime import datetime, timedelta
+import re
+from collections.abc import Iterable, Mapping
 from typing import Any, BinaryIO
 
 import numpy as np
 
 from auction_core._api.errors import DataError
-from auction_core._formats.jsonlines import to_line
+from auction_core._api.forks import with_polars
 from auction_core._formats.opening import PathLike, format_suffix
 from auction_core._formats.output import atomic_write
+from auction_core._formats.tables.cells import kind_of
+from auction_core._formats.tables.dates import coarsest
 from auction_core._formats.tables.grid import Grid, object_array
-from auction_core._formats.tables.kinds import DATE, as_text
 from auction_core._formats.tables.numerals import is_number
+from auction_core._formats.tables.parquet import Stored, parquet_bytes
 from auction_core._formats.tables.reading import SUFFIXES, Columns
+from auction_core._formats.tables.spelling import as_json, spelt, typed
 
-_OWN_FORMATS = {"text": "jsonl"} | {name: name for name in ("tsv", "jsonl", "parquet", "xlsx")}
-_BATCH_ROWS = 2_000
+_WRITTEN = ("csv", "tsv", "jsonl", "parquet", "xlsx")
+_BATCH_CELLS = 100_000
+_FORMULA = re.compile(r"\s*[=+\-@].", re.DOTALL)
+_MAYBE_FORMULA = re.compile(r"\0\s*(?:[=+@]|-(?![0-9.]+\0))")
+
+
+def output_format(source: str, path: PathLike) -> str:
+    """That of the suffix of `path`, or else the source's own if we write it, or else CSV.
+
+    Standard output, "-", takes CSV in place of Parquet and xlsx.
+    """
+    format = SUFFIXES.get(format_suffix(path), "jsonl" if source == "text" else source)
+    binary = os.fspath(path) == "-" and format in ("parquet", "xlsx")
+    return format if format in _WRITTEN and not binary else "csv"
+
+
+def check_room(grid: Grid, added: int, path: PathLike) -> None:
+    """Refuse an output that cannot hold the table and `added` more columns."""
+    if output_format(grid.format, path) == "xlsx":
+        from auction_core._formats.tables.workbook import check_fits
+
+        cells = grid.own() if grid.own and grid.format == "folder" else grid.cells
+        check_fits(os.fspath(path), cells, len(grid.lines), added)
 
 
 def write_table(table: Columns, predictions: Mapping[str, Any], path: PathLike = "-") -> None:
-    """Write the table's own cells and then the columns of `predictions`, one value for each row.
-
-    The format is that of the suffix of `path`, or else the table's own. Standard output, "-", takes
-    CSV in place of Parquet and xlsx.
-    """
+    """Write the table's own cells and then the columns of `predictions`, one value for each row."""
     grid = table.grid
-    format = SUFFIXES.get(format_suffix(path)) or _OWN_FORMATS.get(grid.format, "csv")
-    if os.fspath(path) == "-" and format in ("parquet", "xlsx"):
-        format = "csv"
-    own = _own_cells(table, typed=format not in ("csv", "tsv"))
+    format = output_format(grid.format, path)
+    check_room(grid, len(predictions), path)
+    added = new_columns(grid, predictions)
+    with atomic_write(path) as out:
+        if format in ("csv", "tsv"):
+            write_delimited(grid, format, added, out, header=True)
+        elif format == "jsonl" and isinstance(grid.origin, list):
+            _extend_records(grid.origin, added, out)
+        elif format == "parquet" and isinstance(grid.origin, Stored):
+            lists = {name: _values(column) for name, column in added.items()}
+            out.write(with_polars(parquet_bytes, grid.origin, lists))
+        else:
+            _write_typed(table, format, added, out)
+
+
+def new_columns(grid: Grid, predictions: Mapping[str, Any]) -> dict[str, np.ndarray]:
+    """The predictions, under names that the table does not have."""
     added: dict[str, np.ndarray] = {}
     for name, values in predictions.items():
         if len(values) != len(grid.lines):
             raise DataError(f"there are {len(grid.lines)} rows but {len(values)} values of {name}")
-        while name in own or name in added:
+        while name in grid.cells or name in added:
             name += "_"
         added[name] = values if isinstance(values, np.ndarray) else object_array(values)
-    with atomic_write(path) as out:
-        if format == "jsonl":
-            _write_json(grid, own, added, out)
-        elif format == "parquet":
-            _write_parquet(own | added, out)
-        elif format == "xlsx":
-            _write_xlsx(own | added, out)
-        else:
-            _write_delimited(grid, format, own, added, out)
+    return added
 
 
-def _own_cells(table: Columns, *, typed: bool) -> dict[str, np.ndarray]:
-    grid = table.grid
-    if grid.format == "folder" and grid.records:
-        return {key: object_array([r[key] for r in grid.records]) for key in grid.records[0]}
-    if typed and grid.format in ("csv", "tsv"):
-        return dict(zip(grid.cells, table.values(), strict=True))
-    return grid.cells
-
-
-def _values(column: np.ndarray) -> list[Any]:
+def _values(column: np.ndarray, *, styles: bool = False) -> list[Any]:
     """Python values, with None for what is missing."""
-    if column.dtype.kind == "M":
-        column = column.astype(DATE)
-    values = [v.item() if isinstance(v, np.generic) else v for v in column.tolist()]
-    return [None if isinstance(v, float) and v != v else v for v in values]
+    if column.dtype.kind == "M" and column.dtype != "M8[D]":
+        column = coarsest(column)
+    if column.dtype == np.float32:
+        column = column.astype(str).astype(float)
+    values = column.tolist()
+    if column.dtype == object:
+        values = [v.item() if isinstance(v, np.generic) else v for v in values]
+        values = values if styles else [getattr(value, "shown", value) for value in values]
+    gaps = column.dtype == object or (column.dtype.kind == "f" and np.isnan(column).any())
+    return [None if isinstance(v, float) and v != v else v for v in values] if gaps else values
 
 
-def _rows(columns: Mapping[str, np.ndarray]) -> Iterator[Sequence[Any]]:
-    for start in range(0, max(map(len, columns.values())), _BATCH_ROWS):
-        batch = [_values(column[start : start + _BATCH_ROWS]) for column in columns.values()]
-        yield from zip(*batch, strict=True)
+def _write_typed(table: Columns, format: str, added: dict[str, np.ndarray], out: BinaryIO) -> None:
+    grid = table.grid
+    numeric = {
+        n
+        for n, column in zip(grid.cells, table.values(), strict=False)
+        if kind_of(column) == "number"
+    }
+    columns = {
+        name: typed(cells.tolist(), numeric=name in numeric)
+        if cells.dtype.kind == "T"
+        else _values(cells, styles=format == "xlsx")
+        for name, cells in ((grid.own() if grid.own else grid.cells) | added).items()
+    }
+    if format == "xlsx":
+        from auction_core._formats.tables.workbook import write_xlsx
+
+        write_xlsx([grid.titles.get(name, name) for name in columns], [*columns.values()], out)
+    elif format == "parquet":
+        out.write(with_polars(parquet_bytes, None, columns))
+    else:
+        for row in zip(*columns.values(), strict=True):
+            out.write(_encoded([as_json(dict(zip(columns, row, strict=True)))]))
 
 
-def _inert(text: str) -> str:
-    """A spreadsheet runs a CSV cell that starts like a formula, unless an apostrophe leads."""
-    start = text.lstrip()
-    risky = len(start) > 1 and start[0] in "=+-@" and not is_number(text)
-    return "'" + text if risky else text
+def _extend_records(texts: list[str], added: dict[str, np.ndarray], out: BinaryIO) -> None:
+    """Add keys to the text of each record, which keeps every number as it was spelt."""
+    columns = {name: _values(column) for name, column in added.items()}
+    for row, text in enumerate(texts):
+        if text.startswith("["):  # spaCy's pair of a text and its annotations
+            first, annotations = json.loads(text)
+            text = as_json({"text": first, **annotations})
+        own = text[:-1].rstrip()
+        new = as_json({name: values[row] for name, values in columns.items()})[1:]
+        out.write(_encoded([own + ", " * (own != "{" and bool(columns)) + new]))
 
 
-def _write_delimited(
-    grid: Grid, format: str, own: dict[str, np.ndarray], added: dict[str, np.ndarray], out: BinaryIO
+def write_delimited(
+    grid: Grid, format: str, added: dict[str, np.ndarray], out: BinaryIO, *, header: bool
 ) -> None:
     delimiter = (grid.format == format and grid.delimiter) or {"csv": ",", "tsv": "\t"}[format]
     mark = "," if grid.detected.get("decimal mark") == "comma" else "."
-
-    def text(value: Any) -> str:
-        return (
-            as_text(value).replace(".", mark)
-            if isinstance(value, float)
-            else _inert(as_text(value))
-        )
-
-    writer = csv.writer(
-        codecs.getwriter("utf-8")(out, "replace"), delimiter=delimiter, lineterminator="\n"
-    )
-    writer.writerow(map(_inert, own | added))
-    writer.writerows(map(text, row) for row in _rows(own | added))
+    columns = (grid.own() if grid.own else grid.cells) | added
+    if header:
+        titles = object_array([grid.titles.get(name, name) for name in columns])
+        out.write(_encoded([delimiter.join(_fields(titles, delimiter, "."))]))
+    step = _BATCH_CELLS // len(columns) + 1
+    for start in range(0, len(grid.lines), step):
+        fields = [_fields(c[start : start + step], delimiter, mark) for c in columns.values()]
+        out.write(_encoded(map(delimiter.join, zip(*fields, strict=True))))
 
 
-def _write_json(
-    grid: Grid, own: dict[str, np.ndarray], added: dict[str, np.ndarray], out: BinaryIO
-) -> None:
-    records = grid.records or (dict(zip(own, row, strict=True)) for row in _rows(own))
-    for record, row in zip(records, _rows(added), strict=True):
-        out.write(to_line(record | dict(zip(added, row, strict=True))).encode(errors="replace"))
+def _fields(column: np.ndarray, delimiter: str, mark: str) -> list[str]:
+    """A column's cells as CSV holds them. One look at them all shows that most need nothing."""
+    texts = _values(column)
+    if column.dtype.kind != "T":
+        texts = [_decimal(v, mark) if isinstance(v, float) else spelt(v) for v in texts]
+    joined = "\0".join(["", *texts, ""])
+    if _MAYBE_FORMULA.search(joined):
+        # A spreadsheet runs a cell that starts like a formula, unless an apostrophe leads.
+        texts = ["'" + t if _FORMULA.match(t) and not is_number(t) else t for t in texts]
+    if any(character in joined for character in f'"\r\n{delimiter}'):
+        special = re.compile(f'["\r\n{re.escape(delimiter)}]').search
+        texts = ['"' + t.replace('"', '""') + '"' if special(t) else t for t in texts]
+    return texts
 
 
-def _write_parquet(columns: dict[str, np.ndarray], out: BinaryIO) -> None:
-    import polars as pl
-
-    values = {name: _values(column) for name, column in columns.items()}
-    pl.DataFrame(values, strict=False).write_parquet(out)
+def _decimal(number: float, mark: str) -> str:
+    return repr(number).removesuffix(".0").replace(".", mark)
 
 
-def _write_xlsx(columns: dict[str, np.ndarray], out: BinaryIO) -> None:
-    from openpyxl import Workbook
-    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
-
-    book = Workbook(write_only=True)
-    sheet = book.create_sheet("predictions")
-
-    def cell(value: Any) -> Any:
-        if isinstance(value, int | float | timedelta) or (
-            isinstance(value, datetime) and not value.tzinfo
-        ):
-            return value
-        made = WriteOnlyCell(sheet, ILLEGAL_CHARACTERS_RE.sub("\ufffd", as_text(value)))
-        made.data_type = "s"  # openpyxl would store "=..." as a formula.
-        return made if made.value else None
-
-    sheet.append([cell(name) for name in columns])
-    for row in _rows(columns):
-        sheet.append([cell(value) for value in row])
-    book.save(out)
+def _encoded(lines: Iterable[str]) -> bytes:
+    return "\n".join([*lines, ""]).encode(errors="replace")

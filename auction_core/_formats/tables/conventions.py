@@ -1,0 +1,73 @@
+"""Reads a column's distinct cells under each decimal mark or order of dates, and compares."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Collection, Mapping
+from typing import Any
+
+Trials = dict[str, dict[str, Any]]
+"""For each decimal mark or order of dates, the cells that it reads and their values."""
+
+_CODE = re.compile(r"^(0\d{2,}|\d{17,})$", re.MULTILINE)
+_CHOICES = re.compile(r"[1-9]\d?(,[1-9]\d?)*")
+_SAMPLE = 100
+
+
+def try_each(
+    counts: Counter[str],
+    parse: Callable[[str, str], Any],
+    conventions: Collection[str],
+    kind: str | None,
+) -> Trials:
+    """Read the distinct cells under each convention. A look at a few rules out ordinary text."""
+    if kind is None:
+        sample = counts.most_common(_SAMPLE)
+        if not any(parse(cell, each) is not None for cell, _ in sample for each in conventions):
+            return {}
+    return {
+        each: {cell: value for cell in counts if (value := parse(cell, each)) is not None}
+        for each in conventions
+    }
+
+
+def best_of(trials: Mapping[str, dict[str, Any]]) -> tuple[str, str | None]:
+    """The convention that reads the most, and a cell on which one as good disagrees with it."""
+    best = max(trials, key=lambda convention: len(trials[convention]))
+    values = trials[best]
+    rivals = [other for other in trials.values() if other.keys() == values.keys()]
+    doubts = (cell for other in rivals for cell in values if other[cell] != values[cell])
+    return best, next(doubts, None)
+
+
+def without_mark(number: str) -> str:
+    """Write 12.5 as 125e-1, so that a cell that was a number reads the same under either mark."""
+    digits, _, power = number.lower().partition("e")
+    whole, _, fraction = digits.partition(".")
+    return f"{whole}{fraction}e{int(power or 0) - len(fraction)}" if fraction else number
+
+
+def case_twins(levels: Collection[str]) -> list[str]:
+    folded = Counter(level.casefold() for level in levels)
+    return [level for level in levels if len(level) > 1 and folded[level.casefold()] > 1]
+
+
+def are_codes(cells: list[str]) -> bool:
+    """Whether these are digits that a number would not keep: 00501, or a very long id."""
+    if not all(cell.isdecimal() for cell in cells[:_SAMPLE] if cell):
+        return False
+    return bool(_CODE.search("\n".join(cells))) and "".join(cells).isdecimal()
+
+
+def are_choices(cells: Collection[str]) -> bool:
+    """Whether 1, 3 and "1,3" look like the boxes ticked in a survey, and not like decimals."""
+    if not all(map(_CHOICES.fullmatch, cells)):
+        return False
+    answers = [list(map(int, cell.split(","))) for cell in cells]
+    several = [answer for answer in answers if len(answer) > 1]
+    if not several or any(len(set(answer)) < len(answer) for answer in several):
+        return False
+    later = {box for answer in several for box in answer[1:]}
+    alone = {answer[0] for answer in answers if len(answer) == 1}
+    if len(several) > 1 and all(answer == sorted(answer) for answer in several):
+        return 2 * len(later & {answer[0] for answer in answers}) >= len(later)
+    return len(later | alone) < 10 and later <= alone and (len(several) > 1 or len(alone) < 5)

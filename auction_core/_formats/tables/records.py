@@ -1,0 +1,96 @@
+"""Tables with a record for each row: JSON Lines, a JSON array, and fastText's labelled lines."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from auction_core._formats.jsonlines import parse_json, read_records
+from auction_core._formats.problems import Problems, quote
+from auction_core._formats.source import DataFile
+from auction_core._formats.tables.frames import records_grid
+from auction_core._formats.tables.grid import Grid, object_array
+from auction_core._formats.tables.numerals import Numeral
+
+FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__(\S+?),?(?!\S)")
+_ARRAY = re.compile(r"\s*\[\s*\{")
+_SPACE = re.compile(r"[\s,]*")
+
+Numbered = Iterator[tuple[int, dict[str, Any]]]
+
+
+def read_json_rows(source: DataFile) -> Grid:
+    lines, problems = list(source.lines()), source.problems
+    if _ARRAY.match("".join(line[:100] for line in source.head())):
+        placed = list(_items("\n".join(lines), problems))
+        lines = [text for _, text in placed]
+        found = read_records(lines, inner := Problems(source.name, "record"))
+        records = [(placed[number - 1][0], _flat(record)) for number, record in found]
+        inner.raise_any()
+        texts = lines
+    else:
+        found = read_records(lines, problems)
+        records = [(number, _flat(record)) for number, record in found]
+        texts = [lines[number - 1].strip() for number, _ in records]
+    grid = records_grid("jsonl", records, problems)
+    grid.origin = texts
+    grid.own = lambda: _as_spelt(grid, texts)
+    grid.detected["encoding"] = source.encoding
+    return grid
+
+
+def _items(text: str, problems: Problems) -> Iterator[tuple[int, str]]:
+    """The line on which each item of a JSON array starts, and its text on one line."""
+    try:
+        count = len(parse_json(text))
+    except ValueError as error:
+        cause = f"not a JSON array of objects ({getattr(error, 'msg', error)})"
+        problems.add(getattr(error, "lineno", 1), cause)
+        problems.raise_any()
+    decoder, line, counted, end = json.JSONDecoder(), 1, 0, text.index("[") + 1
+    for _ in range(count):
+        start = _SPACE.match(text, end).end()  # type: ignore[union-attr]
+        _, end = decoder.raw_decode(text, start)
+        line, counted = line + text.count("\n", counted, start), start
+        yield line, " ".join(part.strip(" \t") for part in text[start:end].split("\n"))
+
+
+def _flat(record: dict[str, Any]) -> dict[str, Any]:
+    """Bring the text and the chosen classes of Label Studio and Prodigy up beside each other."""
+    match record:
+        case {"data": dict(data), "annotations": list(annotations)}:
+            done = [a for a in annotations if isinstance(a, dict) and not a.get("was_cancelled")]
+            return {**data, "label": _choices(done[-1].get("result")) if done else []}
+        case {"accept": list(chosen), "answer": str(), "options": list()} if "label" not in record:
+            return {**record, "label": chosen}
+    return record
+
+
+def _choices(results: Any) -> list[Any]:
+    chosen = []
+    for result in results if isinstance(results, list) else ():
+        match result:
+            case {"value": {"choices": list(choices)}}:
+                chosen += choices
+    return chosen
+
+
+def _as_spelt(grid: Grid, texts: list[str]) -> dict[str, np.ndarray]:
+    """The cells with every fraction as the file spells it, which a float may not."""
+    values = [json.loads(text, parse_float=Numeral) for text in texts]
+    records = [_flat(v if isinstance(v, dict) else {"text": v[0], **v[1]}) for v in values]
+    return {name: object_array([r.get(key) for r in records]) for name, key in grid.titles.items()}
+
+
+def read_fasttext(source: Any) -> Numbered:
+    """Each line's text, and the labels that are marked anywhere in it."""
+    lines = [(number, line) for number, line in enumerate(source.lines(), 1) if line.strip()]
+    labels = [FASTTEXT_LABEL.findall(line) for _, line in lines]
+    several = any(len(found) > 1 for found in labels)
+    for (number, line), found in zip(lines, labels, strict=True):
+        text = FASTTEXT_LABEL.sub("", line).strip().removeprefix(", ")
+        if "__label__" in text.split():
+            source.problem(number, f"a label has no name in {quote(line)}")
+        yield number, {"text": text, "label": found if several else next(iter(found), None)}
