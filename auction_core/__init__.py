@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     )
     from auction_core._api.reader import Reader, Source
     from auction_core._api.response import Response
+    from auction_core._api.sql import Sql
     from auction_core._api.view import Verdict, View
     from auction_core._tasks.auction import Auction
     from auction_core._tasks.model import Model
@@ -62,6 +63,7 @@ else:
             "Source": "_api.reader",
             "Response": "_api.response",
             "Selection": "_api.final",
+            "Sql": "_api.sql",
             "Transform": "_api.feature",
             "Verdict": "_api.view",
             "View": "_api.view",
@@ -95,6 +97,7 @@ __all__ = [
     "Response",
     "Selection",
     "Source",
+    "Sql",
     "Transform",
     "Verdict",
     "View",

@@ -8,10 +8,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import reduce
 from itertools import islice
 from operator import mul
+from typing import Any
 
 import numpy as np
 
-from auction_core import Feature, Transform, Verdict, View
+from auction_core import Feature, Sql, Transform, Verdict, View
 from experts._offers import Slices
 from featurizers import tamed
 
@@ -35,6 +36,9 @@ class Centred(Piece):
 
     def apply(self, x: np.ndarray) -> np.ndarray:
         return np.clip(x, self.low, self.high) - self.centre
+
+    def to_sql(self, sql: Sql, x: Any) -> Any:
+        return sql.clip(x, self.low, self.high) - self.centre
 
     def describe(self, inputs: Sequence[Feature]) -> str:
         return minus(inputs[0].name, self.centre)

@@ -1,11 +1,12 @@
 """The scavenger that draws a surface over two features, such as a map over two coordinates."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from pydantic import Field
 
-from auction_core import Expert, Feature, Verdict, View
+from auction_core import Expert, Feature, Sql, Verdict, View
 from experts._pieces import Piece, Pieces, factors_of, is_simple, root_of, roundest, terms_of
 
 _SAMPLE_ROWS = 20_000
@@ -24,6 +25,11 @@ class Bump(Piece):
         parts = zip(columns, self.centres, self.widths, strict=True)
         distance = sum(np.square((x - centre) * (1 / width)) for x, centre, width in parts)
         return np.exp(-0.5 * np.minimum(distance, 60))
+
+    def to_sql(self, sql: Sql, *columns: Any) -> Any:
+        parts = zip(columns, self.centres, self.widths, strict=True)
+        gaps = [(x - centre) * (1 / width) for x, centre, width in parts]
+        return sql.call("EXP", sql.clip(sql.sum(gap * gap for gap in gaps), high=60.0) * -0.5)
 
     def describe(self, inputs: Sequence[Feature]) -> str:
         parts = zip(inputs, self.centres, self.widths, strict=True)

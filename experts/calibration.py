@@ -1,11 +1,13 @@
 """The scavenger that bends the fit itself, as a single-index model does."""
 
+import math
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from pydantic import Field
 
-from auction_core import Feature, Transform, View
+from auction_core import Feature, Sql, Transform, View
 from experts._of_the_fit import OfTheFit
 
 
@@ -21,6 +23,9 @@ class Powers(Transform):
         for _ in range(self.degree - 1):
             powers.append(powers[-1] * x)
         return np.column_stack(powers[1:])
+
+    def to_sql(self, sql: Sql, x: Any) -> Any:
+        return [math.prod([each] * n) for n in range(2, self.degree + 1) for each in sql.columns(x)]
 
     def output_width(self, inputs: Sequence[Feature]) -> int:
         return inputs[0].width * (self.degree - 1)

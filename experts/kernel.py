@@ -1,11 +1,12 @@
 """The source expert that offers a basis of a reproducing-kernel Hilbert space."""
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 from pydantic import Field
 
-from auction_core import Expert, Feature, Groups, Transform, View
+from auction_core import Expert, Feature, Groups, Sql, Transform, View
 from experts._offers import abridged, features_of
 from featurizers import distinct_rows, k_means
 
@@ -28,6 +29,17 @@ class Gaussians(Transform):
         closeness -= np.square(self.centres).sum(axis=1)
         closeness -= np.einsum("ij,ij->i", points, points)[:, None]
         return np.exp(np.clip(closeness, -30, 0, out=closeness), out=closeness)
+
+    def to_sql(self, sql: Sql, *columns: Any) -> Any:
+        inputs = sql.columns(*columns)
+        scales = np.broadcast_to(self.scale, len(inputs)).tolist()
+        points = [sql.keep(x * scale) for x, scale in zip(inputs, scales, strict=True)]
+        size = sql.keep(sql.sum(x * x for x in points))
+        closeness = (
+            sql.sum([sql.dot(points, 2 * centre), -np.square(centre).sum(), -size])
+            for centre in self.centres
+        )
+        return [sql.call("EXP", sql.clip(each, -30.0, 0.0)) for each in closeness]
 
     def output_width(self, inputs: Sequence[Feature]) -> int:
         return len(self.centres)

@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import PositiveInt
 from scipy import sparse
 
-from auction_core import Expert, Feature, Groups, Transform, View
+from auction_core import Expert, Feature, Groups, Sql, Transform, View
 from experts._offers import Slices, abridged, features_of
 
 _SAMPLE_CELLS = 20_000_000
@@ -24,6 +24,10 @@ class Projection(Transform):
 
     def apply(self, *columns: Any) -> np.ndarray:
         return _side_by_side(columns) @ self.loadings - self.offsets
+
+    def to_sql(self, sql: Sql, *columns: Any) -> Any:
+        x, pairs = sql.columns(*columns), zip(self.loadings.T, self.offsets.tolist(), strict=True)
+        return [sql.dot(x, loadings) - offset for loadings, offset in pairs]
 
     def output_width(self, inputs: Sequence[Feature]) -> int:
         return len(self.offsets)

@@ -1,12 +1,12 @@
 """The scavenger that lets a feature's effect bend or jump."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from pydantic import Field, PositiveInt
 
-from auction_core import Expert, Feature, Groups, Verdict, View
+from auction_core import Expert, Feature, Groups, Sql, Verdict, View
 from experts._knots import GRID, evenly, knots_of
 from experts._offers import features_of
 from experts._pieces import (
@@ -37,6 +37,10 @@ class Hinge(Piece):
         beyond = x - self.knot if self.end > self.knot else self.knot - x
         return np.clip(beyond, 0, abs(self.end - self.knot))
 
+    def to_sql(self, sql: Sql, x: Any) -> Any:
+        beyond = x - self.knot if self.end > self.knot else self.knot - x
+        return sql.clip(beyond, 0.0, abs(self.end - self.knot))
+
     def describe(self, inputs: Sequence[Feature]) -> str:
         name = inputs[0].name
         beyond = minus(name, self.knot) if self.end > self.knot else f"{self.knot:.10g} - {name}"
@@ -51,6 +55,9 @@ class Step(Piece):
 
     def apply(self, x: np.ndarray) -> np.ndarray:
         return x > self.knot
+
+    def to_sql(self, sql: Sql, x: Any) -> Any:
+        return sql.indicator(x > self.knot)
 
     def describe(self, inputs: Sequence[Feature]) -> str:
         return f"[{inputs[0].name} > {self.knot:.10g}]"

@@ -1,12 +1,13 @@
 """The source expert that offers smooths of a group along a context variable."""
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 from pydantic import Field, PositiveFloat, PositiveInt
 from scipy import ndimage
 
-from auction_core import ConfigError, Expert, Feature, Groups, Transform, View
+from auction_core import ConfigError, Expert, Feature, Groups, Sql, Transform, View
 from experts._offers import features_of
 from experts._pieces import single_columns
 from featurizers import Smooth, Year
@@ -26,6 +27,9 @@ class Curve(Transform):
 
     def apply(self, x: np.ndarray) -> np.ndarray:
         return np.where(np.isnan(x), self.fill, np.interp(x, self.points, self.heights))
+
+    def to_sql(self, sql: Sql, x: Any) -> Any:
+        return sql.fill(sql.interp(x, self.points, self.heights), self.fill)
 
     def describe(self, inputs: Sequence[Feature]) -> str:
         return self.label

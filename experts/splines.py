@@ -1,11 +1,12 @@
 """The source expert that offers a feature's whole curve as one term."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from pydantic import Field, PositiveInt
 
-from auction_core import Expert, Feature, Groups, View
+from auction_core import Expert, Feature, Groups, Sql, View
 from experts._knots import GRID, evenly, knots_of
 from experts._offers import features_of
 from experts._pieces import Piece, Pieces, single_columns
@@ -25,6 +26,9 @@ class Tents(Piece):
     def apply(self, x: np.ndarray) -> np.ndarray:
         peaks = np.eye(len(self.knots))[1:]
         return np.column_stack([np.interp(x, self.knots, peak) for peak in peaks])
+
+    def to_sql(self, sql: Sql, x: Any) -> Any:
+        return [sql.interp(x, self.knots, peak) for peak in np.eye(len(self.knots))[1:]]
 
     def output_width(self, inputs: Sequence[Feature]) -> int:
         return len(self.knots) - 1

@@ -9,6 +9,7 @@ from auction_core._api.errors import AuctionError
 from auction_core._api.feature import Transform
 from auction_core._api.metrics import class_scores, number_scores
 from auction_core._api.response import Response
+from auction_core._api.sql import Sql
 
 
 class Family(Component):
@@ -43,6 +44,11 @@ class Family(Component):
     def predict(self, scores: np.ndarray) -> np.ndarray:
         """A number for each row (n,), or the probability of each class (n, classes)."""
         raise NotImplementedError("a Family must define predict")
+
+    def to_sql(self, sql: Sql, scores: list[Any]) -> Any:
+        """`predict` for one row of K expressions, if the model is to be exported: an expression
+        for a number, or a list with the probability of each class."""
+        raise NotImplementedError
 
     def suited_to(self, response: Response) -> "Family":
         """The family to fit, usually this one. Raises DataError if the response is unfit."""

@@ -2,13 +2,15 @@
 
 import hashlib
 from collections.abc import Iterable, Iterator, Sequence
-from functools import lru_cache
+from functools import lru_cache, reduce
+from operator import mul
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
 from auction_core._api.component import Component, encode
 from auction_core._api.errors import PluginError
+from auction_core._api.sql import Sql
 
 
 class Transform(Component):
@@ -35,15 +37,22 @@ class Transform(Component):
 
     _takes_coded: ClassVar[bool] = False
 
-    if TYPE_CHECKING:  # This signature lets a subclass name its own inputs.
+    if TYPE_CHECKING:  # These signatures let a subclass name its own inputs.
 
         def apply(self, *columns: Any, **_: Any) -> Any: ...
+
+        def to_sql(self, *sql_and_columns: Any, **_: Any) -> Any: ...
 
     else:
 
         def apply(self, *columns: Any) -> Any:
             """Return an array, dense or sparse, of shape (n,) or (n, output_width)."""
             raise NotImplementedError("a Transform must define apply")
+
+        def to_sql(self, sql: Sql, *columns: Any) -> Any:
+            """`apply` for one row, if the model is to be exported. A single column is one
+            expression and a block is a list of them, in the inputs and in the result."""
+            raise NotImplementedError
 
     def output_width(self, inputs: Sequence["Feature"]) -> int:
         """The number of columns that `apply` returns: by default, that of the widest input."""
@@ -241,6 +250,11 @@ class Product(Transform):
         for block in blocks[1:]:
             result = result * block
         return result
+
+    def to_sql(self, sql: Sql, *factors: Any) -> list[Any]:
+        blocks = [sql.columns(factor) for factor in factors]
+        width = max(map(len, blocks))
+        return [reduce(mul, (block[at % len(block)] for block in blocks)) for at in range(width)]
 
     def describe(self, inputs: Sequence[Feature]) -> str:
         names = [_bracketed(feature.name) for feature in inputs]

@@ -18,3 +18,14 @@ def lazy_names(
         return getattr(import_module(f"auction_core.{homes[name]}"), name)
 
     return find, lambda: list(sys.modules[module].__all__)
+
+
+class LazyModule:
+    """Stands for a module, which is imported when one of its names is first used."""
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+
+    def __getattr__(self, name: str) -> Any:
+        setattr(self, name, found := getattr(import_module(self._name), name))
+        return found

@@ -17,6 +17,7 @@ from auction_core._api.feature import (
     Transform,
     _Private,
 )
+from auction_core._api.sql import Sql
 from auction_core._api.values import Coded, as_block
 
 
@@ -47,6 +48,12 @@ class Combine(_Private):
             columns, matrices = zip(*narrow, strict=True)
             total += np.hstack(columns, dtype=total.dtype) @ np.vstack(matrices)
         return total
+
+    def to_sql(self, sql: Sql, *blocks: Any) -> list[Any]:
+        same = np.eye(len(self.intercept))
+        weights = np.vstack([same if each is None else each for each in self.weights])
+        values = sql.columns(*blocks)
+        return [sql.dot(values, weights[:, k]) + float(b) for k, b in enumerate(self.intercept)]
 
     def output_width(self, inputs: Sequence[Feature]) -> int:
         return len(self.intercept)
@@ -84,6 +91,11 @@ class InverseLink(_Private):
         odds = np.exp(np.maximum(scores - scores.max(axis=1, keepdims=True), -30))
         return odds / odds.sum(axis=1, keepdims=True)
 
+    def to_sql(self, sql: Sql, scores: Any) -> Any:
+        if self.link == "logit":
+            return list(map(sql.expit, sql.columns(scores)))
+        return sql.softmax(scores)
+
     def describe(self, inputs: Sequence[Feature]) -> str:
         return f"prob({inputs[0].name})"
 
@@ -102,6 +114,9 @@ class HeldOut(_Private):
 
     def apply(self, scores: np.ndarray) -> np.ndarray:
         return scores[:, 1] - scores[:, 0] if self.contrast else scores
+
+    def to_sql(self, sql: Sql, scores: Any) -> Any:
+        return scores[1] - scores[0] if self.contrast else scores
 
     def output_width(self, inputs: Sequence[Feature]) -> int:
         return inputs[0].width - self.contrast

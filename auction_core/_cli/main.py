@@ -12,7 +12,16 @@ import typer
 
 import auction_core
 from auction_core import AuctionError, AuctionWarning, tools
-from auction_core._cli import check, compare, demo, inspection, modelling, report, scaffold
+from auction_core._cli import (
+    check,
+    compare,
+    demo,
+    inspection,
+    modelling,
+    report,
+    scaffold,
+    shipping,
+)
 
 _COMMANDS: dict[str, Callable[..., Any]] = {
     "demo": demo.demo,
@@ -21,6 +30,8 @@ _COMMANDS: dict[str, Callable[..., Any]] = {
     "evaluate": modelling.evaluate,
     "show": modelling.show,
     "report": report.report,
+    "explain": shipping.explain,
+    "export": shipping.export,
     "compare": compare.compare,
     "check": check.check,
     "config": inspection.config,

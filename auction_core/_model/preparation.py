@@ -2,10 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from functools import cache
+from typing import Any
 
 import numpy as np
 
 from auction_core._api.feature import Column, Feature, Transform
+from auction_core._api.sql import Sql
 from auction_core._formats.tables.grid import object_array
 from auction_core._formats.text.sentences import Splitter
 
@@ -46,6 +48,9 @@ class Fill(_Preparation):
     def apply(self, x: np.ndarray) -> np.ndarray:
         return np.where(np.isnan(x), self.value, x)
 
+    def to_sql(self, sql: Sql, x: Any) -> Any:
+        return sql.fill(x, self.value)
+
 
 class Clip(Transform):
     """Scores brought within a range."""
@@ -57,6 +62,9 @@ class Clip(Transform):
 
     def apply(self, scores: np.ndarray) -> np.ndarray:
         return scores.clip(self.low, self.high)
+
+    def to_sql(self, sql: Sql, scores: Any) -> list[Any]:
+        return [sql.clip(score, self.low, self.high) for score in sql.columns(scores)]
 
 
 def on_raw_columns(features: Sequence[Feature], steps: Mapping[str, Transform]) -> list[Feature]:

@@ -2,12 +2,12 @@
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from auction_core._api.errors import DataError
+from auction_core._api.errors import AuctionError, DataError
 from auction_core._config.plan import read_options
 from auction_core._config.schema import Config
 from auction_core._formats.options import FileOptions
@@ -67,6 +67,29 @@ class Model(ABC):
         """
         check_output(output, inputs=[path])
         self._predict_file(os.fspath(path), self._read_options(settings), os.fspath(output))
+
+    def explain_file(
+        self,
+        path: str | os.PathLike[str],
+        output: str | os.PathLike[str],
+        *,
+        settings: Mapping[str, Any] | None = None,
+    ) -> None:
+        """Write what lies behind each prediction for a file, as `auction explain` does."""
+        check_output(output, inputs=[path])
+        self._explain_file(os.fspath(path), self._read_options(settings), os.fspath(output))
+
+    def to_sql(
+        self, *, table: str = "data", dialect: str = "duckdb", keep: Sequence[str] = ()
+    ) -> str:
+        """One SELECT that gives the columns `keep` and the predictions for each row of `table`.
+
+        `dialect` is "duckdb", "sqlite" or "postgres".
+        """
+        from auction_core._model.sql.export import to_sql
+
+        keep = [keep] if isinstance(keep, str) else keep
+        return to_sql(self._record, table=table, dialect=dialect, keep=keep)
 
     def evaluate(self, data: Any, *, settings: Mapping[str, Any] | None = None) -> dict[str, float]:
         """Score the model on labelled data in memory, or on the file at a path."""
@@ -132,6 +155,10 @@ class Model(ABC):
     @abstractmethod
     def _predict_file(self, path: str, options: Any, output: str) -> None:
         """Write predictions in the file's own format. An `output` of "-" is standard output."""
+
+    def _explain_file(self, path: str, options: Any, output: str) -> None:
+        """Write the reasons for each prediction. An `output` of "-" is standard output."""
+        raise AuctionError(f"a {self._record.config['task']} model cannot explain a file")
 
     @abstractmethod
     def _evaluate(self, data: Any, options: Any) -> dict[str, float]: ...

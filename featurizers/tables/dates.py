@@ -1,12 +1,12 @@
 """Dates: a trend, and the seasons of the year, the week and the day."""
 
 from collections.abc import Iterator, Sequence
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from pydantic import Field
 
-from auction_core import Feature, Transform, View
+from auction_core import Feature, Sql, Transform, View
 from featurizers.tables._tabular import DATES, OfColumns
 from featurizers.tables.factors import levels
 from featurizers.tables.numeric import number
@@ -33,6 +33,9 @@ class Year(Transform):
         seconds = (dates - np.datetime64(0, "s")) / np.timedelta64(1, "s")
         return 1970 + seconds / _YEAR_SECONDS
 
+    def to_sql(self, sql: Sql, seconds: Any) -> Any:
+        return seconds / _YEAR_SECONDS + 1970.0
+
 
 class SeasonOf(Transform):
     """The name of a date's month, weekday or hour, or None if it is missing."""
@@ -45,6 +48,21 @@ class SeasonOf(Transform):
         names = np.array(_NAMES[self.season], object)
         counts = dates.astype(f"datetime64[{_UNITS[self.season]}]").astype(np.int64)
         return np.where(np.isnat(dates), np.array(None), names[counts % len(names)])
+
+    def to_sql(self, sql: Sql, seconds: Any) -> Any:
+        def whole(x: Any) -> Any:
+            return sql.keep(sql.call("FLOOR", x))
+
+        count = whole(seconds / (3_600.0 if self.season == "hour" else 86_400.0))
+        if self.season == "month":
+            # Days from March of the year 0, as if every fourth year were a leap year.
+            centuries = whole(((count + 719_468.75) * 4.0) / 146_097.0)
+            days = sql.keep(count + 719_468.0 + centuries - whole(centuries / 4.0))
+            in_year = days - whole(whole((days + 0.75) / 365.25) * 365.25)
+            count = whole((in_year * 5.0 + 2.0) / 153.0 + 2.0)
+        names = _NAMES[self.season]
+        place = sql.keep(count - whole(count / float(len(names))) * len(names))
+        return sql.case([(place.eq(at), name) for at, name in enumerate(names)], None)
 
     def describe(self, inputs: Sequence[Feature]) -> str:
         return f"{self.season}({inputs[0].name})"

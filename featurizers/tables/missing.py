@@ -1,10 +1,11 @@
 """Indicators of missing values."""
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 
-from auction_core import Feature, Transform, View
+from auction_core import Feature, Sql, Transform, View
 from featurizers.tables._tabular import DATES, NUMBERS, TEXT, OfColumns, is_missing
 
 
@@ -16,6 +17,9 @@ class IsMissing(Transform):
 
     def apply(self, x: np.ndarray) -> np.ndarray:
         return is_missing(x)
+
+    def to_sql(self, sql: Sql, x: Any) -> Any:
+        return sql.indicator(x.is_(None))
 
     def describe(self, inputs: Sequence[Feature]) -> str:
         return f"[{inputs[0].name} is missing]"

@@ -1,10 +1,11 @@
 """Numeric columns: as they are, as ranks, and with long tails drawn in."""
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 
-from auction_core import Feature, Transform, View
+from auction_core import Feature, Sql, Transform, View
 from featurizers.tables._tabular import NUMBERS, OfColumns
 
 _RANK_POINTS = 129
@@ -24,6 +25,9 @@ class Number(Transform):
     def apply(self, x: np.ndarray) -> np.ndarray:
         return np.where(np.isnan(x), self.fill, np.clip(x.astype(float), self.low, self.high))
 
+    def to_sql(self, sql: Sql, x: Any) -> Any:
+        return sql.fill(sql.clip(x, self.low, self.high), self.fill)
+
     def describe(self, inputs: Sequence[Feature]) -> str:
         return inputs[0].name
 
@@ -37,6 +41,9 @@ class Log(Transform):
 
     def apply(self, x: np.ndarray) -> np.ndarray:
         return np.log(np.maximum(x, self.floor))
+
+    def to_sql(self, sql: Sql, x: Any) -> Any:
+        return sql.call("LN", sql.clip(x, self.floor))
 
     def describe(self, inputs: Sequence[Feature]) -> str:
         return f"log({inputs[0].name})"
@@ -52,6 +59,9 @@ class Rank(Transform):
 
     def apply(self, x: np.ndarray) -> np.ndarray:
         return np.interp(x, self.points, self.shares)
+
+    def to_sql(self, sql: Sql, x: Any) -> Any:
+        return sql.interp(x, self.points, self.shares)
 
     def describe(self, inputs: Sequence[Feature]) -> str:
         return f"rank({inputs[0].name})"

@@ -1,11 +1,12 @@
 """Values that occur far too often to be measurements, such as a zero, a cap or a code."""
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 from pydantic import Field
 
-from auction_core import Feature, Transform, View
+from auction_core import Feature, Sql, Transform, View
 from featurizers.tables._tabular import NUMBERS, OfColumns
 
 _MOST_IN_A_COLUMN = 50
@@ -20,6 +21,9 @@ class Equals(Transform):
 
     def apply(self, x: np.ndarray) -> np.ndarray:
         return x == self.value
+
+    def to_sql(self, sql: Sql, x: Any) -> Any:
+        return sql.indicator(x.eq(self.value))
 
     def describe(self, inputs: Sequence[Feature]) -> str:
         return f"[{inputs[0].name} = {self.value:.10g}]"

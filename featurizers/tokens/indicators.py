@@ -6,13 +6,13 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 from itertools import repeat
 from operator import itemgetter
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 from pydantic import Field, StringConstraints
 from scipy import sparse
 
-from auction_core import Feature, Featurizer, Transform, View
+from auction_core import Feature, Featurizer, Sql, Transform, View
 
 FormName = Annotated[str, StringConstraints(pattern=r"^(exact|lower|shape|(prefix|suffix)[1-9])$")]
 _REPEATS = re.compile(r"(.)\1+", re.DOTALL)
@@ -74,6 +74,9 @@ class OneHot(Transform):
     def apply(self, text: np.ndarray) -> sparse.csr_array:
         found = map(self._columns.get, text.tolist(), repeat(-1))
         return one_hot(np.fromiter(found, np.int32, len(text)), len(self.levels))
+
+    def to_sql(self, sql: Sql, x: Any) -> Any:
+        return [sql.indicator(x.eq(level)) for level in self.levels]
 
     def output_width(self, inputs: Sequence[Feature]) -> int:
         return len(self.levels)

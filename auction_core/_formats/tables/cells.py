@@ -10,7 +10,7 @@ from auction_core._formats.jsonlines import to_line
 from auction_core._formats.tables.dates import naive
 
 # Missing only among numbers or dates: NA is also Namibia, and null is also a word.
-_MISSING = {
+MISSING = {
     *("na", "n/a", "n.a.", "nan", "nat", "null", "none", "nil", "<na>", "\\n"),
     *("?", ".", "-", "--", "–", "—", "#n/a", "#div/0!", "#value!", "#num!", "#ref!", "#null!"),
 }
@@ -27,7 +27,7 @@ def is_missing(column: np.ndarray) -> np.ndarray:
 
 
 def spells_missing(cell: str) -> bool:
-    return len(cell) < 8 and cell.lower() in _MISSING
+    return len(cell) < 8 and cell.lower() in MISSING
 
 
 def composed(text: str) -> str:

@@ -6,6 +6,7 @@ import numpy as np
 
 from auction_core._api.family import Family
 from auction_core._api.response import Response
+from auction_core._api.sql import Sql
 from auction_core._stats.families._statsmodels import outcome, robust
 
 
@@ -28,6 +29,9 @@ class Gaussian(Family):
 
     def predict(self, scores: np.ndarray) -> np.ndarray:
         return scores[:, 0].astype(float)
+
+    def to_sql(self, sql: Sql, scores: list[Any]) -> Any:
+        return scores[0]
 
     def dispersion(
         self, scores: np.ndarray, y: np.ndarray, weights: np.ndarray, freedom: int

@@ -10,6 +10,7 @@ from auction_core._api.family import Family
 from auction_core._api.feature import Transform
 from auction_core._api.linear import InverseLink
 from auction_core._api.response import Response
+from auction_core._api.sql import Sql
 from auction_core._stats.families._statsmodels import outcome, robust
 
 # Beyond this, probabilities are flushed: float32 denormals would slow every product after them.
@@ -60,6 +61,9 @@ class Binomial(_Logistic):
     def predict(self, scores: np.ndarray) -> np.ndarray:
         return special.expit(np.hstack([-scores, scores], dtype=float))
 
+    def to_sql(self, sql: Sql, scores: list[Any]) -> Any:
+        return [sql.expit(-scores[0]), sql.expit(scores[0])]
+
     def inverse_link(self) -> Transform:
         return InverseLink(link="logit")
 
@@ -105,6 +109,9 @@ class Multinomial(_Logistic):
     def predict(self, scores: np.ndarray) -> np.ndarray:
         scores = scores.astype(float)
         return special.softmax(scores, axis=1) if len(scores) else scores
+
+    def to_sql(self, sql: Sql, scores: list[Any]) -> Any:
+        return sql.softmax(scores)
 
     def inverse_link(self) -> Transform:
         return InverseLink(link="softmax")

@@ -1,0 +1,139 @@
+"""Turns a model's recipes, weights and family into the columns of a query."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from sqlglot import exp
+
+from auction_core._api.errors import AuctionError, ConfigError, PluginError, plugin_fault
+from auction_core._api.feature import Column, Feature, Pick, Stack
+from auction_core._api.sql import node
+from auction_core._formats.problems import quote, quote_all
+from auction_core._formats.tables.cells import as_text
+from auction_core._model.record import Record
+from auction_core._model.sql.cells import Cells
+from auction_core._model.sql.query import Query
+
+DIALECTS = ("duckdb", "sqlite", "postgres")
+_SUMMED_AT_ONCE = 60
+
+
+def to_sql(record: Record, *, table: str, dialect: str, keep: Sequence[str]) -> str:
+    if dialect not in DIALECTS:
+        raise ConfigError(f"the dialect must be one of {quote_all(DIALECTS)}, not {quote(dialect)}")
+    if record.schema is None:
+        raise AuctionError("a tagger reads running text, not rows, so it has no SQL")
+    sql = Query(dialect)
+    outputs = {name: sql.keep(sql.source(name)) for name in keep}
+    for name, value in _predictions(record, sql).items():
+        while name.lower() in map(str.lower, outputs):
+            name += "_"
+        outputs[name] = value
+    return sql.select(outputs, _table(table))
+
+
+def _table(name: str) -> exp.Table:
+    """Dots part a schema from its table. All else is the name as it stands."""
+    parts = name.split(".")
+    if not all(parts) or len(parts) > 3:
+        raise ConfigError(f"{quote(name)} is not the name of a table, or schema.table")
+    return exp.table_(*(exp.to_identifier(part, quoted=True) for part in reversed(parts)))
+
+
+def _predictions(record: Record, sql: Query) -> dict[str, Any]:
+    """The columns that `auction predict` appends."""
+    scores = _sums(record, sql)
+    if record.clip:
+        scores = list(map(sql.keep, record.clip.to_sql(sql, scores)))
+    family = record.family
+    predicted = _ask(f"the family {family.kind!r}", sql, lambda: family.to_sql(sql, scores))
+    if not record.labels:
+        return {"prediction": predicted[0]}
+    chances = list(map(sql.keep, predicted))
+    top, labels = sql.keep(sql.greatest(chances)), record.labels
+    likeliest = [(chance.eq(top), label) for chance, label in zip(chances, labels, strict=True)]
+    names = [f"p({as_text(label)})" for label in labels]
+    return {"prediction": sql.case(likeliest, None), **dict(zip(names, chances, strict=True))}
+
+
+def _sums(record: Record, sql: Query) -> list[Any]:
+    """The scores, as running totals, so that few terms are columns at any one time."""
+    recipes, totals = _Recipes(record, sql), list(map(node, record.intercept.astype(float)))
+    values: list[Any] = []
+    weights: list[np.ndarray] = []
+
+    def add() -> None:
+        for k, column in enumerate(np.array(weights, float).T):
+            if column.any():
+                totals[k] = sql.keep(sql.sum([totals[k], sql.dot(values, column)]))
+        values.clear()
+        weights.clear()
+
+    for feature, block in record.weighted:
+        for value, row in zip(recipes.columns(feature), block, strict=True):
+            values.append(sql.keep(value))
+            weights.append(row)
+            if len(values) == _SUMMED_AT_ONCE:
+                add()
+    add()
+    return list(map(sql.keep, totals))
+
+
+class _Recipes:
+    """The expressions of Features. A column of a block is kept only once something reads it."""
+
+    def __init__(self, record: Record, sql: Query) -> None:
+        assert record.schema
+        self._schema, self._sql = record.schema, sql
+        self._cells = Cells(sql, record.config["data"].get("missing") or ())
+        self._known: dict[Feature, list[Any]] = {}
+        self._kept: dict[Feature, Any] = {}
+
+    def columns(self, feature: Feature) -> list[Any]:
+        if feature not in self._known:
+            self._known[feature] = list(self._made(feature))
+        return self._known[feature]
+
+    def _made(self, feature: Feature) -> Iterator[Any]:
+        transform, sql = feature.transform, self._sql
+        if isinstance(transform, Column):
+            yield self._column(transform)
+        elif isinstance(transform, Pick):
+            yield from (self.columns(feature.inputs[0])[at] for at in transform.columns)
+        elif isinstance(transform, Stack):
+            yield from sql.columns(*map(self.columns, feature.inputs))
+        else:
+            who = f"the transform {transform.kind!r} in {quote(feature.name)}"
+            inputs = list(map(self._input, feature.inputs))
+            made = _ask(who, sql, lambda: transform.to_sql(sql, *inputs))
+            if len(made) != feature.width:
+                raise PluginError(f"{who} gave SQL for {len(made)} of {feature.width} columns")
+            yield from made
+
+    def _input(self, feature: Feature) -> Any:
+        if feature not in self._kept:
+            kept = list(map(self._sql.keep, self.columns(feature)))
+            self._kept[feature] = kept if feature.width > 1 else kept[0]
+        return self._kept[feature]
+
+    def _column(self, column: Column) -> Any:
+        name, kind = column.name, self._schema.kinds.get(column.name)
+        if kind is None or column.width > 1:
+            raise AuctionError(
+                f"the model reads {quote(name)}, which is no single column of a table"
+            )
+        if kind == "text":
+            return self._cells.text(name, dict.fromkeys(self._schema.levels.get(name, ())))
+        return self._cells.date(name) if kind == "date" else self._cells.number(name)
+
+
+def _ask(who: str, sql: Query, hook: Callable[[], Any]) -> list[Any]:
+    try:
+        return list(map(node, sql.columns(hook())))
+    except NotImplementedError:
+        raise AuctionError(f"{who} has no SQL, so the model cannot be exported") from None
+    except (AuctionError, MemoryError):
+        raise
+    except Exception as error:
+        raise PluginError(f"{who} failed to give its SQL: {plugin_fault(error)}") from error
