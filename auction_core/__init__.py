@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from auction_core._api.family import Family
     from auction_core._api.feature import Feature, Transform
     from auction_core._api.final import Coefficients, FinalFit, Selection
+    from auction_core._api.learner import Learner, Lesson
     from auction_core._api.plugin import (
         Account,
         Bidder,
@@ -31,6 +32,7 @@ if TYPE_CHECKING:
     from auction_core._api.response import Response
     from auction_core._api.sql import Sql
     from auction_core._api.view import Verdict, View
+    from auction_core._fitting.ridge import Ridge
     from auction_core._tasks.auction import Auction
     from auction_core._tasks.model import Model
     from auction_core._tasks.table.estimators import (
@@ -58,12 +60,15 @@ else:
             "FinalFit": "_api.final",
             "Group": "_api.plugin",
             "Groups": "_api.plugin",
+            "Learner": "_api.learner",
+            "Lesson": "_api.learner",
             "Model": "_tasks.model",
             "Reader": "_api.reader",
-            "Source": "_api.reader",
             "Response": "_api.response",
+            "Ridge": "_fitting.ridge",
             "Selection": "_api.final",
             "Sql": "_api.sql",
+            "Source": "_api.reader",
             "Transform": "_api.feature",
             "Verdict": "_api.view",
             "View": "_api.view",
@@ -91,10 +96,13 @@ __all__ = [
     "FinalFit",
     "Group",
     "Groups",
+    "Learner",
+    "Lesson",
     "Model",
     "PluginError",
     "Reader",
     "Response",
+    "Ridge",
     "Selection",
     "Source",
     "Sql",

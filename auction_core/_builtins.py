@@ -7,6 +7,7 @@ from auction_core._api.hooks import hookimpl
 def auction_components() -> list[type]:
     from auction_core._api import feature, linear
     from auction_core._engine import bidders
+    from auction_core._fitting.ridge import Ridge
     from auction_core._formats.tables.readers import TABLE_READERS
     from auction_core._formats.text.readers import TEXT_READERS
     from auction_core._model import preparation
@@ -17,7 +18,7 @@ def auction_components() -> list[type]:
         *(feature.Column, feature.Pick, feature.Product, feature.Shift, feature.Stack),
         *(gaussian.Gaussian, logistic.Binomial, logistic.Multinomial),
         *(preparation.Clip, preparation.Fill, preparation.Lower, preparation.Tokens),
-        *(linear.Combine, linear.HeldOut, linear.InverseLink),
+        *(linear.Combine, linear.HeldOut, linear.InverseLink, linear.Penalised, Ridge),
         *TABLE_READERS,
         *TEXT_READERS,
     ]

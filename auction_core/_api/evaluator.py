@@ -48,7 +48,7 @@ class Evaluator:
             return take(self.value(feature), rows)
         if self.is_per_word(feature):
             return take(self.value(feature), rows)
-        return _apply(feature, [self.rows(item, rows) for item in feature.inputs], len(rows))
+        return applied(feature, [self.rows(item, rows) for item in feature.inputs], len(rows))
 
     def once(self, feature: Feature) -> Any:
         """`rows(feature)`, letting go of each step after its last use so that memory is reused."""
@@ -127,10 +127,10 @@ class Evaluator:
         values = [self.value(item) for item in feature.inputs]
         if transform.rowwise and values and _share_codes(values):
             levels = [value.levels for value in values]
-            return Coded(values[0].codes, _apply(feature, levels, levels[0].shape[0]))
+            return Coded(values[0].codes, applied(feature, levels, levels[0].shape[0]))
         if not transform._takes_coded:
             values = [take(value, None) for value in values]
-        return _apply(feature, values, self.table.rows)
+        return applied(feature, values, self.table.rows)
 
     def _column(self, name: str) -> Any:
         values = self.table[name]
@@ -199,7 +199,7 @@ def _as_input(value: Any, keep_sparse: bool) -> Any:
     return read_only(value if keep_sparse and sparse.issparse(value) else dense(value))
 
 
-def _apply(feature: Feature, inputs: Sequence[Any], count: int) -> Any:
+def applied(feature: Feature, inputs: Sequence[Any], count: int) -> Any:
     """Call a Transform, and hold it to its contract."""
     transform = feature.transform
     inputs = [_as_input(value, transform.takes_sparse) for value in inputs]

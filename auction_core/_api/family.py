@@ -66,6 +66,14 @@ class Family(Component):
         """C, of trace 1, for which the Hessian is about X'WX (x) C when W sums the information."""
         return np.eye(scores.shape[1]) / scores.shape[1]
 
+    def moments_along(
+        self, scores: np.ndarray, y: np.ndarray, direction: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """For K above 1: the variance and the third moment (n,) of `direction . residuals`."""
+        squares = np.square(direction)
+        second, third = self.information(scores, y), self.third_moments(scores, y)
+        return (second * squares).sum(axis=1), (third * squares * direction).sum(axis=1)
+
     def dispersion(
         self, scores: np.ndarray, y: np.ndarray, weights: np.ndarray, freedom: int
     ) -> float | None:

@@ -62,6 +62,14 @@ class Combine(_Private):
         return "fit"
 
 
+class Penalised(Combine):
+    """A Combine that a ridge fitted."""
+
+    kind = "penalised.v1"
+    penalty: tuple[float, ...]
+    """For each input, as in `Term.penalty`."""
+
+
 def _add_compact(total: np.ndarray, block: Any, weights: np.ndarray | None) -> None:
     from auction_core._api.sums import add_product, add_rows
 

@@ -14,3 +14,12 @@ class Term:
     """None if it was locked."""
     round: int | None = None
     p_value: float | None = None
+    learner: str | None = None
+    """The kind of the Learner that made it, if one did."""
+    pooled: int = 0
+    """How many columns that learner drew on."""
+    group: tuple[Feature, ...] = ()
+    """The learner's inputs. This and `penalty` serve the final fit, and are not saved."""
+    penalty: tuple[float, ...] | None = None
+    """If it is a ridge on the group: for each input, the factor on `|weights|^2 / 2`, in the
+    input's own units, beside a loss that is summed over the rows."""

@@ -24,6 +24,8 @@ class Verdict:
     """The candidate as it was offered: one Feature, or the members of a bundle."""
     expert: str
     """The config's name for the expert that offered it."""
+    group: tuple[Feature, ...] = ()
+    """The inputs of a learned candidate. If it was accepted, `features` holds its new term."""
 
 
 class Standing(Protocol):

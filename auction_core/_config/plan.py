@@ -11,6 +11,7 @@ from auction_core._api.component import Component
 from auction_core._api.errors import PluginError
 from auction_core._api.family import Family
 from auction_core._api.final import FinalFit
+from auction_core._api.learner import Learner
 from auction_core._api.plugin import GROUP_MARK, Bidder, Expert, Featurizer
 from auction_core._api.reader import Reader
 from auction_core._api.view import unknown
@@ -122,11 +123,28 @@ class _Builder:
         except PluginError as error:
             where = keys if keys[0] == "model" else (*keys, "use")
             raise self.document.error(where, str(error)) from None
-        built = validate(component, use.options, self.document, (*keys, "options"))
+        options = {
+            name: self._learner(value, (*keys, "options", name), groups)
+            if _takes_a_learner(component, name)
+            else value
+            for name, value in use.options.items()
+        }
+        built = validate(component, options, self.document, (*keys, "options"))
         if self.dictionary and getattr(built, "dictionary", self.dictionary) is None:
             built = built.model_copy(update={"dictionary": self.dictionary})
         _check_groups(built, self.document, (*keys, "options"), groups)
         return built
+
+    def _learner(self, choice: Any, keys: Keys, groups: Collection[str]) -> Learner | None:
+        if choice is None or isinstance(choice, Learner):
+            return choice
+        choice = {"use": choice} if isinstance(choice, str) else choice
+        return self.build(Learner, validate(Use, choice, self.document, keys), keys, groups)
+
+
+def _takes_a_learner(component: type[Component], option: str) -> bool:
+    field = component.model_fields.get(option)
+    return field is not None and Learner in _nested(field.annotation)
 
 
 def validate(model: type[M], data: Mapping[str, Any], document: Document, keys: Keys) -> M:

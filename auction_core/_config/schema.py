@@ -38,6 +38,8 @@ class Procedure(Rules):
     """For classes, test on about this many rows, drawn by how badly they are fitted."""
     locked: tuple[Group, ...] = ()
     """Groups whose features enter first, with no test."""
+    fallback: tuple[Group, ...] = ()
+    """Groups that make an untested model, with a warning, if no candidate passes its test."""
     seed: int = Field(0, ge=0)
     """Decides everything random in the run."""
     threads: int | None = Field(None, ge=1)

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
+from auction_core._api.feature import Feature
 from auction_core._api.ledger import Outcome
 from auction_core._engine.treasury import Lot
 
@@ -12,6 +13,8 @@ class Ruling(NamedTuple):
     outcome: Outcome
     p_value: float = math.nan
     """NaN if the screen alone decided."""
+    term: Feature | None = None
+    """What a learned candidate became, if it was accepted."""
 
 
 class Judge(Protocol):
@@ -33,4 +36,7 @@ class Judge(Protocol):
         """Forget prepared lots whose rulings are already known."""
 
     def rule(self, lots: Sequence[Lot], first_round: int) -> list[Ruling]:
-        """Test prepared lots against the same model, and admit the accepted."""
+        """Test prepared lots against the same model, and admit the accepted.
+
+        A learned candidate comes alone.
+        """

@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Sequence
 
 from auction_core._api.feature import Feature
+from auction_core._api.learner import is_proposal
 from auction_core._api.ledger import INTERRUPTED, NO_MEMORY, Ledger, Outcome
 from auction_core._api.progress import progress
 from auction_core._api.view import Verdict, View
@@ -65,9 +66,12 @@ class Run:
             room = min(room, rules.max_terms - self._accepted)
         while len(lots) < room and columns < _BATCH_COLUMNS and (winner := self._highest_bidder()):
             seat, bid = winner
+            learned = is_proposal(seat.queue.upcoming(1)[0].feature)
+            if learned and lots:
+                break
             ceiling = rules.passes[self._pass - 1]
             lots.append(self._treasury.hold(seat, min(bid, ceiling), self._judge.version))
-            columns += lots[-1].offer.feature.width - 1
+            columns += _BATCH_COLUMNS if learned else lots[-1].offer.feature.width - 1
         return lots
 
     def _highest_bidder(self) -> tuple[Seat, float] | None:
@@ -100,7 +104,12 @@ class Run:
             treasury.refund(lot)
         else:
             treasury.charge(lot)
-            verdict = Verdict(accepted=accepted, features=offer.members, expert=seat.name)
+            verdict = Verdict(
+                accepted=accepted,
+                features=offer.members if ruling.term is None else (ruling.term,),
+                expert=seat.name,
+                group=offer.feature.inputs if is_proposal(offer.feature) else (),
+            )
         seat.note(ruling.outcome)
         if accepted:
             self._accepted += 1
@@ -131,11 +140,15 @@ class Run:
         ]
 
     def _tell_experts(self, verdicts: Sequence[Verdict]) -> None:
-        """A spawned copy hears only of the acceptance that made it."""
+        """A spawned copy hears only of the acceptance that made it.
+
+        A refused learned candidate has no values to build on, so only its own expert hears of it.
+        """
         for verdict in verdicts:
             copies = self._newborn.pop(0) if verdict.accepted else []
             for seat in [seat for seat in self._experts if seat.listens] + copies:
-                seat.tell(verdict)
+                if verdict.accepted or not verdict.group or seat.name == verdict.expert:
+                    seat.tell(verdict)
         self._transcript.note(self.ledger)
 
     def _free_idle_wealth(self) -> bool:

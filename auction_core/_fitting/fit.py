@@ -20,6 +20,7 @@ from auction_core._stats.thinning import draw_rows
 
 _INTERCEPT = 100.0  # A large constant column all but escapes the ridge.
 _ROOM_COLUMNS = 16
+_OPINION_COLUMNS = 32  # what a learned term counts for, in deciding when to draw rows again
 
 
 @dataclass(frozen=True)
@@ -51,12 +52,20 @@ class Fit:
         self._centre, self._scale = np.zeros(1), np.array([1 / _INTERCEPT])
         self._frozen: tuple[int, Feature] | None = None
         self._drawn_at = 0
+        self._opinions: list[Feature] = []
+        """The learned terms of several scores, which have one weight each and no columns."""
         self.regression = self._regression_on(data, None)
         self._redraw_if_due()
 
     @property
     def accepted(self) -> list[Feature]:
         return [term.feature for term in self.terms]
+
+    @property
+    def units(self) -> np.ndarray:
+        """For each of all the rows, the number of its cluster, or else its own."""
+        clusters = self._data.clusters
+        return np.arange(len(self._data.y)) if clusters is None else clusters
 
     def scaled(self, feature: Feature) -> Scaled:
         require(
@@ -96,6 +105,16 @@ class Fit:
             self._scale = np.append(self._scale, scaled.scale[kept])
         return bool(kept)
 
+    def admit_learned(self, term: Term) -> bool:
+        """As `admit`, for a learner's scores."""
+        if term.feature.width == 1:
+            scaled = self.scaled(term.feature)
+            return self.admit(term, scaled, self.regression.basis.remove(scaled.values))
+        self.regression.add_opinion(self.evaluator.rows(term.feature, self.rows))
+        self._opinions.append(term.feature)
+        self.terms.append(term)
+        return True
+
     def lock(self, features: Sequence[Feature]) -> None:
         for feature in features:
             scaled = self.scaled(feature)
@@ -115,8 +134,16 @@ class Fit:
     def coefficients(self) -> tuple[np.ndarray, list[np.ndarray]]:
         """The intercept (K,), and each term's weights (width, K), in the data's own units."""
         weights = self.regression.coefficients / self._scale[:, None]
-        edges = np.cumsum([1] + [term.feature.width for term in self.terms])
-        return weights[0] - self._centre @ weights, np.split(weights, edges)[1:-1]
+        edges = np.cumsum([1, *(feature.width for feature in self._columns)])
+        own, shares = iter(np.split(weights, edges)[1:-1]), iter(self.regression.shares)
+        return weights[0] - self._centre @ weights, [
+            next(shares) * np.eye(feature.width) if feature in self._opinions else next(own)
+            for feature in self.accepted
+        ]
+
+    @property
+    def _columns(self) -> list[Feature]:
+        return [feature for feature in self.accepted if feature not in self._opinions]
 
     def scores(self, terms: Iterable[Feature] | None = None) -> Feature:
         if terms is None and self._frozen and self._frozen[0] == self.version:
@@ -137,7 +164,8 @@ class Fit:
         return self.scores() if link is None else link.of(self.scores())
 
     def _redraw_if_due(self) -> None:
-        budget, width, data = self._rules.sample, len(self._scale), self._data
+        budget, data = self._rules.sample, self._data
+        width = len(self._scale) + _OPINION_COLUMNS * len(self._opinions)
         if budget is None or not self.family.classes or len(data.y) <= budget:
             return
         if self._drawn_at and width < 2 * max(self._drawn_at, 16):
@@ -151,18 +179,22 @@ class Fit:
         sample = Sample(
             data.y[self.rows], weights, clusters, inflation.astype(self.dtype), data.width
         )
-        start = self.regression.coefficients
+        start, shares = self.regression.coefficients, self.regression.shares.tolist()
         del self.regression  # Its columns are the largest thing in memory.
-        self.regression = self._regression_on(sample, start)
+        self.regression = self._regression_on(sample, start, shares)
         self._drawn_at, self._frozen = width, None
 
-    def _regression_on(self, sample: Sample, start: np.ndarray | None) -> Regression:
+    def _regression_on(
+        self, sample: Sample, start: np.ndarray | None, shares: Sequence[float] = ()
+    ) -> Regression:
         columns: np.ndarray = np.ones((len(sample.y), len(self._scale)), self.dtype)
         edge = 1
-        for feature in self.accepted:
+        for feature in self._columns:
             values = dense(self.evaluator.rows(feature, self.rows))
             columns[:, edge : edge + feature.width] = as_block(values)
             edge += feature.width
         columns -= self._centre.astype(self.dtype)
         columns /= self._scale.astype(self.dtype)
-        return Regression(self.family, sample, columns, ridge=self._rules.ridge, start=start)
+        scores = (self.evaluator.rows(feature, self.rows) for feature in self._opinions)
+        opinions, ridge = list(zip(scores, shares, strict=True)), self._rules.ridge
+        return Regression(self.family, sample, columns, ridge=ridge, start=start, opinions=opinions)

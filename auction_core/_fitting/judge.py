@@ -1,22 +1,28 @@
 """Decides rounds: screens their candidates, tests those that survive, and grows the model."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
+from scipy import special
 
 from auction_core._api.errors import AuctionError
 from auction_core._api.feature import Feature
+from auction_core._api.learner import is_proposal
 from auction_core._api.ledger import Outcome
 from auction_core._api.term import Term
 from auction_core._engine.ruling import Ruling
 from auction_core._engine.treasury import Lot
 from auction_core._fitting.fit import Fit, Scaled
+from auction_core._fitting.forward import Course
 from auction_core._fitting.screen import Block, Glance, block_limit
 from auction_core._stats.basis import Remainder
 from auction_core._stats.score_test import Method, ScoreTest
 
 _FIRST_LOOK = 4
+_LATE_BLOOM = 1.5  # A learner's t is trusted to end below twice its value halfway, plus this.
+_ROWS_TO_GIVE_UP = 300
 
 
 class RowJudge:
@@ -25,8 +31,8 @@ class RowJudge:
     What the screen finds is read only for lots that have been paid for.
     """
 
-    def __init__(self, fit: Fit, method: Method) -> None:
-        self._fit, self._method = fit, method
+    def __init__(self, fit: Fit, method: Method, course_for: Callable[[Feature], Course]) -> None:
+        self._fit, self._method, self._course_for = fit, method, course_for
         self._start_afresh()
 
     @property
@@ -43,13 +49,14 @@ class RowJudge:
     def prepare(self, lots: Sequence[Lot]) -> None:
         """Put the lots' candidates in a block; a single lot brings its expert's next ones along."""
         features = [lot.offer.feature for lot in lots if lot.offer.feature not in self._waiting]
-        if not features:
+        if not features or is_proposal(features[0]):
             return
         if len(lots) == 1:
             seat = lots[0].seat
             count = self._looks.get(seat.name, _FIRST_LOOK)
             self._looks[seat.name] = min(2 * count, block_limit(len(self._fit.regression.y)))
-            features += [item.feature for item in seat.queue.upcoming(count // features[0].width)]
+            ahead = seat.queue.upcoming(count // features[0].width)
+            features += [item.feature for item in ahead if not is_proposal(item.feature)]
         block = Block(self._fit, self._test, features)
         self._waiting.update((feature, (block, at)) for at, feature in enumerate(features))
 
@@ -60,6 +67,8 @@ class RowJudge:
 
     def rule(self, lots: Sequence[Lot], first_round: int) -> list[Ruling]:
         """Test prepared lots against the same model, admit the accepted, and refit once."""
+        if is_proposal(lots[0].offer.feature):
+            return [self._rule_learned(lots[0], first_round)]
         glances = [self._glance(lot) for lot in lots]
         rulings = [Ruling(Outcome.REFUSED if g.useful.any() else Outcome.SPANNED) for g in glances]
         hopeful = {
@@ -82,6 +91,38 @@ class RowJudge:
             self._fit.refit()
             self._start_afresh()
         return rulings
+
+    def _rule_learned(self, lot: Lot, round_: int) -> Ruling:
+        candidate = lot.offer.feature
+        try:
+            course = self._course_for(candidate)
+            if not (p_value := self._forward_p_value(course, candidate, lot.level)) <= lot.level:
+                return Ruling(Outcome.REFUSED, p_value)
+            term = course.term(Term(candidate, lot.seat.name, round_, p_value))
+            if not self._fit.admit_learned(term):
+                return Ruling(Outcome.REFUSED, p_value)
+        except AuctionError as fault:
+            raise lot.seat.fault(fault) from fault
+        del course, self._test, self._waiting
+        self._fit.refit()
+        self._start_afresh()
+        return Ruling(Outcome.ACCEPTED, p_value, term=term.feature)
+
+    def _forward_p_value(self, course: Course, candidate: Feature, level: float) -> float:
+        """NaN if it is given up halfway, which costs a third as much and can only refuse."""
+        hopeless = special.ndtr((special.ndtri(level) + _LATE_BLOOM) / 2)
+        found = self._learned.setdefault(candidate, [])
+        if len(found) == 2 or (found and found[0] > hopeless):
+            return found[1] if found[0] <= hopeless else math.nan
+        found.clear()
+        for done, predictions, known in course.forward():
+            if done == 1:
+                found += [0.0] * (not found) + [self._test.learned_p_value(predictions, known)]
+            elif done > 0.5 and not found and known.sum() > _ROWS_TO_GIVE_UP:
+                found.append(self._test.learned_p_value(predictions, known))
+                if found[0] > hopeless:
+                    break
+        return found[1] if len(found) == 2 else math.nan
 
     def _decide(
         self, term: Term, level: float, scaled: Scaled, remainder: Remainder, before: int
@@ -116,3 +157,5 @@ class RowJudge:
         self._test = ScoreTest(self._fit.regression, self._method)
         self._waiting: dict[Feature, tuple[Block, int]] = {}
         self._looks: dict[str, int] = {}
+        self._learned: dict[Feature, list[float]] = {}
+        """A learned candidate's p-values against this model: halfway, and at the end."""

@@ -3,8 +3,9 @@
 import logging
 import warnings
 import zlib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Generic
 
@@ -14,9 +15,11 @@ from auction_core._api.errors import AuctionError, AuctionWarning, PluginError, 
 from auction_core._api.evaluator import Evaluator
 from auction_core._api.feature import Feature
 from auction_core._api.final import Coefficients, FinalFit, Selection
+from auction_core._api.learner import is_proposal
 from auction_core._api.ledger import FAULT, INTERRUPTED, NO_MEMORY, Ledger
 from auction_core._api.plugin import Featurizer
 from auction_core._api.progress import progress
+from auction_core._api.term import Term
 from auction_core._api.view import View
 from auction_core._config.plan import Plan, T
 from auction_core._engine.run import Run
@@ -25,7 +28,9 @@ from auction_core._fitting.checkpoint import open_checkpoint
 from auction_core._fitting.dataset import Dataset
 from auction_core._fitting.finish import coefficients_of, record_of
 from auction_core._fitting.fit import Fit
+from auction_core._fitting.forward import Course
 from auction_core._fitting.judge import RowJudge
+from auction_core._fitting.ridge import Ridge
 from auction_core._model.record import Record
 from auction_core._model.summary import accepted_in
 
@@ -95,16 +100,24 @@ class Selector(Generic[T]):
                 groups[name] = _features(name, featurizer, view, data)
                 advance()
         view.state.clear()
-        fit.lock([item for name in rules.locked for item in groups[name]])
+        course_for = partial(Course, fit=fit, response=data.response, seed=rules.seed)
+        _lock(fit, [item for name in rules.locked for item in groups[name]], course_for)
         transcript = self._transcript(data)
         run = Run(
-            RowJudge(fit, rules.test), fit.accepted, self.plan.entrants, rules, view_for, transcript
+            RowJudge(fit, rules.test, course_for),
+            fit.accepted,
+            self.plan.entrants,
+            rules,
+            view_for,
+            transcript,
         )
         try:
             stopped = run.run()
         except PluginError as error:
             self.fault, stopped = error, FAULT
         transcript.note(run.ledger, now=True)
+        if rules.fallback and not fit.terms:
+            _fall_back(fit, [item for name in rules.fallback for item in groups[name]], course_for)
         _report(stopped, fit, run.ledger, locked=bool(rules.locked))
         return Proceeds(data, fit, groups, run.ledger, stopped)
 
@@ -135,6 +148,28 @@ def _features(name: str, featurizer: Featurizer, view: View, data: Dataset) -> t
     if not all(isinstance(feature, Feature) for feature in features):
         raise PluginError(f"{where}: it must give Features; use Transform.of to make them")
     return features
+
+
+def _lock(fit: Fit, features: Sequence[Feature], course_for: Callable[[Feature], Course]) -> None:
+    fit.lock([feature for feature in features if not is_proposal(feature)])
+    for candidate in filter(is_proposal, features):
+        fit.admit_learned(course_for(candidate).term(Term(candidate)))
+        fit.refit()
+
+
+def _fall_back(
+    fit: Fit, features: Sequence[Feature], course_for: Callable[[Feature], Course]
+) -> None:
+    """Lock the learned candidates among the features, and a ridge on all the others."""
+    warnings.warn(
+        "no candidate passed its test, as happens with too little data, so this is an untested "
+        "model of the groups in auction.fallback, and nothing is promised of it",
+        AuctionWarning,
+        stacklevel=2,
+    )
+    plain = [feature for feature in features if not feature.uses_fit]
+    pooled = [Ridge().of(*plain)] if plain else []
+    _lock(fit, [*pooled, *(feature for feature in features if feature.uses_fit)], course_for)
 
 
 def _report(stopped: str, fit: Fit, ledger: Ledger, *, locked: bool) -> None:

@@ -23,6 +23,7 @@ from auction_core._plugins.registry import DIRECT, ROLES, Registry
 
 _KIND, _VERSION = "model", 2
 _PLAIN = ("config", "plugins", "providers", "stopped")
+_OF_TERMS = ("expert", "round", "p_value", "learner", "pooled")
 _PARTS: dict[str, type[BaseModel]] = {
     "clip": Clip,
     "schema": Schema,
@@ -56,7 +57,7 @@ def save_record(record: Record, path: str | os.PathLike[str]) -> None:
                 "recipe": index[term.feature],
                 "name": term.feature.name,
                 "weights": encode(weights, arrays),
-                **{key: getattr(term, key) for key in ("expert", "round", "p_value")},
+                **{key: getattr(term, key) for key in _OF_TERMS},
             }
             for term, weights in zip(record.terms, record.weights, strict=True)
         ],
@@ -104,7 +105,7 @@ def _restore(meta: dict[str, Any], arrays: dict[str, np.ndarray], registry: Regi
         family=family.model_validate(decode(meta.get("family_fields", {}), arrays)),
         labels=tuple(decode(meta["labels"], arrays)),
         terms=tuple(
-            Term(_named(features[t["recipe"]], t["name"]), t["expert"], t["round"], t["p_value"])
+            Term(_named(features[t["recipe"]], t["name"]), **{k: t[k] for k in _OF_TERMS if k in t})
             for t in meta["terms"]
         ),
         weights=tuple(decode(term["weights"], arrays) for term in meta["terms"]),

@@ -32,14 +32,23 @@ def describe(record: Record) -> dict[str, Any]:
                 "round": term.round,
                 "p_value": term.p_value,
                 "built_from": _MARKS.get(term.feature._origin, "data"),
+                "learner": term.learner,
+                "pooled": term.pooled,
                 "effect": _effect(weights, record.labels),
             }
             for term, weights in zip(record.terms, record.weights, strict=True)
         ],
         "background_columns": sum(feature.width for feature, _ in record.background),
         "fell_back": bool(record.chain and record.chain.fell_back),
+        "untested": untested(record),
         "plugins": record.plugins,
     }
+
+
+def untested(record: Record) -> int:
+    """The columns that no won round covers, aside from the intercept and a tagger's transitions."""
+    locked = [term.pooled or term.feature.width for term in record.terms if term.expert is None]
+    return sum(locked) + sum(feature.width for feature, _ in record.background)
 
 
 def _effect(weights: np.ndarray, labels: Sequence[Any]) -> str:
@@ -68,10 +77,10 @@ def as_text(description: dict[str, Any]) -> str:
     ]
     if description["test"] != "robust":
         lines.append(f"The {description['test']} test was used, so nothing is promised.")
+    if description["untested"] and not accepted and description["rounds"]:
+        lines.append("No candidate passed its test, so the fit fell back on an untested model.")
     if locked := len(terms) - accepted:
         lines.append(f"Locked: {counted(locked, 'term')}, not tested and with no promise")
-    if description["fell_back"]:
-        lines.append("No candidate passed its test, so the fit fell back on an untested model.")
     if columns := description["background_columns"]:
         lines.append(f"Background: {columns:,} penalised columns, not tested and with no promise")
     experts = [
@@ -95,12 +104,14 @@ def as_text(description: dict[str, Any]) -> str:
 
 
 def _is_approximate(term: dict[str, Any]) -> bool:
-    return term["expert"] is not None and term["built_from"] != "data"
+    return term["expert"] is not None and term["built_from"] != "data" and not term["learner"]
 
 
 def _term_row(term: dict[str, Any]) -> list[str]:
     name = term["name"] + " *" * _is_approximate(term)
     effect = term["effect"] or f"({term['columns']} columns)"
+    if term["learner"]:
+        effect = f"({term['pooled']:,} pooled)"
     if term["expert"] is None:
         return ["", "(locked)", "", effect, name]
     return [str(term["round"]), term["expert"], f"{term['p_value']:.1e}", effect, name]

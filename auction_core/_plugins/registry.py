@@ -12,6 +12,7 @@ from auction_core._api.errors import PluginError
 from auction_core._api.family import Family
 from auction_core._api.feature import Transform
 from auction_core._api.final import FinalFit
+from auction_core._api.learner import Learner
 from auction_core._api.plugin import Bidder, Expert, Featurizer
 from auction_core._api.reader import Reader
 from auction_core._api.view import unknown
@@ -20,6 +21,7 @@ from auction_core._plugins.discovery import Package, discover
 ROLES: dict[str, type[Component]] = {
     "featurizer": Featurizer,
     "expert": Expert,
+    "learner": Learner,
     "bidder": Bidder,
     "reader": Reader,
     "family": Family,

@@ -1,7 +1,7 @@
 """A generalised linear model that grows by columns and is brought back to convergence."""
 
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -42,8 +42,12 @@ class Regression:
         *,
         ridge: float = 0.0,
         start: np.ndarray | None = None,
+        opinions: Sequence[tuple[np.ndarray, float]] = (),
     ) -> None:
-        """`columns` (n, q) becomes the model's own storage, and its dtype the working precision."""
+        """`columns` (n, q) becomes the model's own storage, and its dtype the working precision.
+
+        An opinion is a block of K scores with one weight for them all, here the one to start from.
+        """
         self.family, self.sample = family, sample
         self.y = np.asfortranarray(sample.y, columns.dtype)
         self.weights = np.ones(len(columns), columns.dtype)
@@ -53,7 +57,9 @@ class Regression:
         self.ridge = 0.0 if family.quadratic else ridge
         classes = sample.width
         start = np.zeros((columns.shape[1], classes)) if start is None else start
-        self._move_to(_times(columns, start))
+        self.opinions = [np.asfortranarray(scores, columns.dtype) for scores, _ in opinions]
+        self.shares = np.array([share for _, share in opinions], float)
+        self._move_to(self._with_opinions(_times(columns, start), self.shares))
         # The shared weight sums K variances, so the ridge is scaled to match it.
         self.basis = Basis(columns, self._working_weights(), self.ridge * max(classes - 1, 1))
         self._theta = np.linalg.solve(self.basis.to_columns, start)
@@ -68,11 +74,16 @@ class Regression:
     def mean_loss(self) -> float:
         return self._loss / float(self.weights.sum())
 
+    def add_opinion(self, scores: np.ndarray) -> None:
+        """The fit is stale until `refit`."""
+        self.opinions.append(np.asfortranarray(scores, self.scores.dtype))
+        self.shares = np.append(self.shares, 0.0)
+
     def refit(self) -> None:
         """Converge over all the columns of the basis, and renew its weights if they are stale."""
         basis = self.basis
         self._theta = np.pad(self._theta, [(0, basis.width - len(self._theta)), (0, 0)])
-        if self.family.quadratic:
+        if self.family.quadratic and not self.opinions:
             step = self._correlations()
             self._theta += step
             self._move_to(self.scores + _times(basis.vectors, step))
@@ -82,6 +93,11 @@ class Regression:
         drift = np.abs(weights - basis.weights).sum() / weights.sum()
         if len(weights) * basis.width**2 < _CHEAP_REWEIGHT or drift > _DRIFT:
             self._theta = basis.reweight(weights) @ self._theta
+
+    def _with_opinions(self, scores: np.ndarray, shares: np.ndarray) -> np.ndarray:
+        for opinion, share in zip(self.opinions, shares.tolist(), strict=True):
+            scores += share * opinion
+        return scores
 
     def _working_weights(self) -> np.ndarray:
         information = self.family.information(self.scores, self.y)
@@ -106,22 +122,35 @@ class Regression:
         # The decrement is the squared bias, in standard errors, summed over all the coefficients.
         tolerance = 1e-6 if vectors.dtype == np.float64 else max(0.1, 3e-4 * self._theta.size)
         history: deque[tuple[np.ndarray, np.ndarray]] = deque(maxlen=_MEMORY)
-        beta = self.coefficients
-        gradient = self.ridge * (beta.T @ to_columns).T - self._correlations()
+        edge, beta = self._theta.size, self.coefficients
+        sizes = [self.family.moments_along(self.scores, self.y, o)[0] for o in self.opinions]
+        stiffness = np.array([float(size @ self.weights) + 1e-12 for size in sizes])
+
+        def slope() -> np.ndarray:
+            """Of the coefficients of the basis, flattened, and then of the opinions' weights."""
+            own = self.ridge * (beta.T @ to_columns).T - self._correlations()
+            shared = [-(o * self.residuals).sum(axis=1) @ self.weights for o in self.opinions]
+            return np.append(own, shared)
+
+        def guess(values: np.ndarray) -> np.ndarray:
+            return np.append(values[:edge].reshape(-1, classes) @ mixing, values[edge:] / stiffness)
+
+        gradient = slope()
         for _ in range(_MAX_STEPS):
-            direction = -_inverse_hessian_times(gradient, history, mixing)
-            decrement = -float(np.vdot(gradient, direction))
+            direction = -_inverse_hessian_times(gradient, history, guess)
+            decrement = -float(gradient @ direction)
             if decrement < tolerance:
                 return
-            change = to_columns @ direction
-            length = self._line_search(_times(vectors, direction), beta, change, decrement)
-            if not length:
+            turn = direction[:edge].reshape(-1, classes)
+            change, shift = to_columns @ turn, _times(vectors, turn)
+            shift = self._with_opinions(shift, direction[edge:])
+            if not (length := self._line_search(shift, beta, change, decrement)):
                 return
-            self._theta += length * direction
+            self._theta += length * turn
+            self.shares += length * direction[edge:]
             beta = beta + length * change
-            previous = gradient
-            gradient = self.ridge * (beta.T @ to_columns).T - self._correlations()
-            if np.vdot(direction, gradient - previous) > 0:
+            previous, gradient = gradient, slope()
+            if direction @ (gradient - previous) > 0:
                 history.append((length * direction, gradient - previous))
 
     def _line_search(
@@ -146,17 +175,19 @@ def _times(matrix: np.ndarray, coefficients: np.ndarray) -> np.ndarray:
 
 
 def _inverse_hessian_times(
-    gradient: np.ndarray, history: Sequence[tuple[np.ndarray, np.ndarray]], mixing: np.ndarray
+    gradient: np.ndarray,
+    history: Sequence[tuple[np.ndarray, np.ndarray]],
+    guess: Callable[[np.ndarray], np.ndarray],
 ) -> np.ndarray:
-    """The two-loop recursion, starting from the inverse Hessian I (x) mixing."""
+    """The two-loop recursion, starting from the inverse Hessian that `guess` multiplies by."""
     result, shares = gradient.copy(), []
     for step, change in reversed(history):
         shares.append(np.vdot(step, result) / np.vdot(step, change))
         result -= shares[-1] * change
-    result = result @ mixing
+    result = guess(result)
     if history:
         step, change = history[-1]
-        result *= np.vdot(step, change) / np.vdot(change, change @ mixing)
+        result *= np.vdot(step, change) / np.vdot(change, guess(change))
     for (step, change), share in zip(history, reversed(shares), strict=True):
         result += (share - np.vdot(change, result) / np.vdot(step, change)) * step
     return result

@@ -8,6 +8,7 @@ import numpy as np
 from scipy import linalg, sparse, special
 
 from auction_core._stats.leave_out import leave_out
+from auction_core._stats.novelty import what_is_new
 from auction_core._stats.regression import Regression
 
 Method = Literal["robust", "sandwich", "classical"]
@@ -29,7 +30,7 @@ class ScoreTest:
     """
 
     def __init__(self, fit: Regression, method: Method = "robust") -> None:
-        self._fit, self._method = fit, method
+        self._fit, self._method, self._robust = fit, method, method == "robust"
         self._sample, self._width = fit.sample, fit.basis.width
         self._family, self._scores, self._errors = fit.family, fit.scores, fit.residuals
         self._weighted = self._errors * fit.weights[:, None]
@@ -65,25 +66,59 @@ class ScoreTest:
         columns before projection, so that those of zeros and ones can be counted exactly.
         """
         scores = (remainder @ self._weighted).astype(float)
-        if self._method == "robust" and self._fit.ridge:
+        if self._robust and self._fit.ridge:
             scores = _nearer_zero(scores, remainder @ self._unshrunk)
         variances = np.maximum((np.square(remainder) @ self._variance).astype(float), 1e-300)
         hopes = np.abs(scores) / np.sqrt(variances)
         best = 1.0
         for pair in np.argsort(-hopes, axis=None, kind="stable")[:_MAX_PAIRS]:
             j, k = divmod(int(pair), self.classes)
-            if self._method == "robust" and _two_sided(hopes[j, k]) >= best:
+            if self._robust and _two_sided(hopes[j, k]) >= best:
                 break
             best = min(best, self._one_p_value(remainder[j], k, scores[j, k], variances[j, k]))
             if columns is not None and self._counts_exactly:
                 best = min(best, self._exact_p_value(columns[j], k))
         return min(1.0, best * scores.size)
 
+    def learned_p_value(self, predictions: np.ndarray, known: np.ndarray) -> float:
+        """The one-sided p-value of a learner's predictions (n, K), on the rows that have one."""
+        r = what_is_new(self._fit, predictions, known)
+        score = np.sum(r * self._weighted, dtype=float)
+        if self._robust and self._fit.ridge:
+            score = min(score, np.sum(r * self._unshrunk, dtype=float))
+        if score <= 0:
+            return 1.0
+        if self.classes == 1:
+            model = max(float(np.square(r[:, 0]) @ self._variance[:, 0]), 1e-300)
+            return self._one_p_value(r[:, 0], 0, score, model) / 2
+        return self._joint_p_value(r, score) / 2
+
+    def _joint_p_value(self, r: np.ndarray, score: float) -> float:
+        """One test for all the classes, along the direction r (n, K)."""
+        sample, residuals = self._sample, self._left_out if self._robust else self._weighted
+        second, third = self._family.moments_along(self._scores, self._fit.y, r)
+        if sample.inflation is not None:
+            pulls = np.square((r * self._errors).sum(axis=1))
+            second = sample.inflation * (second + (sample.inflation - 1) * pulls)
+            third = third * sample.inflation
+        weights = np.ones(len(r)) if sample.weights is None else sample.weights.astype(float)
+        model = max(float(second @ weights**2), 1e-200)
+        if self._method == "classical":
+            return _two_sided(score / math.sqrt(model))
+        sandwich = self._sandwich((r * residuals).sum(axis=1))
+        if not self._robust:
+            return _two_sided(score / math.sqrt(max(sandwich, 1e-300)))
+        skew = self._family.skew(weights**3 / model**1.5, third)
+        return _two_sided(_guarded(score / math.sqrt(max(model, sandwich)), skew))
+
+    def _sandwich(self, pulls: np.ndarray) -> float:
+        return float(np.square(self._by_cluster(pulls), dtype=float).sum())
+
     def _one_p_value(self, r: np.ndarray, k: int, score: float, model: float) -> float:
         if self._method == "classical":
             return self._classical_p_value(abs(score) / math.sqrt(model))
-        residuals = self._left_out if self._method == "robust" else self._weighted
-        sandwich = float(np.square(self._by_cluster(r * residuals[:, k]), dtype=float).sum())
+        residuals = self._left_out if self._robust else self._weighted
+        sandwich = self._sandwich(r * residuals[:, k])
         if self._method == "sandwich":
             return _two_sided(abs(score) / math.sqrt(max(sandwich, 1e-300)))
         statistic = abs(score) / math.sqrt(max(model, sandwich))
@@ -92,8 +127,7 @@ class ScoreTest:
         skew = self._row_skew(r, k)
         if self._sample.clusters is not None:
             skew = max(skew, self._cluster_skew(r, k))
-        bend = 2 * skew / 3
-        return _two_sided(math.log1p(bend * statistic) / bend if bend > 0 else statistic)
+        return _two_sided(_guarded(statistic, skew))
 
     def _classical_p_value(self, statistic: float) -> float:
         if self._dispersion is None:
@@ -149,7 +183,7 @@ class ScoreTest:
     def _counts_exactly(self) -> bool:
         sample = self._sample
         plain = sample.clusters is None and sample.weights is None and sample.inflation is None
-        return plain and self._dispersion is None and self._method == "robust"
+        return plain and self._dispersion is None and self._robust
 
     @cached_property
     def _model_scores(self) -> np.ndarray:
@@ -194,6 +228,11 @@ class ScoreTest:
 def _nearer_zero(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """The smaller in size where the two agree in sign, and zero where they do not."""
     return np.clip(first, np.minimum(second, 0), np.maximum(second, 0))
+
+
+def _guarded(statistic: float, skew: float) -> float:
+    bend = 2 * skew / 3
+    return math.log1p(bend * statistic) / bend if bend > 0 else statistic
 
 
 def _two_sided(statistic: float) -> float:

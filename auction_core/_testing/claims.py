@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from auction_core._api.evaluator import _apply
+from auction_core._api.evaluator import applied
 from auction_core._api.feature import Column, Feature, Shift, in_order
 from auction_core._api.values import as_block, dense
 from auction_core._testing.trial import Trial
@@ -16,9 +16,9 @@ def rowwise(trial: Trial) -> Iterator[str]:
     count = trial.table.rows
     some = np.random.default_rng(0).choice(count, count // 2 + 1)
     for feature, inputs in _claiming(trial, "rowwise"):
-        whole = dense(_apply(feature, inputs, count))
+        whole = dense(applied(feature, inputs, count))
         for rows in (some, some[:1]):
-            if not same(whole, _apply(feature, [x[rows] for x in inputs], len(rows)), rows=rows):
+            if not same(whole, applied(feature, [x[rows] for x in inputs], len(rows)), rows=rows):
                 yield f"{_who(feature)} claims `rowwise`, but a row's value depends on other rows"
 
 
@@ -30,8 +30,8 @@ def linear(trial: Trial) -> Iterator[str]:
         mixed = feature.transform.of(Column(name="x @ B", width=3).of(), *feature.inputs[1:])
         keeps_width = (feature.width, mixed.width) == (block.shape[1], 3)
         if not keeps_width or not same(
-            _apply(mixed, [block @ mix, *rest], count),
-            as_block(_apply(feature, [first, *rest], count)) @ mix,
+            applied(mixed, [block @ mix, *rest], count),
+            as_block(applied(feature, [first, *rest], count)) @ mix,
         ):
             yield f"{_who(feature)} claims `linear`, but apply(x @ B) is not apply(x) @ B"
 
@@ -39,7 +39,7 @@ def linear(trial: Trial) -> Iterator[str]:
 def commutative(trial: Trial) -> Iterator[str]:
     count = trial.table.rows
     for feature, inputs in _claiming(trial, "commutative"):
-        if not same(_apply(feature, inputs, count), _apply(feature, inputs[::-1], count)):
+        if not same(applied(feature, inputs, count), _apply(feature, inputs[::-1], count)):
             yield f"{_who(feature)} claims `commutative`, but the order of its inputs matters"
 
 

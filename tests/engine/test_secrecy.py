@@ -27,7 +27,7 @@ def spied(look, data=None):
 
 def test_the_names_that_a_plugin_is_given():
     """A name that is added here must first be shown not to reveal the response."""
-    assert {field.name for field in fields(Verdict)} == {"accepted", "features", "expert"}
+    assert {field.name for field in fields(Verdict)} == {"accepted", "features", "expert", "group"}
     assert {field.name for field in fields(Account)} == {"wealth", "refusals", "remaining"}
     assert {name for name in dir(View) if not name.startswith("_")} == {
         *("rows", "columns", "column", "group", "sequences", "documents", "values"),

@@ -100,6 +100,14 @@ class Multinomial(_Logistic):
         total = odds.sum(axis=1, keepdims=True)
         return np.log(total[:, 0]) - (centred * y).sum(axis=1), y - odds / total
 
+    def moments_along(
+        self, scores: np.ndarray, y: np.ndarray, direction: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        mean = self._mean(scores)
+        centred = direction - (mean * direction).sum(axis=1, keepdims=True)
+        weighted = mean * np.square(centred)
+        return weighted.sum(axis=1), (weighted * centred).sum(axis=1)
+
     def curvature(self, scores: np.ndarray, weights: np.ndarray) -> np.ndarray:
         mean = self._mean(scores)
         weighted = mean * weights[:, None]
