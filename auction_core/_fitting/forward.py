@@ -55,7 +55,9 @@ class Course:
     def term(self, won: Term) -> Term:
         """`won` as a trained term, whose values on the training rows are cross-fitted."""
         folds, fits = self._folds(_CROSS_FOLDS, 1), []
-        held_out: np.ndarray = np.zeros((len(folds), self._fit.regression.sample.width), self._fit.dtype)
+        held_out: np.ndarray = np.zeros(
+            (len(folds), self._fit.regression.sample.width), self._fit.dtype
+        )
         for fold in range(folds.max() + 1):
             if (others := folds[self._taught] != fold).sum() >= _FEWEST_ROWS:
                 fits.append(self._learn(others, None, -1 - fold))

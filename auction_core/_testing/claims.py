@@ -39,7 +39,7 @@ def linear(trial: Trial) -> Iterator[str]:
 def commutative(trial: Trial) -> Iterator[str]:
     count = trial.table.rows
     for feature, inputs in _claiming(trial, "commutative"):
-        if not same(applied(feature, inputs, count), _apply(feature, inputs[::-1], count)):
+        if not same(applied(feature, inputs, count), applied(feature, inputs[::-1], count)):
             yield f"{_who(feature)} claims `commutative`, but the order of its inputs matters"
 
 

@@ -11,13 +11,16 @@ import numpy as np
 
 from auction_core._api.errors import PluginError
 from auction_core._api.feature import Feature, stack
+from auction_core._api.learner import is_proposal
 from auction_core._api.plugin import Candidate, Expert, Featurizer
 from auction_core._api.response import Response
 from auction_core._api.table import Table
+from auction_core._api.term import Term
 from auction_core._api.view import Verdict, View
 from auction_core._config.plan import Plan
 from auction_core._engine.queue import _as_offer
 from auction_core._fitting.dataset import Dataset
+from auction_core._fitting.forward import Course
 from auction_core._fitting.selection import Proceeds, Selector
 from auction_core._stats.families.logistic import Binomial
 from auction_core._tasks.auction import Auction
@@ -50,7 +53,17 @@ class Trial:
         else:
             given = list(dict.fromkeys(_Rehearsal(component, proceeds).offers()))
         step = -(-len(given) // _MOST_FEATURES) or 1
-        return cls(component, table, plan, proceeds, given[::step])
+        return cls(
+            component, table, plan, proceeds, [_trained(item, proceeds) for item in given[::step]]
+        )
+
+
+def _trained(feature: Feature, proceeds: Proceeds) -> Feature:
+    """A learned candidate is checked through the Transform that its learner fits."""
+    if not is_proposal(feature):
+        return feature
+    course = Course(feature, proceeds.fit, proceeds.data.response, seed=0)
+    return course.term(Term(feature)).feature.inputs[0]
 
 
 def plan_of(features: Mapping[str, Any], plugins: Iterable[type]) -> Plan[Any]:
@@ -67,7 +80,9 @@ class _Rehearsal:
 
     def offers(self) -> Iterator[Feature]:
         blocks = [feature for group in self._groups.values() for feature in group]
-        columns = [column for block in blocks for column in block[:_REFUSED]]
+        columns = [
+            column for block in blocks if not is_proposal(block) for column in block[:_REFUSED]
+        ]
         # The model is not empty at the start, as for an expert with a late `from_pass`.
         self._admit(columns[:1])
         own = _drawn(self._expert.start(self._view))

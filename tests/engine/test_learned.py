@@ -48,7 +48,9 @@ def auction(learner="ridge", plugins=(), **settings):
         "pool": {"use": "learned", "options": {"group": ["levels", "noise"], "learner": learner}},
     }
     config = {"task": "table", "features": FEATURES, "experts": experts}
-    return Auction(config, plugins=plugins, settings={"auction.alpha": 0.01, "data.target": "y", **settings})
+    return Auction(
+        config, plugins=plugins, settings={"auction.alpha": 0.01, "data.target": "y", **settings}
+    )
 
 
 @pytest.mark.parametrize(("classes", "sample"), [(0, None), (2, None), (3, None), (3, 1500)])

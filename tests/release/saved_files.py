@@ -170,6 +170,16 @@ MODELS = {
         SENTENCES,
     ),
     "1-documents-gaussian": ("documents", {"model.classifier": "gaussian"}, labelled, SENTENCES),
+    "2-table-learned": (
+        {
+            "task": "table",
+            "features": {"inputs": use("columns")},
+            "experts": {"pool": use("learned", group="inputs"), "raw": use("raw", group="inputs")},
+        },
+        {},
+        table,
+        {"x": [-1.5, 0.2, 9], "z": [1, None, -1], "kind": ["a", "b", "c"]},
+    ),
 }
 
 

@@ -54,7 +54,7 @@ def members(name, item):
                 yield from arguments(name, item.__init__)
             elif not key.startswith(("_", "model_", "set_")):
                 yield f"{name}.{key}"
-                if inspect.isroutine(method := getattr(item, key, None)):
+                if inspect.isroutine(method := getattr(item, key, None)) and callable(method):
                     yield from arguments(f"{name}.{key}", method)
 
 
