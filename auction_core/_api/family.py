@@ -1,5 +1,6 @@
 """The kind of a response: its loss, what the test needs of it, and its predictions."""
 
+from collections.abc import Iterable
 from typing import Any, ClassVar
 
 import numpy as np
@@ -24,6 +25,14 @@ class Family(Component):
 
     quadratic: ClassVar[bool] = False
     """The loss is quadratic in the scores, so that one step fits it, with no ridge."""
+
+    joint: ClassVar[bool] = False
+    """`evaluate` fits parameters of its own to all the rows that it is given, such as thresholds.
+    They take the intercept's place, `fitted` keeps them, and `auction.sample` does not apply."""
+
+    takes: ClassVar[tuple[str, ...]] = ()
+    """Which of `data.exposure`, `offset`, `event` and `strata` it reads from the Response. No
+    `scores` hold the offset, but those given to `predict`."""
 
     unit: ClassVar[str] = "units of the score"
     """What the scores are measured in, for the report."""
@@ -53,6 +62,26 @@ class Family(Component):
     def suited_to(self, response: Response) -> "Family":
         """The family to fit, usually this one. Raises DataError if the response is unfit."""
         return self
+
+    def faults(self, response: Response) -> Iterable[tuple[np.ndarray, str]]:
+        """Masks of the rows whose value is impossible, each with a cause such as "is negative"."""
+        return ()
+
+    def arrange(self, labels: tuple[str, ...], name: str, *, numbers: bool) -> list[int]:
+        """The positions of the sorted labels, in the order that the classes are to have."""
+        return list(range(len(labels)))
+
+    def start(self, y: np.ndarray, weights: np.ndarray) -> np.ndarray | float:
+        """The score, one or (K,), from which a fit to these rows should set out."""
+        return 0.0
+
+    def fitted(self, scores: np.ndarray, response: Response) -> "Family":
+        """A `joint` family with its own parameters in its fields, given the final scores."""
+        return self
+
+    def outputs(self, scores: np.ndarray, strata: np.ndarray | None) -> dict[str, np.ndarray]:
+        """More columns for `auction predict` to write, by name."""
+        return {}
 
     def width(self, response: Response) -> int:
         """K, the number of scores in a row."""
@@ -109,3 +138,10 @@ class Family(Component):
     def to_statsmodels(self, x: Any, response: Response) -> Any:
         """The results of a statsmodels fit, with robust errors, to a data frame of the terms."""
         raise AuctionError(f"the family {self.kind} has no statsmodels counterpart")
+
+    def _derivatives(
+        self, x: np.ndarray, scores: np.ndarray, y: np.ndarray, weights: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray] | None:
+        """The loss's Hessian (q, q) in the coefficients of `x`, and each row's weighted slopes
+        (n, q), where `information` and the residuals alone do not give them."""
+        return None

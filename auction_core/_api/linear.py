@@ -86,13 +86,15 @@ def _add_compact(total: np.ndarray, block: Any, weights: np.ndarray | None) -> N
 
 
 class InverseLink(_Private):
-    """Fitted probabilities from fitted scores."""
+    """Fitted probabilities or means from fitted scores."""
 
     kind = "inverse_link.v1"
     rowwise = True
-    link: Literal["logit", "softmax"]
+    link: Literal["logit", "softmax", "log"]
 
     def apply(self, scores: np.ndarray) -> np.ndarray:
+        if self.link == "log":
+            return np.exp(np.minimum(scores, 80))
         if self.link == "logit":
             return special.expit(scores)
         # The floor keeps float32 clear of denormal numbers, which are slow to smooth.
@@ -105,7 +107,7 @@ class InverseLink(_Private):
         return sql.softmax(scores)
 
     def describe(self, inputs: Sequence[Feature]) -> str:
-        return f"prob({inputs[0].name})"
+        return f"{'mean' if self.link == 'log' else 'prob'}({inputs[0].name})"
 
 
 class HeldOut(_Private):

@@ -19,6 +19,12 @@ class Response:
     """Positive case weights."""
     clusters: np.ndarray | None = None
     """Ids of any sortable type, equal for rows that are dependent."""
+    offset: np.ndarray | None = None
+    """What is added to each row's score: `data.offset`, and the log of `data.exposure`."""
+    events: np.ndarray | None = None
+    """1 where a time ended in the event, and 0 where it was censored."""
+    strata: np.ndarray | None = None
+    """The name of each row's stratum."""
 
     @property
     def shares(self) -> np.ndarray:

@@ -91,13 +91,13 @@ def make_plan(
             raise document.error(("experts", entrant.name, "from_pass"), cause)
     if entrants and not any(entrant.seating.starting_share for entrant in entrants):
         raise document.error(("experts",), "no expert has a share of the starting wealth")
-    family, final = config.chosen("family"), config.chosen("final")
+    final = config.chosen("final")
     return Plan(
         config,
         featurizers,
         entrants,
         registry,
-        builder.build(Family, family, ("model", "family"), ()) if family else None,
+        builder.family(config),
         builder.build(FinalFit, final, ("model", "final"), featurizers) if final else None,
     )
 
@@ -141,10 +141,28 @@ class _Builder:
         choice = {"use": choice} if isinstance(choice, str) else choice
         return self.build(Learner, validate(Use, choice, self.document, keys), keys, groups)
 
+    def family(self, config: Config) -> Family | None:
+        """The one that `model.family` names. Keys such as `model.power` are its options."""
+        use, given = config.chosen("family"), config.for_family()
+        family = self.build(Family, use, ("model", "family"), ()) if use else None
+        for keys in given:
+            if family is None or not _takes(type(family), keys):
+                known = [e.component for e in self.registry.entries() if e.role == "family"]
+                kinds = " or ".join(item.kind for item in known if _takes(item, keys))
+                raise self.document.error(keys, f"this needs model.family to be {kinds}")
+        options = {key: value for (section, key), value in given.items() if section == "model"}
+        if family is None or not options:
+            return family
+        return validate(type(family), dict(family) | options, self.document, ("model",))
+
 
 def _takes_a_learner(component: type[Component], option: str) -> bool:
     field = component.model_fields.get(option)
     return field is not None and Learner in _nested(field.annotation)
+
+
+def _takes(family: Any, keys: tuple[str, str]) -> bool:
+    return keys[1] in (family.takes if keys[0] == "data" else family.model_fields)
 
 
 def validate(model: type[M], data: Mapping[str, Any], document: Document, keys: Keys) -> M:

@@ -66,6 +66,10 @@ class Config(Section):
     experts: dict[str, ExpertEntry] = Field(default_factory=dict)
     """The experts by name. Ties between bids go to the one that comes first."""
 
+    def for_family(self) -> dict[tuple[str, str], Any]:
+        """The keys that are set and that only some families take, with their values."""
+        return {}
+
     def chosen(self, key: str) -> Use | None:
         """The component that a key of the task's `model` section names, if it has that key."""
         choice = getattr(getattr(self, "model", None), key, None)

@@ -47,6 +47,7 @@ class Dataset:
         """A digest of the data, so that a checkpoint is never resumed on other data."""
         digest, response = hashlib.sha256(), self.response
         columns = [self.table[name] for name in self.table.all_names]
+        columns += [response.offset, response.events, response.strata]
         for values in (response.values, response.weights, response.clusters, *columns):
             if values is None:
                 continue

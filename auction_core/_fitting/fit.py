@@ -54,7 +54,9 @@ class Fit:
         self._drawn_at = 0
         self._opinions: list[Feature] = []
         """The learned terms of several scores, which have one weight each and no columns."""
-        self.regression = self._regression_on(data, None)
+        weights = np.ones(len(data.y)) if data.weights is None else data.weights
+        start = np.full((1, data.width), family.start(data.y, weights) / _INTERCEPT)
+        self.regression = self._regression_on(data, start)
         self._redraw_if_due()
 
     @property
@@ -166,7 +168,7 @@ class Fit:
     def _redraw_if_due(self) -> None:
         budget, data = self._rules.sample, self._data
         width = len(self._scale) + _OPINION_COLUMNS * len(self._opinions)
-        if budget is None or not self.family.classes or len(data.y) <= budget:
+        if budget is None or not self.family.classes or self.family.joint or len(data.y) <= budget:
             return
         if self._drawn_at and width < 2 * max(self._drawn_at, 16):
             return

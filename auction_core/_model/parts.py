@@ -19,6 +19,8 @@ class Schema(Part):
     """The columns that it needs, each with the kind that training read it as."""
     levels: dict[str, list[str]]
     """The levels of each factor, so that a new one can be reported."""
+    roles: dict[str, str] = {}
+    """The columns that the family takes, by their keys in the config's `data` section."""
 
 
 class Estimates(Part):

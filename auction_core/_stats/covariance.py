@@ -3,8 +3,12 @@
 import numpy as np
 from scipy import linalg
 
+from auction_core._api.family import Family
 from auction_core._stats.designs import Stored
 from auction_core._stats.leave_out import leave_out
+
+LEAST_RIDGE = 1e-12
+"""Only so that R can be inverted when the rows that carry weight are too few to fix every term."""
 
 
 def gram_root(columns: np.ndarray, weights: np.ndarray, ridge: float) -> np.ndarray:
@@ -13,6 +17,34 @@ def gram_root(columns: np.ndarray, weights: np.ndarray, ridge: float) -> np.ndar
         [columns * np.sqrt(weights)[:, None], np.sqrt(ridge) * np.eye(columns.shape[1])]
     )
     return np.asarray(np.linalg.qr(stacked, mode="r"))
+
+
+def covariance_of(
+    family: Family,
+    columns: np.ndarray,
+    scores: np.ndarray,
+    y: np.ndarray,
+    weights: np.ndarray,
+    clusters: np.ndarray | None,
+) -> np.ndarray:
+    """The robust covariance of the coefficients of standardised `columns`, when K is 1.
+
+    A family with derivatives of its own gets the plain sandwich, as its field's packages give it.
+    `weights` are the case weights, and `clusters` any ids.
+    """
+    clusters = None if clusters is None else np.unique(clusters, return_inverse=True)[1]
+    if (own := family._derivatives(columns, scores, y, weights)) is None:
+        information = family.information(scores, y)[:, 0] * weights
+        residuals = family.evaluate(scores, y)[1][:, 0] * weights
+        root = gram_root(columns, information, LEAST_RIDGE)
+        return robust_covariance(columns, root, residuals, information, clusters)
+    hessian, slopes = own
+    if clusters is not None:
+        slopes = Stored(slopes).cluster_sums(np.ones(len(slopes)), clusters)
+        slopes *= np.sqrt(len(slopes) / max(len(slopes) - 1, 1))
+    # A joint family's loss is flat in the intercept.
+    inverse = linalg.pinvh(hessian, atol=1e-12 * len(y) * family.joint)
+    return inverse @ (slopes.T @ slopes) @ inverse
 
 
 def robust_covariance(

@@ -10,11 +10,8 @@ from auction_core._api.feature import Feature
 from auction_core._api.final import Coefficients, FinalFit, Selection
 from auction_core._api.values import as_block, dense
 from auction_core._formats.problems import quote_all
-from auction_core._stats.covariance import gram_root, robust_covariance
+from auction_core._stats.covariance import LEAST_RIDGE, covariance_of, gram_root
 from auction_core._stats.shrinkage import shrink, shrinkage_factors
-
-# Only so that R can be inverted when the rows that carry weight are too few to fix every term.
-_RIDGE = 1e-12
 
 
 class Shrinkage(FinalFit):
@@ -34,15 +31,13 @@ class Shrinkage(FinalFit):
         estimates = unshrunk = np.vstack([selection.start.intercept, *selection.start.weights])
         standard = np.linalg.solve(to_units, unshrunk)
         scores, errors = columns @ standard, None
-        if response.labels:
+        if response.labels and not family.joint:
             members = response.values[:, None] == np.arange(len(response.labels))
             _warn_of_separation(features, blocks, members[:, -scores.shape[1] :], scores)
         information = family.information(scores, y) * weights[:, None]
-        root = gram_root(columns, information.sum(axis=1), _RIDGE)
+        root = gram_root(columns, information.sum(axis=1), LEAST_RIDGE)
         if scores.shape[1] == 1:
-            residuals, clusters = family.evaluate(scores, y)[1][:, 0] * weights, response.clusters
-            clusters = None if clusters is None else np.unique(clusters, return_inverse=True)[1]
-            covariance = robust_covariance(columns, root, residuals, information[:, 0], clusters)
+            covariance = covariance_of(family, columns, scores, y, weights, response.clusters)
             errors = np.sqrt(np.maximum(np.diag(to_units @ covariance @ to_units.T), 0))
         widths = [1, *(feature.width for feature in features)]
         if self.enabled:

@@ -16,6 +16,11 @@ from auction_core._tasks.reporting import tallies
 from auction_core._tasks.reporting.profile import SAMPLE_ROWS, with_profile
 
 
+def predicted(family: Family, scores: np.ndarray, rows: Response) -> np.ndarray:
+    """The family's prediction, for each row's own offset."""
+    return family.predict(scores if rows.offset is None else scores + rows.offset[:, None])
+
+
 def profiled(record: Record, response: Response, evaluator: Evaluator) -> Record:
     """A new model's record, with its profile on a sample of the training rows."""
     count = len(response.values)
@@ -23,21 +28,22 @@ def profiled(record: Record, response: Response, evaluator: Evaluator) -> Record
 
     def calibration() -> Calibration:
         scores = as_block(evaluator.rows(Predictor(record).recipe, rows))
-        return _calibration(record.family.predict(scores), response.take(rows))
+        truth = response.take(rows)
+        return _calibration(predicted(record.family, scores, truth), truth)
 
     return with_profile(record, evaluator, rows, calibration)
 
 
 def assess(family: Family, scores: np.ndarray, truth: Response, written: np.ndarray) -> Assessment:
     """`written` is the response as the data has it, with any label that training never saw."""
-    predicted, confusions = family.predict(scores), None
+    made, confusions = predicted(family, scores, truth), None
     if labels := [as_text(label) for label in truth.labels]:
-        called = [labels[at] for at in predicted.argmax(axis=1)]
+        called = [labels[at] for at in made.argmax(axis=1)]
         confusions = tallies.confusions_of(list(map(as_text, written.tolist())), called)
     return Assessment(
         size=counted(len(scores), "row"),
         scores=family.metrics(scores, truth),
-        calibration=_calibration(predicted, truth),
+        calibration=_calibration(made, truth),
         confusions=confusions,
     )
 

@@ -17,7 +17,9 @@ def _listed(value: Any) -> Any:
 
 
 Names: TypeAlias = Annotated[tuple[str, ...], BeforeValidator(_listed)]
-FamilyName: TypeAlias = Literal["gaussian", "binomial", "multinomial"]
+FamilyName: TypeAlias = Literal[
+    "gaussian", "binomial", "multinomial", "poisson", "gamma", "tweedie", "ordinal", "cox"
+]
 
 
 class TableData(GridOptions, Data):
@@ -28,6 +30,10 @@ class TableData(GridOptions, Data):
     weight: str | None = Field(default=None, description="The column of case weights.")
     exclude: Names = Field(default=(), description="Columns that are never offered.")
     force: Names = Field(default=(), description="Columns that enter first, with no test.")
+
+    def roles(self) -> dict[str, str]:
+        """The columns that are named for the family, by their keys."""
+        return {}
 
 
 class ResponseOptions(Section):

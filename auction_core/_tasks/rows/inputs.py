@@ -4,7 +4,7 @@ import os
 import re
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import compress, filterfalse
 from typing import Any
 
@@ -20,6 +20,7 @@ from auction_core._formats.tables.kinds import Converter, is_missing, kind_of
 from auction_core._formats.tables.reading import Columns, as_columns, find_column, read_table
 from auction_core._tasks.rows.config import TableData
 from auction_core._tasks.rows.response import response_of, settled
+from auction_core._tasks.rows.roles import EVENT, check_values, fields_of, note_rows
 
 _PLAIN_NUMBER = re.compile(r"[-+]?(0|[1-9]\d*)([.,](\d*[1-9]|0+))?")
 
@@ -36,6 +37,8 @@ class Training:
     """The weight, cluster and excluded columns, which a featurizer sees only by naming them."""
     packed: Sequence[str] = ()
     """The names of the columns in the block of a wide table."""
+    roles: dict[str, str] = field(default_factory=dict)
+    """The columns that the family takes, which are hidden too."""
 
 
 def load(data: Any, options: GridOptions, kinds: Mapping[str, str] | None = None) -> Columns:
@@ -91,7 +94,11 @@ def training_of(
     )
     excluded = [find_column(columns, name, source=source) for name in options.exclude]
     forced = [find_column(columns, name, source=source) for name in options.force]
-    for role, name in [("weight", weight), ("cluster", cluster), *(("force", n) for n in forced)]:
+    roles = {key: find_column(columns, n, source=source) for key, n in options.roles().items()}
+    if roles.get(EVENT) in forced:
+        raise ConfigError(f"{quote(roles[EVENT])} is in both data.event and data.force")
+    named = [("weight", weight), ("cluster", cluster), *roles.items()]
+    for role, name in [*named, *(("force", n) for n in forced)]:
         if name == target:
             raise ConfigError(
                 f"{quote(target)} is both the response and data.{role}; name the response "
@@ -107,12 +114,16 @@ def training_of(
     every = len(rows) == len(columns[target])
     kept = {name: values if every else values[rows] for name, values in columns.items()}
     family, response = response_of(kept.pop(target), target, family)
-    hidden = frozenset(name for name in kept if name in {weight, cluster, *excluded})
+    hidden = frozenset(
+        name for name in kept if name in {weight, cluster, *excluded, *roles.values()}
+    )
     if len(hidden) == len(kept):
         raise DataError(f"{source} has no columns to predict {quote(target)} from")
     weights, clusters = (kept[name] if name else None for name in (weight, cluster))
-    response = replace(response, weights=weights, clusters=clusters)
-    return Training(kept, settled(family, response), response, hidden)
+    check_values(columns, rows, family, response)
+    fields = fields_of(columns, roles, rows)
+    response = replace(response, weights=weights, clusters=clusters, **fields)
+    return Training(kept, settled(family, response), response, hidden, roles=roles)
 
 
 def labelled_rows(columns: Columns, target: str) -> np.ndarray:
@@ -137,7 +148,5 @@ def weights_of(columns: Columns, name: str, rows: np.ndarray) -> np.ndarray:
 
 
 def _refuse_rows(columns: Columns, rows: np.ndarray, name: str, cause: str) -> None:
-    grid = columns.grid
-    for row in rows.tolist():
-        grid.problems.add(grid.lines[row], f"{quote(name)} {cause}")
-    grid.problems.raise_any()
+    note_rows(columns, rows, name, cause)
+    columns.grid.problems.raise_any()

@@ -14,7 +14,7 @@ from auction_core._formats.tables.writing import write_table
 from auction_core._model.parts import Schema
 from auction_core._report.contents import Assessment
 from auction_core._tasks.model import Model
-from auction_core._tasks.rows import assessment, inputs
+from auction_core._tasks.rows import assessment, inputs, roles
 from auction_core._tasks.rows.readers import Rows
 from auction_core._tasks.rows.response import coded
 
@@ -31,13 +31,13 @@ class RowModel(Model):
 
     def predict(self, data: Any) -> np.ndarray:
         """A number, or the likeliest label, for each row of a frame, a mapping or a file."""
-        return self._chosen(self._record.family.predict(self._scores(self._load(data))))
+        return self._chosen(self._predicted(self._load(data)))
 
     def predict_proba(self, data: Any) -> np.ndarray:
         """The probability of each of `labels`, shape (n, classes)."""
         if not self.labels:
             raise AuctionError("this model predicts a number, so it has no probabilities")
-        return self._record.family.predict(self._scores(self._load(data)))
+        return self._predicted(self._load(data))
 
     @property
     def _schema(self) -> Schema:
@@ -54,6 +54,16 @@ class RowModel(Model):
     def _scores(self, columns: Columns) -> np.ndarray:
         return self._predictor.scores(self._rows.table(columns))
 
+    def _given(self, columns: Columns, rows: int) -> Response:
+        """What the family takes of rows whose response is not known."""
+        named = {role: name for role, name in self._schema.roles.items() if role != roles.EVENT}
+        fields = roles.fields_of(columns, named, np.arange(rows)) if named else {}
+        return Response(values=np.zeros(rows), **fields)
+
+    def _predicted(self, columns: Columns) -> np.ndarray:
+        scores = self._scores(columns)
+        return assessment.predicted(self._record.family, scores, self._given(columns, len(scores)))
+
     def _term_values(self, columns: Any) -> np.ndarray:
         return self._predictor.term_values(self._rows.table(columns))
 
@@ -66,9 +76,15 @@ class RowModel(Model):
 
     def _prediction_columns(self, columns: Columns) -> dict[str, Any]:
         """What `auction predict` appends to the data."""
-        predicted = self._record.family.predict(self._scores(columns))
+        family, scores = self._record.family, self._scores(columns)
+        given = self._given(columns, len(scores))
+        predicted = assessment.predicted(family, scores, given)
         chances = {f"p({as_text(k)})": predicted[:, at] for at, k in enumerate(self.labels)}
-        return {"prediction": self._chosen(predicted), **chances}
+        return {
+            "prediction": self._chosen(predicted),
+            **chances,
+            **family.outputs(scores, given.strata),
+        }
 
     def _predict_file(self, path: str, options: GridOptions, output: str) -> None:
         columns = self._load(path, options)
@@ -82,7 +98,10 @@ class RowModel(Model):
         weights = inputs.weights_of(columns, weight, rows) if weight and weight in columns else None
         values = columns[target][rows]
         values = coded(values, self.labels) if self.labels else values
-        return rows, Response(values=values, labels=self.labels, name=target, weights=weights)
+        fields = roles.fields_of(columns, self._schema.roles, rows)
+        truth = Response(values=values, labels=self.labels, name=target, weights=weights, **fields)
+        roles.check_values(columns, rows, self._record.family, truth)
+        return rows, truth
 
     def _evaluate(self, data: Any, options: GridOptions) -> dict[str, float]:
         rows, truth = self._labelled(columns := self._load(data, options))

@@ -27,10 +27,14 @@ def response_of(column: np.ndarray, name: str, family: Family | None) -> tuple[F
         what = "dates" if kind == "date" else "lists"
         raise DataError(f"the response {quote(name)} holds {what}; name another with --target")
     (distinct, codes), given = np.unique(column, return_inverse=True), family is not None
+    if not given and kind == "number" and _look_like_counts(distinct, column):
+        _log.info("%s looks like counts; if it is, set model.family=poisson", quote(name))
     family = family or (Gaussian() if kind == "number" and len(distinct) > 2 else Multinomial())
     if family.classes:
         labels = _as_labels(distinct)
         _check_classes(labels, len(column), name)
+        order = family.arrange(tuple(map(as_text, labels)), name, numbers=kind == "number")
+        codes, labels = np.argsort(order)[codes], tuple(labels[at] for at in order)
         return family, Response(values=codes, labels=labels, name=name)
     if kind == "text":
         raise DataError(
@@ -40,6 +44,15 @@ def response_of(column: np.ndarray, name: str, family: Family | None) -> tuple[F
     if not given and len(distinct) <= _FEW_VALUES:
         _log.info("if the values of %s are classes, set model.family=multinomial", quote(name))
     return family, Response(values=column, name=name)
+
+
+def _look_like_counts(distinct: np.ndarray, column: np.ndarray) -> bool:
+    """Whole numbers that start at 0 or 1, with no gap at first, and lean to the right."""
+    whole = len(distinct) > 2 and distinct[0] in (0, 1) and not (distinct % 1).any()
+    if not (whole and distinct[2] - distinct[0] == 2):
+        return False
+    centred = column - column.mean()
+    return bool(np.mean(centred**3) > 0.2 * centred.std() ** 3)
 
 
 def settled(family: Family, response: Response) -> Family:

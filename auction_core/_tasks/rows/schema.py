@@ -10,18 +10,22 @@ from auction_core._formats.tables.kinds import kind_of
 from auction_core._formats.tables.reading import find_column
 from auction_core._model.parts import Schema
 from auction_core._tasks.rows.inputs import Training
+from auction_core._tasks.rows.roles import EVENT
 
 
 def schema_of(
     training: Training, needed: Collection[str], weight: str | None, texts: Collection[str] = ()
 ) -> Schema:
     """`texts` may repeat and are still no factor, so a new one deserves no warning."""
+    roles = {name for role, name in training.roles.items() if role != EVENT}
+    needed, texts = {*needed, *roles}, {*texts, *roles}
     columns = {name: values for name, values in training.columns.items() if name in needed}
     return Schema(
         target=training.response.name,
         weight=weight and find_column(training.columns, weight),
         kinds={name: kind_of(values) for name, values in columns.items()},
         levels=_factor_levels({name: columns[name] for name in columns if name not in texts}),
+        roles=training.roles,
     )
 
 

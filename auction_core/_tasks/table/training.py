@@ -7,6 +7,7 @@ from auction_core._api.evaluator import Evaluator
 from auction_core._api.feature import columns_used
 from auction_core._api.table import Table
 from auction_core._fitting.dataset import Dataset
+from auction_core._fitting.final.nuisance import with_family_fitted
 from auction_core._fitting.final.shrinkage import Shrinkage
 from auction_core._fitting.selection import Selector
 from auction_core._model.record import Record
@@ -28,6 +29,7 @@ def train(data: Any, selector: Selector[TableConfig]) -> Record:
     proceeds = selector.select(Dataset(table, training.family, response))
     record = selector.finish(proceeds, Shrinkage(enabled=config.model.shrinkage))
     evaluator = proceeds.fit.evaluator
+    record = with_family_fitted(record, response, evaluator)
     if training.packed:
         record, used = wide.unpacked(record, training)
         training = replace(training, columns=training.columns | used)

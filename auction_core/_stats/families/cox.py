@@ -1,0 +1,143 @@
+"""Time to an event, by proportional hazards."""
+
+import warnings
+from collections.abc import Iterator
+from typing import Any, ClassVar
+
+import numpy as np
+from pydantic import NonNegativeFloat
+
+from auction_core._api.errors import AuctionError, AuctionWarning, DataError
+from auction_core._api.family import Family
+from auction_core._api.response import Response
+from auction_core._stats.risk_sets import RiskSets, concordance, encode_times
+
+
+class Cox(Family):
+    """The time to an event, or to censoring, by Cox's partial likelihood with Efron's ties."""
+
+    kind = "cox"
+    joint = True
+    takes = ("event", "strata")
+    unit = "log hazard ratios"
+    _ratio: ClassVar[str] = "hazard ratio"
+
+    times: tuple[NonNegativeFloat, ...] = ()
+    """When to predict survival. By default, at about the quartiles of the events' times."""
+    baselines: dict[str, np.ndarray] = {}  # noqa: RUF012
+    """Set by the fit: each stratum's times, over the cumulative hazards at a score of zero."""
+
+    def faults(self, response: Response) -> Iterator[tuple[np.ndarray, str]]:
+        yield response.values < 0, "is negative, which a time cannot be"
+
+    def suited_to(self, response: Response) -> Family:
+        if response.events is None:
+            raise DataError(
+                "the family cox needs data.event, the column that is 1 where the time ended in "
+                "the event and 0 where it was censored"
+            )
+        if not response.events.any():
+            raise DataError("there is nothing to learn: every row is censored")
+        return self
+
+    def encode(self, response: Response, dtype: type) -> np.ndarray:
+        assert response.events is not None
+        strata = _strata(response.strata, len(response.values))[1]
+        return encode_times(response.values, response.events, response.shares, strata)
+
+    def evaluate(self, scores: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The residuals are the martingale's: events less expected events."""
+        sets = RiskSets(scores[:, 0], y)
+        return sets.losses, (y[:, 1] - sets.expected)[:, None]
+
+    def information(self, scores: np.ndarray, y: np.ndarray) -> np.ndarray:
+        """Expected events. They leave out what estimating the baseline takes from the variance,
+        and so err on the safe side."""
+        return RiskSets(scores[:, 0], y).expected[:, None]
+
+    def third_moments(self, scores: np.ndarray, y: np.ndarray) -> np.ndarray:
+        """On the clock of its own expected events, a group's events are a Poisson process."""
+        return self.information(scores, y)
+
+    def fitted(self, scores: np.ndarray, response: Response) -> Family:
+        y, times = self.encode(response, float), response.values
+        sets = RiskSets(scores[:, 0], y)
+        table = np.array([times, sets.hazards() * np.exp(-sets.top)])
+        # A stratum's last time is kept too, since nothing is known of survival after it.
+        ordered = np.lexsort((y[:, 1], sets.steps))
+        ends = np.diff(y[ordered, 3], append=np.inf) > 0
+        last = np.diff(sets.steps[ordered], append=np.inf) > 0
+        kept = ends | (last & (y[ordered, 1] == 1))
+        parts = np.split(table[:, ordered[kept]], np.flatnonzero(ends[kept])[:-1] + 1, axis=1)
+        baselines = dict(zip(_strata(response.strata, len(y))[0], parts, strict=True))
+        quartiles = np.quantile(times[y[:, 1] == 1], [0.25, 0.5, 0.75])
+        usual = sorted({min(float(f"{time:.2g}"), float(times.max())) for time in quartiles})
+        return self.model_copy(update={"baselines": baselines, "times": self.times or tuple(usual)})
+
+    def predict(self, scores: np.ndarray) -> np.ndarray:
+        """The hazard, relative to that of the average training row in the same stratum."""
+        return np.exp(scores[:, 0], dtype=float)
+
+    def outputs(self, scores: np.ndarray, strata: np.ndarray | None) -> dict[str, np.ndarray]:
+        chances = self._survival(scores, strata, np.array(self.times))
+        if unknown := int(np.isnan(chances).any(axis=1).sum()):
+            warnings.warn(
+                f"{unknown:,} of {len(scores):,} rows lack a survival, as training did not follow "
+                "their stratum for so long",
+                AuctionWarning,
+                stacklevel=2,
+            )
+        return {
+            f"survival({str(t).removesuffix('.0')})": at
+            for t, at in zip(self.times, chances.T, strict=True)
+        }
+
+    def _survival(
+        self, scores: np.ndarray, strata: np.ndarray | None, times: np.ndarray
+    ) -> np.ndarray:
+        """Shape (n, times). It is NaN after a stratum's last time, and in a new stratum."""
+        names, codes = _strata(strata, len(scores))
+        hazards = np.full((len(names), len(times)), np.nan)
+        for row, name in zip(hazards, names, strict=True):
+            if name in self.baselines:
+                known, sums = self.baselines[name]
+                found = np.r_[0, sums][np.searchsorted(known, times, side="right")]
+                row[:] = np.where(times <= known[-1], found, np.nan)
+        return np.exp(-hazards[codes] * np.exp(scores))
+
+    def bounds(self, response: Response) -> tuple[float, float]:
+        return -30.0, 30.0
+
+    def metrics(self, scores: np.ndarray, truth: Response) -> dict[str, float]:
+        if (found := concordance(scores[:, 0], self.encode(truth, float))) is None:
+            raise DataError(
+                "there is no concordance, as no row is known to outlast another's event"
+            )
+        return {"concordance": found}
+
+    def describe(self, name: str, labels: tuple[str, ...]) -> str:
+        return "The log of the relative hazard"
+
+    def to_statsmodels(self, x: Any, response: Response) -> Any:
+        from statsmodels.duration.hazard_regression import PHReg
+
+        if response.weights is not None:
+            raise AuctionError("statsmodels has no Cox model with case weights")
+        rows, clusters = len(x), response.clusters
+        strata = _strata(response.strata, rows)[1]
+        model = PHReg(response.values, x.iloc[:, 1:], response.events, strata=strata, ties="efron")
+        ids = np.arange(rows) if clusters is None else np.unique(clusters, return_inverse=True)[1]
+        return model.fit(groups=ids)
+
+    def _derivatives(
+        self, x: np.ndarray, scores: np.ndarray, y: np.ndarray, weights: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        return RiskSets(scores[:, 0], y).derivatives(x)
+
+
+def _strata(strata: np.ndarray | None, rows: int) -> tuple[list[str], np.ndarray]:
+    """Their names, and each row's position among them."""
+    if strata is None:
+        return [""], np.zeros(rows, np.intp)
+    names, codes = np.unique(strata, return_inverse=True)
+    return names.tolist(), codes
