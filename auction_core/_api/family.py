@@ -1,6 +1,6 @@
 """The kind of a response: its loss, what the test needs of it, and its predictions."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any, ClassVar
 
 import numpy as np
@@ -138,6 +138,12 @@ class Family(Component):
     def to_statsmodels(self, x: Any, response: Response) -> Any:
         """The results of a statsmodels fit, with robust errors, to a data frame of the terms."""
         raise AuctionError(f"the family {self.kind} has no statsmodels counterpart")
+
+    def _outputs_to_sql(
+        self, sql: Sql, scores: list[Any], within: Callable[[str], Any] | None
+    ) -> dict[str, Any]:
+        """`outputs` for one row. `within` gives the condition that it is in a named stratum."""
+        return {}
 
     def _derivatives(
         self, x: np.ndarray, scores: np.ndarray, y: np.ndarray, weights: np.ndarray

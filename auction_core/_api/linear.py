@@ -102,6 +102,8 @@ class InverseLink(_Private):
         return odds / odds.sum(axis=1, keepdims=True)
 
     def to_sql(self, sql: Sql, scores: Any) -> Any:
+        if self.link == "log":
+            return sql.exp(sql.clip(scores, high=80.0))
         if self.link == "logit":
             return list(map(sql.expit, sql.columns(scores)))
         return sql.softmax(scores)

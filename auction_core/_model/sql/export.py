@@ -43,13 +43,17 @@ def _table(name: str) -> exp.Table:
 
 def _predictions(record: Record, sql: Query) -> dict[str, Any]:
     """The columns that `auction predict` appends."""
-    scores = _sums(record, sql)
+    recipes = _Recipes(record, sql)
+    scores = _sums(record, sql, recipes)
     if record.clip:
         scores = list(map(sql.keep, record.clip.to_sql(sql, scores)))
     family = record.family
+    others = family._outputs_to_sql(sql, scores, recipes.strata())
+    if offsets := recipes.offsets():
+        scores = [sql.keep(sql.sum([score, *offsets])) for score in scores]
     predicted = _ask(f"the family {family.kind!r}", sql, lambda: family.to_sql(sql, scores))
     if not record.labels:
-        return {"prediction": predicted[0]}
+        return {**others, "prediction": predicted[0]}
     chances = list(map(sql.keep, predicted))
     top, labels = sql.keep(sql.greatest(chances)), record.labels
     likeliest = [(chance.eq(top), label) for chance, label in zip(chances, labels, strict=True)]
@@ -57,9 +61,9 @@ def _predictions(record: Record, sql: Query) -> dict[str, Any]:
     return {"prediction": sql.case(likeliest, None), **dict(zip(names, chances, strict=True))}
 
 
-def _sums(record: Record, sql: Query) -> list[Any]:
+def _sums(record: Record, sql: Query, recipes: "_Recipes") -> list[Any]:
     """The scores, as running totals, so that few terms are columns at any one time."""
-    recipes, totals = _Recipes(record, sql), list(map(node, record.intercept.astype(float)))
+    totals = list(map(node, record.intercept.astype(float)))
     values: list[Any] = []
     weights: list[np.ndarray] = []
 
@@ -94,6 +98,25 @@ class _Recipes:
         if feature not in self._known:
             self._known[feature] = list(self._made(feature))
         return self._known[feature]
+
+    def offsets(self) -> list[Any]:
+        """What a row adds to its own score. An exposure that is not above 0 gives NULL."""
+        sql, roles, found = self._sql, self._schema.roles, []
+        if "exposure" in roles:
+            exposure = self._input(Column(name=roles["exposure"]).of())
+            found.append(sql.case([(exposure > 0.0, sql.call("LN", exposure))], None))
+        if "offset" in roles:
+            found.append(self._input(Column(name=roles["offset"]).of()))
+        return found
+
+    def strata(self) -> Callable[[str], Any] | None:
+        """What gives the condition that a row is in a named stratum, if there are strata."""
+        if (name := self._schema.roles.get("strata")) is None:
+            return None
+        cell, kind = self._input(Column(name=name).of()), self._schema.kinds[name]
+        if kind == "date":
+            return lambda level: cell.eq(np.datetime64(level, "s").astype(float).item())
+        return lambda level: cell.eq(float(level) if kind == "number" else level)
 
     def _made(self, feature: Feature) -> Iterator[Any]:
         transform, sql = feature.transform, self._sql

@@ -1,7 +1,7 @@
 """Time to an event, by proportional hazards."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, ClassVar
 
 import numpy as np
@@ -10,6 +10,7 @@ from pydantic import NonNegativeFloat
 from auction_core._api.errors import AuctionError, AuctionWarning, DataError
 from auction_core._api.family import Family
 from auction_core._api.response import Response
+from auction_core._api.sql import Sql
 from auction_core._stats.risk_sets import RiskSets, concordance, encode_times
 
 
@@ -78,32 +79,22 @@ class Cox(Family):
         """The hazard, relative to that of the average training row in the same stratum."""
         return np.exp(scores[:, 0], dtype=float)
 
+    def to_sql(self, sql: Sql, scores: list[Any]) -> Any:
+        return sql.exp(scores[0])
+
     def outputs(self, scores: np.ndarray, strata: np.ndarray | None) -> dict[str, np.ndarray]:
-        chances = self._survival(scores, strata, np.array(self.times))
-        if unknown := int(np.isnan(chances).any(axis=1).sum()):
+        """Survival at each of `times`."""
+        names, codes = _strata(strata, len(scores))
+        hazards = np.reshape([self._hazards(name) for name in names], (-1, len(self.times)))[codes]
+        if unknown := int(np.isnan(hazards).any(axis=1).sum()):
+            whom = "anyone" if strata is None else "anyone in their stratum"
             warnings.warn(
                 f"{unknown:,} of {len(scores):,} rows lack a survival, as training did not follow "
-                "their stratum for so long",
+                f"{whom} for so long",
                 AuctionWarning,
                 stacklevel=2,
             )
-        return {
-            f"survival({str(t).removesuffix('.0')})": at
-            for t, at in zip(self.times, chances.T, strict=True)
-        }
-
-    def _survival(
-        self, scores: np.ndarray, strata: np.ndarray | None, times: np.ndarray
-    ) -> np.ndarray:
-        """Shape (n, times). It is NaN after a stratum's last time, and in a new stratum."""
-        names, codes = _strata(strata, len(scores))
-        hazards = np.full((len(names), len(times)), np.nan)
-        for row, name in zip(hazards, names, strict=True):
-            if name in self.baselines:
-                known, sums = self.baselines[name]
-                found = np.r_[0, sums][np.searchsorted(known, times, side="right")]
-                row[:] = np.where(times <= known[-1], found, np.nan)
-        return np.exp(-hazards[codes] * np.exp(scores))
+        return dict(zip(self._headings(), np.exp(-hazards * np.exp(scores)).T, strict=True))
 
     def bounds(self, response: Response) -> tuple[float, float]:
         return -30.0, 30.0
@@ -128,6 +119,29 @@ class Cox(Family):
         model = PHReg(response.values, x.iloc[:, 1:], response.events, strata=strata, ties="efron")
         ids = np.arange(rows) if clusters is None else np.unique(clusters, return_inverse=True)[1]
         return model.fit(groups=ids)
+
+    def _outputs_to_sql(
+        self, sql: Sql, scores: list[Any], within: Callable[[str], Any] | None
+    ) -> dict[str, Any]:
+        risk, columns = sql.keep(sql.exp(scores[0])), {}
+        table = {name: self._hazards(name).tolist() for name in self.baselines}
+        for at, heading in enumerate(self._headings()):
+            known = {name: -row[at] for name, row in table.items() if np.isfinite(row[at])}
+            if within is None:
+                hazard = sql.case([], known.get(""))
+            else:
+                hazard = sql.case([(within(name), value) for name, value in known.items()], None)
+            columns[heading] = sql.exp(risk * hazard)
+        return columns
+
+    def _hazards(self, stratum: str) -> np.ndarray:
+        """The baseline at each of `times`. It is NaN after a stratum's last, and in a new one."""
+        known, sums = self.baselines.get(stratum, np.full((2, 1), -1.0))
+        found = np.r_[0, sums][np.searchsorted(known, self.times, side="right")]
+        return np.where(self.times <= known[-1], found, np.nan)
+
+    def _headings(self) -> list[str]:
+        return [f"survival({str(time).removesuffix('.0')})" for time in self.times]
 
     def _derivatives(
         self, x: np.ndarray, scores: np.ndarray, y: np.ndarray, weights: np.ndarray

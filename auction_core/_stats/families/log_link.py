@@ -14,6 +14,7 @@ from auction_core._api.feature import Transform
 from auction_core._api.linear import InverseLink
 from auction_core._api.metrics import number_scores
 from auction_core._api.response import Response
+from auction_core._api.sql import Sql
 from auction_core._stats.families._statsmodels import outcome, robust
 from auction_core._stats.families.gaussian import guard_for_estimated_skew
 
@@ -88,6 +89,9 @@ class _LogLink(Family):
 
     def predict(self, scores: np.ndarray) -> np.ndarray:
         return np.exp(scores[:, 0], dtype=float)
+
+    def to_sql(self, sql: Sql, scores: list[Any]) -> Any:
+        return sql.exp(scores[0])
 
     def inverse_link(self) -> Transform:
         return InverseLink(link="log")

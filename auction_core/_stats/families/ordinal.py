@@ -9,6 +9,7 @@ from auction_core._api.errors import AuctionError, DataError
 from auction_core._api.family import Family
 from auction_core._api.metrics import class_scores
 from auction_core._api.response import Response
+from auction_core._api.sql import Sql
 from auction_core._stats.families._statsmodels import outcome, robust
 
 _MOST_STEPS = 50
@@ -65,8 +66,12 @@ class Ordinal(Family):
     def predict(self, scores: np.ndarray) -> np.ndarray:
         gaps = np.array([-np.inf, *self.thresholds, np.inf]) - scores
         # As a product, the chance of a grade far out in either tail keeps its precision.
-        widths = -np.expm1(-np.diff([-np.inf, *self.thresholds, np.inf]))
-        return special.expit(gaps[:, 1:]) * special.expit(-gaps[:, :-1]) * widths
+        return special.expit(gaps[:, 1:]) * special.expit(-gaps[:, :-1]) * self._widths()
+
+    def to_sql(self, sql: Sql, scores: list[Any]) -> Any:
+        upto = [*(sql.expit(cut - scores[0]) for cut in self.thresholds), 1.0]
+        above = [1.0, *(sql.expit(scores[0] - cut) for cut in self.thresholds)]
+        return [a * b * w for a, b, w in zip(upto, above, self._widths().tolist(), strict=True)]
 
     def metrics(self, scores: np.ndarray, truth: Response) -> dict[str, float]:
         """`mae` is in the grades' own units if they are numbers, and otherwise in steps."""
@@ -99,6 +104,9 @@ class Ordinal(Family):
         self, x: np.ndarray, scores: np.ndarray, y: np.ndarray, weights: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
         return _Cuts.best(scores, y).derivatives(x)
+
+    def _widths(self) -> np.ndarray:
+        return -np.expm1(-np.diff([-np.inf, *self.thresholds, np.inf]))
 
     def _moment(self, scores: np.ndarray, y: np.ndarray, order: int) -> np.ndarray:
         total, below = np.zeros(scores.shape), np.zeros(scores.shape)
