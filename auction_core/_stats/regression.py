@@ -29,6 +29,8 @@ class Sample:
     """One over each row's chance of being drawn, if these rows are a sample of the data."""
     width: int = 1
     """K, the number of scores in a row."""
+    crossed: np.ndarray | None = None
+    """A second set of clusters, which cuts across the first."""
 
 
 class Regression:

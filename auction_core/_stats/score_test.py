@@ -7,7 +7,8 @@ from typing import Any, Literal
 import numpy as np
 from scipy import linalg, sparse, special
 
-from auction_core._stats.leave_out import leave_out
+from auction_core._stats import wald
+from auction_core._stats.clustering import clustering_of
 from auction_core._stats.novelty import what_is_new
 from auction_core._stats.regression import Regression
 
@@ -38,6 +39,8 @@ class ScoreTest:
         freedom = max(len(fit.y) - self._width, 1)
         self._dispersion = fit.family.dispersion(fit.scores, fit.y, fit.weights, freedom)
         self._variance = self._model_variance()
+        self._clustering = clustering_of(fit, leaving_out=self._robust)
+        self._by_wald = self._robust and wald.applies_to(fit)
 
     def screen(self, block: Any) -> tuple[np.ndarray, np.ndarray]:
         """A quick, hopeful p-value for each column of a block (n, m), and which are spanned.
@@ -57,6 +60,8 @@ class ScoreTest:
             statistic[:] = np.inf
         elif self._method == "classical" or not self._screen_is_exact:
             statistic *= _SCREEN_SLACK
+        if self._by_wald:
+            statistic = wald.classical_t(statistic, len(self._errors) - self._width - 1)
         return np.where(spanned, 1.0, 2 * special.ndtr(-statistic)), spanned
 
     def p_value(self, remainder: np.ndarray, columns: np.ndarray | None = None) -> float:
@@ -73,6 +78,9 @@ class ScoreTest:
         best = 1.0
         for pair in np.argsort(-hopes, axis=None, kind="stable")[:_MAX_PAIRS]:
             j, k = divmod(int(pair), self.classes)
+            if self._by_wald:
+                best = min(best, self._wald_p_value(remainder[j]))
+                continue
             if self._robust and _two_sided(hopes[j, k]) >= best:
                 break
             best = min(best, self._one_p_value(remainder[j], k, scores[j, k], variances[j, k]))
@@ -95,7 +103,7 @@ class ScoreTest:
 
     def _joint_p_value(self, r: np.ndarray, score: float) -> float:
         """One test for all the classes, along the direction r (n, K)."""
-        sample, residuals = self._sample, self._left_out if self._robust else self._weighted
+        sample = self._sample
         second, third = self._family.moments_along(self._scores, self._fit.y, r)
         if sample.inflation is not None:
             pulls = np.square((r * self._errors).sum(axis=1))
@@ -105,28 +113,22 @@ class ScoreTest:
         model = max(float(second @ weights**2), 1e-200)
         if self._method == "classical":
             return _two_sided(score / math.sqrt(model))
-        sandwich = self._sandwich((r * residuals).sum(axis=1))
+        sandwich = self._clustering.sandwich(r, slice(None))
         if not self._robust:
             return _two_sided(score / math.sqrt(max(sandwich, 1e-300)))
         skew = self._family.skew(weights**3 / model**1.5, third)
         return _two_sided(_guarded(score / math.sqrt(max(model, sandwich)), skew))
 
-    def _sandwich(self, pulls: np.ndarray) -> float:
-        return float(np.square(self._by_cluster(pulls), dtype=float).sum())
-
     def _one_p_value(self, r: np.ndarray, k: int, score: float, model: float) -> float:
         if self._method == "classical":
             return self._classical_p_value(abs(score) / math.sqrt(model))
-        residuals = self._left_out if self._robust else self._weighted
-        sandwich = self._sandwich(r * residuals[:, k])
+        sandwich = self._clustering.sandwich(r[:, None], slice(k, k + 1))
         if self._method == "sandwich":
             return _two_sided(abs(score) / math.sqrt(max(sandwich, 1e-300)))
         statistic = abs(score) / math.sqrt(max(model, sandwich))
         # Scaling by the standard error first keeps the cubes within range.
         r = r * r.dtype.type(math.copysign(min(model**-0.5, 1e30), score))
-        skew = self._row_skew(r, k)
-        if self._sample.clusters is not None:
-            skew = max(skew, self._cluster_skew(r, k))
+        skew = max(self._row_skew(r, k), self._clustering.skew(r, k))
         return _two_sided(_guarded(statistic, skew))
 
     def _classical_p_value(self, statistic: float) -> float:
@@ -135,20 +137,17 @@ class ScoreTest:
         freedom = len(self._errors) - self._width - 1
         if freedom < 1:
             return 1.0
-        t = statistic * math.sqrt(freedom / max(freedom + 1 - statistic**2, 1e-12))
-        return float(2 * special.stdtr(freedom, -t))
+        return float(2 * special.stdtr(freedom, -wald.classical_t(statistic, freedom)))
+
+    def _wald_p_value(self, r: np.ndarray) -> float:
+        statistic, skew, freedom = wald.wald(self._fit, self._width, r)
+        return float(2 * special.stdtr(freedom, -_guarded(statistic, skew)))
 
     def _row_skew(self, r: np.ndarray, k: int) -> float:
         """gamma, for r scaled to unit model variance and signed so that S is positive."""
         if self._sample.weights is not None:
             r = r * self._sample.weights
         return self._family.skew(r * r * r, self._third_moments[:, k])
-
-    def _cluster_skew(self, r: np.ndarray, k: int) -> float:
-        sums = self._by_cluster(r * self._fit.weights)
-        second, third = self._cluster_moments[:, k]
-        against = np.maximum(-third * sums**3, 0).sum()
-        return float(2 * against / max(1.0, second * (sums @ sums)) ** 1.5)
 
     def _exact_p_value(self, column: np.ndarray, k: int) -> float:
         """The family's exact tail on a 0/1 column's ones, and 1 for other columns."""
@@ -158,10 +157,6 @@ class ScoreTest:
             return 1.0
         surplus = _nearer_zero(self._errors[ones, k].sum(), self._unshrunk[ones, k].sum())
         return self._family.exact_tail(self._fit.y[ones, k], float(surplus))
-
-    def _by_cluster(self, values: np.ndarray) -> np.ndarray:
-        clusters = self._sample.clusters
-        return values if clusters is None else np.bincount(clusters, values)
 
     def _model_variance(self) -> np.ndarray:
         """What each row adds to Var(S) for each unit of r^2, shape (n, K)."""
@@ -205,24 +200,10 @@ class ScoreTest:
         return self._weighted - ((step.T @ basis.vectors[:, :width].T) * basis.weights).T
 
     @cached_property
-    def _left_out(self) -> np.ndarray:
-        basis = self._fit.basis
-        vectors = basis.vectors[:, : self._width]
-        return leave_out(self._weighted, vectors, basis.weights, self._sample.clusters)
-
-    @cached_property
     def _third_moments(self) -> np.ndarray:
         moments = self._family.third_moments(self._scores, self._fit.y)
         inflation = self._sample.inflation
         return moments if inflation is None else moments * inflation[:, None]
-
-    @cached_property
-    def _cluster_moments(self) -> np.ndarray:
-        """The second and third moments of the clusters' mean residuals, shape (2, K)."""
-        sizes = self._by_cluster(self._fit.weights)
-        sums = np.array([self._by_cluster(column) for column in self._weighted.T])
-        means = sums[:, sizes > 0] / sizes[sizes > 0]
-        return np.array([np.mean(means**2, axis=1), np.mean(means**3, axis=1)])
 
 
 def _nearer_zero(first: np.ndarray, second: np.ndarray) -> np.ndarray:

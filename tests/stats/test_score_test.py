@@ -47,13 +47,44 @@ def candidates(x, response, count=8):
 @pytest.mark.parametrize("clustered", [False, True])
 @pytest.mark.parametrize("family", ["gaussian", "binomial"])
 def test_the_p_value_follows_the_rule(family, clustered):
-    x, y = draw(family)
+    x, y = draw(family, rows=320)
     clusters = unequal_clusters(len(x), 60) if clustered else None
     fit, gaussian = fitted(family, x, y, clusters=clusters), family == "gaussian"
     mu = (sm.OLS if gaussian else sm.Logit)(y, x).fit(disp=False).predict()
     for z in candidates(x, y):
         expected = dense_rule(x, y, mu, z, clusters, gaussian=gaussian)
         assert p_value(fit, z) == pytest.approx(expected, rel=1e-2)
+
+
+@pytest.mark.parametrize("rows", [15, 60])
+def test_few_rows_of_a_number_get_the_wald_rule_and_the_screen_stays_below_it(rows):
+    x, y = draw("gaussian", rows=rows)
+    fit = fitted("gaussian", x, y)
+    for z in [*candidates(x, y), y + np.sin(np.arange(rows)) / 5]:
+        after, r = sm.OLS(y, np.column_stack([x, z])).fit(), sm.OLS(z, x).fit().resid
+        maker = np.eye(rows) - after.model.exog @ np.linalg.pinv(after.model.exog)
+        form = np.diag((r / maker.diagonal()) ** 2) @ maker
+        freedom = np.trace(form) ** 2 / np.trace(form @ form)
+        slope, m3 = after.params[-1], np.mean(after.resid**3)
+        t = abs(slope) / max(after.bse[-1], after.HC3_se[-1])
+        gamma = 2 * np.maximum(-np.sign(slope) * m3 * r**3, 0).sum() / (after.scale * r @ r) ** 1.5
+        expected = 2 * stats.t.sf(np.log1p(2 * gamma / 3 * t) / (2 * gamma / 3), freedom)
+        assert p_value(fit, z) == pytest.approx(expected, rel=1e-6)
+        assert ScoreTest(fit).screen(z[:, None])[0][0] <= expected
+
+
+def test_two_way_clusters_add_both_ways_less_their_cells():
+    x, y = draw("gaussian", rows=600)
+    first, second = np.divmod(np.arange(600), 20)
+    rng = np.random.default_rng(1)
+    y, z = (rng.normal(size=30)[first] + rng.normal(size=20)[second] + v for v in (y, x[:, 1] ** 2))
+    fit = fitted("gaussian", x, y, clusters=first, crossed=second)
+    r = sm.OLS(z, x).fit().resid
+    pulls = r * fit.residuals[:, 0]
+    each = [np.square(np.bincount(ids, pulls)).sum() for ids in (first, second, np.arange(600))]
+    expected = 2 * stats.norm.sf(abs(pulls.sum()) / np.sqrt(each[0] + each[1] - each[2]))
+    assert p_value(fit, z, "sandwich") == pytest.approx(expected, rel=1e-6)
+    assert p_value(fit, z) > expected
 
 
 @pytest.mark.parametrize("clustered", [False, True])
