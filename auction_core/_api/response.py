@@ -19,6 +19,8 @@ class Response:
     """Positive case weights."""
     clusters: np.ndarray | None = None
     """Ids of any sortable type, equal for rows that are dependent."""
+    crossed: np.ndarray | None = None
+    """A second set of such ids, as a panel's periods are to its units."""
     offset: np.ndarray | None = None
     """What is added to each row's score: `data.offset`, and the log of `data.exposure`."""
     events: np.ndarray | None = None

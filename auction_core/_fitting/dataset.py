@@ -34,20 +34,20 @@ class Dataset:
 
     def sample(self) -> Sample:
         """All the rows, as a regression takes them."""
-        weights, clusters = self.response.weights, self.response.clusters
-        if weights is not None:
-            weights = (weights / weights.mean()).astype(self.dtype)
-        if clusters is not None:
-            _, clusters, sizes = np.unique(clusters, return_inverse=True, return_counts=True)
-            _warn_if_few(sizes)
-        y = self.family.encode(self.response, self.dtype)
-        return Sample(y, weights, clusters, width=self.family.width(self.response))
+        response, family = self.response, self.family
+        return Sample(
+            y=family.encode(response, self.dtype),
+            weights=None if response.weights is None else response.shares.astype(self.dtype),
+            clusters=_numbered(response.clusters),
+            crossed=_numbered(response.crossed),
+            width=family.width(response),
+        )
 
     def fingerprint(self) -> str:
         """A digest of the data, so that a checkpoint is never resumed on other data."""
         digest, response = hashlib.sha256(), self.response
         columns = [self.table[name] for name in self.table.all_names]
-        columns += [response.offset, response.events, response.strata]
+        columns += [response.offset, response.events, response.strata, response.crossed]
         for values in (response.values, response.weights, response.clusters, *columns):
             if values is None:
                 continue
@@ -57,6 +57,14 @@ class Dataset:
                 ascii(values.tolist()).encode() if values.dtype == object else values.tobytes()
             )
         return digest.hexdigest()
+
+
+def _numbered(clusters: np.ndarray | None) -> np.ndarray | None:
+    if clusters is None:
+        return None
+    _, numbers, sizes = np.unique(clusters, return_inverse=True, return_counts=True)
+    _warn_if_few(sizes)
+    return numbers
 
 
 def _warn_if_few(sizes: np.ndarray) -> None:

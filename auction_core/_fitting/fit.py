@@ -175,12 +175,7 @@ class Fit:
         scores = as_block(self.evaluator.rows(self.scores()))
         losses = self.family.evaluate(np.asfortranarray(scores), data.y)[0]
         self.rows, inflation = draw_rows(losses, budget, self._rng)
-        weights, clusters = (
-            None if ids is None else ids[self.rows] for ids in (data.weights, data.clusters)
-        )
-        sample = Sample(
-            data.y[self.rows], weights, clusters, inflation.astype(self.dtype), data.width
-        )
+        sample = data.drawn(self.rows, inflation.astype(self.dtype))
         start, shares = self.regression.coefficients, self.regression.shares.tolist()
         del self.regression  # Its columns are the largest thing in memory.
         self.regression = self._regression_on(sample, start, shares)

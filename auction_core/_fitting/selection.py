@@ -25,6 +25,7 @@ from auction_core._config.plan import Plan, T
 from auction_core._engine.run import Run
 from auction_core._engine.transcript import Transcript
 from auction_core._fitting.checkpoint import open_checkpoint
+from auction_core._fitting.conditions import warn_of_unmet_conditions
 from auction_core._fitting.dataset import Dataset
 from auction_core._fitting.finish import coefficients_of, record_of
 from auction_core._fitting.fit import Fit
@@ -116,6 +117,7 @@ class Selector(Generic[T]):
         except PluginError as error:
             self.fault, stopped = error, FAULT
         transcript.note(run.ledger, now=True)
+        warn_of_unmet_conditions(fit, data.response)
         if rules.fallback and not fit.terms:
             _fall_back(fit, [item for name in rules.fallback for item in groups[name]], course_for)
         _report(stopped, fit, run.ledger, locked=bool(rules.locked))

@@ -4,6 +4,7 @@ import numpy as np
 from scipy import linalg
 
 from auction_core._api.family import Family
+from auction_core._stats.clustering import cells_of
 from auction_core._stats.designs import Stored
 from auction_core._stats.leave_out import leave_out
 
@@ -26,13 +27,23 @@ def covariance_of(
     y: np.ndarray,
     weights: np.ndarray,
     clusters: np.ndarray | None,
+    crossed: np.ndarray | None = None,
 ) -> np.ndarray:
     """The robust covariance of the coefficients of standardised `columns`, when K is 1.
 
     A family with derivatives of its own gets the plain sandwich, as its field's packages give it.
-    `weights` are the case weights, and `clusters` any ids.
+    `weights` are the case weights, and `clusters` and `crossed` any ids.
     """
     clusters = None if clusters is None else np.unique(clusters, return_inverse=True)[1]
+    if clusters is not None and crossed is not None:
+        cells = cells_of(clusters, np.unique(crossed, return_inverse=True)[1])
+        first, second, both = (
+            covariance_of(family, columns, scores, y, weights, ids)
+            for ids in (clusters, crossed, cells)
+        )
+        # The first way, and whatever the second adds to their common cells.
+        values, axes = np.linalg.eigh(second - both)
+        return first + axes * np.maximum(values, 0) @ axes.T
     if (own := family._derivatives(columns, scores, y, weights)) is None:
         information = family.information(scores, y)[:, 0] * weights
         residuals = family.evaluate(scores, y)[1][:, 0] * weights

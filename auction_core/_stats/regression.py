@@ -2,7 +2,8 @@
 
 from collections import deque
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -31,6 +32,10 @@ class Sample:
     """K, the number of scores in a row."""
     crossed: np.ndarray | None = None
     """A second set of clusters, which cuts across the first."""
+
+    def drawn(self, rows: np.ndarray, inflation: np.ndarray) -> "Sample":
+        parts: Any = {k: v[rows] for k, v in vars(self).items() if isinstance(v, np.ndarray)}
+        return replace(self, **parts | {"inflation": inflation})
 
 
 class Regression:

@@ -40,7 +40,11 @@ def check_file(
         section = plan.config.data
         options = AnyOptions(**section.model_dump(include=set(AnyOptions.model_fields)))
         found = survey(path, options, tagged=_READS_TAGS.get(plan.config.task, False))
-        check_columns(found, {key: getattr(section, key, None) for key in _COLUMN_KEYS})
+        for key in _COLUMN_KEYS:
+            for name in (
+                names if isinstance(names := getattr(section, key, None), tuple) else [names]
+            ):
+                check_columns(found, {key: name})
     if isinstance(found.data, Corpus):
         _try_dictionaries(plan or Auction("ner", dictionary=dictionary)._plan, found.data, found)
     return {

@@ -82,7 +82,9 @@ def test_two_way_clusters_add_both_ways_less_their_cells():
     r = sm.OLS(z, x).fit().resid
     pulls = r * fit.residuals[:, 0]
     each = [np.square(np.bincount(ids, pulls)).sum() for ids in (first, second, np.arange(600))]
-    expected = 2 * stats.norm.sf(abs(pulls.sum()) / np.sqrt(each[0] + each[1] - each[2]))
+    expected = 2 * stats.norm.sf(
+        abs(pulls.sum()) / np.sqrt(max(each[0] + each[1] - each[2], *each[:2]))
+    )
     assert p_value(fit, z, "sandwich") == pytest.approx(expected, rel=1e-6)
     assert p_value(fit, z) > expected
 

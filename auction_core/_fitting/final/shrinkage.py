@@ -37,7 +37,9 @@ class Shrinkage(FinalFit):
         information = family.information(scores, y) * weights[:, None]
         root = gram_root(columns, information.sum(axis=1), LEAST_RIDGE)
         if scores.shape[1] == 1:
-            covariance = covariance_of(family, columns, scores, y, weights, response.clusters)
+            covariance = covariance_of(
+                family, columns, scores, y, weights, response.clusters, response.crossed
+            )
             errors = np.sqrt(np.maximum(np.diag(to_units @ covariance @ to_units.T), 0))
         widths = [1, *(feature.width for feature in features)]
         if self.enabled:

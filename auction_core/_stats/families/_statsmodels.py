@@ -17,5 +17,6 @@ def robust(response: Response, by_row: str = "HC0") -> dict[str, Any]:
     """The options of `fit` that ask for errors by cluster, or else by row."""
     if response.clusters is None:
         return {"cov_type": by_row}
-    groups = np.unique(response.clusters, return_inverse=True)[1]
+    ways = [ids for ids in (response.clusters, response.crossed) if ids is not None]
+    groups = np.column_stack([np.unique(ids, return_inverse=True)[1] for ids in ways]).squeeze()
     return {"cov_type": "cluster", "cov_kwds": {"groups": groups}}

@@ -114,6 +114,8 @@ class Cox(Family):
 
         if response.weights is not None:
             raise AuctionError("statsmodels has no Cox model with case weights")
+        if response.crossed is not None:
+            raise AuctionError("statsmodels has no Cox model with two-way clusters")
         rows, clusters = len(x), response.clusters
         strata = _strata(response.strata, rows)[1]
         model = PHReg(response.values, x.iloc[:, 1:], response.events, strata=strata, ties="efron")

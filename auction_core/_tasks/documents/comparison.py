@@ -64,7 +64,7 @@ def _split(columns: Columns, plan: Plan[DocumentConfig]) -> tuple[Columns, Colum
     if len(rows) < 2 * _PARTS:
         raise DataError(f"{source} has too few rows to hold some out; name a file with --test")
     classes = np.unique(columns[target][rows].astype(str), return_inverse=True)[1]
-    cluster = options.cluster and find_column(columns, options.cluster, source=source)
+    cluster = options.cluster and find_column(columns, options.clusters()[0], source=source)
     clusters = columns[cluster][rows].astype(str) if cluster else None
     held = assign_folds(classes, clusters, len(rows), _PARTS) == 0
     return _part(columns, rows[~held]), _part(columns, rows[held])

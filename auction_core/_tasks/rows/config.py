@@ -24,12 +24,16 @@ FamilyName: TypeAlias = Literal[
 
 class TableData(GridOptions, Data):
     target: str | None = Field(default=None, description="The response, if not the usual column.")
-    cluster: str | None = Field(
-        default=None, description="The column whose equal values mark rows that are dependent."
+    cluster: str | tuple[str] | tuple[str, str] | None = Field(
+        default=None,
+        description="The column whose equal values mark rows that are dependent, or two such.",
     )
     weight: str | None = Field(default=None, description="The column of case weights.")
     exclude: Names = Field(default=(), description="Columns that are never offered.")
     force: Names = Field(default=(), description="Columns that enter first, with no test.")
+
+    def clusters(self) -> tuple[str, ...]:
+        return (self.cluster,) if isinstance(self.cluster, str) else self.cluster or ()
 
     def roles(self) -> dict[str, str]:
         """The columns that are named for the family, by their keys."""

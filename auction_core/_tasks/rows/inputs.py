@@ -88,16 +88,14 @@ def training_of(
 ) -> Training:
     source = columns.grid.problems.name
     target = find_column(columns, target, source=source)
-    weight, cluster = (
-        name and find_column(columns, name, source=source)
-        for name in (options.weight, options.cluster)
-    )
+    weight = options.weight and find_column(columns, options.weight, source=source)
+    ways = [find_column(columns, name, source=source) for name in options.clusters()]
     excluded = [find_column(columns, name, source=source) for name in options.exclude]
     forced = [find_column(columns, name, source=source) for name in options.force]
     roles = {key: find_column(columns, n, source=source) for key, n in options.roles().items()}
     if roles.get(EVENT) in forced:
         raise ConfigError(f"{quote(roles[EVENT])} is in both data.event and data.force")
-    named = [("weight", weight), ("cluster", cluster), *roles.items()]
+    named = [("weight", weight), *(("cluster", name) for name in ways), *roles.items()]
     for role, name in [*named, *(("force", n) for n in forced)]:
         if name == target:
             raise ConfigError(
@@ -109,20 +107,18 @@ def training_of(
     rows = labelled_rows(columns, target)
     if weight:
         rows = rows[weights_of(columns, weight, rows) > 0]
-    if cluster:
+    for cluster in ways:
         _refuse_rows(columns, rows[is_missing(columns[cluster][rows])], cluster, "is missing")
     every = len(rows) == len(columns[target])
     kept = {name: values if every else values[rows] for name, values in columns.items()}
     family, response = response_of(kept.pop(target), target, family)
-    hidden = frozenset(
-        name for name in kept if name in {weight, cluster, *excluded, *roles.values()}
-    )
+    hidden = frozenset(name for name in kept if name in {weight, *ways, *excluded, *roles.values()})
     if len(hidden) == len(kept):
         raise DataError(f"{source} has no columns to predict {quote(target)} from")
-    weights, clusters = (kept[name] if name else None for name in (weight, cluster))
+    weights, clusters, crossed, *_ = (kept[n] if n else None for n in (weight, *ways, None, None))
     check_values(columns, rows, family, response)
     fields = fields_of(columns, roles, rows)
-    response = replace(response, weights=weights, clusters=clusters, **fields)
+    response = replace(response, weights=weights, clusters=clusters, crossed=crossed, **fields)
     return Training(kept, settled(family, response), response, hidden, roles=roles)
 
 

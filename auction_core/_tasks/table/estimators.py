@@ -37,7 +37,7 @@ class _AuctionEstimator(BaseEstimator):
         *,
         alpha: float | None = None,
         max_terms: int | None = None,
-        cluster: str | None = None,
+        cluster: str | Sequence[str] | None = None,
         settings: Mapping[str, Any] | None = None,
         plugins: Sequence[type] = (),
         random_state: int | np.random.RandomState | None = None,
@@ -160,7 +160,7 @@ class AuctionRegressor(RegressorMixin, _AuctionEstimator):
         config: A preset's name, the path of a YAML file, or a mapping of the same shape.
         alpha: The bound on the false-discovery ratio. By default the config's, which is 0.05.
         max_terms: Stop after this many acceptances. By default the config's limit.
-        cluster: The column of X that marks dependent rows, in place of `groups`.
+        cluster: The column of X that marks dependent rows, or two such, in place of `groups`.
         settings: Dotted keys that override the config, such as `{"data.force": ["age"]}`.
         plugins: Component classes to use as if an installed plugin had registered them.
         random_state: The seed. By default the config's, so that every fit gives the same result.
