@@ -5,7 +5,7 @@ from auction_core._api.hooks import hookimpl
 
 @hookimpl
 def auction_components() -> list[type]:
-    from auction_core._api import feature, linear
+    from auction_core._api import feature, linear, tokenizer
     from auction_core._engine import bidders
     from auction_core._fitting.ridge import Ridge
     from auction_core._formats.tables.readers import TABLE_READERS
@@ -22,4 +22,5 @@ def auction_components() -> list[type]:
         *(linear.Combine, linear.HeldOut, linear.InverseLink, linear.Penalised, Ridge),
         *TABLE_READERS,
         *TEXT_READERS,
+        *(tokenizer.Tokenizer, tokenizer.WebTokenizer),
     ]

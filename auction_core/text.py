@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from auction_core._api.lazy import lazy_names as _lazy_names
-from auction_core._api.tokenizer import Tokenizer
+from auction_core._api.tokenizer import Tokenizer, WebTokenizer
 
 if TYPE_CHECKING:
     from auction_core._fitting.scorer import Scorer
@@ -48,6 +48,7 @@ __all__ = [
     "SenseClassifier",
     "Tagger",
     "Tokenizer",
+    "WebTokenizer",
     "read_conll",
     "read_sentences",
 ]

@@ -1,11 +1,12 @@
-"""The one rule that splits text into tokens, for building dictionaries and for prediction."""
+"""The rules that split text into tokens and sentences, and the base of a plugin's rule."""
 
 import re
 import unicodedata
 from collections.abc import Iterable
-from dataclasses import dataclass
 from functools import cache
 from typing import Any, ClassVar
+
+from auction_core._api.component import Component
 
 Span = tuple[int, int]
 
@@ -20,16 +21,30 @@ _REST = rf"[[\p{{L}}\p{{N}}_\p{{M}}\u00ad\u200c\u200d]--[{_UNSPACED}]]"
 _CLITIC = rf"['’](?i:s|re|ve|ll|d|m)(?!{_REST})"
 _NOT = rf"['’][tT](?!{_REST})"
 _VISIBLE = r"[^\s\p{Cc}\u200b\ufeff]"
+_DOMAIN = "(?:com|org|net|edu|gov|info|io|ai|co|dev|app|ly|me|uk|de|fr|eu|ca|au)"
 _MODIFIER = r"[\p{M}\p{Emoji_Modifier}\U000e0020-\U000e007f]"
 
 # No branch matches white space or tells it from the edge of the text. So a run of other
 # characters splits the same wherever it stands, and a corpus needs each distinct run split once.
-_TOKEN = rf"""
+_COMMON = r"""
     [A-Za-z]++ (?=[\ \n,;)"]|\Z)                              # these four are for speed alone
   | [,;:()"] (?![^\x00-\x7f])
   | \. (?=[\ \n])
-  | [A-Za-z]{{7,}}+ (?=\.[\ \n])
-  | https?:// [{_VISIBLE}--[<>"]]* [\w/]
+  | [A-Za-z]{7,}+ (?=\.[\ \n])
+"""
+_HOST = rf"{_START}[{_REST}\-]{{0,62}}+"
+_PATH = rf"""
+    (?: [{_VISIBLE}--[<>"()“”\u3000-\u303f\uff00-\uff65]] | \( [{_VISIBLE}--[()]]{{0,200}}+ \) )+
+    (?<=[\w/=)])
+"""
+_ADDRESS = rf"""
+    (?=[^\s@]{{1,80}}+@) (?i:mailto:)? {_START} (?:[{_REST}%+\-]|[.']{_START})*+
+        @ {_HOST} (?:\.{_HOST})+
+  | (?: [A-Za-z]{{2,10}}+:// | (?i:www)\.(?={_START}) ) {_PATH}
+  | (?:{_HOST}\.){{1,5}} {_DOMAIN} (?::\d{{2,5}})? (?: / (?:{_PATH})? | (?![{_REST}\-@]|\.[a-z]) )
+"""
+_TOKEN = rf"""
+    https?:// [{_VISIBLE}--[<>"]]* [\w/]
   | [nN]{_NOT} | {_CLITIC}
   | (?: (?:\p{{L}}\p{{M}}*\.){{2,8}}+                         # U.S.
       | (?!I\.) \p{{Lu}}\p{{M}}*\.                            # an initial
@@ -54,40 +69,53 @@ _OPENING_WORDS = frozenset(
     "A An But He However I In It She That The There These They This We".split()  # noqa: SIM905
 )
 _LINE_BREAK = re.compile(r"\r\n|[\n\r\f\x85\u2028\u2029]")
+# A page break, or a second line break, in the white space between two tokens.
+_PARAGRAPH = re.compile(r"[\f\u2029]|(?>\r\n|[\n\r\x85\u2028])[^\n\r\x85\u2028]*+.", re.DOTALL)
 _DIGIT = re.compile(r"\d")
 _PLAIN_FORMS = str.maketrans("‘’“”\u2010\u2011", "''\"\"--")
 _ZEROS = str.maketrans("123456789", "0" * 9)
 
 
 @cache
-def _pattern() -> Any:
+def _pattern(addresses: bool) -> Any:
     import regex
 
     # The guard spares each space a trial of every branch.
-    return regex.compile(rf"(?![\ \n]) (?:{_TOKEN})", regex.VERSION1 | regex.VERBOSE)
+    branches = "|".join([_COMMON, *[_ADDRESS] * addresses, _TOKEN])
+    return regex.compile(rf"(?![\ \n]) (?:{branches})", regex.VERSION1 | regex.VERBOSE)
 
 
-@dataclass(frozen=True, kw_only=True)
-class Tokenizer:
+class Tokenizer(Component):
     """Splits text much as the Penn Treebank does, and normalises the tokens.
 
     "'s" and "n't" are tokens; "U.S.", "1,234.5", hyphenated words, URLs and emoji stay whole;
     each Han or hiragana character stands alone. The rule is fixed, and `version` numbers it.
-    The settings change only `normalize`.
+    A plugin's subclass has its own `kind`, and defines `spans` or `tokens`.
     """
 
+    kind = "treebank.v1"
     version: ClassVar[int] = 1
+    _knows_the_web: ClassVar[bool] = False
 
     lowercase: bool = True
+    """Whether `normalize` lowers the case. Tokens stay as written."""
     fold_digits: bool = True
+    """Whether `normalize` writes 0 for every digit."""
 
     def tokens(self, text: str) -> list[str]:
         """The tokens of `text`, as written."""
-        return _pattern().findall(text)
+        if self._defines("spans") and not self._defines("tokens"):
+            return [text[start:end] for start, end in self.spans(text)]
+        return _pattern(self._knows_the_web).findall(text)
 
     def spans(self, text: str) -> list[Span]:
         """The (start, end) of each token, such that `text[start:end]` is the token."""
-        return [match.span() for match in _pattern().finditer(text)]
+        if self._defines("tokens") and not self._defines("spans"):
+            return _located(self.tokens(text), text)
+        return [match.span() for match in _pattern(self._knows_the_web).finditer(text)]
+
+    def _defines(self, method: str) -> bool:
+        return getattr(type(self), method) is not getattr(Tokenizer, method)
 
     def sentences(self, text: str) -> list[list[Span]]:
         """The spans of the tokens, sentence by sentence.
@@ -96,9 +124,11 @@ class Tokenizer:
         unless the line seems to be wrapped: it ends in a comma or the next is in lower case.
         """
         sentences: list[list[Span]] = []
-        last, last_end = "", 0
+        last, last_end, wraps = "", 0, self._knows_the_web
         for start, end in self.spans(text):
             token, gap = text[start:end], text[last_end:start]
+            if wraps and gap != " " and gap and not _PARAGRAPH.search(gap):
+                gap = " "
             trails_stop = last in _STOPS and not gap and (token in _CLOSERS or token in _STOPS)
             if not sentences or (not trails_stop and _starts_sentence(last, gap, token)):
                 sentences.append([])
@@ -117,6 +147,22 @@ class Tokenizer:
             return word.translate(_ZEROS) if self.fold_digits and not word.isalpha() else word
         word = unicodedata.normalize("NFC", word.translate(_PLAIN_FORMS))
         return _DIGIT.sub("0", word) if self.fold_digits else word
+
+
+class WebTokenizer(Tokenizer):
+    """As `treebank.v1`, but e-mail and web addresses stay whole, and a wrapped line is a space."""
+
+    kind = "web.v1"
+    _knows_the_web: ClassVar[bool] = True
+
+
+def _located(tokens: Iterable[str], text: str) -> list[Span]:
+    spans, end = [], 0
+    for token in tokens:
+        if (start := text.find(token, end)) < 0:
+            raise ValueError(f"the token {token!r} is not the next in the text; define `spans`")
+        spans.append((start, end := start + len(token)))
+    return spans
 
 
 def _starts_sentence(last: str, gap: str, token: str) -> bool:

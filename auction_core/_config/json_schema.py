@@ -56,7 +56,7 @@ def json_schema(registry: Registry, tasks: Mapping[str, type[Config]]) -> Schema
     references = {model: reference for (model, _), reference in found.items()}
     choices = {
         role: _choice([entry for entry in entries if entry.role == role], references)
-        for role in ("featurizer", "expert", "bidder")
+        for role in ("featurizer", "expert", "bidder", "tokenizer")
     }
     expert = {**choices["expert"]}
     expert["properties"] = {**expert["properties"], "bidder": choices["bidder"]}
@@ -67,6 +67,7 @@ def json_schema(registry: Registry, tasks: Mapping[str, type[Config]]) -> Schema
         "required": ["task"],
         "properties": {
             "task": {"enum": list(tasks), "description": Config.model_fields["task"].description},
+            "tokenizer": choices["tokenizer"],
             "features": {"additionalProperties": choices["featurizer"]},
             "experts": {"additionalProperties": expert},
         },

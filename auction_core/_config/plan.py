@@ -14,9 +14,10 @@ from auction_core._api.final import FinalFit
 from auction_core._api.learner import Learner
 from auction_core._api.plugin import GROUP_MARK, Bidder, Expert, Featurizer
 from auction_core._api.reader import Reader
+from auction_core._api.tokenizer import Tokenizer
 from auction_core._api.view import unknown
 from auction_core._config.document import Document, Keys
-from auction_core._config.schema import Config, Use
+from auction_core._config.schema import Config, Tokenized, Use
 from auction_core._engine.rules import Entrant
 from auction_core._formats.options import Format
 from auction_core._plugins.registry import Registry
@@ -36,6 +37,7 @@ class Plan(Generic[T]):
     """None leaves the choice to the response."""
     final: FinalFit | None = None
     """None leaves the choice to the task."""
+    tokenizer: Tokenizer = Tokenizer()  # noqa: RUF009
 
     def resolved(self) -> dict[str, Any]:
         """The config as JSON, with every default filled in."""
@@ -50,7 +52,11 @@ class Plan(Generic[T]):
 
     def components(self) -> list[Component]:
         bidding = [part for entrant in self.entrants for part in (entrant.expert, entrant.bidder)]
-        return [*self.featurizers.values(), *bidding, *filter(None, [self.family, self.final])]
+        return [
+            *self.featurizers.values(),
+            *bidding,
+            *filter(None, [self.family, self.final, self.tokenizer]),
+        ]
 
     def files(self) -> list[Path]:
         """Every file that the config names."""
@@ -92,6 +98,10 @@ def make_plan(
     if entrants and not any(entrant.seating.starting_share for entrant in entrants):
         raise document.error(("experts",), "no expert has a share of the starting wealth")
     final = config.chosen("final")
+    tokenizer = Tokenizer()
+    if isinstance(config, Tokenized):
+        tokenizer = builder.build(Tokenizer, config.tokenizer, ("tokenizer",), ())
+    config.data._tokenizer = tokenizer
     return Plan(
         config,
         featurizers,
@@ -99,6 +109,7 @@ def make_plan(
         registry,
         builder.family(config),
         builder.build(FinalFit, final, ("model", "final"), featurizers) if final else None,
+        tokenizer,
     )
 
 

@@ -20,6 +20,13 @@ class Use(Section):
     """The component's own options."""
 
 
+class Tokenized(Section):
+    """The key that every task on text has."""
+
+    tokenizer: Use = Use(use="web.v1")
+    """How raw text is split. The saved model keeps it."""
+
+
 class ExpertEntry(Seating, Use):
     """An entry in the `experts` section."""
 

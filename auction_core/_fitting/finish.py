@@ -27,7 +27,7 @@ def record_of(
 ) -> Record:
     terms = tuple(fitted.terms or ())
     features = [*(term.feature for term in terms), *(item for item, _ in fitted.background)]
-    saved = [data.family, *(feature.transform for feature in in_order(features))]
+    saved = [data.family, plan.tokenizer, *(feature.transform for feature in in_order(features))]
     packages = {plan.registry.package_of(part) for part in (*plan.components(), *saved)}
     unshrunk = fitted.unshrunk
     return Record(
@@ -35,6 +35,7 @@ def record_of(
         plugins=dict(sorted((item.name, item.version) for item in packages - {DIRECT})),
         providers={item.kind: plan.registry.package_of(item).name for item in saved},
         family=data.family,
+        tokenizer=plan.tokenizer,
         labels=data.response.labels,
         terms=terms,
         weights=tuple(fitted.weights),

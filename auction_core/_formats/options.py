@@ -4,6 +4,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
+from auction_core._api.tokenizer import Tokenizer
 from auction_core._formats.opening import check_encoding
 
 Scheme = Literal["io", "iob1", "iob2", "iobes", "bilou", "plain"]
@@ -37,6 +38,8 @@ class FileOptions(BaseModel):
 
     _readers: tuple[type, ...] = ()
     """The Reader classes that were passed as `plugins=[...]`."""
+    _tokenizer: Tokenizer | None = None
+    """That of the config or the model. None is the default of a config."""
 
     @field_validator("encoding")
     @classmethod

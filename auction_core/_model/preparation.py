@@ -8,8 +8,9 @@ import numpy as np
 
 from auction_core._api.feature import Column, Feature, Transform
 from auction_core._api.sql import Sql
+from auction_core._api.tokenizer import Tokenizer
 from auction_core._formats.tables.grid import object_array
-from auction_core._formats.text.sentences import Splitter
+from auction_core._formats.text.splitting import Splitter
 
 
 class _Preparation(Transform):
@@ -25,9 +26,10 @@ class Tokens(_Preparation):
     """The tokens of each text. A list counts as tokens already."""
 
     kind = "tokens.v1"
+    tokenizer: Tokenizer = Tokenizer()
 
     def apply(self, texts: np.ndarray) -> np.ndarray:
-        return object_array(list(map(Splitter().tokens, texts.tolist())))
+        return object_array(list(map(Splitter(self.tokenizer).tokens, texts.tolist())))
 
 
 class Lower(_Preparation):

@@ -10,6 +10,7 @@ from auction_core._api.family import Family
 from auction_core._api.feature import Feature, Transform
 from auction_core._api.ledger import Ledger
 from auction_core._api.term import Term
+from auction_core._api.tokenizer import Tokenizer
 from auction_core._model.next_word import NextWord
 from auction_core._model.parts import Chain, Estimates, Schema
 from auction_core._model.preparation import Clip, on_raw_columns
@@ -42,6 +43,7 @@ class Record:
     estimates: Estimates | None = None
     chain: Chain | None = None
     next_word: NextWord | None = None
+    tokenizer: Tokenizer = field(default_factory=Tokenizer)
     profile: Profile = field(default_factory=Profile)
 
     @property

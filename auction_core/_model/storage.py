@@ -12,11 +12,12 @@ from auction_core._api.family import Family
 from auction_core._api.feature import Feature, Transform, in_order
 from auction_core._api.ledger import Ledger
 from auction_core._api.term import Term
+from auction_core._api.tokenizer import Tokenizer
 from auction_core._formats.archive import read_archive, write_archive
 from auction_core._model.migration import from_version_1
 from auction_core._model.next_word import NextWord
 from auction_core._model.parts import Chain, Estimates, Schema
-from auction_core._model.preparation import Clip
+from auction_core._model.preparation import Clip, Tokens
 from auction_core._model.profile import Profile
 from auction_core._model.record import Record
 from auction_core._plugins.registry import DIRECT, ROLES, Registry
@@ -42,6 +43,7 @@ def save_record(record: Record, path: str | os.PathLike[str]) -> None:
         **{key: getattr(record, key) for key in _PLAIN},
         "family": record.family.kind,
         "family_fields": encode(record.family, arrays),
+        "tokenizer": [record.tokenizer.kind, encode(record.tokenizer, arrays)],
         "labels": encode(record.labels),
         "recipes": [
             {
@@ -86,10 +88,14 @@ def load_record(path: str | os.PathLike[str], registry: Registry) -> Record:
 
 
 def _restore(meta: dict[str, Any], arrays: dict[str, np.ndarray], registry: Registry) -> Record:
+    name, fields = meta.get("tokenizer", (Tokenizer.kind, {}))
+    rule = _class_of(Tokenizer, name, meta["providers"], registry)
+    tokenizer = rule.model_validate(decode(fields, arrays))
     features: list[Feature] = []
     for recipe in meta["recipes"]:
         kind = _class_of(Transform, recipe["kind"], meta["providers"], registry)
-        transform = kind.model_validate(decode(recipe["fields"], arrays))
+        fields = {"tokenizer": tokenizer} if kind is Tokens else decode(recipe["fields"], arrays)
+        transform = kind.model_validate(fields)
         feature = transform.of(*(features[at] for at in recipe["inputs"]))
         features.append(feature.named(recipe["name"]) if recipe["name"] else feature)
     ledger = {name.removeprefix("ledger."): column for name, column in arrays.items()}
@@ -103,6 +109,7 @@ def _restore(meta: dict[str, Any], arrays: dict[str, np.ndarray], registry: Regi
         **{key: meta[key] for key in _PLAIN},
         **parts,
         family=family.model_validate(decode(meta.get("family_fields", {}), arrays)),
+        tokenizer=tokenizer,
         labels=tuple(decode(meta["labels"], arrays)),
         terms=tuple(
             Term(_named(features[t["recipe"]], t["name"]), **{k: t[k] for k in _OF_TERMS if k in t})

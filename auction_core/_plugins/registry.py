@@ -15,6 +15,7 @@ from auction_core._api.final import FinalFit
 from auction_core._api.learner import Learner
 from auction_core._api.plugin import Bidder, Expert, Featurizer
 from auction_core._api.reader import Reader
+from auction_core._api.tokenizer import Tokenizer
 from auction_core._api.view import unknown
 from auction_core._plugins.discovery import Package, discover
 
@@ -24,6 +25,7 @@ ROLES: dict[str, type[Component]] = {
     "learner": Learner,
     "bidder": Bidder,
     "reader": Reader,
+    "tokenizer": Tokenizer,
     "family": Family,
     "final fit": FinalFit,
     "transform": Transform,

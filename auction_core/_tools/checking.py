@@ -39,6 +39,7 @@ def check_file(
         plan = Auction(config, dictionary=dictionary, settings=settings)._plan
         section = plan.config.data
         options = AnyOptions(**section.model_dump(include=set(AnyOptions.model_fields)))
+        options._tokenizer = plan.tokenizer
         found = survey(path, options, tagged=_READS_TAGS.get(plan.config.task, False))
         for key in _COLUMN_KEYS:
             for name in (

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict
 from typing import Any
 
 import numpy as np
@@ -23,7 +22,10 @@ def unpack_words(packed: np.ndarray) -> list[str]:
 
 
 def describe_tokenizer(tokenizer: Tokenizer) -> dict[str, Any]:
-    return {"version": tokenizer.version, **asdict(tokenizer)}
+    return {
+        "version": tokenizer.version,
+        **tokenizer.model_dump(include={"lowercase", "fold_digits"}),
+    }
 
 
 def restore_tokenizer(description: dict[str, Any]) -> Tokenizer:

@@ -13,6 +13,7 @@ from auction_core._formats.text.alignment import Offsets, utf16_offsets
 from auction_core._formats.text.corpus import Corpus, starts_of
 from auction_core._formats.text.schemes import Span, to_spans
 from auction_core._formats.text.source import TaggedFile
+from auction_core._formats.text.splitting import sentences_of
 
 ENTITIES, KEPT_ENTITIES, TAGS = "entities", "input_entities", "predicted_tags"
 
@@ -34,7 +35,7 @@ class Passage:
     def of_text(
         cls, line: int, record: dict[str, Any], text: str, tokenizer: Tokenizer
     ) -> "Passage":
-        sentences = tokenizer.sentences(text)
+        sentences = sentences_of(text, tokenizer)
         offsets = list(chain.from_iterable(sentences))
         starts = starts_of([len(sentence) for sentence in sentences]).tolist()
         tokens = [text[start:end] for start, end in offsets]

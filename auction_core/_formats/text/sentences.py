@@ -1,32 +1,17 @@
 """Lists of tokens: from a table's cells, and from a labelled file without its labels."""
 
 from collections.abc import Iterator
-from itertools import chain, pairwise
-from typing import Any
+from itertools import pairwise
 
 from auction_core._api.tokenizer import Tokenizer
 from auction_core._formats.opening import PathLike, display_name
 from auction_core._formats.options import GridOptions, TagOptions
-from auction_core._formats.tables.kinds import as_text
 from auction_core._formats.tables.reading import find_column, read_table
 from auction_core._formats.text.columns import ColumnFile
 from auction_core._formats.text.readers import choose_reader
 from auction_core._formats.text.source import TaggedFile
+from auction_core._formats.text.splitting import Splitter
 from auction_core._formats.text.tagged import CHUNK_TOKENS, chunks_of
-
-
-class Splitter(dict[str, list[str]]):
-    """The tokeniser, with a memory: a run of characters splits the same wherever it stands."""
-
-    def __missing__(self, run: str) -> list[str]:
-        self[run] = tokens = Tokenizer().tokens(run)
-        return tokens
-
-    def tokens(self, text: Any) -> list[str]:
-        """A list counts as tokens already, and a missing text as an empty one."""
-        if isinstance(text, list):
-            return list(map(as_text, text))
-        return list(chain.from_iterable(map(self.__getitem__, as_text(text).split())))
 
 
 def read_sentences(
@@ -43,6 +28,7 @@ def read_sentences(
         )
         return
     source = TaggedFile(path, TagOptions(encoding=encoding), False)
+    source.tokenizer = Tokenizer()  # The rule that dictionaries are built with.
     reader = choose_reader(source)
     for corpus in chunks_of(
         source, ColumnFile() if reader.kind == "text" else reader, CHUNK_TOKENS

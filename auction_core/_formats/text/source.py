@@ -3,12 +3,11 @@
 import warnings
 from collections import Counter
 from collections.abc import Callable
-from functools import cached_property
 
 import numpy as np
 
 from auction_core._api.errors import AuctionWarning
-from auction_core._api.tokenizer import Tokenizer
+from auction_core._api.tokenizer import WebTokenizer
 from auction_core._formats.opening import PathLike
 from auction_core._formats.options import AnyOptions, TagOptions
 from auction_core._formats.problems import counted
@@ -30,11 +29,8 @@ class TaggedFile(DataFile):
         widened._readers = options._readers
         super().__init__(path, widened)
         self.labelled = labelled
+        self.tokenizer = options._tokenizer or WebTokenizer()
         self._tallies: Counter[tuple[str, str]] = Counter()
-
-    @cached_property
-    def tokenizer(self) -> Tokenizer:
-        return Tokenizer()
 
     def first_lines(self) -> list[str]:
         """The lines of `head` that are not blank, without their padding."""

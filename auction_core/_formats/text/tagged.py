@@ -7,6 +7,7 @@ from pydantic import ValidationError
 
 from auction_core._api.errors import ConfigError, DataError
 from auction_core._api.reader import Reader
+from auction_core._api.tokenizer import Tokenizer
 from auction_core._formats.opening import PathLike
 from auction_core._formats.options import Scheme, TagOptions
 from auction_core._formats.problems import counted, note_detected
@@ -29,17 +30,20 @@ def read_conll(
     tag_names: Sequence[str] | None = None,
     misaligned: Literal["error", "expand", "drop"] = "error",
     offsets: Literal["characters", "utf16"] | None = None,
+    tokenizer: Tokenizer | None = None,
 ) -> Corpus:
     """Read tagged text in any of its formats. A file with no tags gives `tags=None`.
 
-    The options are those of the YAML `data` section, which docs/formats.md describes.
+    The options are those of the YAML `data` section, which docs/formats.md describes. Raw text
+    is split by `tokenizer`, or else by `Tokenizer()`.
     """
-    given = {name: value for name, value in locals().items() if name != "path"}
+    given = {name: value for name, value in locals().items() if name not in ("path", "tokenizer")}
     try:
         options = TagOptions.model_validate(given)
     except ValidationError as error:
         first = error.errors()[0]
         raise ConfigError(f"{first['loc'][0]}={first['input']!r}: {first['msg']}") from None
+    options._tokenizer = tokenizer or Tokenizer()
     return read_tagged(path, options, labelled=None)
 
 

@@ -8,10 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from auction_core._api.errors import AuctionWarning, DataError
+from auction_core._api.tokenizer import Tokenizer
 from auction_core._formats.opening import format_suffix, read_lines
 from auction_core._formats.options import GridOptions
 from auction_core._formats.tables.reading import SUFFIXES, find_column, read_table
-from auction_core._formats.text.sentences import Splitter
+from auction_core._formats.text.splitting import Splitter
 from auction_core._model.next_word import NORMAL
 from auction_core._tasks.rows.marks import INDEX, TOKENS, Mark
 from auction_core._tasks.rows.readers import is_table
@@ -27,9 +28,11 @@ def is_raw(data: Any, options: GridOptions) -> bool:
     return (options.format or SUFFIXES.get(format_suffix(data), "text")) == "text"
 
 
-def token_lines(data: Any, options: GridOptions, most: int | None = None) -> list[list[str]]:
+def token_lines(
+    data: Any, options: GridOptions, tokenizer: Tokenizer, most: int | None = None
+) -> list[list[str]]:
     """The tokens of each line or text, up to about `most` in all."""
-    lines, count, split = [], 0, Splitter().tokens
+    lines, count, split = [], 0, Splitter(tokenizer).tokens
     for text in _texts(data, options):
         if most is not None and count >= most:
             message = f"only the first {count:,} tokens are used; raise model.max_tokens for more"

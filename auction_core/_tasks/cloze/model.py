@@ -12,7 +12,8 @@ from auction_core._api.errors import DataError
 from auction_core._formats.options import GridOptions
 from auction_core._formats.problems import quote_all
 from auction_core._formats.tables.reading import Columns
-from auction_core._model.next_word import NORMAL, NextWord
+from auction_core._formats.text.splitting import Splitter
+from auction_core._model.next_word import NextWord
 from auction_core._report.contents import Assessment
 from auction_core._tasks.cloze import blanks
 from auction_core._tasks.cloze.config import ClozeConfig
@@ -35,14 +36,15 @@ class ClozeModel(TextModel):
         check_count(count)
         if not isinstance(text, str):
             raise DataError(f"expected a string of raw text, not a {type(text).__name__}")
-        model, tokens = self._next_word, NORMAL.tokens(_TRAILING_BLANK.sub("", text))
+        model = self._next_word
+        tokens = Splitter(self._record.tokenizer).tokens(_TRAILING_BLANK.sub("", text))
         chances = model.probabilities(model.triples([[*tokens[-2:], ""]])[-1:, :2])[0]
         best = np.argsort(-chances, kind="stable")[:count]
         return [(model.words[at], float(chances[at])) for at in best]
 
     @cached_property
     def _rows(self) -> MarkedRows:
-        return MarkedRows(self._schema, self.labels, blanks.BLANK)
+        return MarkedRows(self._schema, self.labels, blanks.BLANK, self._record.tokenizer)
 
     def _load(self, data: Any, options: GridOptions | None = None) -> Columns:
         options = options or self._read_options()
@@ -53,12 +55,12 @@ class ClozeModel(TextModel):
     def _evaluate(self, data: Any, options: GridOptions) -> dict[str, float]:
         """Each occurrence of a choice is blanked in turn. `next_top1` and `next_top5` score
         `suggest` at up to 10,000 evenly spaced tokens."""
-        lines = blanks.token_lines(data, options)
+        lines = blanks.token_lines(data, options, self._record.tokenizer)
         scores = super()._evaluate(self._examples(lines), self._read_options())
         return scores | self._suggestion_scores(lines)
 
     def _assess(self, data: Any, options: GridOptions) -> Assessment:
-        lines = blanks.token_lines(data, options)
+        lines = blanks.token_lines(data, options, self._record.tokenizer)
         found = super()._assess(self._examples(lines), self._read_options())
         return replace(found, scores={**found.scores, **self._suggestion_scores(lines)})
 

@@ -31,7 +31,7 @@ from auction_core._tasks.rows.texts import LABEL
 
 def train(data: Any, selector: Selector[ClozeConfig]) -> Record:
     config = selector.plan.config
-    lines = blanks.token_lines(data, config.data, config.model.max_tokens)
+    lines = blanks.token_lines(data, config.data, selector.plan.tokenizer, config.model.max_tokens)
     training = _training_of(lines, config, selector.plan.family)
     record, proceeds = fit_texts(training, selector, needed=(TOKENS, INDEX), dtype=np.float32)
     states_of = partial(_states_of, proceeds.groups.get(config.model.states or "", ()))

@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from auction_core._api.plugin import Group
+from auction_core._config.schema import Tokenized
 from auction_core._tasks.rows.config import Names, ResponseOptions, RowConfig, TableData
 
 
@@ -25,7 +26,7 @@ class BlendOptions(ResponseOptions):
     """The final fit's penalty on the terms that are not a classifier's scores."""
 
 
-class DocumentConfig(RowConfig):
+class DocumentConfig(Tokenized, RowConfig):
     data: DocumentData = DocumentData()
     model: BlendOptions = BlendOptions()
 

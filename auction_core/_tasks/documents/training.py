@@ -47,7 +47,7 @@ def fit_texts(
     """
     selector.plan = trimmed(selector.plan)
     config, response = selector.plan.config, training.response
-    columns = texts.tokenized(training.columns, split)
+    columns = texts.tokenized(training.columns, split, selector.plan.tokenizer)
     if split and not any(any(columns[name]) for name in split):
         raise DataError(f"there is nothing to learn: every text in {quote_all(split)} is empty")
     table = Table(columns, hidden=training.hidden)
@@ -58,4 +58,4 @@ def fit_texts(
     used = {*columns_used(record.features), *needed}
     record = replace(record, schema=schema_of(training, used, config.data.weight, split))
     record = profiled(record, response, proceeds.fit.evaluator)
-    return record.on_raw_columns(dict.fromkeys(split, Tokens())), proceeds
+    return record.on_raw_columns(dict.fromkeys(split, Tokens(tokenizer=record.tokenizer))), proceeds

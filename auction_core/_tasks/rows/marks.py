@@ -7,11 +7,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from auction_core._api.errors import DataError
+from auction_core._api.tokenizer import Tokenizer
 from auction_core._formats.problems import quote
 from auction_core._formats.tables.grid import name_key, object_array
 from auction_core._formats.tables.kinds import as_text
 from auction_core._formats.tables.reading import Columns
-from auction_core._formats.text.sentences import Splitter
+from auction_core._formats.text.splitting import Splitter
 from auction_core._tasks.rows.texts import TEXT
 
 TOKENS, INDEX = "tokens", "index"
@@ -27,7 +28,7 @@ class Mark(NamedTuple):
 WORD = Mark(re.compile(r"\[\[\s*([^\[\]\s][^\[\]]*)\]\]"), "word in double brackets, as [[line]]")
 
 
-def marked(columns: Columns, mark: Mark) -> Columns:
+def marked(columns: Columns, mark: Mark, tokenizer: Tokenizer) -> Columns:
     """The columns with `tokens` and `index` checked, or made from `text`."""
     names = {name_key(name): name for name in columns}
     problems, lines = columns.grid.problems, columns.grid.lines
@@ -35,7 +36,7 @@ def marked(columns: Columns, mark: Mark) -> Columns:
         given = zip(columns[names[TOKENS]].tolist(), columns[names[INDEX]].tolist(), strict=True)
         places = [_given(*pair) for pair in given]
     elif TEXT in names:
-        splitter = Splitter()
+        splitter = Splitter(tokenizer)
         places = [_found(as_text(text), mark, splitter) for text in columns[names[TEXT]].tolist()]
     else:
         raise DataError(

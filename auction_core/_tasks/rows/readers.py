@@ -9,6 +9,7 @@ import numpy as np
 
 from auction_core._api.errors import DataError
 from auction_core._api.table import Table
+from auction_core._api.tokenizer import Tokenizer
 from auction_core._formats.options import GridOptions
 from auction_core._formats.problems import quote_all
 from auction_core._formats.tables.reading import Columns, find_column
@@ -73,12 +74,13 @@ class MarkedRows(Rows):
     """Its data has `tokens` and `index`, or texts that each have one mark."""
 
     mark: Mark
+    tokenizer: Tokenizer
 
     def columns(self, data: Any, options: GridOptions) -> Columns:
         return inputs.load(data, options, {TEXT: "text", **self._kinds()})
 
     def table(self, columns: Any) -> Table:
-        return super().table(self._found(marked(columns, self.mark)))
+        return super().table(self._found(marked(columns, self.mark, self.tokenizer)))
 
     def named(self, values: Any) -> dict[str, Any]:
         return {TEXT: sized(values)}

@@ -7,19 +7,22 @@ from typing import Any
 import numpy as np
 
 from auction_core._api.errors import DataError
+from auction_core._api.tokenizer import Tokenizer
 from auction_core._formats.problems import quote_all
 from auction_core._formats.tables.grid import name_key, object_array
 from auction_core._formats.tables.reading import find_column
-from auction_core._formats.text.sentences import Splitter
+from auction_core._formats.text.splitting import Splitter
 
 TEXT, LABEL = "text", "label"
 _PROSE_TOKENS = 4
 _SAMPLE_ROWS = 200
 
 
-def tokenized(columns: Mapping[str, Any], names: Iterable[str]) -> dict[str, Any]:
+def tokenized(
+    columns: Mapping[str, Any], names: Iterable[str], tokenizer: Tokenizer | None = None
+) -> dict[str, Any]:
     """The columns, with lists of tokens in each of `names` that is among them."""
-    split = Splitter().tokens
+    split = Splitter(tokenizer).tokens
     lists = {n: object_array(list(map(split, columns[n].tolist()))) for n in names if n in columns}
     return {**columns, **lists}
 

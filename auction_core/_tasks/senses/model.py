@@ -15,4 +15,4 @@ class SenseModel(TextModel):
 
     @cached_property
     def _rows(self) -> MarkedRows:
-        return MarkedRows(self._schema, self.labels, WORD)
+        return MarkedRows(self._schema, self.labels, WORD, self._record.tokenizer)

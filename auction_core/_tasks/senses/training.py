@@ -15,7 +15,7 @@ from auction_core._tasks.senses.config import SenseConfig
 
 def train(data: Any, selector: Selector[SenseConfig]) -> Record:
     options = selector.plan.config.data
-    columns = marked(inputs.load(data, options), WORD)
+    columns = marked(inputs.load(data, options), WORD, selector.plan.tokenizer)
     training = inputs.read_training(columns, LABEL, options, selector.plan.family)
     places = [name for name in training.columns if name_key(name) in (TEXT, INDEX)]
     training = replace(training, hidden=training.hidden.union(places))

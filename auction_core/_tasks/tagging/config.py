@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from auction_core._api.plugin import Group
-from auction_core._config.schema import Config, Data
+from auction_core._config.schema import Config, Data, Tokenized
 from auction_core._engine.rules import Section
 from auction_core._formats.options import TagOptions
 
@@ -42,6 +42,6 @@ class ChainOptions(Section):
     recall. The probabilities of entities are not changed."""
 
 
-class TaggingConfig(Config):
+class TaggingConfig(Tokenized, Config):
     data: TaggingData = TaggingData()
     model: ChainOptions = ChainOptions()

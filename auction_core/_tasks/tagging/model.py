@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 
 from auction_core._api.errors import DataError
-from auction_core._api.tokenizer import Tokenizer
 from auction_core._formats.options import TagOptions
 from auction_core._formats.text.corpus import Corpus, starts_of
 from auction_core._formats.text.predictions import predict_file
+from auction_core._formats.text.splitting import sentences_of
 from auction_core._formats.text.unlabelled import scorable
 from auction_core._report.contents import Assessment
 from auction_core._tasks.model import Model
@@ -74,7 +74,7 @@ class TaggingModel(Model):
         """The entities of raw text, taken as one document. With plain labels, every token."""
         if not isinstance(text, str):
             raise DataError(f"expected a string of raw text, not a {type(text).__name__}")
-        sentences = Tokenizer().sentences(text)
+        sentences = sentences_of(text, self._record.tokenizer)
         offsets = [token for sentence in sentences for token in sentence]
         corpus = Corpus(
             tokens=[unicodedata.normalize("NFC", text[start:end]) for start, end in offsets],
@@ -97,7 +97,9 @@ class TaggingModel(Model):
 
     def _read_options(self, settings: Mapping[str, Any] | None = None) -> Any:
         prefer = "spans" if self._decoder.tagset.spans else "labels"
-        return super()._read_options({"data.prefer": prefer, **(settings or {})})
+        options = super()._read_options({"data.prefer": prefer, **(settings or {})})
+        options._tokenizer = self._record.tokenizer
+        return options
 
     def _assess(self, data: Any, options: TagOptions) -> Assessment:
         corpus = inputs.as_corpus(data, options, labelled=True)
