@@ -33,9 +33,12 @@ def text_of(sentence):
 
 def rows(row, above="", top=""):
     """A writer of a token on each line, from a function of its number, word and tag."""
-    return lambda sentences: top + "".join(
-        above + "".join(row(n, *pair) + "\n" for n, pair in enumerate(sentence, 1)) + "\n"
-        for sentence in sentences
+    return lambda sentences: (
+        top
+        + "".join(
+            above + "".join(row(n, *pair) + "\n" for n, pair in enumerate(sentence, 1)) + "\n"
+            for sentence in sentences
+        )
     )
 
 
@@ -128,7 +131,7 @@ def kaggle(number, sentence):
 
 COLUMNS = {
     "plain.conll": rows(lambda n, w, t: f"{w} {t}"),
-    "aligned.conll": rows(lambda n, w, t: f" {w:9} X\t{t} ", " \t\n"),
+    "aligned.conll": rows(lambda n, w, t: f" {w:9} X  {t} ", " \t\n"),
     "wide-mark.conll": rows(lambda n, w, t: f"{w} {t}", "-DOCSTART- -X- -X- O\n\n"),
     "bare-mark.conll": rows(lambda n, w, t: f"{w}\tX\t{t}", "-DOCSTART- (1 EU)\n"),
     "odd-mark.conll": rows(lambda n, w, t: f"{w} {t}", "-DOCSTART- -X-\n"),
@@ -169,7 +172,9 @@ TABLES = {
     "gaps.csv": table([["Token", "Label"]], lambda n, s: [*s, ["", ""]], delimiter=";"),
     "no-header.csv": table([], lambda n, s: [*s, []]),
     "pandas.csv": table([["tokens", "ner_tags"]], lambda n, s: [token_list(s).values()]),
-    "studio.csv": table([["text", "label"]], lambda n, s: [[text_of(s)[0], json.dumps(regions(s))]]),
+    "studio.csv": table(
+        [["text", "label"]], lambda n, s: [[text_of(s)[0], json.dumps(regions(s))]]
+    ),
 }
 FILES = COLUMNS | LINES | RECORDS | TABLES
 
@@ -178,5 +183,7 @@ def predicted(path, tags=None, **options):
     """Write predictions beside the file: these tags, or else B-X for every token."""
     out = path.with_name(f"out-{path.name}")
     options = TagOptions(**{"prefer": "spans"} | options)
-    predict_file(path, options, out, lambda c: (tags or ["B-X"] * len(c.tokens), None))
+    predict_file(
+        path, options, out, lambda c: (tags or ["B-X"] * len(c.tokens), [0.5] * len(c.tokens))
+    )
     return out

@@ -15,8 +15,29 @@ from auction_core._formats.text.tagged import read_tagged
 
 pytestmark = pytest.mark.filterwarnings("ignore::auction_core.AuctionWarning")
 
-WORDS = [*"a Zoë Zoe\u0308 東 😀 1.10 007 NA null _ \" ' , ; # <b> a/b".split(), "9" * 20]
-PIECES = [*"\n\n\t\t  |/,;#*()[]_-\\\"=0", "", "", "-DOCSTART-", "9" * 30, "null", "{}", "é", "\r"]
+WORDS = [
+    *[
+        "a",
+        "Zoë",
+        "Zoë",
+        "東",
+        "😀",
+        "1.10",
+        "007",
+        "NA",
+        "null",
+        "_",
+        '"',
+        "'",
+        ",",
+        ";",
+        "#",
+        "<b>",
+        "a/b",
+    ],
+    "9" * 20,
+]
+PIECES = [*'\n\n\t\t  |/,;#*()[]_-\\"=0', "", "", "-DOCSTART-", "9" * 30, "null", "{}", "é", "\r"]
 TAGS = [tag for sentence in SENTENCES for _, tag in sentence]
 
 

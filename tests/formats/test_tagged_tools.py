@@ -56,7 +56,10 @@ def test_brat(write, ending):
         corpus = read(path)
         assert (len(corpus.tokens), corpus.spans()) == (9, [(2, 4, "PER"), (5, 6, "LOC")])
     first, second = map(json.loads, predicted(folder).read_text().splitlines())
-    assert (first["other_annotations"], second["file"]) == (["R1\tIn Arg1:T1 Arg2:T2"], "later/b.txt")
+    assert (first["other_annotations"], second["file"]) == (
+        ["R1\tIn Arg1:T1 Arg2:T2"],
+        "later/b.txt",
+    )
     write("brat/a.ann", "T1\tPER 0 2;15 19\tHi left\n")
     with pytest.raises(DataError, match=r"a\.txt: the PER span .* in separate pieces"):
         read(folder)
@@ -88,7 +91,9 @@ def test_hugging_face_parquet(tmp_path):
 
 def test_label_studio_takes_the_truth_and_leaves_out_what_is_not_done(write):
     def annotation(label, **more):
-        return {"result": [{"value": {"start": 3, "end": 6, "text": "Ann", "labels": [label]}}]} | more
+        return {
+            "result": [{"value": {"start": 3, "end": 6, "text": "Ann", "labels": [label]}}]
+        } | more
 
     done = [annotation("PER", ground_truth=True), annotation("ORG")]
     tasks = [{"data": {"text": "😀 Ann"}, "annotations": done}, {"data": {"text": "Bo"}}]
@@ -133,7 +138,13 @@ def test_predictions_are_never_taken_for_gold_in_silence(jsonl, write):
     [
         ("a.jsonl", '{"tokens": ["a", "b", "c", "d"], "ner": ["U-X", "-", null, "O"]}', "B-X O"),
         ("a.conll", "a B-X\nb _\nc -\nd O\n", "B-X O"),
-        ("a.conllu", "".join(f"{n}\t{w}\t_\t{t}" + "\t_" * 6 + "\n" for n, w, t in ["1aN", "2b_", "3c_", "4dV"]), "N V"),
+        (
+            "a.conllu",
+            "".join(
+                f"{n}\t{w}\t_\t{t}" + "\t_" * 6 + "\n" for n, w, t in ["1aN", "2b_", "3c_", "4dV"]
+            ),
+            "N V",
+        ),
     ],
 )
 def test_unlabelled_tokens(write, name, text, labelled):

@@ -53,6 +53,6 @@ def appears_tagged(source: TaggedFile) -> bool:
 def _has_tokens_under_a_header(rows: list[str]) -> bool:
     names = next(filter(None, map(layout.header_names, rows[:6])), [])
     lasts = [re.split("[\t,;]", row)[-1].strip('"') for row in rows[1:]]
-    return bool(
-        layout.named("tag", names) and (layout.named("sentence", names) or span_labels(lasts))
-    )
+    has_lists = bool(lasts) and all(last.endswith("]") for last in lasts)
+    is_text = layout.named("sentence", names) or span_labels(lasts) or has_lists
+    return bool(layout.named("tag", names) and is_text)

@@ -17,7 +17,6 @@ from auction_core._formats.text.records import Numbered, Record
 from auction_core._formats.text.source import TaggedFile
 
 _ARRAY = re.compile(r'\s*\[\s*(\{\s*"|\[\s*")')
-_TASK = re.compile(r'\s*\{.*"data"\s*:\s*\{')
 
 
 class LabelStudio(Reader):
@@ -28,10 +27,7 @@ class LabelStudio(Reader):
     def recognizes(self, source: Any) -> bool:
         rows = source.first_lines()
         start = "".join(row[:100] for row in rows[:3])
-        is_task = bool(
-            rows and _TASK.match(rows[0]) and '"text":' not in rows[0].split('"data"')[0]
-        )
-        return bool(_ARRAY.match(start)) or rows[:1] == ["{"] or (is_task and _lacks_text(rows[0]))
+        return bool(_ARRAY.match(start)) or rows[:1] == ["{"] or _has_a_task_on_each_line(source)
 
     def texts(self, source: Any) -> Iterator[Any]:
         items, source.size = _items(source), None
@@ -41,9 +37,10 @@ class LabelStudio(Reader):
             yield replace(corpus, _origin=_ArrayOrigin(corpus._origin, items))
 
 
-def _lacks_text(line: str) -> bool:
+def _has_a_task_on_each_line(source: TaggedFile) -> bool:
+    line = "".join(source.first_lines()[:1])
     try:
-        return _is_task(parse_json(line))
+        return '"data"' in line and _is_task(parse_json(line))
     except ValueError:
         return False
 
@@ -53,7 +50,7 @@ def _is_task(item: Any) -> bool:
 
 
 def _items(source: TaggedFile) -> list[Any]:
-    if _lacks_text("".join(source.first_lines()[:1])):  # A task on each line.
+    if _has_a_task_on_each_line(source):
         return [record for _, record in read_records(source.lines(), source.problems)]
     try:
         value = parse_json("\n".join(source.lines()))

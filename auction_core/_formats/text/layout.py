@@ -54,7 +54,7 @@ def word_column(columns: Columns, starts: np.ndarray) -> str:
 def numbered_starts(numbers: Sequence[str]) -> np.ndarray:
     """Where sentences start, from a column that numbers either them or the tokens in each."""
     steps = np.diff([int(n) if n.isdecimal() and len(n) < 19 else 0 for n in numbers])
-    numbers_sentences = 2 * np.count_nonzero(steps) < len(steps)
+    numbers_sentences = (steps >= 0).all() and not steps.all()
     return np.append(0, np.flatnonzero(steps != 0 if numbers_sentences else steps <= 0) + 1)
 
 

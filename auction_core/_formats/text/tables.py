@@ -138,7 +138,7 @@ def _word(columns: dict[str, list[str]], source: TaggedFile) -> str:
         return names[number - 1]
     if found := layout.named("word", names) or [name for name in names if name_key(name) == "text"]:
         return found[0]
-    if source.options.header == 0:
+    if names[0] == "column_1":  # The file has no header.
         return layout.word_column(columns, np.zeros(1, np.int64))
     raise DataError(
         f"{source.name} has no column of words, tokens or texts among {quote_all(names)}; "

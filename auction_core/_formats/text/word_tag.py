@@ -8,6 +8,7 @@ from auction_core._api.errors import DataError
 from auction_core._api.reader import Reader
 from auction_core._formats.jsonlines import looks_like_json
 from auction_core._formats.problems import quote
+from auction_core._formats.text.lines import ColumnOrigin
 from auction_core._formats.text.passages import Passage, batches, join
 from auction_core._formats.text.source import TaggedFile
 
@@ -39,14 +40,22 @@ class WordTag(Reader):
         # A word may hold the separator, so only what every item has counts as a field.
         counts = [item.count(separator) for row in rows for item in row.split()]
         fields = min(filter(None, counts), default=1)
-        for batch in batches(_sentences(source, separator, fields), source.size):
+        label = {str(k): k for k in range(2, fields + 2)}.get(
+            source.options.label or str(fields + 1), 0
+        )
+        if not label and source.labelled is not False:
+            raise DataError(
+                f"{source.name}: data.label must number a field, from 2 to {fields + 1}"
+            )
+        for batch in batches(_sentences(source, separator, fields, label), source.size):
             corpus = join(batch, source)
-            columns = {
-                str(k + 1): [item[k] for passage in batch for item in passage.record["items"]]
-                for k in range(1, fields + (source.labelled is False))
-            }
-            # With no origin it is written as columns, the gold tag before the predicted.
-            yield replace(corpus, columns=columns, _origin=None)
+            items = [item for passage in batch for item in passage.record["items"]]
+            others = [k for k in range(1, fields + 1) if corpus.tags is None or k + 1 != label]
+            columns = {str(k + 1): [item[k] for item in items] for k in others}
+            # Written back as a column file, since a reader could not tell a second tag from a word.
+            lines = [line for p in batch for line in [*map("\t".join, p.record["items"]), ""]]
+            rows = [row for row, line in enumerate(lines) if line]
+            yield replace(corpus, columns=columns, _origin=ColumnOrigin(lines, rows, "\t"))
 
 
 def _separator(rows: list[str]) -> str:
@@ -54,10 +63,7 @@ def _separator(rows: list[str]) -> str:
     return max(_SEPARATORS, key=lambda separator: sum(separator in item[1:] for item in items))
 
 
-def _sentences(source: TaggedFile, separator: str, fields: int) -> Iterator[Passage]:
-    label = source.options.label or str(fields + 1)
-    if source.labelled is not False and label not in map(str, range(2, fields + 2)):
-        raise DataError(f"{source.name} has no field {label} for data.label; the word is 1")
+def _sentences(source: TaggedFile, separator: str, fields: int, label: int) -> Iterator[Passage]:
     for number, line in enumerate(source.lines(), 1):
         items = [
             item.rsplit(separator, fields) for item in line.replace("\t", " ").split(" ") if item
@@ -66,5 +72,5 @@ def _sentences(source: TaggedFile, separator: str, fields: int) -> Iterator[Pass
             found = quote(separator.join(bad[0]))
             source.problem(number, f"{found} is not a word and its tag, joined by {separator}")
         elif items:
-            tags = None if source.labelled is False else [item[int(label) - 1] for item in items]
+            tags = None if source.labelled is False else [item[label - 1] for item in items]
             yield Passage(number, {"items": items}, [item[0] for item in items], [0], tags=tags)
