@@ -17,10 +17,10 @@ def looks_like_json(line: str) -> bool:
     return _OBJECT_START.match(line) is not None
 
 
-def parse_json(text: str) -> Any:
+def parse_json(text: str, fractions: type = float) -> Any:
     """The value of a JSON text. Raises ValueError with the cause."""
     try:
-        value = json.loads(text, object_pairs_hook=_without_repeats)
+        value = json.loads(text, object_pairs_hook=_without_repeats, parse_float=fractions)
     except RecursionError:
         raise ValueError(_TOO_DEEP) from None
     if text.count("[") + text.count("{") > limits.JSON_DEPTH:
@@ -49,22 +49,24 @@ def _check_depth(value: Any) -> None:
         raise ValueError(_TOO_DEEP)
 
 
-def read_records(lines: Iterable[str], problems: Problems) -> Iterator[tuple[int, dict[str, Any]]]:
+def read_records(
+    lines: Iterable[str], problems: Problems, fractions: type = float
+) -> Iterator[tuple[int, dict[str, Any]]]:
     """Yield each line's number and object. Empty lines are skipped and bad ones reported."""
     for number, line in enumerate(lines, 1):
         if line.strip():
             try:
-                yield number, _record(line)
+                yield number, _record(line, fractions)
             except ValueError as error:
                 problems.add(number, str(error))
                 if line.strip() in ("[", "{"):
                     problems.raise_any()  # Indented JSON: every later line would fail as well.
 
 
-def _record(line: str) -> dict[str, Any]:
+def _record(line: str, fractions: type) -> dict[str, Any]:
     hint = "JSON Lines has one whole object on each line"
     try:
-        value = parse_json(line)
+        value = parse_json(line, fractions)
         if _SURROGATE_ESCAPE.search(line):
             to_line(value).encode()
     except json.JSONDecodeError as error:

@@ -84,7 +84,9 @@ def test_hugging_face_parquet(tmp_path):
     info = {"info": {"features": {"ner_tags": {"feature": {"names": names}}}}}
     frame.write_parquet(path := tmp_path / "a.parquet", metadata={"huggingface": json.dumps(info)})
     assert read(path).tags == TAGS
-    out = pl.read_parquet(predicted(path, TAGS))
+    written = predicted(path, TAGS)
+    assert read(written).tags == TAGS
+    out = pl.read_parquet(written)
     assert out.drop("predicted_tags").equals(frame)
     assert out["predicted_tags"].to_list() == [token_list(s)["ner_tags"] for s in SENTENCES]
 

@@ -10,6 +10,7 @@ from auction_core._api.errors import DataError
 from auction_core._api.reader import Reader
 from auction_core._formats.jsonlines import parse_json, read_records, to_line
 from auction_core._formats.problems import quote
+from auction_core._formats.tables.spelling import as_json
 from auction_core._formats.text.annotations import RecordParser
 from auction_core._formats.text.corpus import Corpus
 from auction_core._formats.text.passages import ENTITIES, PassageOrigin
@@ -51,9 +52,11 @@ def _is_task(item: Any) -> bool:
 
 def _items(source: TaggedFile) -> list[Any]:
     if _has_a_task_on_each_line(source):
-        return [record for _, record in read_records(source.lines(), source.problems)]
+        return [
+            record for _, record in read_records(source.lines(), source.problems, source.fractions)
+        ]
     try:
-        value = parse_json("\n".join(source.lines()))
+        value = parse_json("\n".join(source.lines()), source.fractions)
         to_line(value).encode()
     except json.JSONDecodeError as error:
         cause = f"not JSON at column {error.colno} ({error.msg})"
@@ -148,7 +151,7 @@ class _ArrayOrigin:
                 record = task | {
                     "predictions": [*(earlier if isinstance(earlier, list) else ()), prediction]
                 }
-            lines.append(to_line(record).rstrip("\n"))
+            lines.append(as_json(record))
         return "[\n" + ",\n".join(lines) + "\n]\n"
 
 

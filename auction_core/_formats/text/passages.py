@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from auction_core._api.tokenizer import Tokenizer
-from auction_core._formats.jsonlines import to_line
+from auction_core._formats.tables.spelling import as_json
 from auction_core._formats.text.alignment import Offsets, utf16_offsets
 from auction_core._formats.text.corpus import Corpus, starts_of
 from auction_core._formats.text.schemes import Span, to_spans
@@ -90,7 +90,8 @@ class PassageOrigin:
     def render(
         self, corpus: Corpus, tags: Sequence[str], probabilities: Sequence[float] | None
     ) -> str:
-        return "".join(map(to_line, self.records(corpus, tags, probabilities)))
+        records = self.records(corpus, tags, probabilities)
+        return "".join(as_json(record) + "\n" for record in records)
 
     def records(
         self, corpus: Corpus, tags: Sequence[str], probabilities: Sequence[float] | None

@@ -75,7 +75,8 @@ def read_chunks(reader: Reader, source: TaggedFile) -> Iterator[Corpus]:
             raise DataError(f"{source.name}: the format text holds no tags; {hint}")
         yield from RecordParser(source).chunks(raw_texts(source))
     elif reader.kind == JsonLines.kind:
-        yield from RecordParser(source).chunks(read_records(source.lines(), source.problems))
+        records = read_records(source.lines(), source.problems, source.fractions)
+        yield from RecordParser(source).chunks(records)
     elif reads(reader, "texts"):
         with source.blaming(reader):
             items = iter(reader.texts(source))

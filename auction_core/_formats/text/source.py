@@ -12,6 +12,7 @@ from auction_core._formats.opening import PathLike
 from auction_core._formats.options import AnyOptions, TagOptions
 from auction_core._formats.problems import counted
 from auction_core._formats.source import DataFile
+from auction_core._formats.tables.numerals import Numeral
 from auction_core._formats.text.corpus import Corpus, checked
 
 
@@ -29,6 +30,8 @@ class TaggedFile(DataFile):
         widened._readers = options._readers
         super().__init__(path, widened)
         self.labelled = labelled
+        self.fractions = Numeral if labelled is False else float
+        """The type of JSON's fractions. What is written back must keep its digits."""
         self.tokenizer = options._tokenizer or WebTokenizer()
         self._tallies: Counter[tuple[str, str]] = Counter()
 

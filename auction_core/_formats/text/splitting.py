@@ -6,7 +6,7 @@ from typing import Any
 from auction_core._api.errors import PluginError, plugin_fault
 from auction_core._api.tokenizer import Span, Tokenizer, WebTokenizer
 from auction_core._formats.problems import quote
-from auction_core._formats.tables.kinds import as_text
+from auction_core._formats.tables.cells import as_text
 
 _BUILT_IN = (Tokenizer, WebTokenizer)
 

@@ -1,7 +1,6 @@
 """Tagged text in any table: a token in each row as on Kaggle, or a record as on Hugging Face."""
 
 import ast
-import io
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -10,12 +9,14 @@ from typing import Any
 import numpy as np
 
 from auction_core._api.errors import DataError
+from auction_core._api.forks import with_polars
 from auction_core._formats.jsonlines import parse_json
 from auction_core._formats.opening import PathLike
 from auction_core._formats.problems import quote_all
+from auction_core._formats.tables.cells import as_text
 from auction_core._formats.tables.grid import Grid, name_key
-from auction_core._formats.tables.kinds import as_text
-from auction_core._formats.tables.reading import convert, find_column, read_grid
+from auction_core._formats.tables.parquet import Stored
+from auction_core._formats.tables.reading import convert_as_learnt, find_column, read_grid
 from auction_core._formats.tables.writing import write_table
 from auction_core._formats.text import layout
 from auction_core._formats.text.annotations import RecordParser
@@ -55,7 +56,7 @@ def _records(columns: dict[str, list[Any]], grid: Grid, source: TaggedFile) -> I
         for key, column in columns.items()
     }
     rows = (dict(zip(values, row, strict=True)) for row in zip(*values.values(), strict=True))
-    names = class_labels(source) if grid.format == "parquet" else {}
+    names = class_labels(grid.origin) if isinstance(grid.origin, Stored) else {}
     for corpus in RecordParser(source, names).chunks(zip(grid.lines, rows, strict=True)):
         yield replace(corpus, _origin=TableOrigin(grid, source, corpus._origin))
 
@@ -74,16 +75,15 @@ def _parsed(cell: Any) -> Any:
     return cell
 
 
-def class_labels(source: TaggedFile) -> dict[str, list[str]]:
+def class_labels(stored: Stored) -> dict[str, list[str]]:
     """The names of numbered tags, which the datasets library keeps in a Parquet file's metadata."""
     import polars as pl
 
-    path = source.path
-    files = sorted(path.rglob("*.parquet"))[:1] if path.is_dir() else []
-    data = files[0] if files else io.BytesIO(source.contents())
     found = {}
     with suppress(KeyError, TypeError, ValueError, AttributeError, pl.exceptions.PolarsError):
-        features = parse_json(pl.read_parquet_metadata(data)["huggingface"])["info"]["features"]
+        features = parse_json(with_polars(Stored.metadata, stored)["huggingface"])["info"][
+            "features"
+        ]
         for key, feature in features.items():
             match feature:
                 case {"feature": {"names": list(names)}} | [{"names": list(names)}]:
@@ -204,8 +204,7 @@ class TableOrigin:
                 ids = np.searchsorted(corpus.sentence_starts, range(len(tags)), "right")
                 added["sentence"] = self._placed(ids.tolist())
             added[layout.PREDICTED] = self._placed(tags)
-        table = convert(grid, self.source.options, dict.fromkeys(grid.cells, "text"))
-        write_table(table, added, path)
+        write_table(convert_as_learnt(grid, self.source.options, {}), added, path)
 
     def _placed(self, values: Sequence[Any]) -> list[Any]:
         placed = dict(zip(map(int, self.rows), values, strict=True))
