@@ -156,6 +156,10 @@ class WebTokenizer(Tokenizer):
     _knows_the_web: ClassVar[bool] = True
 
 
+# Programs may read these defaults from the class, where pydantic does not leave them.
+Tokenizer.lowercase = Tokenizer.fold_digits = True
+
+
 def _located(tokens: Iterable[str], text: str) -> list[Span]:
     spans, end = [], 0
     for token in tokens:
