@@ -67,7 +67,7 @@ class Family(Component):
         """Masks of the rows whose value is impossible, each with a cause such as "is negative"."""
         return ()
 
-    def arrange(self, labels: tuple[str, ...], name: str, *, numbers: bool) -> list[int]:
+    def arrange(self, labels: tuple[str, ...], name: str) -> list[int]:
         """The positions of the sorted labels, in the order that the classes are to have."""
         return list(range(len(labels)))
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 from unittest import mock
 
@@ -68,11 +69,11 @@ def select(
     else:
         locked, signals = np.split(world.columns, [-SIGNALS], axis=1)
         table = Table({"locked": locked, "signals": signals, "nulls": nulls.T})
-    family, values = _REGISTRY.find(Family, world.family)(), world.response()
-    labels = tuple(range(max(values.max() + 1, 2))) if family.classes else ()
-    response = Response(
-        values=values, labels=labels, weights=world.weights, clusters=world.clusters
-    )
+    family, drawn = _REGISTRY.find(Family, world.family)(), world.response()
+    drawn = drawn if isinstance(drawn, Response) else Response(values=drawn)
+    labels = tuple(range(max(drawn.values.max() + 1, 2))) if family.classes else ()
+    response = replace(drawn, labels=labels, weights=world.weights, clusters=world.clusters)
+    family = family.suited_to(response)
     with _as_if_large(case.rough):
         return selector.select(Dataset(table, family, response, case.dtype))
 

@@ -11,6 +11,8 @@ import numpy as np
 from numpy.random import Generator
 from scipy import signal, special
 
+from auction_core import Response
+
 SIGNALS = 5
 Draw = Callable[[], np.ndarray]
 Nulls = Callable[[int], np.ndarray]
@@ -23,7 +25,7 @@ class World:
     family: str
     columns: np.ndarray
     """Shape (n, q). The last `SIGNALS` columns are for the auction to find; the rest are locked."""
-    response: Draw
+    response: Callable[[], np.ndarray | Response]
     nulls: Nulls
     """Draws so many candidates, as the rows of an array."""
     clusters: np.ndarray | None = None

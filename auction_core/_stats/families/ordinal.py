@@ -1,5 +1,6 @@
 """Ordered grades, by proportional odds."""
 
+from contextlib import suppress
 from typing import Any, ClassVar
 
 import numpy as np
@@ -30,14 +31,17 @@ class Ordinal(Family):
     thresholds: tuple[float, ...] = ()
     """Set by the fit."""
 
-    def arrange(self, labels: tuple[str, ...], name: str, *, numbers: bool) -> list[int]:
+    def arrange(self, labels: tuple[str, ...], name: str) -> list[int]:
         if len(labels) > _MOST_GRADES:
             raise DataError(
                 f"{name!r} has {len(labels):,} grades, over the limit of {_MOST_GRADES}; "
                 "group them, or fit it as a number"
             )
-        if not self.levels and (numbers or labels == ("False", "True")):
-            return list(range(len(labels)))
+        if not self.levels:
+            with suppress(ValueError):
+                values = [0, 1] if labels == ("False", "True") else list(map(float, labels))
+                if len(set(values)) == len(values):
+                    return np.argsort(values).tolist()
         if left := [label for label in labels if label not in self.levels]:
             raise DataError(
                 f"the order of the grades {', '.join(map(repr, left[:12]))} of {name!r} is not "

@@ -33,7 +33,7 @@ def response_of(column: np.ndarray, name: str, family: Family | None) -> tuple[F
     if family.classes:
         labels = _as_labels(distinct)
         _check_classes(labels, len(column), name)
-        order = family.arrange(tuple(map(as_text, labels)), name, numbers=kind == "number")
+        order = family.arrange(tuple(map(as_text, labels)), name)
         codes, labels = np.argsort(order)[codes], tuple(labels[at] for at in order)
         return family, Response(values=codes, labels=labels, name=name)
     if kind == "text":
@@ -44,6 +44,14 @@ def response_of(column: np.ndarray, name: str, family: Family | None) -> tuple[F
     if not given and len(distinct) <= _FEW_VALUES:
         _log.info("if the values of %s are classes, set model.family=multinomial", quote(name))
     return family, Response(values=column, name=name)
+
+
+def in_declared_order(family: Family | None, column: Any) -> Family | None:
+    """An ordered pandas categorical gives its order to a family with `levels`, if it has none."""
+    dtype = getattr(column, "dtype", None)
+    if family and getattr(family, "levels", None) == () and getattr(dtype, "ordered", False):
+        return family.model_copy(update={"levels": tuple(map(as_text, column.dtype.categories))})
+    return family
 
 
 def _look_like_counts(distinct: np.ndarray, column: np.ndarray) -> bool:

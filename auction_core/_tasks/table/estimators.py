@@ -7,8 +7,7 @@ from typing import Any, Self, cast
 import numpy as np
 from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, TransformerMixin
-from sklearn.utils import check_array, check_consistent_length, column_or_1d
-from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils import check_consistent_length, column_or_1d
 from sklearn.utils.validation import check_is_fitted
 
 from auction_core._api.errors import ConfigError, DataError
@@ -22,7 +21,9 @@ from auction_core._stats.families.logistic import Multinomial
 from auction_core._tasks.auction import Auction
 from auction_core._tasks.rows import inputs
 from auction_core._tasks.rows.inputs import Training
-from auction_core._tasks.table import coefficients, matrices, wide
+from auction_core._tasks.rows.response import in_declared_order
+from auction_core._tasks.rows.roles import EVENT
+from auction_core._tasks.table import coefficients, matrices, targets, wide
 from auction_core._tasks.table.config import TableConfig
 from auction_core._tasks.table.model import TableModel
 from auction_core._tasks.table.refit import Refit
@@ -35,6 +36,7 @@ class _AuctionEstimator(BaseEstimator):
         self,
         config: Source = "table",
         *,
+        family: str | None = None,
         alpha: float | None = None,
         max_terms: int | None = None,
         cluster: str | Sequence[str] | None = None,
@@ -43,6 +45,7 @@ class _AuctionEstimator(BaseEstimator):
         random_state: int | np.random.RandomState | None = None,
     ) -> None:
         self.config = config
+        self.family = family
         self.alpha = alpha
         self.max_terms = max_terms
         self.cluster = cluster
@@ -100,6 +103,7 @@ class _AuctionEstimator(BaseEstimator):
         if isinstance(seed, np.random.RandomState):
             seed = seed.randint(2**31)
         own = {
+            "model.family": self.family,
             "auction.alpha": self.alpha,
             "auction.max_terms": self.max_terms,
             "auction.seed": seed,
@@ -128,12 +132,16 @@ class _AuctionEstimator(BaseEstimator):
             raise DataError(
                 f"{type(self).__name__} requires y to be passed, but the target y is None"
             )
-        target = getattr(y, "name", None)
+        names, options = self._names(), config.data
+        if chosen and EVENT in chosen.takes and not options.event:
+            y, events = targets.times_and_events(y)
+            roles = {**roles, EVENT: np.asarray(events)}
+        target, chosen = getattr(y, "name", None), in_declared_order(chosen, y)
         y = column_or_1d(np.asarray(y), warn=True)
         check_consistent_length(X, y, *roles.values())
         column, family = self._response(y)
-        names, options = self._names(), config.data
-        whole = matrices.is_block(X) and not (options.force or options.exclude or options.cluster)
+        named = options.force or options.exclude or options.cluster or options.roles()
+        whole = matrices.is_block(X) and not named
         data = {wide.BLOCK: np.zeros(len(y))} if whole else matrices.split(X, names)
         columns = inputs.load(data, options)
         if whole:
@@ -158,6 +166,7 @@ class AuctionRegressor(RegressorMixin, _AuctionEstimator):
 
     Args:
         config: A preset's name, the path of a YAML file, or a mapping of the same shape.
+        family: `model.family`, such as "poisson". For "cox", y has the time and the event.
         alpha: The bound on the false-discovery ratio. By default the config's, which is 0.05.
         max_terms: Stop after this many acceptances. By default the config's limit.
         cluster: The column of X that marks dependent rows, or two such, in place of `groups`.
@@ -174,8 +183,31 @@ class AuctionRegressor(RegressorMixin, _AuctionEstimator):
         columns = self._columns(X)
         return self.model_.predict(columns)
 
+    def predict_survival(self, X: Any, times: Sequence[float]) -> np.ndarray:
+        """The chance that each row has had no event by each time, shape (n, times)."""
+        columns = self._columns(X)
+        return self.model_.predict_survival(columns, times)
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """R², or for a family that has one, the `d2` or the `concordance` of `evaluate`."""
+        check_is_fitted(self)
+        model, schema = self.model_, self.model_._schema
+        if not model._record.family.takes:
+            return float(super().score(X, y, sample_weight))
+        given = {schema.target: y}
+        if (event := schema.roles.get(EVENT)) and event not in self._names():
+            given[schema.target], given[event] = targets.times_and_events(y)
+        X = matrices.split(matrices.checked(self, X, reset=False), self._names())
+        columns = {name: X[name] for name in {*schema.kinds, *schema.roles.values()} - {*given}}
+        columns |= {name: np.ravel(values) for name, values in given.items()}
+        rows, truth = model._labelled(loaded := model._load(columns))
+        if sample_weight is not None:
+            truth = replace(truth, weights=np.asarray(sample_weight, float)[rows])
+        scores = model._record.family.metrics(model._scores(loaded)[rows], truth)
+        return scores.get("d2", scores.get("concordance", np.nan))
+
     def _response(self, y: np.ndarray) -> tuple[np.ndarray, Family | None]:
-        return _numbers(y), Gaussian()
+        return targets.numbers(y), Gaussian()
 
 
 class AuctionClassifier(ClassifierMixin, _AuctionEstimator):
@@ -195,7 +227,7 @@ class AuctionClassifier(ClassifierMixin, _AuctionEstimator):
         return chances
 
     def _response(self, y: np.ndarray) -> tuple[np.ndarray, Family | None]:
-        column = _labels(y)
+        column = targets.labels(y)
         self.classes_ = np.unique(y)
         return column, Multinomial()
 
@@ -219,20 +251,6 @@ class AuctionFeatures(TransformerMixin, _AuctionEstimator):
 
     def _response(self, y: np.ndarray) -> tuple[np.ndarray, Family | None]:
         if y.dtype.kind in "UTb" or isinstance(y[0], str):
-            return _labels(y), None
+            return targets.labels(y), None
         few = y.dtype.kind in "iu" and len(np.unique(y)) <= _MOST_INTEGER_CLASSES
-        return _numbers(y), Multinomial() if few else None
-
-
-def _numbers(y: np.ndarray) -> np.ndarray:
-    return check_array(y, ensure_2d=False, dtype=np.float64, input_name="y")
-
-
-def _labels(y: np.ndarray) -> np.ndarray:
-    """Numbers as numbers, and other labels as text, which is how a file would give them."""
-    if y.dtype == object and any(label is None or label != label for label in y):
-        raise DataError("y has missing labels; drop those rows")
-    check_classification_targets(_numbers(y) if y.dtype.kind == "f" else y)
-    if y.dtype.kind in "iuf" and np.abs(y).max() < 2**53:
-        return y.astype(float)
-    return np.array([as_text(label) for label in y.tolist()], object)
+        return targets.numbers(y), Multinomial() if few else None

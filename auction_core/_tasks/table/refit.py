@@ -33,5 +33,8 @@ class Refit:
 
 def _marked(summarise: Any, *args: Any, **options: Any) -> Any:
     summary = summarise(*args, **options)
-    summary.add_extra_txt([*filter(None, [summary.extra_txt]), NOT_ADJUSTED])
+    if hasattr(summary, "add_text"):  # statsmodels has two classes of summary.
+        summary.add_text(NOT_ADJUSTED)
+    else:
+        summary.add_extra_txt([*filter(None, [summary.extra_txt]), NOT_ADJUSTED])
     return summary

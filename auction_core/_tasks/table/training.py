@@ -14,6 +14,7 @@ from auction_core._model.record import Record
 from auction_core._tasks.rows import inputs
 from auction_core._tasks.rows.assessment import profiled
 from auction_core._tasks.rows.inputs import Training
+from auction_core._tasks.rows.response import in_declared_order
 from auction_core._tasks.rows.schema import schema_of
 from auction_core._tasks.table import wide
 from auction_core._tasks.table.config import TableConfig
@@ -23,7 +24,10 @@ def train(data: Any, selector: Selector[TableConfig]) -> Record:
     config = selector.plan.config
     if not isinstance(data, Training):
         columns = inputs.load(data, config.data)
-        data = inputs.read_training(columns, list(columns)[-1], config.data, selector.plan.family)
+        last, family = list(columns)[-1], selector.plan.family
+        if hasattr(data, "iloc"):
+            family = in_declared_order(family, data.get(config.data.target or last))
+        data = inputs.read_training(columns, last, config.data, family)
     training = wide.packed(data, config.data.force)
     table, response = Table(training.columns, hidden=training.hidden), training.response
     proceeds = selector.select(Dataset(table, training.family, response))
