@@ -192,7 +192,7 @@ def _combine(terms: Sequence[tuple[Feature, np.ndarray | None]], intercept: np.n
 def _by_block(
     terms: Iterable[tuple[Feature, np.ndarray]], dtype: np.dtype
 ) -> dict[Feature, np.ndarray]:
-    """Undo picks and stacks, adding up the weights that fall on each underlying block."""
+    """Undo picks, stacks and plain sums, adding up the weights on each underlying block."""
     totals: dict[Feature, np.ndarray] = {}
 
     def add(feature: Feature, weights: np.ndarray) -> None:
@@ -200,6 +200,10 @@ def _by_block(
             edges = np.cumsum([part.width for part in feature.inputs])[:-1]
             for part, share in zip(feature.inputs, np.split(weights, edges), strict=True):
                 add(part, share)
+            return
+        if isinstance(inner := feature.transform, Combine) and not inner.intercept.any():
+            for part, own in zip(feature.inputs, inner.weights, strict=True):
+                add(part, weights if own is None else own @ weights)
             return
         picked = isinstance(feature.transform, Pick)
         block = feature.inputs[0] if picked else feature

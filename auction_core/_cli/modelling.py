@@ -29,6 +29,9 @@ def fit(
         str | None, typer.Argument(metavar="[DATA]", help="By default, the config's data.train.")
     ] = None,
     dictionary: Dictionary = None,
+    unlabelled: Annotated[
+        Path | None, typer.Option(metavar="PATH", help="Text to build one more dictionary from.")
+    ] = None,
     target: Target = None,
     cluster: Annotated[
         str | None, typer.Option(metavar="COLUMN", help="Groups of rows that are not independent.")
@@ -44,6 +47,7 @@ def fit(
     from auction_core.files import check_output
 
     settings = settings_from(pairs, target=target, cluster=cluster, encoding=encoding)
+    settings |= {"unlabelled": str(unlabelled)} if unlabelled else {}
     auction = Auction(config, dictionary=dictionary, settings=settings)
     check_output(output, inputs=[data, config, *auction.files])
     if checkpoint is not None and checkpoint.resolve() == output.resolve():

@@ -77,10 +77,14 @@ def make_plan(
         raise document.error(("task",), unknown("task", task, tasks))
     config = validate(config_type(task), document.data, document, ())
     _check_format(config, document, registry)
-    builder = _Builder(document, registry, config.dictionary)
+    shared = {"dictionary": config.dictionary, "unlabelled": config.unlabelled}
+    builder = _Builder(document, registry, shared)
     featurizers: dict[str, Featurizer] = {}
     for name, use in config.features.items():
         featurizers[name] = builder.build(Featurizer, use, ("features", name), featurizers)
+    if config.unlabelled and not any(hasattr(item, "unlabelled") for item in featurizers.values()):
+        cause = "no featurizer of this config learns from unlabelled text; add `more_states`"
+        raise document.error(("unlabelled",), cause)
     entrants = [
         Entrant(
             name,
@@ -126,7 +130,7 @@ def _check_format(config: Config, document: Document, registry: Registry) -> Non
 class _Builder:
     document: Document
     registry: Registry
-    dictionary: Path | None
+    shared: Mapping[str, Path | None]
 
     def build(self, base: type[C], use: Use, keys: Keys, groups: Collection[str]) -> C:
         try:
@@ -141,8 +145,9 @@ class _Builder:
             for name, value in use.options.items()
         }
         built = validate(component, options, self.document, (*keys, "options"))
-        if self.dictionary and getattr(built, "dictionary", self.dictionary) is None:
-            built = built.model_copy(update={"dictionary": self.dictionary})
+        for key, path in self.shared.items():
+            if path and getattr(built, key, path) is None:
+                built = built.model_copy(update={key: path})
         _check_groups(built, self.document, (*keys, "options"), groups)
         return built
 

@@ -66,6 +66,8 @@ class Config(Section):
     """What kind of data the model reads, and what it predicts."""
     dictionary: Path | None = None
     """The default for every featurizer that has a `dictionary` option."""
+    unlabelled: Path | None = None
+    """A file or a folder of text: the default for every featurizer with an `unlabelled` option."""
     data: Data = Data()
     auction: Procedure = Procedure.model_validate({})
     features: dict[str, Use] = Field(default_factory=dict)

@@ -15,6 +15,7 @@ from auction_core._stats.designs import Design, Stored, design_of
 from auction_core._stats.ridge import fit_ridge
 
 _WIDEST_EXACT = 1024
+_LARGEST_STEP = 4.0
 
 
 class Ridge(Learner):
@@ -29,7 +30,8 @@ class Ridge(Learner):
     """The penalty on the scaled columns. By default, the one that makes the rows likeliest."""
 
     def fit(self, lesson: Lesson) -> Penalised:
-        shares = lesson.weights.sum(axis=1, dtype=float)
+        residuals, working = _bounded(lesson)
+        shares = working.sum(axis=1, dtype=float)
         inputs = [_scaled(value, shares / shares.sum()) for value in lesson._values]
         # Dense inputs are often correlated, so they make one part, with one penalty.
         full = [at for at, item in enumerate(inputs) if item.centre is not None]
@@ -37,7 +39,7 @@ class Ridge(Learner):
         parts = [_side_by_side([inputs[at].value for at in own]) for own in members]
         pairs = zip(parts, members, strict=True)
         exact = [own is full and part.width <= _WIDEST_EXACT for part, own in pairs]
-        found, penalties = fit_ridge(parts, exact, lesson.residuals, lesson.weights, self.penalty)
+        found, penalties = fit_ridge(parts, exact, residuals, working, self.penalty)
         dtype, weights, penalty = lesson.scores.dtype, {}, {}
         intercept = np.zeros(lesson.scores.shape[1])
         for own, block, strength in zip(members, found, penalties, strict=True):
@@ -53,6 +55,18 @@ class Ridge(Learner):
             intercept=intercept.astype(dtype),
             penalty=tuple(penalty[at] for at in order),
         )
+
+
+def _bounded(lesson: Lesson) -> tuple[np.ndarray, np.ndarray]:
+    """The working residuals and weights, with the same product, but no log odds far off.
+
+    A confident mistake has a huge residual and no weight. A rare column would chase it, and the
+    likeliest penalty would be none.
+    """
+    if not lesson.family.classes:
+        return lesson.residuals, lesson.weights
+    excess = np.maximum(np.abs(lesson.residuals) / _LARGEST_STEP, 1)
+    return lesson.residuals / excess, lesson.weights * excess
 
 
 @dataclass(frozen=True)

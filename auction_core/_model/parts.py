@@ -36,5 +36,3 @@ class Chain(Part):
     labels: tuple[str, ...]
     spans: bool
     transitions: np.ndarray
-    fell_back: bool = False
-    """No candidate passed, and the background stands in for the terms."""

@@ -39,7 +39,6 @@ def describe(record: Record) -> dict[str, Any]:
             for term, weights in zip(record.terms, record.weights, strict=True)
         ],
         "background_columns": sum(feature.width for feature, _ in record.background),
-        "fell_back": bool(record.chain and record.chain.fell_back),
         "untested": untested(record),
         "plugins": record.plugins,
     }

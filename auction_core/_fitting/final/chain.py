@@ -1,16 +1,15 @@
 """The final fit of a tagger: a linear chain over the terms."""
 
-import warnings
 from collections.abc import Sequence
 
 import numpy as np
 from pydantic import InstanceOf
 
-from auction_core._api.errors import AuctionWarning
 from auction_core._api.feature import Feature, Pick
 from auction_core._api.final import Coefficients, FinalFit, Selection
 from auction_core._api.progress import progress
 from auction_core._fitting.final.layout import Layout
+from auction_core._fitting.final.pooled import closed, opened
 from auction_core._model.parts import Chain
 from auction_core._stats.chain_fit import Sentences, Weights, fit_chain
 from auction_core._stats.chain_prior import Prior
@@ -28,30 +27,24 @@ class ChainFit(FinalFit):
     classes: np.ndarray
     """For each state, the auction's class."""
     background: tuple[str, ...]
-    fallback: tuple[str, ...]
     epochs: int
     dropout: float
     ridge: float
     seed: int
 
     def fit(self, selection: Selection) -> Coefficients:
-        terms = [term.feature for term in selection.terms]
-        fell_back = bool(self.fallback) and not (terms or self.background)
-        if fell_back:
-            message = "falling back on an untested model of the groups in model.fallback"
-            warnings.warn(f"{message}, which carries no promise", AuctionWarning, stacklevel=2)
-        names = self.fallback if fell_back else self.background
-        offered = (item for name in names for item in selection._groups[name])
-        background = [item for item in dict.fromkeys(offered) if item not in terms]
-        features = [*terms, *background]
-        start = [*selection.start.weights, *(np.zeros((item.width, 1)) for item in background)]
+        start, intercept = opened(selection)
+        offered = (item for name in self.background for item in selection._groups[name])
+        background = [item for item in dict.fromkeys(offered) if item not in start]
+        start |= {item: np.zeros((item.width, 1)) for item in background}
+        features = list(start)
         with progress("Chain", total=1) as advance:
             layout = Layout(selection._evaluator, features, set(filter(_is_steady, features)))
             fitted, _ = fit_chain(
                 layout.design,
                 self.sentences,
                 Prior(layout.design, _groups_of(features)[layout.owners], self.ridge),
-                self._start(layout, start, selection.start.intercept),
+                self._start(layout, list(start.values()), intercept),
                 epochs=self.epochs,
                 dropout=self.dropout,
                 rng=np.random.default_rng([self.seed, 2]),
@@ -59,15 +52,17 @@ class ChainFit(FinalFit):
             )
         thick, thin = np.split(fitted.columns, [layout.design.width])
         weights, intercept = layout.unpack(thick, thin, fitted.intercept)
+        found = dict(zip(features, weights, strict=True))
+        terms, weights = closed(selection.terms, found)
         return Coefficients(
             intercept=intercept,
-            weights=weights[: len(terms)],
-            background=list(zip(background, weights[len(terms) :], strict=True)),
+            weights=weights,
+            terms=terms,
+            background=[(item, found[item]) for item in background],
             _chain=Chain(
                 labels=self.labels,
                 spans=self.spans,
                 transitions=fitted.transitions,
-                fell_back=fell_back,
             ),
         )
 

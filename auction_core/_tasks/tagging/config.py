@@ -27,8 +27,6 @@ class ChainOptions(Section):
     """The share of the training text that is also learnt in lower case or in capitals."""
     background: tuple[Group, ...] = ()
     """Groups that join the final fit whole, with no test and no promise."""
-    fallback: tuple[Group, ...] = ()
-    """Groups that make an untested model if nothing passes a test and there is no background."""
     epochs: int = Field(default=10, ge=1)
     """Passes over the data. Small data gets more."""
     dropout: float = Field(default=0.2, ge=0, lt=1)

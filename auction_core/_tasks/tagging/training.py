@@ -60,7 +60,6 @@ def train(data: Any, selector: Selector[TaggingConfig]) -> Record:
         ),
         classes=tagset.class_of_each(path),
         background=options.background,
-        fallback=options.fallback,
         epochs=options.epochs,
         dropout=options.dropout,
         ridge=options.ridge,
