@@ -35,6 +35,7 @@ if TYPE_CHECKING:
     from auction_core._fitting.ridge import Ridge
     from auction_core._tasks.auction import Auction
     from auction_core._tasks.model import Model
+    from auction_core._tasks.scores import Scores
     from auction_core._tasks.table.estimators import (
         AuctionClassifier,
         AuctionFeatures,
@@ -66,6 +67,7 @@ else:
             "Reader": "_api.reader",
             "Response": "_api.response",
             "Ridge": "_fitting.ridge",
+            "Scores": "_tasks.scores",
             "Selection": "_api.final",
             "Sql": "_api.sql",
             "Source": "_api.reader",
@@ -103,6 +105,7 @@ __all__ = [
     "Reader",
     "Response",
     "Ridge",
+    "Scores",
     "Selection",
     "Source",
     "Sql",

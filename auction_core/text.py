@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from auction_core._tasks.documents.similarity import DocumentIndex
     from auction_core._tasks.rows.explanation import Explanation
     from auction_core._tasks.senses.estimator import SenseClassifier
-    from auction_core._tasks.tagging.model import Entity
+    from auction_core._tasks.tagging.raw import Entity
     from auction_core._tasks.tagging.tagger import Tagger
 else:
     __getattr__, __dir__ = _lazy_names(
@@ -26,7 +26,7 @@ else:
             "DocumentClassifier": "_tasks.documents.estimators",
             "DocumentIndex": "_tasks.documents.similarity",
             "DocumentRegressor": "_tasks.documents.estimators",
-            "Entity": "_tasks.tagging.model",
+            "Entity": "_tasks.tagging.raw",
             "Explanation": "_tasks.rows.explanation",
             "Scorer": "_fitting.scorer",
             "SenseClassifier": "_tasks.senses.estimator",

@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from auction_core import ConfigError, PluginError
+from auction_core._cli import improving
 from auction_core._cli.options import (
     DataFile,
     Dictionary,
@@ -24,7 +25,9 @@ _INTERRUPTED_STATUS = 130
 
 def fit(
     config: Annotated[str, typer.Option(metavar="PRESET_OR_YAML", help="A preset or a YAML file.")],
-    output: Annotated[Path, typer.Option("--output", "-o", metavar="MODEL", help="Where to save.")],
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", metavar="MODEL", help="Where to save.")
+    ] = None,
     data: Annotated[
         str | None, typer.Argument(metavar="[DATA]", help="By default, the config's data.train.")
     ] = None,
@@ -39,6 +42,9 @@ def fit(
     checkpoint: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Save the run here, and resume from it.")
     ] = None,
+    folds: Annotated[
+        int | None, typer.Option(metavar="K", help="First print scores from K-fold validation.")
+    ] = None,
     encoding: Encoding = None,
     pairs: Settings = None,
 ) -> None:
@@ -46,12 +52,23 @@ def fit(
     from auction_core import Auction
     from auction_core.files import check_output
 
+    if output is None and folds is None:
+        raise typer.BadParameter("say where to save the model", param_hint="'--output' / '-o'")
     settings = settings_from(pairs, target=target, cluster=cluster, encoding=encoding)
     settings |= {"unlabelled": str(unlabelled)} if unlabelled else {}
     auction = Auction(config, dictionary=dictionary, settings=settings)
-    check_output(output, inputs=[data, config, *auction.files])
-    if checkpoint is not None and checkpoint.resolve() == output.resolve():
-        raise ConfigError("the checkpoint and the model need different paths")
+    if output is not None:
+        check_output(output, inputs=[data, config, *auction.files])
+        if checkpoint is not None and checkpoint.resolve() == output.resolve():
+            raise ConfigError("the checkpoint and the model need different paths")
+        if folds and data and (data == "-" or Path(data).is_fifo()):
+            raise ConfigError(
+                "--folds with -o reads the data twice, so it needs a file, not a pipe"
+            )
+    if folds is not None:
+        print(improving.folds_table(auction.cross_validate(data, folds=folds)), flush=True)
+    if output is None:
+        return
     try:
         model = auction.fit(data, checkpoint=checkpoint)
     except PluginError as error:
@@ -86,15 +103,21 @@ def evaluate(
     model: ModelFile,
     data: DataFile,
     as_json: Json = False,
+    errors: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="List the mistakes in this table.")
+    ] = None,
     encoding: Encoding = None,
     pairs: Settings = None,
 ) -> None:
     """Score a model on labelled data."""
     from auction_core import Model
+    from auction_core.files import check_output
 
-    scores = Model.load(model).evaluate(data, settings=settings_from(pairs, encoding=encoding))
-    lines = [f"{name:<16}{score:.4f}" for name, score in scores.items()]
-    print(json.dumps(scores) if as_json else "\n".join(lines))
+    if errors is not None:
+        check_output(errors, inputs=[model])
+    settings = settings_from(pairs, encoding=encoding)
+    scores = Model.load(model).evaluate(data, settings=settings, errors=errors)
+    print(json.dumps(scores) if as_json else improving.scores_table(scores))
 
 
 def show(model: ModelFile, as_json: Json = False) -> None:

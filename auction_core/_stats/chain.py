@@ -128,6 +128,12 @@ def loss_and_gradients(
     return loss, by_score, by_step
 
 
+def marginals(scores: np.ndarray, bounds: np.ndarray, transitions: np.ndarray) -> np.ndarray:
+    """P(y_t = k), shape (n, K)."""
+    forward, backward, _, _ = _sweep(scores, bounds, np.exp(transitions))
+    return np.clip(forward * backward, 0, 1)
+
+
 def run_probabilities(
     scores: np.ndarray,
     bounds: np.ndarray,

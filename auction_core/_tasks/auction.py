@@ -1,11 +1,12 @@
 """The Python entry point: a checked config that can be fitted to data."""
 
+import logging
 import os
 import tempfile
 from collections.abc import Iterable, Mapping
 from copy import deepcopy
 from pathlib import Path
-from typing import Any, Protocol, Self, runtime_checkable
+from typing import TYPE_CHECKING, Any, Protocol, Self, runtime_checkable
 
 from threadpoolctl import threadpool_limits
 
@@ -17,7 +18,11 @@ from auction_core._formats.opening import PathLike
 from auction_core._formats.output import check_output
 from auction_core._plugins.registry import Registry
 from auction_core._tasks.catalog import TASKS, model_type, trainer
+from auction_core._tasks.folds import splits
 from auction_core._tasks.model import Model
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 @runtime_checkable
@@ -96,11 +101,7 @@ class Auction:
         the auction and returns the model so far. If a plugin fails, the PluginError has that
         model as its `model`.
         """
-        config = self._plan.config
-        data = config.data.train if data is None else data
-        if data is None:
-            raise ConfigError("there is no training data: name a file, or set data.train")
-        data = Path(data) if isinstance(data, str | os.PathLike) else data
+        config, data = self._plan.config, self._training(data)
         if checkpoint is not None:
             inputs = [data if isinstance(data, Path) else None, *self.files]
             check_output(checkpoint, inputs=inputs)
@@ -111,3 +112,24 @@ class Auction:
             selector.fault.model = model
             raise selector.fault
         return model
+
+    def cross_validate(self, data: Any = None, *, folds: int = 5) -> "pd.DataFrame":
+        """A row of scores for each fold, from a whole auction on the other folds.
+
+        A document, or a cluster of rows, is never split between folds.
+        """
+        import pandas as pd
+
+        rows = {}
+        for fold, (rest, own) in enumerate(splits(self._training(data), self._plan, folds)):
+            logging.getLogger("auction").info("fold %d of %d", fold + 1, folds)
+            if (model := self.fit(rest)).stopped == "interrupted":
+                raise KeyboardInterrupt
+            rows[fold + 1] = dict(model.evaluate(own))
+        return pd.DataFrame.from_dict(rows, "index").rename_axis("fold")
+
+    def _training(self, data: Any) -> Any:
+        data = self._plan.config.data.train if data is None else data
+        if data is None:
+            raise ConfigError("there is no training data: name a file, or set data.train")
+        return Path(data) if isinstance(data, str | os.PathLike) else data

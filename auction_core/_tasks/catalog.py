@@ -24,3 +24,9 @@ def model_type(task: str) -> Any:
 def trainer(task: str) -> Any:
     """The function that fits a Record to data in memory, or to the file at a Path."""
     return import_module(f"auction_core._tasks.{TASKS[task][0]}.training").train
+
+
+def cutter(task: str) -> Any:
+    """The function that cuts the task's labelled data into folds."""
+    folder = task if task in ("cloze", "tagging") else "rows"
+    return import_module(f"auction_core._tasks.{folder}.folds").cut

@@ -5,13 +5,14 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
-from auction_core._api.errors import AuctionError, DataError
+from auction_core._api.errors import AuctionError, ConfigError, DataError
 from auction_core._config.plan import read_options
 from auction_core._config.schema import Config
 from auction_core._formats.options import FileOptions
 from auction_core._formats.output import check_output
+from auction_core._formats.tables.writing import write_columns
 from auction_core._model import summary
 from auction_core._model.predictor import Predictor
 from auction_core._model.record import Record
@@ -19,6 +20,8 @@ from auction_core._model.storage import load_record, save_record
 from auction_core._plugins.registry import Registry
 from auction_core._report.contents import Assessment, Contents
 from auction_core._tasks.catalog import TASKS, model_type
+from auction_core._tasks.picking import Prospect, pick, write_picked
+from auction_core._tasks.scores import Scores
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -66,7 +69,8 @@ class Model(ABC):
         `settings` says how to read it, with dotted keys such as `data.encoding`.
         """
         check_output(output, inputs=[path])
-        self._predict_file(os.fspath(path), self._read_options(settings), os.fspath(output))
+        model, options = self._with(settings)
+        model._predict_file(os.fspath(path), options, os.fspath(output))
 
     def explain_file(
         self,
@@ -77,7 +81,8 @@ class Model(ABC):
     ) -> None:
         """Write what lies behind each prediction for a file, as `auction explain` does."""
         check_output(output, inputs=[path])
-        self._explain_file(os.fspath(path), self._read_options(settings), os.fspath(output))
+        model, options = self._with(settings)
+        model._explain_file(os.fspath(path), options, os.fspath(output))
 
     def to_sql(
         self, *, table: str = "data", dialect: str = "duckdb", keep: Sequence[str] = ()
@@ -91,9 +96,48 @@ class Model(ABC):
         keep = [keep] if isinstance(keep, str) else keep
         return to_sql(self._record, table=table, dialect=dialect, keep=keep)
 
-    def evaluate(self, data: Any, *, settings: Mapping[str, Any] | None = None) -> dict[str, float]:
-        """Score the model on labelled data in memory, or on the file at a path."""
-        return self._evaluate(data, self._read_options(settings))
+    def evaluate(
+        self,
+        data: Any,
+        *,
+        settings: Mapping[str, Any] | None = None,
+        errors: str | os.PathLike[str] | None = None,
+    ) -> Scores:
+        """Score the model on labelled data in memory, or on the file at a path.
+
+        The mistakes are written to `errors`, as a table in the format of its suffix.
+        """
+        model, options = self._with(settings)
+        if errors is not None:
+            check_output(errors, inputs=[_path_of(data)])
+        found = model._evaluate(data, options)
+        scores = found if isinstance(found, Scores) else Scores(found)
+        if errors is not None:
+            write_columns(scores._mistakes(), errors)
+        return scores
+
+    def select(
+        self,
+        data: Any,
+        count: int,
+        *,
+        output: str | os.PathLike[str] | None = None,
+        settings: Mapping[str, Any] | None = None,
+    ) -> list[dict[str, Any]]:
+        """The `count` unlabelled texts most worth labelling next, the best first.
+
+        Each has its `text`, the model's guess as `label`, and its `index` among the texts. They are
+        written to `output` for doccano, or for Label Studio if its name ends in `.json`.
+        """
+        if count < 1:
+            raise ConfigError(f"the number of texts must be at least 1, not {count}")
+        if output is not None:
+            check_output(output, inputs=[_path_of(data)])
+        model, options = self._with(settings)
+        picked = pick(model._prospects(data, options), count)
+        if output is not None:
+            write_picked(picked, output)
+        return picked
 
     def describe(self) -> dict[str, Any]:
         """What `auction show --json` prints."""
@@ -114,7 +158,7 @@ class Model(ABC):
         """Write the HTML page of `auction report`. Labelled `data` adds how well the model does."""
         from auction_core._report import views
 
-        source = Path(data) if isinstance(data, str | os.PathLike) and data != "-" else None
+        source = _path_of(data)
         check_output(path, inputs=[source])
         views.write_report(self._contents(data, settings), path, title, source)
 
@@ -176,6 +220,15 @@ class Model(ABC):
             assessment=None if data is None else self._assess(data, self._read_options(settings)),
         )
 
+    def _prospects(self, data: Any, options: Any) -> Iterable[Prospect]:
+        """What each unlabelled text has to teach the model."""
+        task = self._record.config["task"]
+        raise ConfigError(f"select needs a model that labels texts, and this is a {task} model")
+
+    def _with(self, settings: Mapping[str, Any] | None) -> tuple[Self, Any]:
+        """The model as `settings` would have it predict, and how to read its data."""
+        return self, self._read_options(settings)
+
     def _read_options(self, settings: Mapping[str, Any] | None = None) -> Any:
         """How to read a later file, as an `_options_type`. `settings` has dotted keys."""
         saved = self._record.config["data"]
@@ -185,3 +238,7 @@ class Model(ABC):
     @cached_property
     def _predictor(self) -> Predictor:
         return Predictor(self._record)
+
+
+def _path_of(data: Any) -> Path | None:
+    return Path(data) if isinstance(data, str | os.PathLike) and data != "-" else None

@@ -4,18 +4,20 @@ spaCy imports this module whenever it makes any pipeline, so the rest is importe
 """
 
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from spacy.language import Language
+from spacy.scorer import get_ner_prf
 from spacy.tokens import Doc, Span
-from spacy.util import filter_spans
+from spacy.util import filter_spans, minibatch
 
 from auction_core._api.errors import ConfigError
 
 if TYPE_CHECKING:
+    from auction_core._tasks.tagging.raw import Entity
     from auction_core._tasks.tagging.tagger import Tagger
 
 _FILE = "tagger.model"
@@ -23,39 +25,74 @@ _FILE = "tagger.model"
 
 @Language.factory(
     "auction_ner",
-    default_config={"model": None},
+    default_config={"model": None, "threshold": None, "recall_bias": None, "abstain": None},
     assigns=["doc.ents", "token.ent_iob", "token.ent_type"],
+    default_score_weights={"ents_f": 1.0, "ents_p": 0.0, "ents_r": 0.0, "ents_per_type": None},
 )
-def make_component(nlp: Language, name: str, model: str | None) -> "EntityComponent":
+def make_component(
+    nlp: Language,
+    name: str,
+    model: str | None,
+    threshold: float | None,
+    recall_bias: float | None,
+    abstain: float | None,
+) -> "EntityComponent":
     if not Span.has_extension("auction_probability"):
         Span.set_extension("auction_probability", default=None)
-    return EntityComponent(model)
+    decoding = {"threshold": threshold, "recall_bias": recall_bias, "abstain": abstain}
+    return EntityComponent(model, decoding)
 
 
 class EntityComponent:
-    """Adds a saved tagger's entities to `doc.ents`, around any that are there already."""
+    """Adds a saved tagger's entities to `doc.ents`, around any that are set or blocked."""
 
-    def __init__(self, path: str | None) -> None:
-        self._path = path
+    def __init__(self, path: str | None, decoding: Mapping[str, float | None]) -> None:
+        self._path, self._decoding = path, decoding
 
     @cached_property
     def _tagger(self) -> "Tagger":
         """Read on first use: a saved pipeline has its own copy, and the path may be long gone."""
         if self._path is None:
             raise ConfigError('auction_ner needs a tagger: add it with config={"model": PATH}')
-        return _load(Path(self._path))
+        return _load(Path(self._path)).with_decoding(**self._decoding)
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        """The types of entity. spaCy also asks while it loads a pipeline, before there are any."""
+        if "_tagger" not in vars(self) and not (self._path and Path(self._path).is_file()):
+            return ()
+        return self._tagger.model._decoder.tagset.labels
 
     def __call__(self, doc: Doc) -> Doc:
+        return self._annotated(doc, self._tagger.entities(doc.text))
+
+    def pipe(self, docs: Iterable[Doc], *, batch_size: int = 128) -> Iterator[Doc]:
+        for batch in minibatch(docs, batch_size):
+            yield from map(self._annotated, batch, self._tagger.pipe(doc.text for doc in batch))
+
+    def score(self, examples: Iterable[Any], **_: Any) -> dict[str, Any]:
+        """What spaCy's own recogniser gives `nlp.evaluate`."""
+        return get_ner_prf(examples)
+
+    def _annotated(self, doc: Doc, entities: list["Entity"]) -> Doc:
         # The tagger splits the text as in training, and spans then grow to spaCy's own tokens.
         found: dict[Span, float] = {}
-        for entity in self._tagger.entities(doc.text):
+        for entity in entities:
             span = doc.char_span(entity.start, entity.end, entity.label, alignment_mode="expand")
-            if span and not any(token.ent_type for token in span):
+            if span and not any(token.ent_iob_ in ("B", "I") for token in span):
                 found[span] = entity.probability
-        kept = filter_spans(found)
+        spans, labels = filter_spans(found), self.labels
+        kept = [span for span in spans if span.label_ in labels]
         for span in kept:
             span._.auction_probability = found[span]
-        doc.ents = [*doc.ents, *kept]
+        # A blocked token begins an entity with no type. An abstention is left as missing.
+        taken = {token.i for span in spans for token in span}
+        doc.set_ents(
+            kept,
+            missing=[span for span in spans if span.label_ not in labels],
+            outside=[doc[t.i : t.i + 1] for t in doc if not t.ent_iob and t.i not in taken],
+            default="unmodified",
+        )
         return doc
 
     def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
@@ -63,7 +100,7 @@ class EntityComponent:
         self._tagger.save(Path(path, _FILE))
 
     def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> Self:
-        self._tagger = _load(Path(path, _FILE))
+        self._tagger = _load(Path(path, _FILE)).with_decoding(**self._decoding)
         return self
 
     def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:

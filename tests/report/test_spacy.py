@@ -31,7 +31,9 @@ def test_ents_are_the_taggers_entities(tagger, saved):
     entities = tagger.entities(TEXT)
     assert {"Maria Novak", "Apex Corp", "Paris"} <= {entity.text for entity in entities}
     assert found(doc) == [(e.text, e.label, e.start, e.end) for e in entities]
-    assert [e._.auction_probability for e in doc.ents] == [e.probability for e in entities]
+    assert [e._.auction_probability for e in doc.ents] == pytest.approx(
+        [e.probability for e in entities]
+    )
     assert empty.ents == ()
 
 
@@ -63,3 +65,29 @@ def test_a_model_without_entities_is_refused(tmp_path):
     Auction({"task": "tagging"}).fit(corpus).save(tmp_path / "pos.model")
     with pytest.raises(ConfigError, match="labels single tokens"):
         pipeline(tmp_path / "pos.model")(TEXT)
+
+
+def test_it_has_labels_and_spacys_scores(saved):
+    nlp = pipeline(saved)
+    assert nlp.pipe_labels == {"auction_ner": ["LOC", "ORG", "PER"]}
+    gold = [(start, end, label) for _, label, start, end in found(nlp(TEXT))]
+    example = spacy.training.Example.from_dict(nlp.make_doc(TEXT), {"entities": gold[1:]})
+    scores = nlp.evaluate([example])
+    assert (scores["ents_r"], scores["ents_p"]) == (1, (len(gold) - 1) / len(gold))
+    assert scores["ents_per_type"]["LOC"]["f"] == 1
+
+
+def test_blocked_tokens_stay_blocked_in_a_batch(saved):
+    nlp = pipeline(saved)
+    doc = nlp.make_doc("Maria Novak flew from Paris to Oslo on Monday .")
+    doc.set_ents([], blocked=[doc[4:5]], default="unmodified")
+    (doc,) = nlp.pipe([doc])
+    assert [entity.text for entity in doc.ents] == ["Maria Novak", "Oslo"]
+    assert "".join(token.ent_iob_ for token in doc) == "BIOOBOBOOO"
+
+
+def test_an_abstention_is_a_missing_annotation(saved):
+    nlp = spacy.blank("en")
+    nlp.add_pipe("auction_ner", config={"model": str(saved), "abstain": 1.0})
+    doc = nlp("Washington sued Zorblat .")
+    assert doc.ents == () and doc[0].ent_iob_ == ""

@@ -63,7 +63,7 @@ def test_offsets_index_the_users_own_string(tagger, text):
 def test_a_saved_model_predicts_what_the_live_one_did(tagger, reloaded, documents):
     corpus = corpus_of(documents)
     np.testing.assert_array_equal(
-        reloaded.model._decoder.decode(corpus)[1], tagger.model._decoder.decode(corpus)[1]
+        reloaded.model._decoder.scores(corpus), tagger.model._decoder.scores(corpus)
     )
     assert reloaded.predict(corpus) == tagger.predict(corpus)
 
@@ -71,16 +71,16 @@ def test_a_saved_model_predicts_what_the_live_one_did(tagger, reloaded, document
 @seeded
 @given(DOCUMENTS.filter(bool))
 def test_a_document_scores_the_same_alone_as_in_a_batch(tagger, documents):
-    alone = [tagger.model._decoder.decode(corpus_of([document]))[1] for document in documents]
-    together = tagger.model._decoder.decode(corpus_of(documents))[1]
+    alone = [tagger.model._decoder.scores(corpus_of([document])) for document in documents]
+    together = tagger.model._decoder.scores(corpus_of(documents))
     np.testing.assert_allclose(together, np.concatenate(alone), atol=1e-3)
 
 
 def test_long_input_is_cut_only_between_documents(tagger, monkeypatch):
-    whole = tagger.model._decoder.decode(TEST)[1]
+    whole = tagger.model._decoder.scores(TEST)
     monkeypatch.setattr(tagging, "_CHUNK_TOKENS", 100)
     assert len(tagging._chunks(TEST)) > 5
-    np.testing.assert_allclose(tagger.model._decoder.decode(TEST)[1], whole, atol=1e-3)
+    np.testing.assert_allclose(tagger.model._decoder.scores(TEST), whole, atol=1e-3)
 
 
 @seeded
@@ -157,7 +157,7 @@ def test_a_seed_fixes_the_model_and_a_dictionary_may_be_an_object(tmp_path):
     first, second = (Tagger(dictionary=dictionary, settings=QUICK).fit(train) for _ in range(2))
     assert first.model.ledger.equals(second.model.ledger)
     np.testing.assert_array_equal(
-        first.model._decoder.decode(TEST)[1], second.model._decoder.decode(TEST)[1]
+        first.model._decoder.scores(TEST), second.model._decoder.scores(TEST)
     )
 
 

@@ -11,6 +11,7 @@ from auction_core._api.progress import progress
 from auction_core._fitting.final.layout import Layout
 from auction_core._fitting.final.pooled import closed, opened
 from auction_core._model.parts import Chain
+from auction_core._stats.chain_calibration import calibrated
 from auction_core._stats.chain_fit import Sentences, Weights, fit_chain
 from auction_core._stats.chain_prior import Prior
 
@@ -40,7 +41,7 @@ class ChainFit(FinalFit):
         features = list(start)
         with progress("Chain", total=1) as advance:
             layout = Layout(selection._evaluator, features, set(filter(_is_steady, features)))
-            fitted, _ = fit_chain(
+            fitted, trial = fit_chain(
                 layout.design,
                 self.sentences,
                 Prior(layout.design, _groups_of(features)[layout.owners], self.ridge),
@@ -50,6 +51,7 @@ class ChainFit(FinalFit):
                 rng=np.random.default_rng([self.seed, 2]),
                 advance=advance,
             )
+        fitted = calibrated(fitted, trial, self.sentences.states)
         thick, thin = np.split(fitted.columns, [layout.design.width])
         weights, intercept = layout.unpack(thick, thin, fitted.intercept)
         found = dict(zip(features, weights, strict=True))

@@ -12,6 +12,7 @@ from auction_core._api.errors import DataError
 from auction_core._api.forks import with_polars
 from auction_core._formats.opening import PathLike, format_suffix
 from auction_core._formats.output import atomic_write
+from auction_core._formats.problems import Problems
 from auction_core._formats.tables.cells import kind_of
 from auction_core._formats.tables.dates import coarsest
 from auction_core._formats.tables.grid import Grid, object_array
@@ -61,6 +62,13 @@ def write_table(table: Columns, predictions: Mapping[str, Any], path: PathLike =
             out.write(with_polars(parquet_bytes, grid.origin, lists))
         else:
             _write_typed(table, format, added, out)
+
+
+def write_columns(columns: Mapping[str, Any], path: PathLike) -> None:
+    """Write a table that has no source, as CSV unless the suffix of `path` names a format."""
+    table, rows = Columns(), len(next(iter(columns.values())))
+    table.grid = Grid("csv", {}, range(rows), Problems(os.fspath(path)))
+    write_table(table, columns, path)
 
 
 def new_columns(grid: Grid, predictions: Mapping[str, Any]) -> dict[str, np.ndarray]:

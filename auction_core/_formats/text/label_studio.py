@@ -13,7 +13,7 @@ from auction_core._formats.problems import quote
 from auction_core._formats.tables.spelling import as_json
 from auction_core._formats.text.annotations import RecordParser
 from auction_core._formats.text.corpus import Corpus
-from auction_core._formats.text.passages import ENTITIES, PassageOrigin
+from auction_core._formats.text.passages import ENTITIES, Passage, PassageOrigin
 from auction_core._formats.text.records import Numbered, Record
 from auction_core._formats.text.source import TaggedFile
 
@@ -129,6 +129,10 @@ def _regions(annotation: Record) -> list[Record]:
 class _ArrayOrigin:
     inner: PassageOrigin
     items: list[Any]
+
+    @property
+    def passages(self) -> list[Passage]:
+        return self.inner.passages
 
     def render(
         self, corpus: Corpus, tags: Sequence[str], probabilities: Sequence[float] | None

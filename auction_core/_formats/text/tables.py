@@ -180,6 +180,10 @@ class TableOrigin:
     rows: Sequence[int] | np.ndarray = ()
     numbered: bool = True
 
+    @property
+    def passages(self) -> Any:
+        return self.records and self.records.passages
+
     def render(
         self, corpus: Corpus, tags: Sequence[str], probabilities: Sequence[float] | None
     ) -> str:

@@ -18,7 +18,19 @@ class TaggingData(TagOptions, Data):
     )
 
 
-class ChainOptions(Section):
+class Decoding(Section):
+    """The keys of the `model` section that prediction may change, with no refit."""
+
+    recall_bias: float = Field(default=0.0, allow_inf_nan=False)
+    """Added in decoding to the score of each token inside an entity, to trade precision for
+    recall. The probabilities of entities are not changed."""
+    threshold: float = Field(default=0.0, ge=0, le=1)
+    """Entities with a lower probability are dropped."""
+    abstain: float = Field(default=0.0, ge=0, le=1)
+    """Any answer with a lower probability gets the label `?`, even that a token is no entity."""
+
+
+class ChainOptions(Decoding):
     """The `model` section: the linear chain that is fitted over the accepted terms."""
 
     lowercase: bool = False
@@ -35,9 +47,6 @@ class ChainOptions(Section):
     """The penalty on the squares of an average group's weights. The data sets each group's own."""
     margin: float = Field(default=0.0, ge=0, le=10)
     """In training, the true state must beat the others by this much."""
-    recall_bias: float = 0.0
-    """Added in decoding to the score of each token inside an entity, to trade precision for
-    recall. The probabilities of entities are not changed."""
 
 
 class TaggingConfig(Tokenized, Config):

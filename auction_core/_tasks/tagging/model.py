@@ -1,37 +1,32 @@
 """The tagging model: the auction picks terms token by token, and a linear chain joins them."""
 
-import unicodedata
-from collections.abc import Mapping
-from dataclasses import dataclass
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from functools import cached_property
-from itertools import pairwise
-from typing import Any
+from itertools import chain, pairwise
+from typing import Any, Self
 
 import numpy as np
 
-from auction_core._api.errors import DataError
+from auction_core._api.errors import ConfigError, DataError
+from auction_core._config.document import Document
+from auction_core._config.plan import validate
 from auction_core._formats.options import TagOptions
-from auction_core._formats.text.corpus import Corpus, starts_of
+from auction_core._formats.tables.writing import write_columns
+from auction_core._formats.text.corpus import Corpus
 from auction_core._formats.text.predictions import predict_file
-from auction_core._formats.text.splitting import sentences_of
-from auction_core._formats.text.unlabelled import scorable
+from auction_core._formats.text.tagged import stream_tagged
 from auction_core._report.contents import Assessment
 from auction_core._tasks.model import Model
-from auction_core._tasks.tagging import assessment, inputs, scoring
-from auction_core._tasks.tagging.config import TaggingConfig
-from auction_core._tasks.tagging.decoder import Decoder
-
-
-@dataclass(frozen=True)
-class Entity:
-    """A labelled stretch of raw text, with `text == source[start:end]`."""
-
-    text: str
-    label: str
-    start: int
-    end: int
-    probability: float
-    """The model's probability that exactly these tokens make an entity with this label."""
+from auction_core._tasks.picking import Prospect
+from auction_core._tasks.rows.explanation import Explanation
+from auction_core._tasks.rows.text_model import check_count
+from auction_core._tasks.scores import Scores
+from auction_core._tasks.tagging import assessment, explanation, inputs, raw, scoring, uncertainty
+from auction_core._tasks.tagging.config import Decoding, TaggingConfig
+from auction_core._tasks.tagging.decoder import UNSURE, Decoder
+from auction_core._tasks.tagging.raw import Entity
 
 
 class TaggingModel(Model):
@@ -41,59 +36,96 @@ class TaggingModel(Model):
     def predict(self, data: Any) -> list[list[str]]:
         """IOB2 tags, or plain labels, for each sentence of a Corpus, token lists or a file."""
         corpus = inputs.as_corpus(data, self._read_options(), labelled=False)
-        tags = self._decoder.tagset.to_tags(self._decoder.decode(corpus)[0])
-        return [tags[start:stop] for start, stop in pairwise(inputs.bounds_of(corpus).tolist())]
+        return _by_sentence(self._decoder.tags(corpus), corpus)
 
-    def _evaluate(self, data: Any, options: TagOptions) -> dict[str, float]:
-        corpus = inputs.as_corpus(data, options, labelled=True)
-        if not corpus.tags:
-            raise DataError("there are no tags to score against")
-        states, (path, scores) = self._decoder.tagset, self._decoder.decode(corpus)
-        if states.spans:
-            if corpus.scheme == "plain":
-                raise DataError(
-                    f"the model finds spans, but the tags are labels such as {corpus.tags[0]!r}; "
-                    "choose another column with --set data.label=COLUMN"
-                )
-            gold = corpus.spans()
-            scoring.warn_of_unseen({span.label for span in gold}, states.labels)
-            return scoring.span_scores(
-                gold, scorable(corpus, states.to_spans(path)), corpus.dropped
-            )
-        known = slice(None) if corpus.unlabelled is None else ~corpus.unlabelled
-        given, called = (
-            np.array(t, object)[known].tolist() for t in (corpus.tags, states.to_tags(path))
+    def predict_marginals(self, data: Any) -> list[list[dict[str, float]]]:
+        """For each token of each sentence, the probability of every tag that `predict` uses."""
+        corpus, decoder = (
+            inputs.as_corpus(data, self._read_options(), labelled=False),
+            self._decoder,
         )
-        scoring.warn_of_unseen(given, states.labels)
-        index = {label: at for at, label in enumerate(states.labels)}
-        truth = np.array([index.get(tag, -1) for tag in corpus.tags])
-        chances = self._decoder.probabilities(corpus, scores, np.maximum(truth, 0)) * (truth >= 0)
-        return scoring.tag_scores(given, called, chances[known])
+        names, merge = decoder.tagset.merged()
+        chances = np.minimum(decoder.marginals(corpus, decoder.scores(corpus)) @ merge, 1).tolist()
+        return _by_sentence([dict(zip(names, row, strict=True)) for row in chances], corpus)
 
     def entities(self, text: str) -> list[Entity]:
         """The entities of raw text, taken as one document. With plain labels, every token."""
-        if not isinstance(text, str):
-            raise DataError(f"expected a string of raw text, not a {type(text).__name__}")
-        sentences = sentences_of(text, self._record.tokenizer)
-        offsets = [token for sentence in sentences for token in sentence]
-        corpus = Corpus(
-            tokens=[unicodedata.normalize("NFC", text[start:end]) for start, end in offsets],
-            sentence_starts=starts_of([len(sentence) for sentence in sentences]),
-            document_starts=np.zeros(1, np.int64),
-        )
-        found = []
-        for span, probability in self._decoder.spans(corpus):
-            start, end = offsets[span.start][0], offsets[span.end - 1][1]
-            found.append(Entity(text[start:end], span.label, start, end, probability))
-        return found
+        return raw.entities(self._decoder, [raw.passage_of(text, self._record.tokenizer)])[0]
+
+    def pipe(self, texts: Iterable[str]) -> Iterator[list[Entity]]:
+        """The `entities` of each text in turn. The texts are read and tagged in batches."""
+        batches = raw.batches_of(texts, self._record.tokenizer)
+        return chain.from_iterable(raw.entities(self._decoder, batch) for batch in batches)
+
+    def explain(
+        self, text: str | Iterable[str], index: int, *, count: int | None = 10
+    ) -> Explanation:
+        """The words and the terms behind the tag of one token.
+
+        `index` is a character's offset in raw text, or a token's position in a list of tokens.
+        """
+        check_count(count)
+        if isinstance(text, str):
+            passage = raw.passage_of(text, self._record.tokenizer)
+            corpus, extents = raw.corpus_of([passage]), passage.offsets or []
+        else:
+            corpus = Corpus.from_sentences([text])
+            extents = [(at, at + 1) for at in range(len(corpus.tokens))]
+        token = next((at for at, (start, end) in enumerate(extents) if start <= index < end), None)
+        if token is None:
+            raise DataError(f"the text has no token at index {index}")
+        return explanation.explain_token(self._record, self._decoder, corpus, token, count)
+
+    def _explain_file(self, path: str, options: TagOptions, output: str) -> None:
+        corpus = inputs.as_corpus(path, options, labelled=False)
+        write_columns(explanation.explain_tokens(self._record, self._decoder, corpus), output)
+
+    def _evaluate(self, data: Any, options: TagOptions) -> Scores:
+        return scoring.evaluate(self._decoder, inputs.as_corpus(data, options, labelled=True))
 
     def _predict_file(self, path: str, options: TagOptions, output: str) -> None:
-        predict_file(path, options, output, self._tags_and_chances)
+        predict_file(path, options, output, self._decoder.tags_and_chances)
 
-    def _tags_and_chances(self, corpus: Corpus) -> tuple[list[str], list[float]]:
-        states, scores = self._decoder.decode(corpus)
-        chances = self._decoder.probabilities(corpus, scores, states).tolist()
-        return self._decoder.tagset.to_tags(states), chances
+    def _prospects(self, data: Any, options: TagOptions) -> Iterator[Prospect]:
+        """`data` is a file, a Corpus, raw texts or lists of tokens."""
+        decoder = self._decoding({"abstain": 0})._decoder
+        if isinstance(data, str | os.PathLike):
+            for corpus in stream_tagged(data, options):
+                yield from uncertainty.prospects(decoder, corpus)
+            return
+        data = data if isinstance(data, Corpus) else list(data)
+        if isinstance(data, list) and all(isinstance(text, str) for text in data):
+            for batch in raw.batches_of(data, self._record.tokenizer):
+                yield from uncertainty.prospects(decoder, raw.corpus_of(batch), batch)
+        else:
+            yield from uncertainty.prospects(
+                decoder, inputs.as_corpus(data, options, labelled=False)
+            )
+
+    def _with(self, settings: Mapping[str, Any] | None) -> tuple[Self, Any]:
+        rest = dict(settings or {})
+        keys = [key for key in rest if key.startswith("model.")]
+        changes = {key.removeprefix("model."): rest.pop(key) for key in keys}
+        return self._decoding(changes) if changes else self, self._read_options(rest)
+
+    def _decoding(self, changes: Mapping[str, Any]) -> Self:
+        """The same model with some keys of `Decoding` changed."""
+        document, tagset = Document({}), self._decoder.tagset
+        for key, value in changes.items():
+            document.set(f"model.{key}", value)
+        given = validate(Decoding, changes, document, ("model",))
+        if not tagset.spans and (given.threshold or given.recall_bias):
+            raise ConfigError(
+                "this model labels every token, so a threshold and recall_bias have no meaning; "
+                "use abstain"
+            )
+        if given.abstain and UNSURE in tagset.labels:
+            raise ConfigError(f"this model cannot abstain, as {UNSURE!r} is one of its labels")
+        config = self._record.config
+        options = config["model"] | given.model_dump(exclude_unset=True)
+        twin = type(self)(replace(self._record, config=config | {"model": options}))
+        twin._predictor = self._predictor
+        return twin
 
     def _read_options(self, settings: Mapping[str, Any] | None = None) -> Any:
         prefer = "spans" if self._decoder.tagset.spans else "labels"
@@ -103,8 +135,12 @@ class TaggingModel(Model):
 
     def _assess(self, data: Any, options: TagOptions) -> Assessment:
         corpus = inputs.as_corpus(data, options, labelled=True)
-        return assessment.assess(self._decoder, corpus, self._evaluate(corpus, options))
+        return assessment.assess(self._decoder, corpus, self._evaluate(corpus, options).overall)
 
     @cached_property
     def _decoder(self) -> Decoder:
         return Decoder(self._record, self._predictor)
+
+
+def _by_sentence(values: list[Any], corpus: Corpus) -> list[list[Any]]:
+    return [values[start:stop] for start, stop in pairwise(inputs.bounds_of(corpus).tolist())]

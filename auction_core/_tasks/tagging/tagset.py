@@ -107,6 +107,12 @@ class Tagset:
             tags = [OUTSIDE, *(_tag(part, label) for label in self.labels for part in "BIIB")]
         return np.array(tags, object)[path].tolist()
 
+    def merged(self) -> tuple[list[str], np.ndarray]:
+        """The distinct tags of `to_tags`, and a 0/1 matrix from the states to them."""
+        tags = self.to_tags(np.arange(len(self.names)))
+        distinct = list(dict.fromkeys(tags))
+        return distinct, np.eye(len(distinct))[[distinct.index(tag) for tag in tags]]
+
 
 def _tag(part: str, label: str) -> str:
     return f"{part}-{label}" if label else part

@@ -1,0 +1,34 @@
+"""Softens a tagger's scores until its probabilities hold on sentences that it had not seen."""
+
+import math
+
+import numpy as np
+from scipy.optimize import minimize_scalar
+
+from auction_core._stats.chain import loss_and_gradients
+from auction_core._stats.chain_fit import Trial, Weights
+
+_PRIOR_WEIGHT = 4.0  # on the squared log of the factor, which matters only with few mistakes
+_LOG_RANGE = (-2.0, 0.3)
+
+
+def calibrated(weights: Weights, trial: Trial, states: np.ndarray) -> Weights:
+    """The weights, times the factor under which the held-out sentences' states are likeliest.
+
+    A factor on the scores and the transitions together changes no best path.
+    """
+    if not len(trial.rows):
+        return weights
+    scores, truth, counts = trial.scores, states[trial.rows], np.ones(len(trial.bounds) - 1)
+
+    def loss(log: float) -> float:
+        factor = math.exp(log)
+        steps = factor * trial.transitions
+        fit = loss_and_gradients(factor * scores, trial.bounds, steps, truth, counts)[0]
+        return fit + _PRIOR_WEIGHT * log**2
+
+    best = minimize_scalar(loss, bounds=_LOG_RANGE, method="bounded", options={"xatol": 0.01})
+    factor = math.exp(best.x)
+    return Weights(
+        factor * weights.columns, factor * weights.intercept, factor * weights.transitions
+    )

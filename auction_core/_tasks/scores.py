@@ -1,0 +1,77 @@
+"""What `evaluate` returns."""
+
+from collections import Counter
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+from auction_core._api.errors import ConfigError
+from auction_core._formats.tables.kinds import as_text
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_BY_LABEL = ("precision", "recall", "f1", "support")
+
+
+class Scores(dict[str, float]):
+    """Numbers by name: those of the whole data, then each label's, named like `f1[PER]`."""
+
+    def __init__(
+        self,
+        overall: Mapping[str, float],
+        *,
+        labels: Mapping[Any, Mapping[str, float]] | None = None,
+        errors: Mapping[str, Sequence[Any]] | None = None,
+    ) -> None:
+        self._labels, self._errors = labels or {}, errors
+        self._overall = dict(overall)
+        if self._labels:
+            each = [own["f1"] for own in self._labels.values()]
+            self._overall.setdefault("macro_f1", sum(each) / len(each))
+        super().__init__(self._overall)
+        for label, own in self._labels.items():
+            self.update({f"{name}[{as_text(label)}]": value for name, value in own.items()})
+
+    @property
+    def overall(self) -> dict[str, float]:
+        """The scores of the whole data alone."""
+        return self._overall
+
+    @property
+    def labels(self) -> "pd.DataFrame":
+        """The precision, recall, F1 and support of each label that was given or predicted."""
+        import pandas as pd
+
+        return pd.DataFrame.from_dict(self._labels, "index", columns=_BY_LABEL).rename_axis("label")
+
+    @property
+    def errors(self) -> "pd.DataFrame":
+        """A row for each mistake, as `auction evaluate --errors` writes them."""
+        import pandas as pd
+
+        return pd.DataFrame(self._mistakes())
+
+    def _mistakes(self) -> Mapping[str, Sequence[Any]]:
+        if self._errors is None:
+            raise ConfigError("this kind of model has no list of mistakes")
+        return self._errors
+
+
+def rates(right: int, predicted: int, given: int) -> dict[str, float]:
+    """Precision, recall and F1 from counts. With nothing to divide by, a rate is 0."""
+    return {
+        "precision": right / max(predicted, 1),
+        "recall": right / max(given, 1),
+        "f1": 2 * right / max(predicted + given, 1),
+    }
+
+
+def label_scores(
+    right: Iterable[Hashable], predicted: Iterable[Hashable], given: Iterable[Hashable]
+) -> dict[Any, dict[str, float]]:
+    """The `labels` of Scores, from the label of each right answer, each answer and each truth."""
+    hits, calls, truths = Counter(right), Counter(predicted), Counter(given)
+    return {
+        label: rates(hits[label], calls[label], truths[label]) | {"support": truths[label]}
+        for label in sorted(calls | truths, key=lambda label: (isinstance(label, str), label))
+    }
