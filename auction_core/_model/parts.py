@@ -3,6 +3,8 @@
 import numpy as np
 from pydantic import BaseModel, ConfigDict
 
+from auction_core._formats.tables.learnt import Reading
+
 
 class Part(BaseModel):
     """Its fields may hold whatever a Transform's may. A new field needs a default."""
@@ -21,6 +23,8 @@ class Schema(Part):
     """The levels of each factor, so that a new one can be reported."""
     roles: dict[str, str] = {}
     """The columns that the family takes, by their keys in the config's `data` section."""
+    readings: dict[str, Reading] | None = None
+    """What training showed of a column beyond its kind. The first release kept nothing."""
 
 
 class Estimates(Part):

@@ -108,6 +108,7 @@ class Auction:
         selector = Selector(self._plan, None if checkpoint is None else Path(checkpoint))
         with threadpool_limits(config.auction.threads):
             model = model_type(config.task)(trainer(config.task)(data, selector))
+        model._readers = self._registry.direct_readers()
         if selector.fault:
             selector.fault.model = model
             raise selector.fault

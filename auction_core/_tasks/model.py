@@ -36,18 +36,21 @@ class Model(ABC):
 
     _config_type: ClassVar[type[Config]]
     _options_type: ClassVar[type[FileOptions]]
+    _readers: tuple[type, ...] = ()
 
     def __init__(self, record: Record) -> None:
         self._record = record
 
     @staticmethod
     def load(path: str | os.PathLike[str], *, plugins: Iterable[type] = ()) -> "Model":
-        """Read a saved model. `plugins` supplies Transform classes that no package registers."""
-        record = load_record(path, Registry(plugins))
+        """Read a saved model. `plugins` supplies Transforms and Readers that no package has."""
+        record = load_record(path, registry := Registry(plugins))
         task = record.config.get("task") if isinstance(record.config, dict) else None
         if not isinstance(task, str) or task not in TASKS:
             raise DataError(f"{path} is for the task {task!r}, which this release does not have.")
-        return model_type(task)(record)
+        model = model_type(task)(record)
+        model._readers = registry.direct_readers()
+        return model
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write one self-contained file, with no pickle in it."""
@@ -233,7 +236,9 @@ class Model(ABC):
         """How to read a later file, as an `_options_type`. `settings` has dotted keys."""
         saved = self._record.config["data"]
         lasting = {key: saved[key] for key in _LASTING_OPTIONS if key in saved}
-        return read_options(self._options_type, lasting, settings or {})
+        options = read_options(self._options_type, lasting, settings or {})
+        options._readers = self._readers
+        return options
 
     @cached_property
     def _predictor(self) -> Predictor:

@@ -49,6 +49,8 @@ class Converter:
     def convert(self, name: str, kind: str | None) -> np.ndarray:
         """The column as float64, datetime64, or objects: strings and None, or lists."""
         cells = self.grid.cells[name]
+        if name in self.grid.flaws:
+            self.warn(name, self.grid.flaws[name])
         if cells.dtype.kind == "M":
             if kind in (None, "date"):
                 return self._moments(name, cells)
@@ -68,6 +70,8 @@ class Converter:
         types = set(map(type, values)) - {type(None)}
         if kind in (None, "text") and any(issubclass(t, list | tuple | np.ndarray) for t in types):
             return self._lists(name, values)
+        if list in types:  # doccano puts even one label in a list.
+            values = [v[0] if isinstance(v, list) and len(v) == 1 else v for v in values]
         if kind is None and any(issubclass(t, date) for t in types):
             kind = "date"
         texts = [as_text(value) for value in values]

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Mapping
 from difflib import get_close_matches
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from auction_core._formats.options import GridOptions
 from auction_core._formats.problems import Problems, note_detected, quote, quote_all
 from auction_core._formats.source import DataFile, reads
 from auction_core._formats.tables.cells import kind_of
+from auction_core._formats.tables.columns import Columns
 from auction_core._formats.tables.delimited import read_delimited
 from auction_core._formats.tables.frames import frame_grid, records_grid
 from auction_core._formats.tables.grid import Grid, name_key
@@ -21,18 +23,6 @@ from auction_core._formats.tables.learnt import Reading
 from auction_core._formats.tables.readers import TABLE_READERS, Csv, Folder
 
 SUFFIXES = {suffix: reader.kind for reader in TABLE_READERS for suffix in reader.suffixes}
-
-
-class Columns(dict[str, np.ndarray]):
-    """A table by column name. `grid` has the source's own cells and the line of each row.
-
-    A column is float64 with NaN, datetime64 with NaT, or objects with None: strings, or lists
-    where the source has lists.
-    """
-
-    grid: Grid
-    readings: dict[str, Reading]
-    """How each column was read, for a model to keep."""
 
 
 def read_table(
@@ -44,9 +34,12 @@ def read_table(
     any letter case, takes that spelling and that kind. A name that matches no column is ignored.
     """
     columns = convert(read_grid(DataFile(path, options, kinds or ())), options, kinds)
-    grid = columns.grid
-    note_detected(grid.problems.name, {"format": grid.format, **grid.detected})
+    note_format(columns.grid)
     return columns
+
+
+def note_format(grid: Grid) -> None:
+    note_detected(grid.problems.name, {"format": grid.format, **grid.detected})
 
 
 def as_columns(
@@ -117,28 +110,53 @@ def _as_grid(table: Any, reader: Reader, source: DataFile) -> Grid:
 def convert(grid: Grid, options: GridOptions, kinds: Mapping[str, str] | None = None) -> Columns:
     """Give each column its kind, and raise every problem that the table has."""
     _require_rows(grid, bool(kinds))
-    forced: dict[str, str] = dict.fromkeys(grid.factors, "text")
-    forced |= {"text": "text"} if grid.format in ("folder", "text", "fasttext") else {}
     if kinds is None:
-        source = grid.problems.name
-        forced |= {find_column(grid.cells, n, source=source): k for n, k in options.kinds.items()}
-    else:
-        forced |= {
-            name: options.kinds[n] for n, name in _matches(grid.cells, options.kinds).items()
-        }
+        for name in options.kinds:
+            find_column(grid.cells, name, source=grid.problems.name)
     known = kinds or {}
     spelling = {name: wanted for wanted, name in _matches(grid.cells, known).items()}
-    forced |= {name: known[wanted] for name, wanted in spelling.items()}
-    return _converted(Converter(grid, options), dict.fromkeys(grid.cells) | forced, spelling)
+    forced = _declared(grid, options) | {name: known[wanted] for name, wanted in spelling.items()}
+    converter, columns = Converter(grid, options), Columns()
+    for name in grid.cells:
+        wanted = spelling.get(name, name)
+        columns[wanted] = values = converter.convert(name, forced.get(name))
+        found = converter.found.get(name, {})
+        columns.readings[wanted] = _reading(kind=kind_of(values), **found)
+    grid.problems.raise_any()
+    columns.grid = grid
+    return columns
 
 
-def convert_as_learnt(grid: Grid, options: GridOptions, learnt: Mapping[str, Reading]) -> Columns:
-    """Read the columns of `learnt` as training did. The others stay the source's own cells."""
+def convert_as_learnt(
+    grid: Grid, options: GridOptions, learnt: Mapping[str, Reading], needed: Collection[str]
+) -> Columns:
+    """Read the `needed` columns as training did, and leave the others unread until they are."""
     _require_rows(grid, True)
     spelling = {name: wanted for wanted, name in _matches(grid.cells, learnt).items()}
     readings = {name: learnt[wanted] for name, wanted in spelling.items()}
-    kinds = {name: reading.kind for name, reading in readings.items()}
-    return _converted(Converter(grid, options, readings), kinds, spelling)
+    kinds = _declared(grid, options) | {name: reading.kind for name, reading in readings.items()}
+    converter, columns = Converter(grid, options, readings), Columns()
+
+    def late(name: str) -> np.ndarray:
+        values = converter.convert(name, kinds.get(name))
+        grid.problems.raise_any()
+        return values
+
+    for name, cells in grid.cells.items():
+        if (wanted := spelling.get(name, name)) in needed:
+            columns[wanted] = converter.convert(name, kinds.get(name))
+        else:
+            columns[wanted], columns.unread[wanted] = cells, partial(late, name)
+    grid.problems.raise_any()
+    columns.grid = grid
+    return columns
+
+
+def _declared(grid: Grid, options: GridOptions) -> dict[str, str]:
+    """The kinds that the source or the user states."""
+    texts = ["text"] if grid.format in ("folder", "text", "fasttext") else []
+    stated = {name: options.kinds[n] for n, name in _matches(grid.cells, options.kinds).items()}
+    return {**dict.fromkeys([*grid.factors, *texts], "text"), **stated}
 
 
 def _require_rows(grid: Grid, predicting: bool) -> None:
@@ -148,21 +166,7 @@ def _require_rows(grid: Grid, predicting: bool) -> None:
         raise DataError(f"{grid.problems.name} has no rows")
 
 
-def _converted(
-    converter: Converter, kinds: Mapping[str, str | None], spelling: Mapping[str, str]
-) -> Columns:
-    grid, columns = converter.grid, Columns()
-    columns.grid, columns.readings = grid, {}
-    made: dict[Any, Reading] = {}
-    for name, cells in grid.cells.items():
-        wanted = spelling.get(name, name)
-        columns[wanted] = converter.convert(name, kinds[name]) if name in kinds else cells
-        if name in kinds:
-            found = (("kind", kind_of(columns[wanted])), *converter.found.get(name, {}).items())
-            if found not in made:  # A wide table has few different readings.
-                made[found] = Reading.model_validate(dict(found))
-            columns.readings[wanted] = made[found]
-            if name in grid.flaws:
-                converter.warn(name, grid.flaws[name])
-    grid.problems.raise_any()
-    return columns
+@cache
+def _reading(**fields: Any) -> Reading:
+    """A wide table has few different readings."""
+    return Reading(**fields)

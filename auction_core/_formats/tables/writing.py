@@ -137,7 +137,7 @@ def write_delimited(
     grid: Grid, format: str, added: dict[str, np.ndarray], out: BinaryIO, *, header: bool
 ) -> None:
     delimiter = (grid.format == format and grid.delimiter) or {"csv": ",", "tsv": "\t"}[format]
-    mark = "," if grid.detected.get("decimal mark") == "comma" else "."
+    mark = "," if grid.detected.get("decimal mark") == "comma" and delimiter != "," else "."
     columns = (grid.own() if grid.own else grid.cells) | added
     if header:
         titles = object_array([grid.titles.get(name, name) for name in columns])

@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any, cast
 
 import numpy as np
@@ -17,6 +16,7 @@ from auction_core._tasks.auction import Auction
 from auction_core._tasks.documents.classifiers import classifiers_of
 from auction_core._tasks.documents.config import DocumentConfig
 from auction_core._tasks.rows import inputs
+from auction_core._tasks.rows.labels import take_single_labels
 from auction_core._tasks.rows.texts import LABEL
 
 _TASKS = ("documents", "ratings", "senses")
@@ -60,6 +60,7 @@ def _split(columns: Columns, plan: Plan[DocumentConfig]) -> tuple[Columns, Colum
     target = find_column(columns, options.target or LABEL, source=source)
     if plan.family and plan.family.classes:
         inputs.keep_spellings(columns, target, options)
+    take_single_labels(columns, target)
     rows = inputs.labelled_rows(columns, target)
     if len(rows) < 2 * _PARTS:
         raise DataError(f"{source} has too few rows to hold some out; name a file with --test")
@@ -67,12 +68,4 @@ def _split(columns: Columns, plan: Plan[DocumentConfig]) -> tuple[Columns, Colum
     cluster = options.cluster and find_column(columns, options.clusters()[0], source=source)
     clusters = columns[cluster][rows].astype(str) if cluster else None
     held = assign_folds(classes, clusters, len(rows), _PARTS) == 0
-    return _part(columns, rows[~held]), _part(columns, rows[held])
-
-
-def _part(columns: Columns, rows: np.ndarray) -> Columns:
-    part = Columns((name, values[rows]) for name, values in columns.items())
-    grid = columns.grid
-    cells = {name: values[rows] for name, values in grid.cells.items()}
-    part.grid = replace(grid, cells=cells, lines=[grid.lines[row] for row in rows])
-    return part
+    return columns.take(rows[~held]), columns.take(rows[held])

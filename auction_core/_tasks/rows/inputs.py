@@ -16,13 +16,17 @@ from auction_core._api.response import Response
 from auction_core._formats.options import GridOptions
 from auction_core._formats.problems import quote
 from auction_core._formats.tables.grid import name_key
-from auction_core._formats.tables.kinds import Converter, is_missing, kind_of
+from auction_core._formats.tables.kinds import Converter, as_text, is_missing, kind_of
+from auction_core._formats.tables.learnt import Reading
 from auction_core._formats.tables.reading import Columns, as_columns, find_column, read_table
+from auction_core._tasks.rows import labels
 from auction_core._tasks.rows.config import TableData
+from auction_core._tasks.rows.repeats import warn_of_repeats
 from auction_core._tasks.rows.response import response_of, settled
 from auction_core._tasks.rows.roles import EVENT, check_values, fields_of, note_rows
 
 _PLAIN_NUMBER = re.compile(r"[-+]?(0|[1-9]\d*)([.,](\d*[1-9]|0+))?")
+_WHOLE = re.compile(r"^(\d+)\.0$")
 
 
 @dataclass(frozen=True)
@@ -39,6 +43,7 @@ class Training:
     """The names of the columns in the block of a wide table."""
     roles: dict[str, str] = field(default_factory=dict)
     """The columns that the family takes, which are hidden too."""
+    readings: Mapping[str, Reading] = field(default_factory=dict)
 
 
 def load(data: Any, options: GridOptions, kinds: Mapping[str, str] | None = None) -> Columns:
@@ -47,10 +52,6 @@ def load(data: Any, options: GridOptions, kinds: Mapping[str, str] | None = None
         return data
     if isinstance(data, str | os.PathLike):
         return read_table(data, options, kinds=kinds)
-    if kinds is None and hasattr(data, "iloc") and data.ndim == 2:
-        # A categorical is a factor, even if its levels look like numbers.
-        factors = {str(name): "text" for name in data.select_dtypes("category")}
-        options = options.model_copy(update={"kinds": factors | options.kinds})
     return as_columns(data, options, kinds=kinds)
 
 
@@ -70,6 +71,17 @@ def keep_spellings(columns: Columns, target: str, options: GridOptions) -> None:
         spellings = set(filterfalse(_PLAIN_NUMBER.fullmatch, spellings))
     if spellings - {""}:
         columns[target] = Converter(grid, options).convert(target, "text")
+
+
+def identifiers(columns: Columns, name: str) -> np.ndarray:
+    """A column that marks groups of rows, as text if numbers would join 1.1 and 1.10."""
+    values, cells = columns[name], columns.grid.cells.get(name)
+    if kind_of(values) != "number" or cells is None or cells.dtype.kind == "f":
+        return values
+    texts = [_WHOLE.sub(r"\1", as_text(cell).strip()) for cell in cells.tolist()]
+    known = ~is_missing(values)
+    same = len(set(compress(texts, known))) == len(np.unique(values[known]))
+    return values if same else np.array(texts, object)
 
 
 def read_training(
@@ -104,6 +116,7 @@ def training_of(
             )
     if both := set(forced) & set(excluded):
         raise ConfigError(f"{quote(min(both))} is in both data.force and data.exclude")
+    labels.take_single_labels(columns, target)
     rows = labelled_rows(columns, target)
     if weight:
         rows = rows[weights_of(columns, weight, rows) > 0]
@@ -111,26 +124,35 @@ def training_of(
         _refuse_rows(columns, rows[is_missing(columns[cluster][rows])], cluster, "is missing")
     every = len(rows) == len(columns[target])
     kept = {name: values if every else values[rows] for name, values in columns.items()}
+    if not ways:
+        warn_of_repeats(kept.values(), len(rows), source)
     family, response = response_of(kept.pop(target), target, family)
+    labels.warn_of_joined(response.labels, response.values, source)
     hidden = frozenset(name for name in kept if name in {weight, *ways, *excluded, *roles.values()})
     if len(hidden) == len(kept):
         raise DataError(f"{source} has no columns to predict {quote(target)} from")
-    weights, clusters, crossed, *_ = (kept[n] if n else None for n in (weight, *ways, None, None))
+    weights = kept[weight] if weight else None
+    clusters, crossed, *_ = *(identifiers(columns, name)[rows] for name in ways), None, None
     check_values(columns, rows, family, response)
     fields = fields_of(columns, roles, rows)
     response = replace(response, weights=weights, clusters=clusters, crossed=crossed, **fields)
-    return Training(kept, settled(family, response), response, hidden, roles=roles)
+    return Training(
+        kept, settled(family, response), response, hidden, roles=roles, readings=columns.readings
+    )
 
 
 def labelled_rows(columns: Columns, target: str) -> np.ndarray:
     """The rows that have a response. The others are counted in a warning."""
     missing, source = is_missing(columns[target]), columns.grid.problems.name
-    if missing.all():
+    if (refused := labels.turned_down(columns, target)).any():
+        message = f"{source}: left out {refused.sum():,} of {len(refused):,} rows"
+        warnings.warn(f"{message} whose answer is reject or ignore", AuctionWarning, stacklevel=2)
+    if (missing | refused).all():
         raise DataError(f"{source} has no rows with a value of {quote(target)}")
-    if count := int(missing.sum()):
+    if count := int((missing & ~refused).sum()):
         message = f"{source}: dropped {count:,} of {len(missing):,} rows with no {quote(target)}"
         warnings.warn(message, AuctionWarning, stacklevel=2)
-    return np.flatnonzero(~missing)
+    return np.flatnonzero(~missing & ~refused)
 
 
 def weights_of(columns: Columns, name: str, rows: np.ndarray) -> np.ndarray:

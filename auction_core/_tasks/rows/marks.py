@@ -51,11 +51,9 @@ def marked(columns: Columns, mark: Mark, tokenizer: Tokenizer) -> Columns:
 
 
 def _with(columns: Columns, names: Mapping[str, str], places: list[Any]) -> Columns:
-    spelt = {names.get(TOKENS), names.get(INDEX)}
-    result = Columns((name, values) for name, values in columns.items() if name not in spelt)
+    result = columns.without([names.get(TOKENS), names.get(INDEX)])
     result[TOKENS] = object_array([tokens for tokens, _ in places])
     result[INDEX] = np.array([index for _, index in places], float)
-    result.grid = columns.grid
     return result
 
 

@@ -9,8 +9,8 @@ from auction_core._api.errors import AuctionError
 from auction_core._api.response import Response
 from auction_core._formats.options import GridOptions
 from auction_core._formats.tables.kinds import as_text
-from auction_core._formats.tables.reading import Columns, find_column
-from auction_core._formats.tables.writing import write_table
+from auction_core._formats.tables.reading import Columns
+from auction_core._formats.tables.writing import check_room, write_table
 from auction_core._model.parts import Schema
 from auction_core._report.contents import Assessment
 from auction_core._tasks.model import Model
@@ -88,16 +88,16 @@ class RowModel(Model):
 
     def _predict_file(self, path: str, options: GridOptions, output: str) -> None:
         columns = self._load(path, options)
+        check_room(columns.grid, 1 + len(self.labels), output)
         write_table(columns, self._prediction_columns(columns), output)
 
     def _labelled(self, columns: Columns) -> tuple[np.ndarray, Response]:
         """The rows with a response, and that response, weighted if the data has the weights."""
         target, weight = self._schema.target, self._schema.weight
-        find_column(columns, target, source=columns.grid.problems.name)
+        values = self._rows.truth(columns)
         rows = inputs.labelled_rows(columns, target)
         weights = inputs.weights_of(columns, weight, rows) if weight and weight in columns else None
-        values = columns[target][rows]
-        values = coded(values, self.labels) if self.labels else values
+        values = coded(values[rows], self.labels) if self.labels else values[rows]
         fields = roles.fields_of(columns, self._schema.roles, rows)
         truth = Response(values=values, labels=self.labels, name=target, weights=weights, **fields)
         roles.check_values(columns, rows, self._record.family, truth)

@@ -1,20 +1,34 @@
 """How each task on rows reads later data: first as columns, and then as the model's Table."""
 
+import logging
 import os
-from collections.abc import Mapping
+import warnings
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from auction_core._api.errors import DataError
+from auction_core._api.errors import AuctionWarning, DataError
 from auction_core._api.table import Table
 from auction_core._api.tokenizer import Tokenizer
 from auction_core._formats.options import GridOptions
-from auction_core._formats.problems import quote_all
-from auction_core._formats.tables.reading import Columns, find_column
+from auction_core._formats.problems import quote, quote_all
+from auction_core._formats.source import DataFile
+from auction_core._formats.tables.cells import as_text, is_missing
+from auction_core._formats.tables.grid import Grid, object_array
+from auction_core._formats.tables.learnt import Reading, respellings
+from auction_core._formats.tables.reading import (
+    Columns,
+    convert_as_learnt,
+    find_column,
+    grid_of,
+    note_format,
+    read_grid,
+)
 from auction_core._model.parts import Schema
-from auction_core._tasks.rows import inputs
+from auction_core._tasks.rows.labels import take_single_labels
 from auction_core._tasks.rows.marks import Mark, marked
 from auction_core._tasks.rows.schema import warn_of_unseen
 from auction_core._tasks.rows.texts import TEXT
@@ -40,7 +54,7 @@ class Rows:
     labels: tuple[Any, ...]
 
     def columns(self, data: Any, options: GridOptions) -> Columns:
-        return self._found(inputs.load(data, options, self._kinds()))
+        return self._found(self._read(data, options))
 
     def table(self, columns: Any) -> Table:
         warn_of_unseen(columns, self.schema.levels)
@@ -58,10 +72,56 @@ class Rows:
             )
         return {name: sized(values)}
 
-    def _kinds(self) -> dict[str, str]:
+    def truth(self, columns: Columns) -> np.ndarray:
+        """The response, with each label spelt as it was in training."""
+        target = self.schema.target
+        find_column(columns, target, source=columns.grid.problems.name)
+        take_single_labels(columns, target)
+        self._respell(columns, target, list(map(as_text, self.labels)))
+        return columns[target]
+
+    def _read(self, data: Any, options: GridOptions) -> Columns:
+        if isinstance(data, Columns):
+            return data
+        if not isinstance(data, str | os.PathLike):
+            return self._converted(grid_of(data), options)
+        columns = self._converted(read_grid(DataFile(data, options, self._learnt)), options)
+        note_format(columns.grid)
+        return columns
+
+    def _converted(self, grid: Grid, options: GridOptions) -> Columns:
+        columns = convert_as_learnt(grid, options, self._learnt, self.schema.kinds)
+        for name, levels in self.schema.levels.items():
+            self._respell(columns, name, levels)
+        # One row from a program may well lack a value.
+        if len(grid.lines) > (grid.format == "frame"):
+            present = [name for name in self.schema.kinds if name in columns]
+            if empty := [name for name in present if is_missing(columns[name]).all()]:
+                cause = "so every prediction rests on what training did with a missing one"
+                message = f"{grid.problems.name} has no value of {quote_all(empty)}, {cause}"
+                warnings.warn(message, AuctionWarning, stacklevel=2)
+        return columns
+
+    def _respell(self, columns: Columns, name: str, levels: Sequence[str]) -> None:
+        if self.schema.readings is None or name not in columns or columns[name].dtype != object:
+            return
+        values = columns[name].tolist()
+        if spelt := respellings((value for value in values if isinstance(value, str)), levels):
+            columns[name] = object_array([spelt.get(value, value) for value in values])
+            pairs = ", ".join(f"{quote(a)} as {quote(spelt[a])}" for a in sorted(spelt)[:4])
+            logging.getLogger("auction").info("%s: read %s", name, pairs)
+
+    @cached_property
+    def _learnt(self) -> dict[str, Reading]:
+        schema = self.schema
         numeric = not self.labels or type(self.labels[0]) in (int, float)
-        weight = {self.schema.weight: "number"} if self.schema.weight else {}
-        return {self.schema.target: "number" if numeric else "text", **self.schema.kinds, **weight}
+        weight = {schema.weight: "number"} if schema.weight else {}
+        kinds = {schema.target: "number" if numeric else "text", **schema.kinds, **weight}
+        shown = {name: dict(reading) for name, reading in (schema.readings or {}).items()}
+        return {
+            name: Reading.model_validate(shown.get(name, {}) | {"kind": kind})
+            for name, kind in kinds.items()
+        }
 
     def _found(self, columns: Columns) -> Columns:
         for name in self.schema.kinds:
@@ -77,7 +137,11 @@ class MarkedRows(Rows):
     tokenizer: Tokenizer
 
     def columns(self, data: Any, options: GridOptions) -> Columns:
-        return inputs.load(data, options, {TEXT: "text", **self._kinds()})
+        return self._read(data, options)
+
+    @cached_property
+    def _learnt(self) -> dict[str, Reading]:
+        return {TEXT: Reading(kind="text"), **super()._learnt}
 
     def table(self, columns: Any) -> Table:
         return super().table(self._found(marked(columns, self.mark, self.tokenizer)))

@@ -7,6 +7,7 @@ from typing import Any
 from auction_core._api.errors import AuctionWarning
 from auction_core._formats.problems import quote, quote_all
 from auction_core._formats.tables.kinds import kind_of
+from auction_core._formats.tables.learnt import Reading
 from auction_core._formats.tables.reading import find_column
 from auction_core._model.parts import Schema
 from auction_core._tasks.rows.inputs import Training
@@ -20,10 +21,13 @@ def schema_of(
     roles = {name for role, name in training.roles.items() if role != EVENT}
     needed, texts = {*needed, *roles}, {*texts, *roles}
     columns = {name: values for name, values in training.columns.items() if name in needed}
+    wanted = {*columns, training.response.name, weight and find_column(training.columns, weight)}
+    shown = {name: reading for name, reading in training.readings.items() if name in wanted}
     return Schema(
         target=training.response.name,
         weight=weight and find_column(training.columns, weight),
         kinds={name: kind_of(values) for name, values in columns.items()},
+        readings={name: r for name, r in shown.items() if r != Reading(kind=r.kind)},
         levels=_factor_levels({name: columns[name] for name in columns if name not in texts}),
         roles=training.roles,
     )
