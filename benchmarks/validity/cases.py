@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,9 @@ class Case:
     and with the projection's weights renewed only when they have drifted far."""
     effort: float = 1.0
     """Scales the replicates, so that the cases take similar times."""
+
+    offers: str = "columns"
+    """What is bid on: `columns`, `learned` candidates, or candidates built from the `fit`."""
 
     @property
     def dtype(self) -> type:
@@ -41,6 +45,13 @@ CASES = (
     Case("100 unequal clusters", worlds.unequal_clusters, effort=0.6),
     Case("100 lognormal clusters", worlds.skewed_clusters, effort=0.6),
     Case("Serial dependence, runs of 10", worlds.serial, effort=0.6),
+    Case("Serial dependence, runs of 50", worlds.serial_in_long_runs, effort=0.4),
+    Case("A panel, clustered both ways", worlds.panel, effort=0.4),
+    Case("Wald rule, 20 rows", partial(worlds.few_rows, rows=20)),
+    Case("Wald rule, 20 rows, heteroscedastic", partial(worlds.few_rows, rows=20, noise="uneven")),
+    Case("Wald rule, 60 rows, heteroscedastic", partial(worlds.few_rows, rows=60, noise="uneven")),
+    Case("Wald rule, 60 rows, lognormal", partial(worlds.few_rows, rows=60, noise="skewed")),
+    Case("Wald rule, 300 rows", partial(worlds.few_rows, rows=300)),
     Case("Rare events, 10 ones", worlds.rare_events, effort=0.6),
     Case("Nine unbalanced classes, 20 ones", worlds.unbalanced_classes, effort=0.4),
     Case("Five classes in documents", worlds.documents, effort=0.2),
@@ -64,8 +75,29 @@ CASES = (
     Case("Near copies, every shortcut", worlds.near_copies, _TEXT, rough=True, effort=0.4),
 )
 
+_TWO_PASSES = {"passes": [0.25, 0.25]}
+
+
+def _learned(name: str, world: Callable[..., worlds.World], **more: Any) -> Case:
+    return Case(f"Learned, {name}", world, offers="learned", **{"effort": 0.5, **more})
+
+
 BIDDING_CASES = (
     Case("Correlated nulls, `batch`", worlds.correlated_nulls, {"batch": 200}),
     Case("Normal noise, revisited", worlds.normal, {"passes": [1e-4, 1e-3, 0.25]}),
+    _learned("normal noise", worlds.normal),
+    _learned("heteroscedastic", worlds.heteroscedastic),
+    _learned("lognormal noise", worlds.skewed),
+    _learned("100 unequal clusters", worlds.unequal_clusters),
+    _learned("a panel", worlds.panel, effort=0.25),
+    _learned("rare events", worlds.rare_events, effort=0.25),
+    _learned("nine classes", worlds.unbalanced_classes, effort=0.15),
+    _learned("documents, every shortcut", worlds.documents, rules=_TEXT, rough=True, effort=0.15),
+    Case("Of the fit, 30 columns", worlds.many_columns, _TWO_PASSES, offers="fit"),
+    Case("Of the fit, heteroscedastic", worlds.heteroscedastic, _TWO_PASSES, offers="fit"),
+    Case("Of the fit, rare events", worlds.rare_events, _TWO_PASSES, offers="fit", effort=0.6),
+    Case(
+        "Of the fit, nine classes", worlds.unbalanced_classes, _TWO_PASSES, offers="fit", effort=0.3
+    ),
 )
-"""These change only how bids are made, and so have no size of their own."""
+"""These change how bids are made or what is bid on, and are measured only in whole runs."""

@@ -21,6 +21,7 @@ from auction_core._stats import regression
 from auction_core._stats.score_test import Method, ScoreTest
 
 from .cases import Case
+from .offers import EXPERTS, PLUGINS
 from .worlds import SIGNALS, World
 
 LEVELS = np.array([1e-2, 1e-3, 1e-4])
@@ -45,13 +46,14 @@ class Known(Featurizer):
         return [view.column("locked")]
 
 
-_REGISTRY = Registry([InOrder, Known])
+_REGISTRY = Registry([InOrder, Known, *PLUGINS])
 
 
-def selector_for(rules: Mapping[str, Any], *, bidding: bool) -> Selector[Config]:
+def selector_for(rules: Mapping[str, Any], *, offers: str | None) -> Selector[Config]:
     """With `finite` bids nearly all wealth is staked on nulls, the worst case for the promise."""
-    expert = {"use": InOrder.kind, "bidder": {"use": "finite"}, "revisit": True}
-    experts = {"all": expert} if bidding else {}
+    expert = {"use": InOrder.kind, "bidder": {"use": "finite"}}
+    entries = {"columns": {"all": {}}, None: {}, **EXPERTS}[offers]
+    experts = {name: expert | {"revisit": offers == "columns"} | e for name, e in entries.items()}
     features = {"known": {"use": Known.kind}}
     auction = {**rules, "locked": ["known"]}
     config = Document(
@@ -75,7 +77,9 @@ def select(
     response = replace(drawn, labels=labels, weights=world.weights, clusters=world.clusters)
     family = family.suited_to(response)
     with _as_if_large(case.rough):
-        return selector.select(Dataset(table, family, response, case.dtype))
+        return selector.select(
+            Dataset(table, family, replace(response, crossed=world.crossed), case.dtype)
+        )
 
 
 def count_rejections(fit: Fit, nulls: np.ndarray, method: Method) -> np.ndarray:

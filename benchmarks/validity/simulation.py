@@ -27,7 +27,7 @@ _EVERY: dict[Method, int] = {"robust": 1, "classical": 5}
 
 def size_row(case: Case, scale: float) -> list[str]:
     """Tests within a world are dependent, so errors come from the spread between worlds."""
-    selector, worlds = selector_for(case.rules, bidding=False), _replicates(_WORLDS * scale)
+    selector, worlds = selector_for(case.rules, offers=None), _replicates(_WORLDS * scale)
     counts = np.zeros((worlds, len(METHODS), len(LEVELS) + 1))
     for world, totals in zip(_worlds(case, "size", worlds), counts, strict=True):
         nulls: np.ndarray = world.nulls(_NULLS).astype(case.dtype)
@@ -56,7 +56,7 @@ def ratio_row(case: Case, scale: float) -> list[str]:
 
 def _hold_auctions(case: Case, method: Method, count: int) -> np.ndarray:
     """The false acceptances and all the acceptances of each, shape (count, 2)."""
-    selector, outcomes = selector_for({**case.rules, "test": method}, bidding=True), []
+    selector, outcomes = selector_for({**case.rules, "test": method}, offers=case.offers), []
     for world in _worlds(case, "ratio", count):
         ledger = select(selector, case, world, world.nulls(_NULLS_IN_AN_AUCTION)).ledger
         won = np.flatnonzero(ledger.arrays()["outcome"] == Outcome.ACCEPTED)

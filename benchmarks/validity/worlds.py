@@ -30,6 +30,7 @@ class World:
     """Draws so many candidates, as the rows of an array."""
     clusters: np.ndarray | None = None
     weights: np.ndarray | None = None
+    crossed: np.ndarray | None = None
 
 
 def normal(rng: Generator) -> World:
@@ -113,15 +114,49 @@ def skewed_clusters(rng: Generator) -> World:
     return replace(_linear(x, noise, lambda m: marks(m)[:, clusters]), clusters=clusters)
 
 
-def serial(rng: Generator) -> World:
-    """Noise and candidates are AR(1) at 0.8, and clusters are runs of ten rows."""
-    x = _predictors(rng)
+def serial(rng: Generator, rows: int = 1000, run: int = 10) -> World:
+    """Noise and candidates are AR(1) at 0.8, and clusters are runs of rows."""
+    x = _predictors(rng, rows)
     white = _white(rng, len(x))
 
     def wander(count: int) -> np.ndarray:
         return signal.lfilter([0.6], [1, -0.8], white(count))
 
-    return replace(_linear(x, lambda: wander(1)[0], wander), clusters=np.arange(len(x)) // 10)
+    return replace(_linear(x, lambda: wander(1)[0], wander), clusters=np.arange(rows) // run)
+
+
+def serial_in_long_runs(rng: Generator) -> World:
+    """As `serial`, on more rows, with clusters that are long beside the dependence."""
+    return serial(rng, rows=4000, run=50)
+
+
+def panel(rng: Generator) -> World:
+    """50 units by 40 periods. Noise and candidates each have a part for the unit and the period."""
+    x, (unit, period) = _predictors(rng, 2000), np.divmod(np.arange(2000), 40)
+    by_unit, by_period, by_row = _white(rng, 50), _white(rng, 40), _white(rng, len(x))
+
+    def shocks(count: int) -> np.ndarray:
+        return (by_unit(count)[:, unit] + by_period(count)[:, period] + by_row(count)) / 3**0.5
+
+    return replace(_linear(x, lambda: shocks(1)[0], shocks), clusters=unit, crossed=period)
+
+
+def few_rows(rng: Generator, rows: int, noise: str = "normal") -> World:
+    """Each signal is a quarter of the one before, so that they can be found in turn."""
+    x, white = rng.normal(size=(rows, 1 + SIGNALS)), _white(rng, rows)
+    mean, spread = (
+        x[:, 1:] @ (4.0 ** np.arange(SIGNALS, 0, -1)),
+        x[:, 0] if noise == "uneven" else 1,
+    )
+    draw = (lambda: _lognormal(rng, rows)) if noise == "skewed" else lambda: white(1)[0]
+    nulls = _indicators(rng, rows, rows / 5) if noise == "skewed" else lambda m: spread * white(m)
+    return World("gaussian", x, lambda: mean + spread * draw(), nulls)
+
+
+def many_columns(rng: Generator) -> World:
+    """As many columns as `calibration` allows: the square root of the rows."""
+    x = rng.normal(size=(1000, 30))
+    return _linear(x, lambda: rng.normal(size=len(x)), _white(rng, len(x)))
 
 
 def rare_events(rng: Generator) -> World:
