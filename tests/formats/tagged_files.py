@@ -137,6 +137,7 @@ COLUMNS = {
     "odd-mark.conll": rows(lambda n, w, t: f"{w} {t}", "-DOCSTART- -X-\n"),
     "header.tsv": rows(lambda n, w, t: f"{n}\t{w}\t{t}", top="id\ttoken\tner_tag\n"),
     "short-header.conll": rows(lambda n, w, t: f"{w} X {t}", top="word tag\n"),
+    "tag-first.tsv": rows(lambda n, w, t: f"{t}\t{w}\t{n}", top="label\tword\tid\n"),
     "nested.tsv": rows(lambda n, w, t: f"{n}\t{w}\t{t}\tO"),
     "before-pos.conll": rows(lambda n, w, t: f"{w} {t} NN"),
     "chunks.conll": rows(lambda n, w, t: f"{w} NN I-NP {t}"),
@@ -151,6 +152,8 @@ LINES = {
         lambda n, w, t: f"{n}\t{w}\t{t}\tX", top="# global.columns = ID FORM MY:NE UPOS\n"
     ),
     "misc.conllu": rows(lambda n, w, t: f"{n}\t{w}\t_\tX" + "\t_" * 5 + f"\tA=No name={t}"),
+    "bare.conllu": rows(lambda n, w, t: f"{n}\t{w}\t_\tX" + "\t_" * 5 + f"\t{t}|A=No"),
+    "quoted.tsv": rows(lambda n, w, t: '"{}"\t"{}"'.format(w.replace('"', '""'), t)),
     "webanno.tsv": webanno,
     "notes.v4_gold_conll": ontonotes,
     "slash.txt": lambda ss: "".join(" ".join(map("/".join, s)) + "\n" for s in ss),
@@ -170,6 +173,7 @@ TABLES = {
         [["sentence_id", "words", "labels"]], lambda n, s: [[n, *p] for p in s], delimiter="\t"
     ),
     "gaps.csv": table([["Token", "Label"]], lambda n, s: [*s, ["", ""]], delimiter=";"),
+    "titled.tsv": table([["Our data"], ["Word", "Tag"]], lambda n, s: s, delimiter="\t"),
     "no-header.csv": table([], lambda n, s: [*s, []]),
     "pandas.csv": table([["tokens", "ner_tags"]], lambda n, s: [token_list(s).values()]),
     "studio.csv": table(

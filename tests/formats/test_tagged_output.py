@@ -80,7 +80,7 @@ def holds(whole, part):
 @pytest.mark.parametrize("name", FILES)
 def test_the_users_own_cells_come_back(write, name):
     for seed in range(5):
-        given = FILES[name](random_sentences(seed))
+        given = FILES[name](random_sentences(seed)).removeprefix("Our data\n")
         out = predicted(write(name, given)).read_text("utf-8")
         if name in TABLES:
             delimiter = re.search("[\t;,]", given)[0]

@@ -15,7 +15,7 @@ from auction_core.text import read_conll
 
 WORDS = [[word for word, _ in sentence] for sentence in SENTENCES]
 TAGS = [tag for sentence in SENTENCES for _, tag in sentence]
-pytestmark = pytest.mark.filterwarnings("error", "ignore:.*each hold tags")
+pytestmark = pytest.mark.filterwarnings("error", "ignore:.*each hold")
 
 
 def read(path, **options):
@@ -203,3 +203,22 @@ def test_a_plugins_reader(write):
 def test_entities_in_misc_are_pointed_out(write):
     with pytest.warns(AuctionWarning, match=r"data\.label=name"):
         assert read_conll(write("a.conllu", FILES["misc.conllu"](SENTENCES))).scheme == "plain"
+
+
+def test_spacys_docbin(tmp_path):
+    tokens = pytest.importorskip("spacy.tokens")
+    from spacy.vocab import Vocab
+
+    tags = ["B-PER", "O", None, "O"]
+    doc = tokens.Doc(Vocab(), words=["Ann", "met", "Bo", "\n"], ents=tags, pos=["X"] * 4)
+    tokens.DocBin(docs=[doc]).to_disk(path := tmp_path / "a.spacy")
+    corpus = read(path)
+    assert (corpus.spans(), corpus.unlabelled.tolist()) == ([(0, 1, "PER")], [False, False, True])
+    assert read(path, prefer="labels").tags == ["X"] * 3
+
+
+def test_what_is_not_a_token_is_pointed_out(write):
+    with pytest.raises(DataError, match="line 3: a token runs over lines"):
+        read(write("a.csv", 'word,tag\nA,O\n",O\nAnn,B-PER\n",O\n'))
+    with pytest.warns(AuctionWarning, match="head their column `text`"):
+        predicted(write("a.tsv", "x\tAnn Lee left for Ulm today\n"))

@@ -2,9 +2,10 @@
 
 import unicodedata
 from bisect import bisect_left, bisect_right
-from collections.abc import Container
+from collections.abc import Container, Iterable
 from dataclasses import dataclass, field
 from itertools import accumulate
+from typing import Any
 
 from auction_core._formats.problems import quote
 from auction_core._formats.text.schemes import Span
@@ -31,6 +32,18 @@ def same_words(left: str, right: str) -> bool:
     """Whether two texts differ at most in white space, escapes of it, and the form of accents."""
     bare = ("".join(text.replace("\\n", "").split()) for text in (left, right))
     return len({unicodedata.normalize("NFC", text) for text in bare}) == 1
+
+
+def as_counted(forms: Iterable[str], spans: list[dict[str, Any]]) -> str:
+    """The form of a text in which the spans' offsets were counted. Copying can change line ends."""
+
+    def misses(text: str) -> int:
+        held = ((text[span["start"] : span["end"]], span["text"] or "") for span in spans)
+        return sum(
+            found.split() != given.split() or found != found.strip() for found, given in held
+        )
+
+    return min(forms, key=misses)
 
 
 @dataclass

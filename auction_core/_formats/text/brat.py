@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 from auction_core._api.reader import Reader, Record
 from auction_core._formats.opening import read_lines
 from auction_core._formats.problems import Problems, counted, quote
-from auction_core._formats.text.alignment import same_words
+from auction_core._formats.text.alignment import as_counted
 
 _OFFSETS = "[0-9]{1,12} [0-9]{1,12}"
 _MENTION = re.compile(rf"(T\S*)\t(\S+) ({_OFFSETS}(?:;{_OFFSETS})*)(?:\t(.*))?", re.DOTALL)
@@ -58,7 +58,9 @@ def _document(path: Path, encoding: str | None) -> dict[str, Any]:
             )
     problems.raise_any()
     others = [line for line in others if line.strip()]
-    text = _as_counted(list(read_lines(path, encoding=encoding)), spans)
+    rows = list(read_lines(path, encoding=encoding))
+    forms = (mark + end.join(rows) for mark in ("", "\ufeff") for end in ("\n", "\r\n"))
+    text = as_counted(forms, spans)
     return {"text": text, "spans": spans} | ({"other_annotations": others} if others else {})
 
 
@@ -66,13 +68,3 @@ def _span(name: str, label: str, offsets: str, text: str | None) -> dict[str, An
     pieces = sorted([int(edge) for edge in piece.split()] for piece in offsets.split(";"))
     span = {"id": name, "start": pieces[0][0], "end": pieces[-1][1], "label": label, "text": text}
     return span | ({"fragments": pieces} if len(pieces) > 1 else {})
-
-
-def _as_counted(lines: list[str], spans: list[dict[str, Any]]) -> str:
-    """The text as it was when the offsets were counted: copying may have changed its line ends."""
-
-    def misses(text: str) -> int:
-        return sum(not same_words(text[s["start"] : s["end"]], s["text"] or "") for s in spans)
-
-    forms = (mark + end.join(lines) for mark in ("", "\ufeff") for end in ("\n", "\r\n"))
-    return min(forms, key=misses)

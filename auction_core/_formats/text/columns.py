@@ -14,6 +14,7 @@ from auction_core._formats import limits
 from auction_core._formats.options import delimiter_name
 from auction_core._formats.problems import quote
 from auction_core._formats.text import layout
+from auction_core._formats.text.comments import clear_comments
 from auction_core._formats.text.corpus import Corpus
 from auction_core._formats.text.lines import (
     DOCUMENT_MARK,
@@ -25,10 +26,10 @@ from auction_core._formats.text.lines import (
 )
 from auction_core._formats.text.schemes import OUTSIDE, detect_scheme
 from auction_core._formats.text.source import TaggedFile
-from auction_core._formats.text.spellings import is_span_tag, respelt, span_labels
+from auction_core._formats.text.spellings import is_span_tag, respelt
 
 _QUOTED_QUOTE = '""""'
-_METADATA = re.compile(r"#+ *(?:[\w.:-]+ *=|newdoc\b|newpar\b)")
+_KEPT = "kept; conlleval takes none, so for it use --set data.output=conlleval"
 
 
 class ColumnFile(Reader):
@@ -70,12 +71,9 @@ class _Parser:
         if not self._width:
             self._measure(lines, np.flatnonzero(is_token).tolist())
         single = _single_delimiters(lines, self._delimiter)
-        for row in self._comments(single, is_token, hashed):
+        for row in clear_comments(single, is_token, hashed, self._delimiter, self._width):
             single[row] = lines[row]
-            hint = "; for conlleval, which takes none, use --set data.output=conlleval"
-            self.source.note(
-                "comments", "kept" + hint if self.source.labelled is False else "skipped"
-            )
+            self.source.note("comments", _KEPT if self.source.labelled is False else "skipped")
         rows = np.flatnonzero(is_token)
         columns, kept = self._split([single[row] for row in rows.tolist()], rows + first)
         starts = np.flatnonzero(np.diff(rows, prepend=-2)[kept] > 1)
@@ -111,27 +109,6 @@ class _Parser:
             self.source.problem(numbers[0] + 1, f"{self._width:,} fields, over {limit}")
             self.source.problems.raise_any()
 
-    def _comments(self, lines: list[str], is_token: np.ndarray, hashed: list[int]) -> list[int]:
-        """Clear in `is_token` each line above a sentence that starts with # and is not a row."""
-        if not hashed:
-            return []
-        plain = (lines[row] for row in np.flatnonzero(is_token)[:2000] if lines[row][0] != "#")
-        sample = [line.split(self._delimiter) for line in plain]
-        numbered = self._width > 1 and sample and all(fields[0].isdecimal() for fields in sample)
-        has_spans = span_labels([fields[-1] for fields in sample]) is not None
-        seen = {fields[-1] for fields in sample} if self._width > 1 else set()
-        for row in hashed:
-            fields = lines[row].split(self._delimiter)
-            if row and is_token[row - 1]:
-                continue
-            if numbered or (_METADATA.match(lines[row]) and "\t" not in lines[row]):
-                is_token[row] = False
-            elif len(fields) == self._width:
-                is_token[row] = not has_spans or fields[-1] in seen or is_span_tag(fields[-1])
-            else:  # A row such as "#tag" has lost a field, and must be reported.
-                is_token[row] = fields[-1] in seen or (len(fields) == 1 and _is_tag_word(fields[0]))
-        return [row for row in hashed if not is_token[row]]
-
     def _split(
         self, rows: list[str], numbers: np.ndarray
     ) -> tuple[dict[str, list[str]], np.ndarray]:
@@ -157,7 +134,9 @@ class _Parser:
         """Whether a spreadsheet saved the file: it writes the token " as four of them."""
         if self.options.quoting is not None:
             return self.options.quoting
-        return self._delimiter == "\t" and _QUOTED_QUOTE in fields and '"' not in fields
+        all_quoted = bool(fields) and all(_unquoted(field) != field for field in fields[:50])
+        has_quote = self._delimiter == "\t" and _QUOTED_QUOTE in fields
+        return (all_quoted or has_quote) and '"' not in fields
 
     def _choose(
         self, columns: dict[str, list[str]], starts: np.ndarray
@@ -185,7 +164,7 @@ class _Parser:
 
     def _settle_columns(self, columns: dict[str, list[str]], starts: np.ndarray) -> None:
         source, options = self.source, self.options
-        names = layout.header_names(self._header)
+        names = [name.strip('"') for name in layout.header_names(self._header)]
         numbers = dict(zip(names, columns, strict=True)) if len(names) == self._width else {}
         word = next((numbers[name] for name in layout.named("word", list(numbers))), None)
         self._word = str(options.word or word or layout.word_column(columns, starts))
@@ -199,7 +178,14 @@ class _Parser:
             self._label = numbers.get(options.label, options.label)
         elif others:
             warn = source.warn if source.labelled is not False else lambda cause: None
+            headed = {numbers[name] for name in layout.named("tag", list(numbers))}
+            others = {number: others[number] for number in others if number in headed} or others
             self._label = layout.tag_column(others, options.prefer, warn)
+        if any(
+            sum(v.count(" ") for v in values[:99]) > 3 * len(values[:99])
+            for values in columns.values()
+        ):
+            source.warn("read as a token on each line; for whole texts, head their column `text`")
 
     def _gold(self, columns: dict[str, list[str]]) -> list[str] | None:
         return self._for_conlleval(columns[self._label]) if self._repeats_gold else None
@@ -222,10 +208,6 @@ class _Parser:
                 f"choose from {', '.join(islice(columns, 20))}"
             )
         return columns.pop(number)
-
-
-def _is_tag_word(line: str) -> bool:
-    return line[1:].replace("_", "").isalnum()
 
 
 def _single_delimiters(rows: list[str], delimiter: str) -> list[str]:

@@ -19,7 +19,7 @@ from auction_core._formats.text.spellings import UNLABELLED, span_labels
 _NAMES = ("id", "form", "lemma", "upos", "xpos", "feats", "head", "deprel", "deps", "misc")
 _ID = re.compile(r"[0-9]+([-.][0-9]+)?")
 _DECLARATION = re.compile(r"#\s*global\.columns\s*=(.*)")
-_BETWEEN_PAIRS = re.compile(r"\s*\|\s*|(?<=\S) +(?=[\w:.-]+=)")
+_BETWEEN_PAIRS = re.compile(r"(?<! ) *+\| *|(?<![ ;,])[ ;,]++(?=[\w:.-]+=)")
 _SPAN_KEY = "NER"
 _ADDED_COLUMN = "AUCTION:PREDICTED"
 _KEPT = "input_"  # Before the key of a gold tag that a prediction has replaced.
@@ -128,7 +128,10 @@ class _Choices:
         return label if label in alike or not alike else alike[0]
 
     def values(self, label: str) -> list[str]:
-        if column := self.column(label):
+        if (column := self.column(label)) == "misc":  # A tag with no key, among any pairs.
+            bare = {m: [p for p in m.split("|") if "=" not in p] or ["_"] for m in self._pairs}
+            return [bare[misc][0] for misc in self._misc]
+        if column:
             return self._columns.get(column, [])
         key = self.key(label)
         tags = {
@@ -138,7 +141,7 @@ class _Choices:
 
     def with_spans(self) -> list[str]:
         """Those that hold prefixed tags. Most tokens lack most keys, so O shows nothing."""
-        values = {name: set(column) for name, column in self._columns.items() if name != "lemma"}
+        values = {name: set(self.values(name)) for name in self._columns if name != "lemma"}
         for key in self.keys:
             values[key] = {pairs[key] for pairs in self._pairs.values() if key in pairs}
         found = {name: span_labels(list(seen - {OUTSIDE})) for name, seen in values.items()}
@@ -212,7 +215,8 @@ class _ConlluOrigin:
             if column:
                 fields[_NAMES.index(column)] = tag
             else:
-                pairs = _BETWEEN_PAIRS.split(fields[-1])
+                parts = fields[-1].split("|")
+                pairs = [p for x in parts for p in (_BETWEEN_PAIRS.split(x) if key in x else [x])]
                 pairs = [p for p in pairs if p.split("=")[0] not in ("_", key, _KEPT + key)]
                 kept = [] if given == tag else [f"{_KEPT}{key}={given}"]
                 fields[-1] = "|".join([*pairs, *kept, f"{key}={tag}"])

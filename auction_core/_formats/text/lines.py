@@ -78,7 +78,9 @@ class ColumnOrigin:
         for row in self.marks:
             lines[row] = delimiter.join([*self._mark(lines[row]), *[OUTSIDE] * len(names)])
         for row in self.headers:
-            lines[row] = delimiter.join([*self._fitted(lines[row].split(delimiter), "_"), *names])
+            given = lines[row].split(delimiter)
+            given[-1:-1] = ["_"] * (self.width - len(given))
+            lines[row] = delimiter.join([*self._fitted(given, "_"), *names])
         return "\n".join(lines) + "\n"
 
     def _mark(self, line: str) -> list[str]:

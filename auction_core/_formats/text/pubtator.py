@@ -6,6 +6,7 @@ from typing import Any
 
 from auction_core._api.reader import Reader, Record, Source
 from auction_core._formats.problems import quote
+from auction_core._formats.text.alignment import as_counted
 
 _PASSAGE = re.compile(r"([^|\s]+)\|([a-z])\|(.*)", re.DOTALL)
 _MENTION = re.compile(
@@ -29,10 +30,10 @@ class Pubtator(Reader):
             passage, mention = _PASSAGE.fullmatch(line), _MENTION.fullmatch(line)
             if passage and (passage[2] == "t" or passage[1] != record.get("id")):
                 if record:
-                    yield first, record
-                first, record = number, {"id": passage[1], "text": passage[3], "spans": []}
+                    yield first, _joined(record)
+                first, record = number, {"id": passage[1], "text": [passage[3]], "spans": []}
             elif passage:
-                record["text"] += " " + passage[3]  # Offsets count one character between them.
+                record["text"].append(passage[3])
             elif not line.strip():
                 continue
             elif line.partition("\t")[0] != record.get("id"):
@@ -47,4 +48,10 @@ class Pubtator(Reader):
                 cause = "expected an id, a start, an end, a mention and its type, between tabs"
                 source.problem(number, f"{cause}, not {quote(line)}")
         if record:
-            yield first, record
+            yield first, _joined(record)
+
+
+def _joined(record: dict[str, Any]) -> dict[str, Any]:
+    """Offsets count one character between the title and the abstract."""
+    forms = (" ".join(parts) for parts in (record["text"], map(str.rstrip, record["text"])))
+    return record | {"text": as_counted(forms, record["spans"])}

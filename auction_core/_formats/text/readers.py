@@ -14,6 +14,7 @@ from auction_core._formats.text.brat import Brat
 from auction_core._formats.text.columns import ColumnFile
 from auction_core._formats.text.conllu import Conllu
 from auction_core._formats.text.corpus import Corpus
+from auction_core._formats.text.docbin import Docbin
 from auction_core._formats.text.label_studio import LabelStudio
 from auction_core._formats.text.ontonotes import Ontonotes
 from auction_core._formats.text.pubtator import Pubtator
@@ -24,7 +25,10 @@ from auction_core._formats.text.tables import read_table_texts
 from auction_core._formats.text.webanno import Webanno
 from auction_core._formats.text.word_tag import WordTag
 
-TEXT_READERS = (Brat, ColumnFile, Conllu, LabelStudio, Ontonotes, Pubtator, Webanno, WordTag)
+TEXT_READERS = (
+    *(Brat, ColumnFile, Conllu, Docbin, LabelStudio),
+    *(Ontonotes, Pubtator, Webanno, WordTag),
+)
 
 _TITLE_LINES = 6
 
@@ -49,16 +53,20 @@ def choose_reader(source: TaggedFile) -> Reader:
 def _table_of_tokens(source: TaggedFile, reader: Reader | None) -> Reader | None:
     """A column file parts sentences with empty lines. A table numbers them, or quotes its cells."""
     is_csv, options = reader is not None and reader.kind == Csv.kind, source.options
-    for number, line in enumerate(source.head()[:_TITLE_LINES], 1):
-        names = layout.header_names(line)
-        has_ids = layout.named("sentence", names) or layout.named("document", names)
-        has_commas = names and "\t" not in line and ("," in line or ";" in line)
-        if (has_ids and "\t" in line) or (has_commas and (has_ids or not options.delimiter)):
-            source.options = options.model_copy(update={"header": number})
-            return Tsv() if "\t" in line else Csv()
-        if names and number == 1:
-            return None
     rows = source.first_lines()
+    header = next((row for row in rows[:_TITLE_LINES] if layout.header_names(row)), "")
+    names, below = layout.header_names(header), rows[rows.index(header) + 1 :] if header else []
+    mark = next((mark for mark in "\t;," if mark in header), None)
+    if mark and (reader or any(row.count(mark) == header.count(mark) for row in below[:1])):
+        has_ids = layout.named("sentence", names) or layout.named("document", names)
+        has_lists = below and below[0].lstrip('"').startswith(("['", '["'))
+        is_quoted = mark != "\t" and not options.delimiter
+        if has_ids or has_lists or is_quoted or (header != rows[0] and rows[0][0] != "#"):
+            number = [line.strip(" \t") for line in source.head()].index(header) + 1
+            source.options = options.model_copy(update={"header": number})
+            return Tsv() if mark == "\t" else Csv()
+    if header and header == rows[0]:
+        return None
     if reader and rows and "text" in rows[0].lower().replace('"', "").split("\t"):
         return Tsv()
     if not is_csv or options.delimiter or not any("," in row or ";" in row for row in rows[:3]):

@@ -17,7 +17,8 @@ Numbered = tuple[int, Record]
 TOKEN_KEYS = ("tokens", "words")
 TAG_KEYS = ("ner_tags", "tags", "ner", "labels", "label")
 PLAIN_TAG_KEYS = ("pos_tags", "upos", "pos", "xpos")
-SPAN_KEYS = ("spans", KEPT_ENTITIES, ENTITIES, "ents", "labels", "label", "annotations")
+SPAN_KEYS = ("spans", KEPT_ENTITIES, ENTITIES, "ents", "labels", "label")
+_OLD_KEY = "annotations"
 _TEXT_KEYS = ("text", "data")
 _TURNED_DOWN = ("reject", "ignore")
 
@@ -26,9 +27,19 @@ def is_annotated(record: Record) -> bool:
     """Whether a record has spans or a tag for each token, as opposed to being a table's row."""
     tokens, tags = (record.get(first_key(record, k) or "") for k in (TOKEN_KEYS, TAG_KEYS))
     spans = record.get(first_key(record, SPAN_KEYS) or "")
-    return bool(tokens and tags) or (
-        spans is not None and not any(isinstance(s, str | int) for s in spans)
+    return (
+        bool(tokens and tags)
+        or _is_doccano_1(record)
+        or (spans is not None and not any(isinstance(s, str | int) for s in spans))
     )
+
+
+def _is_doccano_1(record: Record) -> bool:
+    """Other tools keep other things under the key that doccano first used for spans."""
+    match record.get(_OLD_KEY):
+        case [{"label": _, "start_offset": _} | {"label": _, "start": _}, *_]:
+            return True
+    return False
 
 
 def first_key(record: Record, keys: Iterable[str]) -> str | None:
@@ -66,6 +77,8 @@ def accepted(records: Iterable[Numbered], source: TaggedFile) -> list[Numbered]:
 def gold_keys(records: list[Numbered], source: TaggedFile) -> tuple[str, ...]:
     """The keys to take spans from. What `predict` wrote counts only if there is nothing else."""
     used = [k for k in SPAN_KEYS if any(isinstance(record.get(k), list) for _, record in records)]
+    if set(used) <= {ENTITIES, KEPT_ENTITIES} and any(map(_is_doccano_1, (r for _, r in records))):
+        used.insert(0, _OLD_KEY)
     predicted = [k for k in used if any(_is_predicted(record.get(k)) for _, record in records)]
     if label := source.options.label:
         was_moved = source.labelled and label in predicted and KEPT_ENTITIES in used

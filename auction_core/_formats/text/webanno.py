@@ -107,7 +107,7 @@ def _sentence(rows: dict[int, re.Match[str]], column: int | None, aligner: Align
         return passage
     starts = list(accumulate((len(token) + 1 for token in tokens), initial=0))
     found: dict[object, Span] = {}
-    unnamed, token, base = [], -1, 0
+    unnamed, token, base = set(), -1, 0
     for row, place in rows.items():
         if not place[2]:
             token, base = token + 1, int(place[3])
@@ -116,7 +116,7 @@ def _sentence(rows: dict[int, re.Match[str]], column: int | None, aligner: Align
         for value in _STACKED.findall(cells[row][column]):
             label, number = (_VALUE.fullmatch(value) or place).groups()
             if label == "*":  # An annotation that was never given its label.
-                unnamed.append(token)
+                unnamed.add(token)
             elif label != "_":
                 first = found[number].start if number in found else start
                 found[number or (row, value)] = Span(first, end, _unescaped(label))
