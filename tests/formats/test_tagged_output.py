@@ -130,7 +130,7 @@ def read_or_refuse(path):
         assert all(map(len, corpus)) and len(corpus.tags) == len(corpus.tokens)
 
 
-@pytest.mark.parametrize("name", ["header.tsv", *LINES, *RECORDS, *TABLES])
+@pytest.mark.parametrize("name", ["header.tsv", "tag-first.tsv", *LINES, *RECORDS, *TABLES])
 def test_damage_gives_a_corpus_or_a_clear_error(write, name):
     rng, text = random.Random(name), FILES[name](SENTENCES)
     for _ in range(25):

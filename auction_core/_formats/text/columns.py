@@ -79,7 +79,7 @@ class _Parser:
         starts = np.flatnonzero(np.diff(rows, prepend=-2)[kept] > 1)
         rows = rows[kept]
         tokens, tags, gold = self._choose(columns, starts) if len(rows) else ([], None, None)
-        if len(starts) == 1 and self._word != "1":
+        if len(starts) == 1 and "1" in columns:
             starts = layout.numbered_starts(columns["1"])
         newdocs = [row for row in hashed if is_newdoc(lines[row])]
         corpus = Corpus(

@@ -129,7 +129,7 @@ class TableOrigin:
                 ids = np.searchsorted(corpus.sentence_starts, range(len(tags)), "right")
                 added["sentence"] = self._placed(ids.tolist())
             added[layout.PREDICTED] = self._placed(tags)
-        write_table(convert_as_learnt(grid, self.source.options, {}), added, path)
+        write_table(convert_as_learnt(grid, self.source.options, {}, ()), added, path)
 
     def _placed(self, values: Sequence[Any]) -> list[Any]:
         placed = dict(zip(map(int, self.rows), values, strict=True))
