@@ -40,12 +40,20 @@ class Course:
 
     def forward(self) -> Iterator[tuple[float, np.ndarray, np.ndarray]]:
         """After each fold: the share of the folds that is done, the predictions (n, K) on the
-        fit's rows, and which of those rows have one."""
-        folds, previous = self._folds(self._learner.folds, 0), None
+        fit's rows, and which of those rows have one.
+
+        With two-way clusters a row has two folds. It is predicted in the earlier one and teaches
+        after the later, so that it shares neither cluster with a row that taught for it.
+        """
+        ways = [self._folds(self._learner.folds, 0)]
+        if (crossed := self._response.crossed) is not None:
+            units = np.unique(crossed, return_inverse=True)[1]
+            ways.append(self._folds(self._learner.folds, 2, units))
+        folds, teaching, previous = np.min(ways, axis=0), np.max(ways, axis=0), None
         scores = np.zeros_like(self._fit.regression.scores)
         known, count = np.zeros(len(scores), bool), int(folds.max()) + 1
         for fold in range(1, count):
-            before, own = folds[self._taught] < fold, folds[self._tested] == fold
+            before, own = teaching[self._taught] < fold, folds[self._tested] == fold
             if before.sum() >= _FEWEST_ROWS and own.any():
                 fitted = self._learn(before, previous, fold)
                 previous = fitted.transform
@@ -80,9 +88,9 @@ class Course:
             penalty=whole.transform.penalty if isinstance(whole.transform, Penalised) else None,
         )
 
-    def _folds(self, count: int, stream: int) -> np.ndarray:
+    def _folds(self, count: int, stream: int, units: np.ndarray | None = None) -> np.ndarray:
         """Each row's fold. Clusters stay whole, and the response plays no part."""
-        units = self._fit.units
+        units = self._fit.units if units is None else units
         order = np.random.default_rng([self._seed, 3, stream]).permutation(units.max() + 1)
         return (order % count)[units]
 
