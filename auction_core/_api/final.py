@@ -1,7 +1,7 @@
 """The last step of a fit: coefficients for the terms that the auction chose."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -64,3 +64,7 @@ class FinalFit(Component):
     def fit(self, selection: Selection) -> Coefficients:
         """The coefficients, for which `selection.start` is a place to begin."""
         raise NotImplementedError("a FinalFit must define fit")
+
+    def _unfitted(self, selection: Selection) -> Coefficients:
+        """What makes a whole model at once, when the fit has to be given up."""
+        return replace(selection.start, terms=selection.terms)

@@ -98,7 +98,7 @@ class View:
         return self._standing.scores(terms)
 
     def column(self, name: str) -> Feature:
-        """The Feature for a column of the data."""
+        """The Feature for a raw column of the data. Its gaps are NaN, NaT or None."""
         if name not in self._evaluator.table:
             raise ConfigError(unknown("column", name, self.columns))
         return self._evaluator.table.feature(name)

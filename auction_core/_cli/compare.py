@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from auction_core import tools
+from auction_core._cli.figures import figure
 from auction_core._cli.options import (
     DataFile,
     Dictionary,
@@ -41,7 +42,10 @@ def compare(
         return
     header = ["classifier", *results["auction"]]
     rows = [
-        [name, *(format(value, ".1f" if key == "seconds" else ".4f") for key, value in row.items())]
+        [
+            name,
+            *(f"{value:.1f}" if key == "seconds" else figure(value) for key, value in row.items()),
+        ]
         for name, row in results.items()
     ]
     print("\n".join(tools.aligned(header, rows, "<" + ">" * (len(header) - 1))))

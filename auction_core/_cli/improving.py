@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from auction_core import tools
+from auction_core._cli.figures import figure
 from auction_core._cli.options import DataFile, Encoding, ModelFile, Settings, settings_from
 
 if TYPE_CHECKING:
@@ -38,7 +39,7 @@ def select(
 
 def scores_table(scores: "Scores") -> str:
     """The scores of the whole data, and under them those of each label."""
-    lines = [f"{name:<15} {score:.4f}" for name, score in scores.overall.items()]
+    lines = [f"{name:<15} {figure(score)}" for name, score in scores.overall.items()]
     if len(scores) > len(scores.overall):
         labels = scores.labels
         rows = [
@@ -54,7 +55,7 @@ def folds_table(folds: "pd.DataFrame") -> str:
     overall = [name for name in folds.columns if "[" not in name]
     shown = folds[[*overall, *sorted(n for n in folds.columns if n.startswith("f1["))]]
     rows = [
-        [name, *("" if v != v else f"{v:.4f}" for v in (values.mean(), values.std(), *values))]
+        [name, *("" if v != v else figure(v) for v in (values.mean(), values.std(), *values))]
         for name, values in shown.items()
     ]
     header = ["score", "mean", "sd", *(f"fold {fold}" for fold in folds.index)]

@@ -1,12 +1,14 @@
 """Assembles the commands, and turns a user's mistake into a message with no traceback."""
 
+import errno
 import logging
 import os
 import sys
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Annotated, Any
+from pathlib import Path
+from typing import Annotated, Any, NoReturn, TextIO
 
 import typer
 
@@ -79,15 +81,33 @@ def build_app() -> typer.Typer:
 def main(arguments: Sequence[str] | None = None) -> None:
     _write_utf8()
     try:
-        with _notes_on_stderr():
-            build_app()(args=arguments, prog_name="auction")
+        try:
+            with _notes_on_stderr():
+                build_app()(args=arguments, prog_name="auction")
+        finally:
+            sys.stdout.flush()  # Or else a failure would come at exit, as a traceback.
     except AuctionError as error:
-        sys.exit(f"error: {error}")
+        _give_up(f"error: {error}")
     except MemoryError:
-        sys.exit("error: out of memory; offer fewer features, or lower auction.sample")
+        _give_up("error: out of memory; offer fewer features, or lower auction.sample")
     except BrokenPipeError:  # The reader, such as `head`, has all that it wants.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        sys.exit(1)
+        _give_up(1)
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.ENOMEM, errno.EIO):
+            raise
+        _give_up(f"error: cannot write {error.filename or 'the output'}: {error.strerror}")
+
+
+def _give_up(status: str | int) -> NoReturn:
+    try:
+        sys.stdout.flush()
+    except OSError:
+        _silence(sys.stdout)
+    sys.exit(status)
+
+
+def _silence(stream: TextIO) -> None:
+    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def _mount(app: typer.Typer, name: str, command: Callable[..., Any]) -> None:
@@ -109,13 +129,19 @@ def _flaw(command: Callable[..., Any]) -> str | None:
 
 def _write_utf8() -> None:
     """Results are data, so their encoding must not depend on the locale."""
-    for stream in (sys.stdout, sys.stderr):
+    for name in ("stdout", "stderr"):
+        if (stream := getattr(sys, name)) is None:  # The shell closed it.
+            setattr(sys, name, stream := Path(os.devnull).open("w"))  # noqa: SIM115
         if reconfigure := getattr(stream, "reconfigure", None):
             reconfigure(encoding="utf-8", errors="backslashreplace")
 
 
 def _say(message: str) -> None:
-    print(message, file=sys.stderr)
+    """A fit goes on though nobody reads its notes any more."""
+    try:
+        print(message, file=sys.stderr, flush=True)
+    except OSError:
+        _silence(sys.stderr)
 
 
 class _Notes(logging.Handler):

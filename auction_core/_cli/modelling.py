@@ -2,12 +2,13 @@
 
 import json
 import logging
+import tempfile
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from auction_core import ConfigError, PluginError
+from auction_core import ConfigError, DataError, PluginError
 from auction_core._cli import improving
 from auction_core._cli.options import (
     DataFile,
@@ -74,12 +75,24 @@ def fit(
     except PluginError as error:
         if error.model is None:
             raise
-        error.model.save(output)
+        _save(error.model, output)
         raise PluginError(f"{error}\nThe rounds already won are saved in {output}.") from error
-    model.save(output)
+    _save(model, output)
     logging.getLogger("auction").info("saved %s", output)
     if model.stopped == "interrupted":
         raise typer.Exit(_INTERRUPTED_STATUS)
+
+
+def _save(model: Any, output: Path) -> None:
+    """A model that cannot be written where it was meant to go is put in the temporary folder."""
+    try:
+        model.save(output)
+    except DataError as error:
+        try:
+            model.save(spare := Path(tempfile.mkdtemp(prefix="auction-"), output.name))
+        except (DataError, OSError):
+            raise error from None
+        raise DataError(f"{error}\nThe model is saved in {spare} instead.") from error
 
 
 def predict(

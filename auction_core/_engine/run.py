@@ -40,6 +40,10 @@ class Run:
         self._started = time.monotonic()
         self.ledger = Ledger([entrant.name for entrant in entrants])
 
+    @property
+    def accepted(self) -> int:
+        return self._accepted
+
     def run(self) -> str:
         """Hold rounds until a stopping rule applies, and return which."""
         with deferred_interrupt() as interrupted, progress("Auction") as advance:

@@ -36,9 +36,13 @@ class Transcript:
             return None
         return [Ruling(Outcome(int(o)), float(p)) for o, p in zip(outcomes, p_values, strict=True)]
 
+    def is_behind(self, ledger: Ledger) -> bool:
+        """Whether the ledger has rounds that the earlier attempt did not reach."""
+        return len(ledger) > len(self._names)
+
     def note(self, ledger: Ledger, *, now: bool = False) -> None:
         """Save the ledger from time to time, once it has passed the earlier one."""
-        if self._save is None or len(ledger) <= len(self._names):
+        if self._save is None or not self.is_behind(ledger):
             return
         if now or time.monotonic() - self._saved_at >= _SAVE_EVERY_SECONDS:
             self._save(ledger)

@@ -1,10 +1,11 @@
 """The checkpoint file: a ledger, with the config and the data that it belongs to."""
 
 import logging
+import warnings
 from pathlib import Path
 from typing import Any
 
-from auction_core._api.errors import DataError
+from auction_core._api.errors import AuctionWarning, DataError
 from auction_core._api.ledger import Ledger
 from auction_core._engine.transcript import Transcript
 from auction_core._formats.archive import read_archive, write_archive
@@ -14,12 +15,14 @@ _KIND, _VERSION = "checkpoint", 1
 
 def open_checkpoint(path: Path, config: dict[str, Any], fingerprint: str) -> Transcript:
     """A Transcript that replays the file if it exists, and saves to it as the run goes on."""
-    rules = {key: value for key, value in config["auction"].items() if key != "max_seconds"}
-    owner = {"config": {**config, "auction": rules, "data": None}, "data": fingerprint}
+    owner = _owner(config, fingerprint)
 
     def save(ledger: Ledger) -> None:
-        meta = {**owner, "experts": ledger.experts, "candidates": ledger.candidates}
-        write_archive(path, kind=_KIND, version=_VERSION, meta=meta, arrays=ledger.arrays())
+        try:
+            save_checkpoint(path, config, fingerprint, ledger)
+        except (DataError, MemoryError) as error:
+            cause = str(error) or f"cannot write {path}: out of memory"
+            warnings.warn(f"{cause}; the run goes on without it", AuctionWarning, stacklevel=2)
 
     if not path.exists():
         return Transcript(None, save)
@@ -33,3 +36,16 @@ def open_checkpoint(path: Path, config: dict[str, Any], fingerprint: str) -> Tra
         raise DataError(f"the checkpoint {path} is damaged ({error!r}); delete it") from error
     logging.getLogger("auction").info("resuming %s, which has %d rounds", path, len(earlier))
     return Transcript(earlier, save)
+
+
+def save_checkpoint(path: Path, config: dict[str, Any], fingerprint: str, ledger: Ledger) -> None:
+    meta = _owner(config, fingerprint) | {
+        "experts": ledger.experts,
+        "candidates": ledger.candidates,
+    }
+    write_archive(path, kind=_KIND, version=_VERSION, meta=meta, arrays=ledger.arrays())
+
+
+def _owner(config: dict[str, Any], fingerprint: str) -> dict[str, Any]:
+    rules = {key: value for key, value in config["auction"].items() if key != "max_seconds"}
+    return {"config": {**config, "auction": rules, "data": None}, "data": fingerprint}

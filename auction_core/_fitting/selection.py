@@ -5,7 +5,7 @@ import warnings
 import zlib
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Generic
 
@@ -24,13 +24,14 @@ from auction_core._api.view import View
 from auction_core._config.plan import Plan, T
 from auction_core._engine.run import Run
 from auction_core._engine.transcript import Transcript
-from auction_core._fitting.checkpoint import open_checkpoint
+from auction_core._fitting.checkpoint import open_checkpoint, save_checkpoint
 from auction_core._fitting.conditions import warn_of_unmet_conditions
 from auction_core._fitting.dataset import Dataset
-from auction_core._fitting.finish import coefficients_of, record_of
+from auction_core._fitting.finish import record_of
 from auction_core._fitting.fit import Fit
 from auction_core._fitting.forward import Course
 from auction_core._fitting.judge import RowJudge
+from auction_core._fitting.rescue import Rescue
 from auction_core._fitting.ridge import Ridge
 from auction_core._model.record import Record
 from auction_core._model.summary import accepted_in
@@ -82,6 +83,10 @@ class Selector(Generic[T]):
     fault: PluginError | None = field(default=None, init=False)
     """What stopped the auction, if a plugin did. The task still finishes its model."""
 
+    @cached_property
+    def rescue(self) -> Rescue:
+        return Rescue(self.checkpoint)
+
     def select(self, data: Dataset) -> Proceeds:
         rules = self.plan.config.auction
         data.check_memory(rules.sample)
@@ -112,10 +117,22 @@ class Selector(Generic[T]):
             view_for,
             transcript,
         )
+        config, ledger, locked = self.plan.resolved(), run.ledger, len(fit.terms)
+
+        def save(path: Path) -> None:
+            if transcript.is_behind(ledger) or path != self.checkpoint:
+                save_checkpoint(path, config, data.fingerprint(), ledger)
+
+        self.rescue.watch(save)
         try:
             stopped = run.run()
+        except MemoryError:
+            if len(fit.terms) != locked + run.accepted:
+                raise  # It struck while a term was entering, so the fit is not whole.
+            stopped = NO_MEMORY
         except PluginError as error:
             self.fault, stopped = error, FAULT
+        self.rescue.hold_interrupts()
         transcript.note(run.ledger, now=True)
         warn_of_unmet_conditions(fit, data.response)
         if rules.fallback and not fit.terms:
@@ -125,8 +142,8 @@ class Selector(Generic[T]):
 
     def finish(self, proceeds: Proceeds, usual: FinalFit) -> Record:
         """The model that the config's final fit makes of the proceeds, or else the `usual` one."""
-        fitted = coefficients_of(proceeds.selection(), usual, self.plan.final)
-        return record_of(self.plan, proceeds.data, fitted, proceeds.ledger, proceeds.stopped)
+        fitted, cut = self.rescue.coefficients(proceeds.selection(), usual, self.plan.final)
+        return record_of(self.plan, proceeds.data, fitted, proceeds.ledger, cut or proceeds.stopped)
 
     def _transcript(self, data: Dataset) -> Transcript:
         if self.checkpoint is None:

@@ -106,8 +106,12 @@ class Auction:
             inputs = [data if isinstance(data, Path) else None, *self.files]
             check_output(checkpoint, inputs=inputs)
         selector = Selector(self._plan, None if checkpoint is None else Path(checkpoint))
-        with threadpool_limits(config.auction.threads):
-            model = model_type(config.task)(trainer(config.task)(data, selector))
+        with threadpool_limits(config.auction.threads), selector.rescue:
+            try:
+                model = model_type(config.task)(trainer(config.task)(data, selector))
+            except BaseException:
+                selector.rescue.keep()
+                raise
         model._readers = self._registry.direct_readers()
         if selector.fault:
             selector.fault.model = model

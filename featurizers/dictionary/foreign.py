@@ -2,6 +2,7 @@
 
 import re
 import warnings
+from collections import deque
 from collections.abc import Iterable, Iterator
 from itertools import chain
 from pathlib import Path
@@ -54,12 +55,26 @@ def _text_entries(path: PathLike, encoding: str | None) -> Iterator[Entry]:
         promised, rank = int(header[1]), int(header[2])
     else:
         promised, rank, lines = None, _trailing_numbers(first[1]), chain([first], lines)
-    found = 0
+    found, number, line = 0, 0, ""
     for number, line in lines:
         yield _parse(line, rank, f"{path}, line {number}")
         found += 1
+    if _is_cut(line) and not _ends_a_line(path):
+        raise DataError(f"{path} is truncated in the middle of line {number:,}")
     if promised not in (None, found):
         raise DataError(f"{path} has {found:,} vectors, but its first line says {promised:,}")
+
+
+def _is_cut(line: str) -> bool:
+    """Whether the last number has lost some of the digits that a program wrote for the others."""
+    *others, last = [len(field.partition(".")[2]) for field in _fields(line)[1:]] or [0]
+    fewest = min(others, default=0)
+    return fewest > 3 and last < fewest - 2 * (fewest < max(others))
+
+
+def _ends_a_line(path: PathLike) -> bool:
+    with open_binary(path) as stream:
+        return deque(iter(lambda: stream.read(_BLOCK_BYTES), b""), 1)[0][-1:] in b" \r\n\0"
 
 
 def _fields(line: str, most: int = -1) -> list[str]:
@@ -102,7 +117,7 @@ def _binary_entries(path: PathLike, size: int, rank: int, encoding: str) -> Iter
         stream.readline()
         records = _records(stream, 4 * rank)
         for number in range(1, size + 1):
-            if (record := next(records, None)) is None:
+            if (record := next(records, None)) is None or len(record[1]) < 4 * rank:
                 raise DataError(f"{path} is truncated at vector {number:,} of {size:,}")
             vector = np.frombuffer(record[1], "<f4")
             if rank == 0 or not np.isfinite(vector).all():
@@ -113,16 +128,21 @@ def _binary_entries(path: PathLike, size: int, rank: int, encoding: str) -> Iter
                 raise DataError(
                     f"{path}, vector {number:,}: the word is not {encoding}; give --encoding"
                 ) from None
+        if next(records, None):
+            cause = f"it goes on after the {size:,} vectors that its first line promises"
+            raise DataError(f"{path} is damaged or cut: {cause}")
 
 
 def _records(stream: BinaryIO, width: int) -> Iterator[tuple[bytes, bytes]]:
-    """Each word, and the `width` bytes after the space that ends it."""
+    """Each word, and the `width` bytes after the space that ends it. Then any remains."""
     buffer, start = b"", 0
     while len(buffer) - start <= _BLOCK_BYTES + width and (more := stream.read(_BLOCK_BYTES)):
         buffer, start = buffer[start:] + more, 0
         while 0 <= (space := buffer.find(b" ", start)) < len(buffer) - width:
             yield buffer[start:space], buffer[space + 1 : space + 1 + width]
             start = space + 1 + width
+    if rest := buffer[start:].strip():
+        yield rest, b""
 
 
 def first_rows(words: list[str], path: PathLike) -> dict[str, int]:

@@ -3,7 +3,7 @@
 from typing import Any
 
 from auction_core import Feature, View
-from featurizers.tables._tabular import DATES, NUMBERS, TEXT, OfColumns
+from featurizers.tables._tabular import DATES, NUMBERS, TEXT, OfColumns, is_missing
 from featurizers.tables.dates import trend
 from featurizers.tables.factors import levels
 from featurizers.tables.missing import gaps
@@ -17,21 +17,26 @@ class Columns(OfColumns):
     """
 
     kind = "columns"
+    baseline: bool = False
+    """For columns that enter whole: a factor's rarest level gets no indicator, and nor does a
+    lone gap, so that no single row is what all the others are measured against."""
 
     def features(self, view: View) -> list[Feature]:
         chosen = list(self._chosen(view, NUMBERS + TEXT + DATES))
-        found = [_plain(view, *pair) for pair in chosen] + [gaps(*pair) for pair in chosen]
+        found = [_plain(view, *pair, self.baseline) for pair in chosen]
+        lone = {c for c, x in chosen if self.baseline and c.width == 1 and is_missing(x).sum() == 1}
+        found += [gaps(column, values) for column, values in chosen if column not in lone]
         return [feature for feature in found if feature is not None]
 
 
-def _plain(view: View, column: Feature, values: Any) -> Feature | None:
+def _plain(view: View, column: Feature, values: Any, baseline: bool) -> Feature | None:
     if column.width > 1:
         return column
     if values.dtype.kind == DATES:
         return trend(view, column)
-    return (
-        levels(column, values) if values.dtype.kind == TEXT else number(column, view.values(column))
-    )
+    if values.dtype.kind == TEXT:
+        return levels(column, values, baseline=baseline)
+    return number(column, view.values(column))
 
 
 COMPONENTS = (Columns,)

@@ -11,16 +11,21 @@ from featurizers.tables._tabular import TEXT, OfColumns
 from featurizers.tokens.indicators import OneHot
 
 
-def levels(column: Feature, values: np.ndarray, min_count: int = 2) -> Feature | None:
+def levels(
+    column: Feature, values: np.ndarray, min_count: int = 2, *, baseline: bool = False
+) -> Feature | None:
     """An indicator for each level that is common enough, the commonest first.
 
-    Of two levels that cover every row, the commoner is the baseline and has none.
+    Of two levels that cover every row, the commoner is the baseline and has none. With
+    `baseline`, the rarest has none if the others would leave only gaps and single rows.
     """
     counts = Counter(value for value in values.tolist() if isinstance(value, str))
     ranked = sorted(counts, key=lambda level: (-counts[level], level))
     if len(ranked) <= 2 and counts.total() == len(values):
         ranked = ranked[1:]
     kept = tuple(level for level in ranked if counts[level] >= min_count)
+    if baseline and len(kept) > 1 and sum(counts[level] for level in kept) < len(values):
+        kept = kept[:-1]
     if not kept:
         return None
     block = OneHot(levels=kept).of(column)

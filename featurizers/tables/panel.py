@@ -1,16 +1,17 @@
 """Panels, such as counties by quarter: lags within a unit, and means over its neighbours.
 
 Both are computed from the rows at hand, so data to predict on must bring its own history and
-neighbours. Where they are absent, the training median stands in.
+neighbours. Where they are absent, the training median stands in, and a warning counts them.
 """
 
+import warnings
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 import numpy as np
 from pydantic import Field, PositiveInt
 
-from auction_core import ConfigError, Feature, Transform, View
+from auction_core import AuctionWarning, ConfigError, Feature, Transform, View
 from featurizers.tables._tabular import NUMBERS, TEXT, OfColumns, is_missing
 from featurizers.tables.numeric import number
 
@@ -34,6 +35,7 @@ class Lag(Transform):
         found = (cell_of >= self.lag) & (cells[source] // len(x) == units[rows])
         result = np.full(len(x), np.nan)
         result[rows[found]] = _mean(sums, counts)[source[found]]
+        _warn_of_absent(len(x) - int(found.sum()), len(x), f"history for a lag of {self.lag}")
         return result
 
     def describe(self, inputs: Sequence[Feature]) -> str:
@@ -58,6 +60,8 @@ class NeighbourMean(Transform):
         rows = rows[(times[rows] >= 0) & ~np.isnan(points[rows]).any(axis=1)]
         edges = [0, *(np.flatnonzero(np.diff(times[rows])) + 1), len(rows)]
         result = np.full(len(x), np.nan)
+        sizes = np.diff(edges)
+        _warn_of_absent(len(x) - int(sizes[sizes > 1].sum()), len(x), "neighbour")
         for start, stop in pairwise(edges):
             if len(period := rows[start:stop]) > 1:
                 values = x[period][_nearest(points[period], self.count)]
@@ -66,6 +70,12 @@ class NeighbourMean(Transform):
 
     def describe(self, inputs: Sequence[Feature]) -> str:
         return f"neighbors({inputs[0].name}, {self.count})"
+
+
+def _warn_of_absent(count: int, rows: int, what: str) -> None:
+    if count:
+        message = f"{count:,} of {rows:,} rows have no {what}, so the training median stands in"
+        warnings.warn(message, AuctionWarning, stacklevel=1)
 
 
 def _nearest(points: np.ndarray, count: int) -> np.ndarray:

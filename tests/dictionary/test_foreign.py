@@ -60,6 +60,8 @@ def test_spaces_in_words_and_repeated_words(tmp_path):
         (b"a 0.1 0.2\nb nan 0.4\n", "line 2: expected a word and then 2"),
         (b"3 2\na 0.1 0.2\n", "has 1 vectors, but its first line says 3"),
         (b"2 1\na \0\0\x80?b \0\0", "truncated at vector 2"),
+        (b"1 1\na \0\0\x80?\nwor", "goes on after the 1 vectors"),
+        (b"2 2\na 0.12345 0.12345\nb 0.12345 0.12", "truncated in the middle of line 3"),
         (b"\xba\x16\x4f\x2f\x0c\0\0\0", r"give its \.vec file"),
     ],
 )

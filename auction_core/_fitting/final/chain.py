@@ -68,16 +68,27 @@ class ChainFit(FinalFit):
             ),
         )
 
+    def _unfitted(self, selection: Selection) -> Coefficients:
+        legal = np.where(self.sentences.legal, 0, -np.inf)
+        return Coefficients(
+            intercept=self._by_state(selection.start.intercept[None])[0] + self._log_shares(),
+            weights=list(map(self._by_state, selection.start.weights)),
+            terms=selection.terms,
+            _chain=Chain(labels=self.labels, spans=self.spans, transitions=legal),
+        )
+
+    def _log_shares(self) -> np.ndarray:
+        counts = np.bincount(self.sentences.states, minlength=len(self.classes)) + 0.5
+        return np.log(counts / np.bincount(self.classes, counts)[self.classes])
+
     def _start(
         self, layout: Layout, weights: Sequence[np.ndarray], intercept: np.ndarray
     ) -> Weights:
         """The auction's fit, with each class shared among its states as in the training data."""
-        counts = np.bincount(self.sentences.states, minlength=len(self.classes)) + 0.5
-        shares = counts / np.bincount(self.classes, counts)[self.classes]
         by_state = [self._by_state(item) for item in weights]
         columns, intercept = layout.pack(by_state, self._by_state(intercept[None])[0])
         return Weights(
-            columns, intercept + np.log(shares), np.where(self.sentences.legal, 0, -np.inf)
+            columns, intercept + self._log_shares(), np.where(self.sentences.legal, 0, -np.inf)
         )
 
     def _by_state(self, weights: np.ndarray) -> np.ndarray:

@@ -128,7 +128,7 @@ def convert(grid: Grid, options: GridOptions, kinds: Mapping[str, str] | None = 
 
 
 def convert_as_learnt(
-    grid: Grid, options: GridOptions, learnt: Mapping[str, Reading], needed: Collection[str]
+    grid: Grid, options: GridOptions, learnt: Mapping[str, Reading], needed: Collection[str] = ()
 ) -> Columns:
     """Read the `needed` columns as training did, and leave the others unread until they are."""
     _require_rows(grid, True)

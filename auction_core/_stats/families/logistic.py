@@ -1,5 +1,6 @@
 """Classes, by their log odds."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -135,8 +136,19 @@ class Multinomial(_Logistic):
             raise AuctionError("statsmodels has no multinomial model with case weights")
         names = list(map(str, response.labels))
         y = pd.DataFrame(self.encode(response, float), columns=names)
-        return sm.MNLogit(y, x).fit(disp=False, **robust(response))
+        results = sm.MNLogit(y, x).fit(disp=False, **robust(response))
+        # statsmodels would number the classes. The first is the baseline, and has no coefficients.
+        data = results.model.data
+        data.attach_columns = partial(_by_class, data.attach_columns, names[1:])
+        results.predict = partial(_by_class, results.predict, names)
+        return results
 
     def _mean(self, scores: np.ndarray) -> np.ndarray:
         odds = np.exp(np.maximum(scores - scores.max(axis=1, keepdims=True), _LOWEST_SCORE))
         return odds / odds.sum(axis=1, keepdims=True)
+
+
+def _by_class(function: Any, names: list[str], *args: Any, **options: Any) -> Any:
+    table = function(*args, **options)
+    fits = hasattr(table, "columns") and len(table.columns) == len(names)
+    return table.set_axis(names, axis=1) if fits else table

@@ -57,7 +57,7 @@ class RowConfig(Config):
     def _lock_forced_columns(self) -> Self:
         if not self.data.force or FORCED in self.features:
             return self
-        group = Use(use="columns", options={"columns": self.data.force})
+        group = Use(use="columns", options={"columns": self.data.force, "baseline": True})
         rules = self.auction.model_copy(update={"locked": (FORCED, *self.auction.locked)})
         return self.model_copy(
             update={"features": {FORCED: group, **self.features}, "auction": rules}

@@ -1,5 +1,6 @@
 """The auction on a table, as scikit-learn estimators."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Self, cast
@@ -29,6 +30,8 @@ from auction_core._tasks.table.model import TableModel
 from auction_core._tasks.table.refit import Refit
 
 _MOST_INTEGER_CLASSES = 20
+_POSITIONAL = re.compile(r"(?<!= )\bx\d+\b")
+"""The name of a matrix's column, and not the level in [x0 = x1]."""
 
 
 class _AuctionEstimator(BaseEstimator):
@@ -245,9 +248,21 @@ class AuctionFeatures(TransformerMixin, _AuctionEstimator):
         return self.model_._term_values(self.model_._load(columns))
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
-        """A name for each column of `transform`. The names of the inputs are those from `fit`."""
+        """A name for each column of `transform`, in terms of `input_features` if X had none."""
         check_is_fitted(self)
-        return np.array(self._refit.names, object)
+        names = self._refit.names
+        if input_features is None:
+            return np.array(names, object)
+        given, own = list(input_features), getattr(self, "feature_names_in_", None)
+        if own is not None and given != list(own):
+            raise ValueError("input_features is not equal to feature_names_in_")
+        if len(given) != self.n_features_in_:
+            raise ValueError(
+                "input_features should have length equal to number of features "
+                f"({self.n_features_in_}), got {len(given)}"
+            )
+        new = dict(zip(self._names(), map(str, given), strict=True)) if own is None else {}
+        return np.array([_POSITIONAL.sub(lambda m: new.get(m[0], m[0]), n) for n in names], object)
 
     def _response(self, y: np.ndarray) -> tuple[np.ndarray, Family | None]:
         if y.dtype.kind in "UTb" or isinstance(y[0], str):
