@@ -5,6 +5,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from auction_core._api.chart import Chart
 from auction_core._api.component import Component
 from auction_core._api.errors import AuctionError
 from auction_core._api.feature import Transform
@@ -36,6 +37,9 @@ class Family(Component):
 
     unit: ClassVar[str] = "units of the score"
     """What the scores are measured in, for the report."""
+
+    _ratio: ClassVar[str] = ""
+    """What its field calls e to the power of a change in the score, if anything."""
 
     def evaluate(self, scores: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each row's loss (n,), which is its negative log-likelihood up to a constant, and its
@@ -138,6 +142,10 @@ class Family(Component):
     def to_statsmodels(self, x: Any, response: Response) -> Any:
         """The results of a statsmodels fit, with robust errors, to a data frame of the terms."""
         raise AuctionError(f"the family {self.kind} has no statsmodels counterpart")
+
+    def _charts(self, scores: np.ndarray, truth: Response) -> tuple[Chart, ...]:
+        """The plots that its field expects of a report."""
+        return ()
 
     def _outputs_to_sql(
         self, sql: Sql, scores: list[Any], within: Callable[[str], Any] | None

@@ -1,5 +1,6 @@
 """What a model keeps of its training rows, so that a report needs no data."""
 
+from auction_core._api.chart import Chart
 from auction_core._model.parts import Part
 
 
@@ -44,10 +45,25 @@ class Calibration(Part):
     bins: tuple[Bin, ...]
 
 
+class Ratio(Part):
+    level: str
+    ratio: float
+    share: float
+
+
+class Ratios(Part):
+    """What each value of a column multiplies the prediction by, against its commonest."""
+
+    column: str
+    levels: tuple[Ratio, ...]
+
+
 class Profile(Part):
     """Summaries of a sample of the training rows, so that a report needs no data."""
 
     effects: tuple[Effect, ...] = ()
     """One for each term."""
     shapes: tuple[Shape, ...] = ()
+    ratios: tuple[Ratios, ...] = ()
+    charts: tuple[Chart, ...] = ()
     calibration: Calibration | None = None

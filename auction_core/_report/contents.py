@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from auction_core._api.chart import Chart
 from auction_core._model.profile import Calibration, Profile
 
 
@@ -60,6 +61,7 @@ class Assessment:
     calibration: Calibration
     confusions: Confusions | None = None
     passages: Sequence[Passage] = ()
+    charts: Sequence[Chart] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -70,6 +72,8 @@ class Contents:
     """The ledger's arrays."""
     profile: Profile
     score_unit: str
+    ratio: str = ""
+    """What the family calls the profile's ratios."""
     assessment: Assessment | None = None
 
     @property
@@ -77,7 +81,12 @@ class Contents:
         return [expert["name"] for expert in self.description["experts"]]
 
     @property
+    def charts(self) -> dict[str, Chart]:
+        """The family's own, on the same rows as `calibration`."""
+        return {chart.name: chart for chart in (self.assessment or self.profile).charts}
+
+    @property
     def calibration(self) -> Calibration | None:
         """On the labelled data if there is any, and otherwise on the training sample."""
         found = (self.assessment or self.profile).calibration
-        return found if found and found.bins else None
+        return found if found and found.bins and not self.charts else None

@@ -16,7 +16,7 @@ _PAGE_TERMS, _CARD_TERMS = 3000, 15
 def page(contents: Contents, *, title: str, data_name: str) -> str:
     """One page with no script and no link to anything outside it."""
     images = {}
-    for name in PLOTS:
+    for name in PLOTS | contents.charts:
         if figure := draw(name, contents):
             images[name] = "data:image/svg+xml;base64," + base64.b64encode(as_svg(figure)).decode()
     assessment = contents.assessment
@@ -30,6 +30,9 @@ def page(contents: Contents, *, title: str, data_name: str) -> str:
         why_not={name: reason for name, (_, reason) in PLOTS.items()},
         label_colours={label: colour(at) for at, label in enumerate(labels)},
         assessment=assessment,
+        charts=contents.charts.values(),
+        ratio=contents.ratio,
+        ratio_colours=[colour(0), colour(1)],
         most_terms=_PAGE_TERMS,
     )
 

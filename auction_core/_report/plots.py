@@ -5,6 +5,7 @@ from collections.abc import Callable
 from matplotlib.figure import Figure
 
 from auction_core._report.contents import Contents
+from auction_core._report.family_plots import chart_plot
 from auction_core._report.run_plot import run_plot
 from auction_core._report.score_plots import calibration_plot, confusions_plot
 from auction_core._report.style import styled
@@ -22,4 +23,6 @@ PLOTS: dict[str, tuple[Callable[[Contents], Figure | None], str]] = {
 
 def draw(name: str, contents: Contents) -> Figure | None:
     with styled():
+        if name in contents.charts:
+            return chart_plot(contents.charts[name])
         return PLOTS[name][0](contents)

@@ -26,8 +26,8 @@ def write_report(
 
 
 def plot(name: str, contents: Contents) -> Figure:
-    if name not in plots.PLOTS:
-        raise ConfigError(unknown("plot", str(name), plots.PLOTS))
+    if name not in (known := plots.PLOTS | contents.charts):
+        raise ConfigError(unknown("plot", str(name), known))
     if (figure := plots.draw(name, contents)) is None:
         raise DataError(f"cannot plot the {name}: {plots.PLOTS[name][1]}")
     return figure

@@ -169,6 +169,7 @@ class Model(ABC):
         """A plot of the report: "run", "effects", "shapes", "calibration" or "confusions".
 
         The last two are drawn on labelled `data`; without it, calibration is on training rows.
+        Counts and amounts also have "lorenz", and times "survival".
         """
         from auction_core._report import views
 
@@ -220,6 +221,7 @@ class Model(ABC):
             rounds=self._record.ledger.arrays(),
             profile=self._record.profile,
             score_unit=self._record.family.unit,
+            ratio=self._record.family._ratio,
             assessment=None if data is None else self._assess(data, self._read_options(settings)),
         )
 

@@ -2,15 +2,17 @@
 
 import warnings
 from collections.abc import Callable, Iterator
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 from pydantic import NonNegativeFloat
 
+from auction_core._api.chart import Chart
 from auction_core._api.errors import AuctionError, AuctionWarning, DataError
 from auction_core._api.family import Family
 from auction_core._api.response import Response
 from auction_core._api.sql import Sql
+from auction_core._stats.families import _charts
 from auction_core._stats.risk_sets import RiskSets, concordance, encode_times
 
 
@@ -21,7 +23,7 @@ class Cox(Family):
     joint = True
     takes = ("event", "strata")
     unit = "log hazard ratios"
-    _ratio: ClassVar[str] = "hazard ratio"
+    _ratio = "hazard ratio"
 
     times: tuple[NonNegativeFloat, ...] = ()
     """When to predict survival. By default, at about the quartiles of the events' times."""
@@ -57,8 +59,13 @@ class Cox(Family):
         return RiskSets(scores[:, 0], y).expected[:, None]
 
     def third_moments(self, scores: np.ndarray, y: np.ndarray) -> np.ndarray:
-        """On the clock of its own expected events, a group's events are a Poisson process."""
-        return self.information(scores, y)
+        """With w the expected events, a residual's cube has the mean of w - 1.5 w^2: it leans right
+        under heavy censoring, and left under none. A row's own w depends on its outcome, so the
+        lean is pooled over each fifth of the scores."""
+        expected = self.information(scores, y)[:, 0]
+        fifths = np.searchsorted(np.quantile(scores, [0.2, 0.4, 0.6, 0.8]), scores[:, 0])
+        squares, sums = np.bincount(fifths, expected**2), np.bincount(fifths, expected)
+        return (expected * (1 - 1.5 * squares / np.maximum(sums, 1e-300))[fifths])[:, None]
 
     def fitted(self, scores: np.ndarray, response: Response) -> Family:
         y, times = self.encode(response, float), response.values
@@ -84,9 +91,8 @@ class Cox(Family):
 
     def outputs(self, scores: np.ndarray, strata: np.ndarray | None) -> dict[str, np.ndarray]:
         """Survival at each of `times`."""
-        names, codes = _strata(strata, len(scores))
-        hazards = np.reshape([self._hazards(name) for name in names], (-1, len(self.times)))[codes]
-        if unknown := int(np.isnan(hazards).any(axis=1).sum()):
+        chances = self._survival(scores, strata, np.array(self.times))
+        if unknown := int(np.isnan(chances).any(axis=1).sum()):
             whom = "anyone" if strata is None else "anyone in their stratum"
             warnings.warn(
                 f"{unknown:,} of {len(scores):,} rows lack a survival, as training did not follow "
@@ -94,7 +100,7 @@ class Cox(Family):
                 AuctionWarning,
                 stacklevel=2,
             )
-        return dict(zip(self._headings(), np.exp(-hazards * np.exp(scores)).T, strict=True))
+        return dict(zip(self._headings(), chances.T, strict=True))
 
     def bounds(self, response: Response) -> tuple[float, float]:
         return -30.0, 30.0
@@ -126,7 +132,7 @@ class Cox(Family):
         self, sql: Sql, scores: list[Any], within: Callable[[str], Any] | None
     ) -> dict[str, Any]:
         risk, columns = sql.keep(sql.exp(scores[0])), {}
-        table = {name: self._hazards(name).tolist() for name in self.baselines}
+        table = {name: self._hazards(name, np.array(self.times)).tolist() for name in self.baselines}
         for at, heading in enumerate(self._headings()):
             known = {name: -row[at] for name, row in table.items() if np.isfinite(row[at])}
             if within is None:
@@ -136,11 +142,26 @@ class Cox(Family):
             columns[heading] = sql.exp(risk * hazard)
         return columns
 
-    def _hazards(self, stratum: str) -> np.ndarray:
+    def _charts(self, scores: np.ndarray, truth: Response) -> tuple[Chart, ...]:
+        times, middle = np.linspace(0, truth.values.max(), 60), self.times[len(self.times) // 2]
+        chances = self._survival(scores, truth.strata, np.r_[times, middle])
+        curves = _charts.survival_curves(scores[:, 0], times, chances[:, :-1], truth)
+        if not (truth.shares @ np.isfinite(chances[:, -1])):
+            return (curves,)
+        return curves, _charts.risk_by_decile(middle, chances[:, -1], truth)
+
+    def _survival(
+        self, scores: np.ndarray, strata: np.ndarray | None, times: np.ndarray
+    ) -> np.ndarray:
+        names, codes = _strata(strata, len(scores))
+        hazards = np.reshape([self._hazards(name, times) for name in names], (-1, len(times)))
+        return np.exp(-hazards[codes] * np.exp(scores))
+
+    def _hazards(self, stratum: str, times: np.ndarray) -> np.ndarray:
         """The baseline at each of `times`. It is NaN after a stratum's last, and in a new one."""
         known, sums = self.baselines.get(stratum, np.full((2, 1), -1.0))
-        found = np.r_[0, sums][np.searchsorted(known, self.times, side="right")]
-        return np.where(self.times <= known[-1], found, np.nan)
+        found = np.r_[0, sums][np.searchsorted(known, times, side="right")]
+        return np.where(times <= known[-1], found, np.nan)
 
     def _headings(self) -> list[str]:
         return [f"survival({str(time).removesuffix('.0')})" for time in self.times]

@@ -8,6 +8,7 @@ import numpy as np
 from pydantic import Field
 from scipy import special
 
+from auction_core._api.chart import Chart
 from auction_core._api.errors import DataError
 from auction_core._api.family import Family
 from auction_core._api.feature import Transform
@@ -15,6 +16,7 @@ from auction_core._api.linear import InverseLink
 from auction_core._api.metrics import number_scores
 from auction_core._api.response import Response
 from auction_core._api.sql import Sql
+from auction_core._stats.families import _charts
 from auction_core._stats.families._statsmodels import outcome, robust
 from auction_core._stats.families.gaussian import guard_for_estimated_skew
 
@@ -27,6 +29,7 @@ class _LogLink(Family):
 
     takes = ("exposure", "offset")
     unit = "log relativities"
+    _ratio = "relativity"
     _noun: ClassVar[str]
 
     if TYPE_CHECKING:
@@ -124,6 +127,12 @@ class _LogLink(Family):
         options = {"offset": response.offset, "var_weights": response.weights}
         return sm.GLM(outcome(response), x, family, **options).fit(**robust(response))
 
+    def _charts(self, scores: np.ndarray, truth: Response) -> tuple[Chart, ...]:
+        if not truth.shares @ truth.values:
+            return ()
+        rows = self.predict(scores), np.exp(self.encode(truth, float)[:, 1]), truth
+        return _charts.actual_and_expected(*rows), _charts.lorenz(*rows)
+
     def _derivatives(
         self, x: np.ndarray, scores: np.ndarray, y: np.ndarray, weights: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
@@ -154,6 +163,7 @@ class Poisson(_LogLink):
     kind = "poisson"
     power: ClassVar[float] = 1.0  # type: ignore[misc]
     _noun = "a count"
+    _ratio = "rate relativity"
 
 
 class Gamma(_LogLink):

@@ -1,16 +1,18 @@
 """Ordered grades, by proportional odds."""
 
 from contextlib import suppress
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 from scipy import linalg, special
 
+from auction_core._api.chart import Chart
 from auction_core._api.errors import AuctionError, DataError
 from auction_core._api.family import Family
 from auction_core._api.metrics import class_scores
 from auction_core._api.response import Response
 from auction_core._api.sql import Sql
+from auction_core._stats.families import _charts
 from auction_core._stats.families._statsmodels import outcome, robust
 
 _MOST_STEPS = 50
@@ -24,7 +26,7 @@ class Ordinal(Family):
     classes = True
     joint = True
     unit = "log odds of a higher grade"
-    _ratio: ClassVar[str] = "odds ratio"
+    _ratio = "odds ratio"
 
     levels: tuple[str, ...] = ()
     """The grades, from the lowest to the highest. Numbers need none."""
@@ -103,6 +105,11 @@ class Ordinal(Family):
             raise AuctionError("statsmodels has no ordinal model with case weights")
         model = OrderedModel(outcome(response), x.iloc[:, 1:], distr="logit")
         return model.fit(method="newton", maxiter=100, disp=False, **robust(response))
+
+    def _charts(self, scores: np.ndarray, truth: Response) -> tuple[Chart, ...]:
+        if (truth.values < 0).all():
+            return ()
+        return (_charts.grades_by_decile(scores[:, 0], self.predict(scores), truth),)
 
     def _derivatives(
         self, x: np.ndarray, scores: np.ndarray, y: np.ndarray, weights: np.ndarray

@@ -1,5 +1,7 @@
 """Profiles and assessments of the models that predict once for each row."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from auction_core._api.evaluator import Evaluator
@@ -14,6 +16,9 @@ from auction_core._model.record import Record
 from auction_core._report.contents import Assessment
 from auction_core._tasks.reporting import tallies
 from auction_core._tasks.reporting.profile import SAMPLE_ROWS, with_profile
+from auction_core._tasks.reporting.ratios import ratios_of
+
+_CHART_ROWS = 50_000  # Claims and deaths are rare, so these need more than the other plots.
 
 
 def predicted(family: Family, scores: np.ndarray, rows: Response) -> np.ndarray:
@@ -23,15 +28,28 @@ def predicted(family: Family, scores: np.ndarray, rows: Response) -> np.ndarray:
 
 def profiled(record: Record, response: Response, evaluator: Evaluator) -> Record:
     """A new model's record, with its profile on a sample of the training rows."""
-    count = len(response.values)
-    rows = np.sort(np.random.default_rng(0).choice(count, min(count, SAMPLE_ROWS), replace=False))
+    rows = _sample(response, SAMPLE_ROWS)
 
     def calibration() -> Calibration:
         scores = as_block(evaluator.rows(Predictor(record).recipe, rows))
         truth = response.take(rows)
         return _calibration(predicted(record.family, scores, truth), truth)
 
-    return with_profile(record, evaluator, rows, calibration)
+    record = with_profile(record, evaluator, rows, calibration)
+    if not (record.family._ratio and record.profile.calibration):
+        return record
+    many = _sample(response, _CHART_ROWS)
+    scores = as_block(evaluator.rows(Predictor(record).recipe, many))
+    found = {
+        "ratios": ratios_of(record, evaluator.table, response, many),
+        "charts": record.family._charts(scores, response.take(many)),
+    }
+    return replace(record, profile=record.profile.model_copy(update=found))
+
+
+def _sample(response: Response, most: int) -> np.ndarray:
+    count = len(response.values)
+    return np.sort(np.random.default_rng(0).choice(count, min(count, most), replace=False))
 
 
 def assess(family: Family, scores: np.ndarray, truth: Response, written: np.ndarray) -> Assessment:
@@ -45,6 +63,7 @@ def assess(family: Family, scores: np.ndarray, truth: Response, written: np.ndar
         scores=family.metrics(scores, truth),
         calibration=_calibration(made, truth),
         confusions=confusions,
+        charts=family._charts(scores, truth),
     )
 
 

@@ -1,6 +1,7 @@
 """A table model's formula: a coefficient for each column, in the data's own units."""
 
 from collections.abc import Iterable
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -36,6 +37,22 @@ def describe(record: Record) -> list[dict[str, Any]]:
             names, *(column.tolist() for column in columns), strict=True
         )
     ]
+
+
+def ratios(record: Record) -> dict[str, Any]:
+    """For a multiplicative model, its ratios by level, and by term with 95% intervals."""
+    if not record.family._ratio:
+        return {}
+    # A learner's coefficient only scales its shape.
+    plain = [term.learner is None for term in record.terms for _ in range(term.feature.width)]
+    terms = []
+    for row in compress(describe(record)[1:], plain):
+        if "refit" in row:
+            logs = row["refit"] + np.array([0, -1.96, 1.96]) * row["robust_error"]
+            ratio, low, high = np.exp(logs.clip(-700, 700)).tolist()
+            terms.append({"name": row["name"], "ratio": ratio, "low": low, "high": high})
+    levels = [table.model_dump(mode="json") for table in record.profile.ratios]
+    return {"ratios": levels, "term_ratios": terms}
 
 
 def as_lines(record: Record, target: str) -> list[str]:

@@ -53,7 +53,8 @@ class TableModel(RowModel):
 
     def describe(self) -> dict[str, Any]:
         """What `auction show --json` prints."""
-        return super().describe() | {"coefficients": coefficients.describe(self._record)}
+        formula = {"coefficients": coefficients.describe(self._record)}
+        return super().describe() | formula | coefficients.ratios(self._record)
 
     def summary(self) -> str:
         """The run and its terms, and then the formula, as `auction show` prints them."""
