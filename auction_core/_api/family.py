@@ -39,7 +39,7 @@ class Family(Component):
     """What the scores are measured in, for the report."""
 
     _ratio: ClassVar[str] = ""
-    """What its field calls e to the power of a change in the score, if anything."""
+    """What its field calls the factors that terms multiply a prediction by, if they do."""
 
     def evaluate(self, scores: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each row's loss (n,), which is its negative log-likelihood up to a constant, and its

@@ -58,16 +58,29 @@ def tied_times(rng: Generator, score: np.ndarray) -> Response:
 
 
 def in_rows(rng: Generator, family: str, outcome: Outcome, ones: int, top: bool) -> World:
-    """A candidate marks so many rows, anywhere or else among the `top` tenth of the scores."""
+    """A candidate marks so many rows, anywhere or else within a `top` tenth whose risk is high."""
     x = _predictors(rng, _ROWS)
     score = 0.4 * x[:, -SIGNALS:].sum(axis=1)
     if not top:
         return World(family, x, lambda: outcome(rng, score), _indicators(rng, _ROWS, ones))
-    # The model has the score's own columns, so the top tenth has to be known from locked ones.
+    # The tenth is read off a locked column, so that marking it says nothing of the signals.
     score += 0.6 * x[:, 0]
     high, marks = x[:, 0] > 1.28, _indicators(rng, _ROWS, 10 * ones)
     x[:, 1] = high
     return World(family, x, lambda: outcome(rng, score), lambda m: high * marks(m))
+
+
+def in_patches(rng: Generator, family: str, outcome: Outcome) -> World:
+    """In a tenth of the rows the mean is multiplied by a noise of variance 5, which one dispersion
+    for all the rows misses. Each candidate marks about half of those."""
+    x = _predictors(rng, _ROWS)
+    score, noisy = 0.4 * x[:, -SIGNALS:].sum(axis=1), np.abs(x[:, 0]) > 1.645
+    marks = _indicators(rng, _ROWS, _ROWS / 2)
+
+    def response() -> Response:
+        return outcome(rng, score + noisy * np.log(rng.gamma(0.2, 5, _ROWS) + 1e-12))
+
+    return World(family, x, response, lambda m: noisy * marks(m))
 
 
 def in_clusters(rng: Generator, family: str, outcome: Outcome) -> World:
@@ -93,11 +106,21 @@ def _case(name: str, outcome: Outcome, ones: int = 0, *, top: bool = False) -> C
 FAMILY_CASES = (
     _case("Poisson, overdispersed", partial(counts, rate=2, spread=1), 30),
     _case("Poisson, overdispersed", partial(counts, rate=2, spread=1), 30, top=True),
+    Case(
+        "Poisson, overdispersed in a tenth",
+        partial(in_patches, family="poisson", outcome=partial(counts, rate=3)),
+        effort=0.4,
+    ),
     _case("Poisson, rare claims", partial(counts, rate=0.06), 10),
     _case("Poisson, rare claims", partial(counts, rate=0.06), 300),
     _case("Poisson", partial(counts, rate=1)),
     _case("Gamma, lognormal", lognormal_amounts, 30),
     _case("Gamma, Pareto", pareto_amounts, 100),
+    Case(
+        "Gamma, heavier tails in a tenth",
+        partial(in_patches, family="gamma", outcome=lognormal_amounts),
+        effort=0.4,
+    ),
     _case("Gamma, lognormal", lognormal_amounts),
     _case("Tweedie, 87% zeros", partial(losses, rate=0.2), 100),
     _case("Tweedie, 87% zeros", partial(losses, rate=0.2)),

@@ -23,7 +23,7 @@ class Cox(Family):
     joint = True
     takes = ("event", "strata")
     unit = "log hazard ratios"
-    _ratio = "hazard ratio"
+    _ratio = "hazard ratios"
 
     times: tuple[NonNegativeFloat, ...] = ()
     """When to predict survival. By default, at about the quartiles of the events' times."""
@@ -132,7 +132,9 @@ class Cox(Family):
         self, sql: Sql, scores: list[Any], within: Callable[[str], Any] | None
     ) -> dict[str, Any]:
         risk, columns = sql.keep(sql.exp(scores[0])), {}
-        table = {name: self._hazards(name, np.array(self.times)).tolist() for name in self.baselines}
+        table = {
+            name: self._hazards(name, np.array(self.times)).tolist() for name in self.baselines
+        }
         for at, heading in enumerate(self._headings()):
             known = {name: -row[at] for name, row in table.items() if np.isfinite(row[at])}
             if within is None:

@@ -29,7 +29,7 @@ class _LogLink(Family):
 
     takes = ("exposure", "offset")
     unit = "log relativities"
-    _ratio = "relativity"
+    _ratio = "relativities"
     _noun: ClassVar[str]
 
     if TYPE_CHECKING:
@@ -163,7 +163,7 @@ class Poisson(_LogLink):
     kind = "poisson"
     power: ClassVar[float] = 1.0  # type: ignore[misc]
     _noun = "a count"
-    _ratio = "rate relativity"
+    _ratio = "rate relativities"
 
 
 class Gamma(_LogLink):

@@ -26,7 +26,7 @@ class Ordinal(Family):
     classes = True
     joint = True
     unit = "log odds of a higher grade"
-    _ratio = "odds ratio"
+    _ratio = "odds ratios"
 
     levels: tuple[str, ...] = ()
     """The grades, from the lowest to the highest. Numbers need none."""

@@ -57,7 +57,8 @@ class Rows:
         return self._found(self._read(data, options))
 
     def table(self, columns: Any) -> Table:
-        warn_of_unseen(columns, self.schema.levels)
+        strata = self.schema.roles.get("strata")  # Its family says what a new one lacks.
+        warn_of_unseen(columns, {k: v for k, v in self.schema.levels.items() if k != strata})
         # A model with no terms needs no column, but still has to count the rows.
         rows = np.arange(next(iter(columns.values())).shape[0])
         return Table({_ROW: rows} | {name: columns[name] for name in self.schema.kinds})

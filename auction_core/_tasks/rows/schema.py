@@ -19,7 +19,7 @@ def schema_of(
 ) -> Schema:
     """`texts` may repeat and are still no factor, so a new one deserves no warning."""
     roles = {name for role, name in training.roles.items() if role != EVENT}
-    needed, texts = {*needed, *roles}, {*texts, *roles}
+    needed = {*needed, *roles}
     columns = {name: values for name, values in training.columns.items() if name in needed}
     wanted = {*columns, training.response.name, weight and find_column(training.columns, weight)}
     shown = {name: reading for name, reading in training.readings.items() if name in wanted}

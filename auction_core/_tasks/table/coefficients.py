@@ -43,8 +43,8 @@ def ratios(record: Record) -> dict[str, Any]:
     """For a multiplicative model, its ratios by level, and by term with 95% intervals."""
     if not record.family._ratio:
         return {}
-    # A learner's coefficient only scales its shape.
-    plain = [term.learner is None for term in record.terms for _ in range(term.feature.width)]
+    # A learner's coefficient only scales its shape, and a spline's mean nothing one by one.
+    plain = [t.learner is None and t.feature.width == 1 for t in record.terms for _ in t.feature]
     terms = []
     for row in compress(describe(record)[1:], plain):
         if "refit" in row:
