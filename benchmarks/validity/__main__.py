@@ -13,7 +13,7 @@ from auction_core import AuctionWarning
 
 from . import conll
 from .cases import BIDDING_CASES, CASES
-from .families import FAMILY_CASES
+from .families import FAMILY_CASES, LEARNED_FAMILY_CASES
 from .simulation import RATIO_HEADER, ratio_row, size_row
 from .tables import SIZE_HEADER, print_table
 
@@ -29,7 +29,8 @@ def main() -> None:
     parser.add_argument("--dictionary", type=Path, help="for the ner preset")
     options = parser.parse_args()
     warnings.simplefilter("ignore", AuctionWarning)
-    known = CASES + FAMILY_CASES + (() if options.study == "size" else BIDDING_CASES)
+    whole_runs = BIDDING_CASES + LEARNED_FAMILY_CASES
+    known = CASES + FAMILY_CASES + (() if options.study == "size" else whole_runs)
     cases = [case for case in known if options.only in case.name]
     if options.study == "size":
         rows = (size_row(case, options.scale) for case in cases)

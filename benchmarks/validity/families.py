@@ -132,3 +132,14 @@ FAMILY_CASES = (
     _case("Cox, ties, strata, frailty", tied_times, 30, top=True),
     _case("Cox, half censored", partial(times, followed=1.5)),
 )
+
+LEARNED_FAMILY_CASES = tuple(
+    replace(case, name=f"{case.name}, learned", offers="learned", effort=0.2)
+    for case in (
+        _case("Poisson, overdispersed", partial(counts, rate=2, spread=1), 300),
+        _case("Gamma, lognormal", lognormal_amounts, 300),
+        _case("Tweedie, 87% zeros", partial(losses, rate=0.2), 300),
+        _case("Ordinal", partial(grades, cuts=[-2, 0, 1, 3])),
+        _case("Cox, ties, strata, frailty", tied_times, 300),
+    )
+)

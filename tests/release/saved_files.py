@@ -69,6 +69,19 @@ def panel():
     return {"unit": unit, "day": day.astype(str), "x": x, "z": z, "y": x + noise}
 
 
+def policies():
+    rng = np.random.default_rng(0)
+    x, years = rng.normal(size=300), rng.uniform(0.1, 1, 300)
+    claims = rng.poisson(years * np.exp(x))
+    return {"x": x, "years": years, "kind": ["a", "b"] * 150, "any": claims > 0, "y": claims}
+
+
+def of_family(family, model=(), **data):
+    data = {"force": "x", "target": "y", **data}
+    config = {"task": "table", "data": data, "model": {"family": family, **dict(model)}}
+    return config, {}, policies, {"x": [-1, 0.5], "years": [1, 0.25], "kind": ["a", "b"]}
+
+
 class Offered(Featurizer):
     """What a few experts would offer, so that it can be locked in a model whatever its worth."""
 
@@ -170,6 +183,11 @@ MODELS = {
         SENTENCES,
     ),
     "1-documents-gaussian": ("documents", {"model.classifier": "gaussian"}, labelled, SENTENCES),
+    "2-table-poisson": of_family("poisson", exposure="years"),
+    "2-table-gamma": of_family("gamma", target="years"),
+    "2-table-tweedie": of_family("tweedie", {"power": 1.3}, offset="years"),
+    "2-table-ordinal": of_family("ordinal"),
+    "2-table-cox": of_family("cox", target="years", event="any", strata="kind"),
     "2-table-learned": (
         {
             "task": "table",
@@ -191,6 +209,8 @@ def outputs(model, data):
         return [*tags, *([e.text, e.label] for e in found)], [e.probability for e in found]
     if model.labels:
         return model.predict(data).tolist(), model.predict_proba(data).ravel().tolist()
+    if model.describe()["family"] == "cox":
+        return [], [*model.predict(data), *model.predict_survival(data, [0.5]).ravel()]
     return [], model.predict(data).tolist()
 
 

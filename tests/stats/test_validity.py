@@ -18,6 +18,11 @@ def test_the_size_with_every_shortcut():
     assert sizes[0] < 1 < sizes[3]
 
 
+def test_the_guard_on_counts_that_are_overdispersed_in_patches():
+    sizes = figures("size", "--only", "overdispersed in a tenth", "--scale", "0.02")
+    assert sizes[0] < 1 < sizes[3]
+
+
 def test_the_ratio_with_heteroscedastic_noise():
     robust, found, classical, _ = figures("ratio", "--only", "products", "--scale", "0.1")
     assert robust < 0.1 < 0.4 < classical

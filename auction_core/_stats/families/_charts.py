@@ -12,7 +12,7 @@ _Z, _POINTS, _MOST_CUTS = 1.96, 100, 6
 
 
 def groups_of(scores: np.ndarray, sizes: np.ndarray, count: int) -> list[np.ndarray]:
-    """The rows in up to `count` groups of about equal size, by score. Equal scores stay together."""
+    """The rows in up to `count` groups of about equal size, by score. Ties stay together."""
     codes = np.unique(scores, return_inverse=True)[1]
     totals = np.bincount(codes, sizes)
     places = ((np.cumsum(totals) - totals / 2) / totals.sum() * count).astype(int)[codes]

@@ -10,11 +10,6 @@ from auction_core._api.sql import Sql
 from auction_core._stats.families._statsmodels import outcome, robust
 
 
-def guard_for_estimated_skew(cubes: np.ndarray, third_moments: np.ndarray) -> float:
-    """One estimate stands for all the rows, so none may cancel another, and it is doubled."""
-    return 2 * float(np.maximum(-third_moments * cubes, 0).sum())
-
-
 class Gaussian(Family):
     """A number, fitted by least squares."""
 
@@ -47,7 +42,8 @@ class Gaussian(Family):
         return max(np.vdot(residuals * weights[:, None], residuals) / freedom, 1e4 * rounding)
 
     def skew(self, cubes: np.ndarray, third_moments: np.ndarray) -> float:
-        return guard_for_estimated_skew(cubes, third_moments)
+        """One estimate stands for all the rows, so none may cancel another, and it is doubled."""
+        return 2 * float(np.maximum(-third_moments * cubes, 0).sum())
 
     def bounds(self, response: Response) -> tuple[float, float]:
         """One training range beyond each end."""

@@ -18,7 +18,6 @@ from auction_core._api.response import Response
 from auction_core._api.sql import Sql
 from auction_core._stats.families import _charts
 from auction_core._stats.families._statsmodels import outcome, robust
-from auction_core._stats.families.gaussian import guard_for_estimated_skew
 
 _WIDEST = 80.0  # A trial step of a fit may go anywhere, and its loss must stay finite.
 
@@ -88,7 +87,8 @@ class _LogLink(Family):
         return information * max(third, self.power * second**2)
 
     def skew(self, cubes: np.ndarray, third_moments: np.ndarray) -> float:
-        return guard_for_estimated_skew(cubes, third_moments)
+        """Doubled, as the skew is an estimate. Its sign is known, so rows may cancel."""
+        return 2 * super().skew(cubes, third_moments)
 
     def predict(self, scores: np.ndarray) -> np.ndarray:
         return np.exp(scores[:, 0], dtype=float)
