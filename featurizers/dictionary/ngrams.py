@@ -24,8 +24,8 @@ _LINE = (
 _RESAVED = re.compile(r"[^\t ]+(?: [^\t ]+){0,4}[,;]\d+")
 # Google Books repeats each n-gram with parts of speech, which would count it several times.
 _TAGGED = r"_(?:NOUN|VERB|ADJ|ADV|PRON|DET|ADP|NUM|CONJ|PRT|ROOT|X|\.)_?(?: |$)"
-_SENTENCE_ENDS = ["</S>", "</s>", "_END_"]
-_MARKS = frozenset(["<S>", "<s>", "_START_", "<UNK>", "<unk>", *_SENTENCE_ENDS])
+_SENTENCE_ENDS = ["</S>", "_END_"]
+_MARKS = frozenset(["<S>", "_START_", "<UNK>", *_SENTENCE_ENDS])
 
 
 class Ngrams(NamedTuple):
@@ -66,10 +66,10 @@ def parse(lines: list[str], name: str, first: int) -> Ngrams:
     distinct = tokens.unique()
     sizes = grams.list.len().to_numpy().astype(np.int64)
     places = np.arange(len(tokens)) - np.repeat(sizes.cumsum() - sizes, sizes)
-    ends = grams.list.get(-2).is_in(_SENTENCE_ENDS).to_numpy()
+    ends = grams.list.get(-2).str.to_uppercase().is_in(_SENTENCE_ENDS).to_numpy()
     counted = places < np.repeat(np.where(ends, sizes - 1, 1), sizes)
     return Ngrams(
-        words=["" if word in _MARKS or word == "\n" else word for word in distinct.to_list()],
+        words=["" if w.upper() in _MARKS or w == "\n" else w for w in distinct.to_list()],
         codes=positions(tokens, distinct),
         weights=np.repeat(entries["count"].to_numpy(), sizes) * counted,
     )

@@ -194,6 +194,13 @@ def test_a_column_file_is_read_a_part_at_a_time(tmp_path):
         list(sentences)
 
 
+@pytest.mark.parametrize("case", [str.upper, str.lower])
+def test_the_marks_of_ngrams_are_not_words_in_either_case(tmp_path, case):
+    start, unknown, end = map(case, ["<s>", "<unk>", "</s>"])
+    (tmp_path / "3gm").write_text(f"{start} {unknown} a\t9\n{unknown} a b\t9\na b {end}\t9\n")
+    assert sorted(count(tmp_path).words) == ["a", "b"]
+
+
 def test_ngram_lines_read_the_same_in_any_batches(tmp_path, monkeypatch):
     lines = ["a_NOUN b\t7"] * 9 + [" a  b \t1999\t2\t1", "a b\t2000,3,1\t2001,4,2 ", "", "b c\t1"]
     (tmp_path / "2gm").write_text("\n".join(lines))

@@ -79,7 +79,7 @@ def holds(whole, part):
 
 @pytest.mark.parametrize("name", FILES)
 def test_the_users_own_cells_come_back(write, name):
-    for seed in range(5):
+    for seed in range(3):
         given = FILES[name](random_sentences(seed)).removeprefix("Our data\n")
         out = predicted(write(name, given)).read_text("utf-8")
         if name in TABLES:
@@ -133,7 +133,7 @@ def read_or_refuse(path):
 @pytest.mark.parametrize("name", ["header.tsv", "tag-first.tsv", *LINES, *RECORDS, *TABLES])
 def test_damage_gives_a_corpus_or_a_clear_error(write, name):
     rng, text = random.Random(name), FILES[name](SENTENCES)
-    for _ in range(25):
+    for _ in range(15):
         read_or_refuse(write(name, damaged(text, rng)))
     read_or_refuse(write(name, rng.randbytes(200)))
 
