@@ -68,6 +68,8 @@ class Converter:
 
     def _from_objects(self, name: str, values: list[Any], kind: str | None) -> np.ndarray:
         types = set(map(type, values)) - {type(None)}
+        if types == {str}:
+            return self._from_text(name, [value or "" for value in values], kind)
         if kind in (None, "text") and any(issubclass(t, list | tuple | np.ndarray) for t in types):
             return self._lists(name, values)
         if list in types:  # doccano puts even one label in a list.

@@ -65,13 +65,12 @@ def read_arff(source: DataFile) -> Grid:
     """Every attribute is read as a string, so that numbers keep their digits and dates are read."""
     import arff
 
-    lines, declared = list(source.lines()), []
+    lines = list(source.lines())
     for index, line in enumerate(lines):
         if line.strip().lower().startswith("@data"):
             break
         if match := _ARFF_TYPE.fullmatch(line):
-            declared.append(kind := match[2].lower())
-            plain = kind.startswith(("numeric", "real", "integer", "date"))
+            plain = match[2].lower().startswith(("numeric", "real", "integer", "date"))
             line = f"{match[1]} {'string' if plain else match[2]}"
         lines[index] = re.sub(r"^\s*(@\w+)\s+", r"\1 ", line)
     try:
@@ -86,5 +85,6 @@ def read_arff(source: DataFile) -> Grid:
     grid.cells = dict(zip(grid.cells, cells.T, strict=True))
     body = enumerate(lines[index + 1 :], index + 2)
     grid.lines = [number for number, line in body if line.strip()[:1] not in ("", "%")]
-    grid.factors = {n for n, kind in zip(grid.cells, declared, strict=True) if kind[:1] == "{"}
+    declared = zip(grid.cells, found["attributes"], strict=True)
+    grid.factors = {name for name, (_, kind) in declared if isinstance(kind, list)}
     return grid

@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -23,7 +23,6 @@ from auction_core._formats.tables.folders import files_under
 from auction_core._formats.tables.footer import declared_size
 from auction_core._formats.tables.frames import frame_grid
 from auction_core._formats.tables.grid import Grid, object_array
-from auction_core._formats.tables.spelling import one_type, spelt
 
 SUFFIXES = (".parquet", ".pq")
 _UNNAMED_INDEX = re.compile(r"__index_level_\d+__")
@@ -35,12 +34,19 @@ _BYTES_PER_VALUE = 24
 
 @dataclass(frozen=True)
 class Stored:
-    """The bytes of one file, or the files of a folder."""
+    """The bytes of one file, or files whose folders may be `partitioned` by columns."""
 
     name: str
     parts: bytes | list[Path]
+    partitioned: bool = True
+    rows: range | None = None
+    """Which of them, if not all."""
 
     def scan(self) -> Any:
+        lazy = self._scan_all()
+        return lazy if self.rows is None else lazy.slice(self.rows.start, len(self.rows))
+
+    def _scan_all(self) -> Any:
         import polars as pl
 
         if isinstance(self.parts, bytes):
@@ -49,6 +55,7 @@ class Stored:
         kinds = {
             key: pl.Int64 if all(map(_WHOLE.fullmatch, values)) else pl.String
             for key, values in self._partitions().items()
+            if self.partitioned
         }
         return pl.scan_parquet(
             self.parts, hive_partitioning=bool(kinds), hive_schema=kinds or None, glob=False
@@ -99,6 +106,23 @@ def read_parquet(source: DataFile) -> Grid:
     return grid
 
 
+def read_parts(source: DataFile, cells: int) -> Iterator[Grid]:
+    """The table in parts of about this many cells."""
+    folder = source.path.is_dir()
+    whole = Stored(source.name, parts_of(source.path) if folder else [source.path], folder)
+    if not whole.parts:
+        return
+    with whole.reading():
+        size = _declared(whole)
+        _check_size(whole.name, size, held=False)
+    step = max(cells * size["rows"] // max(size["values"], 1), 1)
+    for start in range(0, size["rows"], step):
+        stored = replace(whole, rows=range(start, start + step))
+        grid = _grid(stored)
+        grid.origin, grid.own = stored, partial(_own_cells, stored, grid.titles)
+        yield grid
+
+
 def _grid(stored: Stored) -> Grid:
     with stored.reading():
         frame = _checked(stored)
@@ -111,19 +135,24 @@ def _grid(stored: Stored) -> Grid:
     return grid
 
 
-def _checked(stored: Stored) -> Any:
+def _declared(stored: Stored) -> Counter[str]:
+    import polars as pl
+
     size: Counter[str] = Counter()
     for part in [stored.parts] if isinstance(stored.parts, bytes) else stored.parts:
         with io.BytesIO(part) if isinstance(part, bytes) else part.open("rb") as stream:
             size += declared_size(stream)
             size["packed"] += stream.seek(0, 2)
-    import polars as pl
-
     lazy = stored.scan()
-    rows = lazy.select(pl.len()).collect().item()
-    size["values"] = max(size["values"], rows * len(lazy.collect_schema()))
+    size["rows"] = lazy.select(pl.len()).collect().item()
+    size["values"] = max(size["values"], size["rows"] * len(lazy.collect_schema()))
+    return size
+
+
+def _checked(stored: Stored) -> Any:
+    size = _declared(stored) if stored.rows is None else Counter[str]()
     _check_size(stored.name, size)
-    frame = lazy.collect()
+    frame = stored.scan().collect()
     # The metadata counts a text that is repeated only once, and so does polars. Python does not.
     size["bytes"] = sum(map(_text_bytes, frame.get_columns()))
     _check_size(stored.name, size)
@@ -146,13 +175,13 @@ def _text_bytes(column: Any) -> int:
     return sizes.cast(pl.Int64).sum() + _BYTES_PER_TEXT * len(column)
 
 
-def _check_size(name: str, size: Counter[str]) -> None:
+def _check_size(name: str, size: Counter[str], *, held: bool = True) -> None:
     if size["values"] > limits.PARQUET_CELLS:
         limit = f"{limits.PARQUET_CELLS:,}"
         raise DataError(f"{name} has {size['values']:,} cells, over the limit of {limit}")
     needed = 2 * size["bytes"] + _BYTES_PER_VALUE * size["values"]
     allowed = limits.ARCHIVE_GROWTH_BYTES + limits.PARQUET_GROWTH * size["packed"]
-    if needed > allowed or not memory.fits(needed):
+    if needed > allowed or (held and not memory.fits(needed)):
         limit = f"{min(allowed, memory.free_bytes()) / 1e9:.1f} GB"
         reason = "for a file of its size" if needed > allowed else "that free memory sets"
         raise DataError(
@@ -182,27 +211,3 @@ def _own_cells(stored: Stored, titles: Mapping[str, str]) -> dict[str, np.ndarra
                 column = column.dt.to_string("%Y-%m-%d %H:%M:%S%.f" + "%:z" * bool(kind.time_zone))
             cells[names.get(column.name, column.name)] = object_array(column.to_list())
     return cells
-
-
-def parquet_bytes(stored: Stored | None, columns: Mapping[str, list[Any]]) -> bytes:
-    """A file with the stored columns as they are, and then these."""
-    import polars as pl
-
-    frame = pl.DataFrame([_series(name, values) for name, values in columns.items()])
-    if stored:
-        frame = stored.scan().collect().hstack(frame)
-    frame.write_parquet(out := io.BytesIO(), metadata=stored.metadata() if stored else None)
-    return out.getvalue()
-
-
-def _series(name: str, values: list[Any]) -> Any:
-    """A column of one type, or else of text, so that no value is cast or dropped."""
-    import polars as pl
-
-    try:
-        series = pl.Series(name, typed := one_type(values))
-        if not series.dtype.is_nested() or series.to_list() == typed:
-            return series
-    except (TypeError, OverflowError, ValueError, pl.exceptions.PolarsError):
-        pass
-    return pl.Series(name, [None if value is None else spelt(value) for value in values], pl.String)

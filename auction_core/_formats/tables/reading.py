@@ -144,7 +144,10 @@ def convert_as_learnt(
 
     for name, cells in grid.cells.items():
         if (wanted := spelling.get(name, name)) in needed:
-            columns[wanted] = converter.convert(name, kinds.get(name))
+            columns[wanted] = values = converter.convert(name, kinds.get(name))
+            columns.readings[wanted] = _reading(
+                kind=kind_of(values), **converter.found.get(name, {})
+            )
         else:
             columns[wanted], columns.unread[wanted] = cells, partial(late, name)
     grid.problems.raise_any()

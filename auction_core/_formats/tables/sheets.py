@@ -21,6 +21,7 @@ _HEAD_ROWS = 200
 _BATCH_CELLS = 200_000
 _UNIT = re.compile(r"\(.*\)|\[.*\]|[$€£¥%]|°[CF]")
 _TOTALS = ("total", "totals", "grand total", "sum")
+_MAYBE_TOTAL = re.compile("|".join(_TOTALS), re.IGNORECASE).search
 _QUALTRICS = '{"ImportId":'
 _SURVEY_MONKEY = ("Response", "Open-Ended Response")
 
@@ -82,13 +83,21 @@ def _blocks(
     """The lines and the cells of the rows, without a last row of totals."""
     lines: list[int] = []
     blocks, named_total = [np.empty((0, width), dtype)], False
-    while batch := list(islice(body, _BATCH_CELLS // width + 3)):
-        if lines and not whole and len(batch) > 2:
-            yield lines, np.concatenate(blocks)
-            named_total |= any(map(_is_total, blocks[-1][:, 0].tolist()))
+    while True:
+        # One flat list, since a list for each row would keep the garbage collector busy.
+        numbers, flat = [], list[Any]()
+        for line, row in islice(body, _BATCH_CELLS // width + 3):
+            numbers.append(line)
+            flat += row
+        if not numbers:
+            break
+        if lines and not whole and len(numbers) > 2:
+            yield lines, np.concatenate(blocks) if len(blocks) > 1 else blocks[0]
+            firsts = blocks[-1][:, 0].tolist()
+            named_total |= any(map(_is_total, filter(_MAYBE_TOTAL, firsts)))
             lines, blocks = [], []
-        lines += [line for line, _ in batch]
-        blocks.append(np.array([cells for _, cells in batch], dtype))
+        lines += numbers
+        blocks.append(np.array(flat, dtype).reshape(-1, width))
     cells = np.concatenate(blocks)
     if not named_total and _ends_in_totals(cells):
         _warn_skipped(problems, lines.pop(), "totals")

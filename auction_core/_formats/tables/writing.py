@@ -17,7 +17,8 @@ from auction_core._formats.tables.cells import kind_of
 from auction_core._formats.tables.dates import coarsest
 from auction_core._formats.tables.grid import Grid, object_array
 from auction_core._formats.tables.numerals import is_number
-from auction_core._formats.tables.parquet import Stored, parquet_bytes
+from auction_core._formats.tables.parquet import Stored
+from auction_core._formats.tables.parquet_output import parquet_bytes
 from auction_core._formats.tables.reading import SUFFIXES, Columns
 from auction_core._formats.tables.spelling import as_json, spelt, typed
 
@@ -151,10 +152,13 @@ def write_delimited(
 def _fields(column: np.ndarray, delimiter: str, mark: str) -> list[str]:
     """A column's cells as CSV holds them. One look at them all shows that most need nothing."""
     texts = _values(column)
+    if column.dtype.kind in "iuf" and None not in texts and delimiter not in ".-+e" + mark:
+        joined = "\n".join([*map(repr, texts), ""])
+        return joined.replace(".0\n", "\n").replace(".", mark).split("\n")[:-1]
     if column.dtype.kind != "T":
         texts = [_decimal(v, mark) if isinstance(v, float) else spelt(v) for v in texts]
     joined = "\0".join(["", *texts, ""])
-    if _MAYBE_FORMULA.search(joined):
+    if any(sign in joined for sign in "=+@-") and _MAYBE_FORMULA.search(joined):
         # A spreadsheet runs a cell that starts like a formula, unless an apostrophe leads.
         texts = ["'" + t if _FORMULA.match(t) and not is_number(t) else t for t in texts]
     if any(character in joined for character in f'"\r\n{delimiter}'):

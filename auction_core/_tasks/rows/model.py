@@ -6,10 +6,13 @@ from typing import Any
 import numpy as np
 
 from auction_core._api.errors import AuctionError
+from auction_core._api.feature import in_order
 from auction_core._api.response import Response
 from auction_core._formats.options import GridOptions
+from auction_core._formats.tables.grid import Grid
 from auction_core._formats.tables.kinds import as_text
 from auction_core._formats.tables.reading import Columns
+from auction_core._formats.tables.streaming import streamed
 from auction_core._formats.tables.writing import check_room, write_table
 from auction_core._model.parts import Schema
 from auction_core._report.contents import Assessment
@@ -17,6 +20,7 @@ from auction_core._tasks.model import Model
 from auction_core._tasks.rows import assessment, inputs, roles
 from auction_core._tasks.rows.readers import Rows
 from auction_core._tasks.rows.response import coded
+from auction_core._tasks.rows.schema import warn_of_empty
 
 
 class RowModel(Model):
@@ -87,9 +91,30 @@ class RowModel(Model):
         }
 
     def _predict_file(self, path: str, options: GridOptions, output: str) -> None:
+        if self._streams and self._stream(path, options, output):
+            return
         columns = self._load(path, options)
         check_room(columns.grid, 1 + len(self.labels), output)
         write_table(columns, self._prediction_columns(columns), output)
+
+    @cached_property
+    def _streams(self) -> bool:
+        """Whether a row's prediction needs no other row, as it does with lags."""
+        steps = in_order([self._predictor.recipe])
+        return type(self._rows) is Rows and all(s.transform.rowwise for s in steps if s.inputs)
+
+    def _stream(self, path: str, options: GridOptions, output: str) -> bool:
+        source, empty = self._rows.source(path, options), set(self._schema.kinds)
+
+        def predict(grid: Grid) -> tuple[Columns, dict[str, Any]]:
+            columns = self._rows.columns(self._rows.converted(grid, options), options)
+            if empty:
+                empty.intersection_update(self._rows.empty(columns))
+            return columns, self._prediction_columns(columns)
+
+        if done := streamed(source, predict, output):
+            warn_of_empty(empty, source.name)
+        return done
 
     def _labelled(self, columns: Columns) -> tuple[np.ndarray, Response]:
         """The rows with a response, and that response, weighted if the data has the weights."""

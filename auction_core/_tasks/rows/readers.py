@@ -2,7 +2,6 @@
 
 import logging
 import os
-import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,9 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from auction_core._api.errors import AuctionWarning, DataError
+from auction_core._api.errors import DataError
 from auction_core._api.table import Table
 from auction_core._api.tokenizer import Tokenizer
+from auction_core._formats.opening import PathLike
 from auction_core._formats.options import GridOptions
 from auction_core._formats.problems import quote, quote_all
 from auction_core._formats.source import DataFile
@@ -30,7 +30,7 @@ from auction_core._formats.tables.reading import (
 from auction_core._model.parts import Schema
 from auction_core._tasks.rows.labels import take_single_labels
 from auction_core._tasks.rows.marks import Mark, marked
-from auction_core._tasks.rows.schema import warn_of_unseen
+from auction_core._tasks.rows.schema import warn_of_empty, warn_of_unseen
 from auction_core._tasks.rows.texts import TEXT
 
 _ROW = "<row>"
@@ -85,22 +85,29 @@ class Rows:
         if isinstance(data, Columns):
             return data
         if not isinstance(data, str | os.PathLike):
-            return self._converted(grid_of(data), options)
-        columns = self._converted(read_grid(DataFile(data, options, self._learnt)), options)
-        note_format(columns.grid)
+            grid = grid_of(data)
+        else:
+            grid = read_grid(self.source(data, options))
+        columns = self.converted(grid, options)
+        if grid.format != "frame":
+            note_format(grid)
+        # One row from a program may well lack a value.
+        if len(grid.lines) > (grid.format == "frame"):
+            warn_of_empty(self.empty(columns), grid.problems.name)
         return columns
 
-    def _converted(self, grid: Grid, options: GridOptions) -> Columns:
+    def source(self, path: PathLike, options: GridOptions) -> DataFile:
+        return DataFile(path, options, self._learnt)
+
+    def empty(self, columns: Columns) -> set[str]:
+        """The columns that the model needs and that have no value."""
+        present = (name for name in self.schema.kinds if name in columns)
+        return {name for name in present if is_missing(columns[name]).all()}
+
+    def converted(self, grid: Grid, options: GridOptions) -> Columns:
         columns = convert_as_learnt(grid, options, self._learnt, self.schema.kinds)
         for name, levels in self.schema.levels.items():
             self._respell(columns, name, levels)
-        # One row from a program may well lack a value.
-        if len(grid.lines) > (grid.format == "frame"):
-            present = [name for name in self.schema.kinds if name in columns]
-            if empty := [name for name in present if is_missing(columns[name]).all()]:
-                cause = "so every prediction rests on what training did with a missing one"
-                message = f"{grid.problems.name} has no value of {quote_all(empty)}, {cause}"
-                warnings.warn(message, AuctionWarning, stacklevel=2)
         return columns
 
     def _respell(self, columns: Columns, name: str, levels: Sequence[str]) -> None:

@@ -44,6 +44,13 @@ def _factor_levels(columns: Mapping[str, Any]) -> dict[str, list[str]]:
     return levels
 
 
+def warn_of_empty(names: Collection[str], source: str) -> None:
+    if names:
+        cause = "so every prediction rests on what training did with a missing one"
+        message = f"{source} has no value of {quote_all(sorted(names))}, {cause}"
+        warnings.warn(message, AuctionWarning, stacklevel=2)
+
+
 def warn_of_unseen(columns: Mapping[str, Any], levels: Mapping[str, Sequence[str]]) -> None:
     for name, known in levels.items():
         values = columns[name].tolist()

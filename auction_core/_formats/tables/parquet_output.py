@@ -1,0 +1,37 @@
+"""Writes Parquet, with the columns of a Parquet source exactly as they were."""
+
+import io
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from auction_core._formats.tables.parquet import Stored
+from auction_core._formats.tables.spelling import one_type, spelt
+
+
+def join(files: list[Path], origin: Stored, out: BinaryIO) -> None:
+    Stored(origin.name, files, False).scan().sink_parquet(out, metadata=origin.metadata())
+
+
+def parquet_bytes(stored: Stored | None, columns: Mapping[str, list[Any]]) -> bytes:
+    """A file with the stored columns as they are, and then these."""
+    import polars as pl
+
+    frame = pl.DataFrame([_series(name, values) for name, values in columns.items()])
+    if stored:
+        frame = stored.scan().collect().hstack(frame)
+    frame.write_parquet(out := io.BytesIO(), metadata=stored.metadata() if stored else None)
+    return out.getvalue()
+
+
+def _series(name: str, values: list[Any]) -> Any:
+    """A column of one type, or else of text, so that no value is cast or dropped."""
+    import polars as pl
+
+    try:
+        series = pl.Series(name, typed := one_type(values))
+        if not series.dtype.is_nested() or series.to_list() == typed:
+            return series
+    except (TypeError, OverflowError, ValueError, pl.exceptions.PolarsError):
+        pass
+    return pl.Series(name, [None if value is None else spelt(value) for value in values], pl.String)

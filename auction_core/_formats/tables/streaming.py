@@ -1,0 +1,118 @@
+"""Predicts a large CSV or Parquet file a part at a time, so that memory stays flat."""
+
+import re
+import shutil
+import tempfile
+import warnings
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from auction_core._api.errors import AuctionWarning, DataError
+from auction_core._api.forks import polars_is_stuck
+from auction_core._formats.opening import PathLike
+from auction_core._formats.output import atomic_write
+from auction_core._formats.source import DataFile
+from auction_core._formats.tables import parquet, parquet_output
+from auction_core._formats.tables.columns import Columns
+from auction_core._formats.tables.delimited import read_delimited
+from auction_core._formats.tables.grid import Grid
+from auction_core._formats.tables.readers import Csv, Parquet, Tsv
+from auction_core._formats.tables.reading import note_format
+from auction_core._formats.tables.writing import (
+    new_columns,
+    output_format,
+    write_delimited,
+    write_table,
+)
+
+Predict = Callable[[Grid], tuple[Columns, Mapping[str, Any]]]
+
+_LEAST_BYTES = 1_000_000
+_PARQUET_PART_CELLS = 1_000_000
+_COUNTED = re.compile(r"([\d,]+) of [\d,]+ (rows [^:]*)(.*)", re.DOTALL)
+
+
+def streamed(source: DataFile, predict: Predict, output: PathLike) -> bool:
+    """Write the file back with predictions, or do nothing and return False if it must be whole.
+
+    A file with a problem is one of those, since only the whole can show what the problem is.
+    """
+    parts = _parts(source, output)
+    if parts is None:
+        return False
+    with tempfile.TemporaryDirectory(prefix="auction-") as folder:
+        try:
+            with warnings.catch_warnings(record=True, action="always") as caught:
+                grid, rows = _write_parts(parts, predict, output, Path(folder))
+        except (DataError, OSError):
+            return False
+        with atomic_write(output) as out:
+            if files := sorted(Path(folder).glob("*.parquet")):
+                parquet_output.join(files, grid.origin, out)
+            else:
+                with Path(folder, "rows").open("rb") as spooled:
+                    shutil.copyfileobj(spooled, out)
+    grid.detected |= source.detected
+    note_format(grid)
+    for category, message in _summed(caught, rows):
+        warnings.warn(message, category, stacklevel=2)
+    return True
+
+
+def _parts(source: DataFile, output: PathLike) -> Iterator[Grid] | None:
+    path = source.path
+    if not (path.is_dir() or (path.is_file() and path.stat().st_size >= _LEAST_BYTES)):
+        return None
+    if source.options.format in ("columns", "conllu"):
+        return None
+    reader = source.reader("table")
+    format = output_format(reader.kind if reader else "csv", output)
+    if type(reader) in (Csv, Tsv) and path.is_file() and format in ("csv", "tsv"):
+        return read_delimited(source, getattr(reader, "kind", None), in_parts=True)
+    if type(reader) is Parquet and format in ("csv", "tsv", "parquet") and not polars_is_stuck():
+        return parquet.read_parts(source, _PARQUET_PART_CELLS)
+    return None
+
+
+def _write_parts(
+    parts: Iterator[Grid], predict: Predict, output: PathLike, folder: Path
+) -> tuple[Grid, int]:
+    """Returns the first part, and the number of rows in all."""
+    first, rows, shown = None, 0, dict[tuple[str, str], Any]()
+    with (folder / "rows").open("wb") as out:
+        for number, grid in enumerate(parts):
+            columns, predictions = predict(grid)
+            for name, reading in columns.readings.items():
+                for key in ("decimal", "date_order"):
+                    value = getattr(reading, key)
+                    if value and shown.setdefault((name, key), value) != value:
+                        raise DataError(f"the parts of {name} are read in two ways")
+            first, rows = first or grid, rows + len(grid.lines)
+            grid.detected = first.detected
+            if (format := output_format(grid.format, output)) == "parquet":
+                write_table(columns, predictions, folder / f"{number:08}.parquet")
+            else:
+                write_delimited(
+                    grid, format, new_columns(grid, predictions), out, header=not number
+                )
+    if first is None:
+        raise DataError("there are no rows")
+    return first, rows
+
+
+def _summed(caught: list[Any], rows: int) -> Iterator[tuple[type[Warning], str]]:
+    """Each warning once. Those that count rows are added up, with the first part's examples."""
+    counts: Counter[str] = Counter()
+    examples: dict[str, str] = {}
+    others: dict[tuple[type[Warning], str], None] = {}
+    for warning in caught:
+        if match := _COUNTED.fullmatch(str(warning.message)):
+            counts[match[2]] += int(match[1].replace(",", ""))
+            examples.setdefault(match[2], match[3])
+        else:
+            others[warning.category, str(warning.message)] = None
+    yield from others
+    for cause, count in counts.items():
+        yield AuctionWarning, f"{count:,} of {rows:,} {cause}{examples[cause]}"
