@@ -2,16 +2,18 @@
 
 python -m benchmarks.validity size [--scale 0.1] [--only WORD]
 python -m benchmarks.validity ratio [--scale 0.1] [--only WORD]
+python -m benchmarks.validity presets [--scale 0.1] [--only WORD]
 python -m benchmarks.validity conll --data DATA [--dictionary FILE]
 """
 
 import argparse
 import warnings
+from collections.abc import Iterable
 from pathlib import Path
 
 from auction_core import AuctionWarning
 
-from . import conll
+from . import conll, presets
 from .cases import BIDDING_CASES, CASES
 from .families import FAMILY_CASES, LEARNED_FAMILY_CASES
 from .simulation import RATIO_HEADER, ratio_row, size_row
@@ -22,7 +24,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("study", choices=["size", "ratio", "conll"])
+    parser.add_argument("study", choices=["size", "ratio", "presets", "conll"])
     parser.add_argument("--scale", type=float, default=1.0, help="multiplies the replicates")
     parser.add_argument("--only", default="", help="run the cases whose name holds this text")
     parser.add_argument("--data", type=Path, help="the folder that holds conll2003/")
@@ -32,12 +34,16 @@ def main() -> None:
     whole_runs = BIDDING_CASES + LEARNED_FAMILY_CASES
     known = CASES + FAMILY_CASES + (() if options.study == "size" else whole_runs)
     cases = [case for case in known if options.only in case.name]
+    rows: Iterable[list[str]]
     if options.study == "size":
         rows = (size_row(case, options.scale) for case in cases)
         print_table("Actual over nominal size", SIZE_HEADER, rows)
     elif options.study == "ratio":
         rows = (ratio_row(case, options.scale) for case in cases)
         print_table("False-discovery ratio at alpha = 0.05", RATIO_HEADER, rows)
+    elif options.study == "presets":
+        rows = presets.rows(options.scale, options.only)
+        print_table("False-discovery ratio at alpha = 0.05", presets.HEADER, rows)
     elif options.data is None:
         parser.error("conll needs --data")
     else:

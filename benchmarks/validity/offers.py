@@ -1,6 +1,7 @@
 """Experts that offer learned candidates and candidates built from the fit, with known nulls."""
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -88,7 +89,7 @@ class Zero(Transform):
 
 
 PLUGINS = (Levels, Whole, Pooling, Signals, Bending, Zero)
-EXPERTS = {
+EXPERTS: dict[str, dict[str, Any]] = {
     "learned": {"all": {"use": Pooling.kind}},
     "fit": {"all": {"use": Signals.kind}, "late": {"use": Bending.kind, "from_pass": 2}},
 }

@@ -52,7 +52,7 @@ _REGISTRY = Registry([InOrder, Known, *PLUGINS])
 def selector_for(rules: Mapping[str, Any], *, offers: str | None) -> Selector[Config]:
     """With `finite` bids nearly all wealth is staked on nulls, the worst case for the promise."""
     expert = {"use": InOrder.kind, "bidder": {"use": "finite"}}
-    entries = {"columns": {"all": {}}, None: {}, **EXPERTS}[offers]
+    entries: Mapping[str, Any] = EXPERTS.get(offers, {"all": {}}) if offers else {}
     experts = {name: expert | {"revisit": offers == "columns"} | e for name, e in entries.items()}
     features = {"known": {"use": Known.kind}}
     auction = {**rules, "locked": ["known"]}
