@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from auction_core._api.feature import Feature
+from auction_core._api.feature import Column, Feature, Pick, columns_used
+from auction_core._api.linear import Combine, HeldOut
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -24,7 +25,9 @@ class Outcome(IntEnum):
     """Constant, or already spanned by the model. It is not tested and costs nothing."""
 
 
-_NUMBERS = ("pass", "expert", "outcome", "built_from", "bid", "level", "p_value", "payout", "loss")
+_AMOUNTS = ("bid", "level", "p_value", "p_bound", "payout", "loss")
+_NUMBERS = ("pass", "expert", "outcome", "built_from", "reads", *_AMOUNTS)
+_OPTIONAL = ("reads", "p_bound")  # Older files lack them.
 _ORIGINS = ("data", "fit", "response")  # in the order of Feature._origin
 
 
@@ -34,6 +37,10 @@ class Ledger:
     def __init__(self, experts: Sequence[str]) -> None:
         self.experts = tuple(experts)
         self.candidates: list[str] = []
+        self.reads: list[frozenset[str]] = []
+        """Each distinct set of columns that a candidate read. `arrays()["reads"]` points here."""
+        self._places: dict[frozenset[str], int] = {}
+        self._known: dict[bytes, frozenset[str]] = {}
         self._index = {name: index for index, name in enumerate(experts)}
         self._numbers = array("d")
         self._wealth = array("d")
@@ -51,15 +58,41 @@ class Ledger:
         bid: float,
         level: float,
         p_value: float,
+        p_bound: float,
         payout: float,
         loss: float,
         wealth: Sequence[float],
     ) -> None:
         """`wealth` is each expert's after the round, with spawned copies and sealed bids in it."""
-        who = in_pass, self._index[expert], outcome, candidate._origin
+        read = self._read_by(candidate)
+        if (place := self._places.setdefault(read, len(self.reads))) == len(self.reads):
+            self.reads.append(read)
+        who = in_pass, self._index[expert], outcome, candidate._origin, place
         self.candidates.append(candidate.name)
-        self._numbers.extend((*who, bid, level, p_value, payout, loss))
+        self._numbers.extend((*who, bid, level, p_value, p_bound, payout, loss))
         self._wealth.extend(wealth)
+
+    def _read_by(self, feature: Feature) -> frozenset[str]:
+        """The columns that it reads other than through the fit. One of a block is `name#index`."""
+        transform, inputs = feature.transform, feature.inputs
+        if type(transform) is Combine:
+            return frozenset()
+        if type(transform) in (Column, HeldOut):
+            return frozenset(columns_used([feature]))
+        if type(transform) is Pick and type(block := inputs[0].transform) is Column:
+            return frozenset(f"{block.name}#{at}" for at in transform.columns)
+        for item in inputs:
+            if item._digest not in self._known:
+                self._known[item._digest] = self._read_by(item)
+        found = [self._known[item._digest] for item in inputs]
+        return found[0] if len(found) == 1 else frozenset().union(*found)
+
+    def rounds_reading(self, column: str) -> np.ndarray | None:
+        """Which rounds' candidates read the column, or None if the ledger is too old to know."""
+        places = self.arrays()["reads"]
+        if np.isnan(places).any():
+            return None
+        return np.isin(places, [at for at, read in enumerate(self.reads) if column in read])
 
     def arrays(self) -> dict[str, np.ndarray]:
         """The numeric columns by name, and `wealth` of shape (rounds, experts)."""
@@ -69,10 +102,16 @@ class Ledger:
 
     @classmethod
     def restore(
-        cls, experts: Sequence[str], candidates: Sequence[str], arrays: Mapping[str, np.ndarray]
+        cls,
+        experts: Sequence[str],
+        candidates: Sequence[str],
+        arrays: Mapping[str, np.ndarray],
+        reads: Sequence[Sequence[str]] = (),
     ) -> "Ledger":
         ledger = cls(experts)
         ledger.candidates = list(candidates)
+        ledger.reads = list(map(frozenset, reads))
+        arrays = {**dict.fromkeys(_OPTIONAL, np.full(len(candidates), np.nan)), **arrays}
         numbers = np.column_stack([arrays[name] for name in _NUMBERS]).astype(float)
         wealth = arrays["wealth"].astype(float)
         if len(numbers) != len(ledger) or wealth.shape != (len(ledger), len(experts)):
@@ -110,10 +149,11 @@ class Ledger:
                 "candidate": self.candidates,
                 "built_from": labels("built_from", _ORIGINS),
                 "outcome": labels("outcome", [outcome.name.lower() for outcome in Outcome]),
-                **{name: columns[name] for name in _NUMBERS[4:]},
+                **{name: columns[name] for name in _AMOUNTS if name != "p_bound"},
                 **{
                     f"wealth.{name}": columns["wealth"][:, i] for i, name in enumerate(self.experts)
                 },
+                "p_bound": columns["p_bound"],
             },
             index=pd.RangeIndex(1, len(self) + 1, name="round"),
         )

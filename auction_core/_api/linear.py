@@ -153,7 +153,7 @@ def fold(
     parts: list[tuple[Feature, np.ndarray | None]] = []
     per_word: dict[Feature, list[tuple[Feature, np.ndarray]]] = {}
     moved: dict[tuple[Transform, tuple[Feature, ...]], list[tuple[Feature, np.ndarray]]] = {}
-    for feature, weights in _by_block(terms, intercept.dtype).items():
+    for feature, weights in by_block(terms, intercept.dtype).items():
         source, *others = sources(feature)
         if isinstance(feature.transform, Shift) or (
             feature.transform.linear and feature.width > len(intercept)
@@ -189,7 +189,7 @@ def _combine(terms: Sequence[tuple[Feature, np.ndarray | None]], intercept: np.n
     return Combine(weights=weights, intercept=intercept).of(*features)
 
 
-def _by_block(
+def by_block(
     terms: Iterable[tuple[Feature, np.ndarray]], dtype: np.dtype
 ) -> dict[Feature, np.ndarray]:
     """Undo picks, stacks and plain sums, adding up the weights on each underlying block."""

@@ -10,7 +10,7 @@ import numpy as np
 from auction_core._api.lazy import LazyModule
 
 exp: Any = LazyModule("sqlglot.expressions")
-_LONGEST_SUM = 30  # Engines parse a chain of sums as a tree, and limit its depth.
+_LONGEST_SUM = 8  # A chain of sums is a tree, and SQLite limits the depth of all layers together.
 _WIDEST_EXPONENT = 300.0  # PostgreSQL raises an error on underflow as well as on overflow.
 
 

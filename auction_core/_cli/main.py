@@ -35,6 +35,7 @@ _COMMANDS: dict[str, Callable[..., Any]] = {
     "show": modelling.show,
     "report": report.report,
     "explain": shipping.explain,
+    "why": shipping.why,
     "export": shipping.export,
     "compare": compare.compare,
     "check": check.check,

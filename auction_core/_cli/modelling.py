@@ -46,6 +46,10 @@ def fit(
     folds: Annotated[
         int | None, typer.Option(metavar="K", help="First print scores from K-fold validation.")
     ] = None,
+    stability: Annotated[
+        int | None,
+        typer.Option(metavar="N", help="Count each column's use in N more runs, on halves."),
+    ] = None,
     encoding: Encoding = None,
     pairs: Settings = None,
 ) -> None:
@@ -71,7 +75,7 @@ def fit(
     if output is None:
         return
     try:
-        model = auction.fit(data, checkpoint=checkpoint)
+        model = auction.fit(data, checkpoint=checkpoint, stability=stability)
     except PluginError as error:
         if error.model is None:
             raise

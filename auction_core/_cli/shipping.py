@@ -25,6 +25,23 @@ def explain(
     Model.load(model).explain_file(data, output, settings=settings_from(pairs, encoding=encoding))
 
 
+def why(
+    model: ModelFile,
+    column: Annotated[str, typer.Argument(metavar="COLUMN", help="A column of the training data.")],
+    data: Annotated[
+        str | None, typer.Option(metavar="FILE", help="Measure what stands in for it on this data.")
+    ] = None,
+    encoding: Encoding = None,
+    pairs: Settings = None,
+) -> None:
+    """Print why a column is in the model or not: its offers, and what stands in for it."""
+    from auction_core import Model
+
+    print(
+        Model.load(model).why(column, data=data, settings=settings_from(pairs, encoding=encoding))
+    )
+
+
 def export(
     model: ModelFile,
     sql: Annotated[bool, typer.Option("--sql", help="Print one SELECT.")] = False,

@@ -15,6 +15,8 @@ class Ruling(NamedTuple):
     """NaN if the screen alone decided."""
     term: Feature | None = None
     """What a learned candidate became, if it was accepted."""
+    p_bound: float = math.nan
+    """Where there is no p-value, the level below which it was sure to be refused."""
 
 
 class Judge(Protocol):

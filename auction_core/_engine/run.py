@@ -130,6 +130,7 @@ class Run:
             bid=lot.bid if verdict else 0.0,
             level=lot.level if verdict else 0.0,
             p_value=ruling.p_value,
+            p_bound=ruling.p_bound,
             payout=treasury.payout * accepted,
             loss=self._judge.loss,
             wealth=treasury.wealth(),

@@ -34,7 +34,8 @@ class Transcript:
         outcomes, p_values = self._columns["outcome"][rounds], self._columns["p_value"][rounds]
         if Outcome.ACCEPTED in outcomes:
             return None
-        return [Ruling(Outcome(int(o)), float(p)) for o, p in zip(outcomes, p_values, strict=True)]
+        found = zip(outcomes, p_values, self._columns["p_bound"][rounds], strict=True)
+        return [Ruling(Outcome(int(o)), float(p), p_bound=float(b)) for o, p, b in found]
 
     def is_behind(self, ledger: Ledger) -> bool:
         """Whether the ledger has rounds that the earlier attempt did not reach."""

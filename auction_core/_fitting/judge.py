@@ -70,7 +70,12 @@ class RowJudge:
         if is_proposal(lots[0].offer.feature):
             return [self._rule_learned(lots[0], first_round)]
         glances = [self._glance(lot) for lot in lots]
-        rulings = [Ruling(Outcome.REFUSED if g.useful.any() else Outcome.SPANNED) for g in glances]
+        rulings = [
+            Ruling(Outcome.REFUSED, p_bound=min(g.hope, 1.0))
+            if g.useful.any()
+            else Ruling(Outcome.SPANNED)
+            for g in glances
+        ]
         hopeful = {
             at: lot.offer.feature[np.flatnonzero(glance.useful).tolist()]
             for at, (lot, glance) in enumerate(zip(lots, glances, strict=True))
@@ -97,7 +102,7 @@ class RowJudge:
         try:
             course = self._course_for(candidate)
             if not (p_value := self._forward_p_value(course, candidate, lot.level)) <= lot.level:
-                return Ruling(Outcome.REFUSED, p_value)
+                return Ruling(Outcome.REFUSED, p_value, p_bound=self._given_up_below(candidate))
             term = course.term(Term(candidate, lot.seat.name, round_, p_value))
             if not self._fit.admit_learned(term):
                 return Ruling(Outcome.REFUSED, p_value)
@@ -123,6 +128,11 @@ class RowJudge:
                 if found[0] > hopeless:
                     break
         return found[1] if len(found) == 2 else math.nan
+
+    def _given_up_below(self, candidate: Feature) -> float:
+        """The least level at which it would have been trained to the end, if it has not been."""
+        halfway, *end = self._learned[candidate] or [math.nan]
+        return math.nan if end else float(special.ndtr(2 * special.ndtri(halfway) - _LATE_BLOOM))
 
     def _decide(
         self, term: Term, level: float, scaled: Scaled, remainder: Remainder, before: int

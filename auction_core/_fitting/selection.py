@@ -80,6 +80,8 @@ class Selector(Generic[T]):
 
     plan: Plan[T]
     checkpoint: Path | None = None
+    stability: int = 0
+    """How many more auctions a table's task is to hold, on halves of the data."""
     fault: PluginError | None = field(default=None, init=False)
     """What stopped the auction, if a plugin did. The task still finishes its model."""
 

@@ -3,12 +3,14 @@
 from dataclasses import replace
 from typing import Any
 
-from auction_core._api.feature import Transform
+from auction_core._api.feature import Transform, columns_used, in_order
 from auction_core._model.next_word import NextWord
-from auction_core._model.parts import Chain, Estimates, Schema
+from auction_core._model.parts import Census, Chain, Estimates, Schema
 from auction_core._model.preparation import Fill, Lower, Tokens
 from auction_core._model.profile import Profile
 from auction_core._model.record import Record
+
+_YEAR_SECONDS = 365.2425 * 86_400
 
 
 def from_version_1(record: Record, extras: dict[str, Any]) -> Record:
@@ -27,4 +29,27 @@ def from_version_1(record: Record, extras: dict[str, Any]) -> Record:
         record = replace(record, estimates=estimates)
     if "next_word" in extras:
         record = replace(record, next_word=NextWord.model_validate(extras["next_word"]))
-    return record.on_raw_columns(steps).clipped(extras.get("range", extras.get("bounds")))
+    record = record.on_raw_columns(steps)
+    if record.schema and record.config["task"] == "table":
+        record = replace(record, census=Census(typical=_typical(record, record.schema)))
+    return record.clipped(extras.get("range", extras.get("bounds")))
+
+
+def _typical(record: Record, schema: Schema) -> dict[str, Any]:
+    """The medians and commonest levels that the recipes hold. The rest count as missing."""
+    found: dict[str, Any] = dict.fromkeys(schema.kinds)
+    for step in in_order(record.features):
+        kinds = [item.transform.kind for item in in_order([step])]
+        name, fields = min(columns_used([step]), default=""), dict(step.transform)
+        if kinds == ["column.v1", "fill.v1"]:
+            found[name] = fields["value"]
+        elif kinds == ["column.v1", "number.v1"]:
+            found[name] = fields["fill"]
+        elif kinds == ["column.v1", "year.v1", "number.v1"]:
+            found[name] = round((fields["fill"] - 1970) * _YEAR_SECONDS)
+        elif kinds == ["column.v1", "one_hot.v1"]:
+            # Of two levels, the commoner has no indicator.
+            levels = schema.levels.get(name, [])
+            others = [level for level in levels if level not in fields["levels"]]
+            found[name] = others[0] if others and len(levels) == 2 else fields["levels"][0]
+    return found

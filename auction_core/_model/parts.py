@@ -34,6 +34,28 @@ class Estimates(Part):
     errors: np.ndarray | None = None
 
 
+class Census(Part):
+    """What a table model keeps of its training columns, so that it can be questioned."""
+
+    typical: dict[str, float | str | None]
+    """The median or the commonest level of each column that it reads. A date is in seconds."""
+    stand_ins: dict[str, tuple[tuple[str, float], ...]] = {}
+    """For each column that was measured, the terms that it tells most of, with the shares."""
+    columns: tuple[str, ...] = ()
+    """The columns that the experts could see."""
+    withheld: tuple[str, ...] = ()
+    """Those that the config kept from them."""
+
+
+class Stability(Part):
+    """How many auctions on random halves of the data used each column."""
+
+    runs: int
+    unit: str
+    """What was drawn: rows or clusters."""
+    counts: dict[str, int]
+
+
 class Chain(Part):
     """How a tagger joins the scores of its tokens."""
 

@@ -12,7 +12,7 @@ from auction_core._api.ledger import Ledger
 from auction_core._api.term import Term
 from auction_core._api.tokenizer import Tokenizer
 from auction_core._model.next_word import NextWord
-from auction_core._model.parts import Chain, Estimates, Schema
+from auction_core._model.parts import Census, Chain, Estimates, Schema, Stability
 from auction_core._model.preparation import Clip, on_raw_columns
 from auction_core._model.profile import Profile
 from auction_core._plugins.discovery import DISTRIBUTION
@@ -41,6 +41,8 @@ class Record:
     clip: Clip | None = None
     schema: Schema | None = None
     estimates: Estimates | None = None
+    census: Census | None = None
+    stability: Stability | None = None
     chain: Chain | None = None
     next_word: NextWord | None = None
     tokenizer: Tokenizer = field(default_factory=Tokenizer)

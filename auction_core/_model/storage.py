@@ -16,7 +16,7 @@ from auction_core._api.tokenizer import Tokenizer
 from auction_core._formats.archive import read_archive, write_archive
 from auction_core._model.migration import from_version_1
 from auction_core._model.next_word import NextWord
-from auction_core._model.parts import Chain, Estimates, Schema
+from auction_core._model.parts import Census, Chain, Estimates, Schema, Stability
 from auction_core._model.preparation import Clip, Tokens
 from auction_core._model.profile import Profile
 from auction_core._model.record import Record
@@ -29,6 +29,8 @@ _PARTS: dict[str, type[BaseModel]] = {
     "clip": Clip,
     "schema": Schema,
     "estimates": Estimates,
+    "census": Census,
+    "stability": Stability,
     "chain": Chain,
     "next_word": NextWord,
     "profile": Profile,
@@ -66,7 +68,11 @@ def save_record(record: Record, path: str | os.PathLike[str]) -> None:
         "background": [[index[item], encode(w, arrays)] for item, w in record.background],
         "intercept": encode(record.intercept, arrays),
         "parts": {name: encode(getattr(record, name), arrays) for name in _PARTS},
-        "ledger": {"experts": record.ledger.experts, "candidates": record.ledger.candidates},
+        "ledger": {
+            "experts": record.ledger.experts,
+            "candidates": record.ledger.candidates,
+            "reads": list(map(sorted, record.ledger.reads)),
+        },
     }
     arrays.update({f"ledger.{name}": column for name, column in record.ledger.arrays().items()})
     write_archive(path, kind=_KIND, version=_VERSION, meta=meta, arrays=arrays)
@@ -118,7 +124,12 @@ def _restore(meta: dict[str, Any], arrays: dict[str, np.ndarray], registry: Regi
         weights=tuple(decode(term["weights"], arrays) for term in meta["terms"]),
         intercept=decode(meta["intercept"], arrays),
         background=tuple((features[at], decode(w, arrays)) for at, w in meta["background"]),
-        ledger=Ledger.restore(meta["ledger"]["experts"], meta["ledger"]["candidates"], ledger),
+        ledger=Ledger.restore(
+            meta["ledger"]["experts"],
+            meta["ledger"]["candidates"],
+            ledger,
+            meta["ledger"].get("reads", ()),
+        ),
     )
 
 

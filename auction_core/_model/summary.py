@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from auction_core._api.feature import FROM_FIT, FROM_RESPONSE
+from auction_core._api.feature import FROM_FIT, FROM_RESPONSE, columns_used
 from auction_core._api.ledger import FAULT, INTERRUPTED, NO_MEMORY
 from auction_core._formats.problems import counted
 from auction_core._model.record import Record
@@ -41,7 +41,34 @@ def describe(record: Record) -> dict[str, Any]:
         "background_columns": sum(feature.width for feature, _ in record.background),
         "untested": untested(record),
         "plugins": record.plugins,
+        "stability": _stability(record),
     }
+
+
+def _stability(record: Record) -> dict[str, Any] | None:
+    """Each column that the model or any of the runs used, the most used first."""
+    if (found := record.stability) is None:
+        return None
+    own = columns_used(record.features)
+    counts = dict.fromkeys(own, 0) | found.counts
+    columns = [
+        {"name": name, "runs": count, "share": count / found.runs, "in_model": name in own}
+        for name, count in sorted(counts.items(), key=lambda pair: (-pair[1], pair[0]))
+    ]
+    return {"runs": found.runs, "unit": found.unit, "columns": columns}
+
+
+def stability_lines(stability: dict[str, Any] | None) -> list[str]:
+    if stability is None:
+        return []
+    heading = "Stability: use in {runs} more auctions, each on half of the {unit}".format_map(
+        stability
+    )
+    cells = [
+        [str(c["runs"]), f"{c['share']:.0%}", "yes" if c["in_model"] else "no", c["name"]]
+        for c in stability["columns"]
+    ]
+    return ["", heading, *aligned(["runs", "share", "in model", "column"], cells, ">><<")]
 
 
 def untested(record: Record) -> int:

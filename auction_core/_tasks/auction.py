@@ -5,6 +5,7 @@ import os
 import tempfile
 from collections.abc import Iterable, Mapping
 from copy import deepcopy
+from numbers import Integral
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol, Self, runtime_checkable
 
@@ -94,18 +95,27 @@ class Auction:
         """Every file that the config names, so that no output need overwrite one."""
         return self._plan.files()
 
-    def fit(self, data: Any = None, *, checkpoint: PathLike | None = None) -> Model:
+    def fit(
+        self, data: Any = None, *, checkpoint: PathLike | None = None, stability: int | None = None
+    ) -> Model:
         """Hold the auction on data in memory, on the file at a path, or else on `data.train`.
 
         The run is saved to `checkpoint` as it goes, and resumed from it if it exists. Ctrl-C ends
         the auction and returns the model so far. If a plugin fails, the PluginError has that
-        model as its `model`.
+        model as its `model`. `stability` is a number of further runs, each on half of a table, that
+        count how often each column is used.
         """
         config, data = self._plan.config, self._training(data)
+        if stability is not None and config.task != "table":
+            raise ConfigError(f"stability is for the columns of a table, not for {config.task}")
+        if stability is not None and not (isinstance(stability, Integral) and stability >= 2):
+            raise ConfigError(f"stability needs at least 2 runs, not {stability}")
         if checkpoint is not None:
             inputs = [data if isinstance(data, Path) else None, *self.files]
             check_output(checkpoint, inputs=inputs)
-        selector = Selector(self._plan, None if checkpoint is None else Path(checkpoint))
+        selector = Selector(
+            self._plan, None if checkpoint is None else Path(checkpoint), stability or 0
+        )
         with threadpool_limits(config.auction.threads), selector.rescue:
             try:
                 model = model_type(config.task)(trainer(config.task)(data, selector))

@@ -17,6 +17,7 @@ from auction_core._model import summary
 from auction_core._model.predictor import Predictor
 from auction_core._model.record import Record
 from auction_core._model.storage import load_record, save_record
+from auction_core._model.why import Why, known_as, why
 from auction_core._plugins.registry import Registry
 from auction_core._report.contents import Assessment, Contents
 from auction_core._tasks.catalog import TASKS, model_type
@@ -86,6 +87,19 @@ class Model(ABC):
         check_output(output, inputs=[path])
         model, options = self._with(settings)
         model._explain_file(os.fspath(path), options, os.fspath(output))
+
+    def why(
+        self, column: str, *, data: Any = None, settings: Mapping[str, Any] | None = None
+    ) -> Why:
+        """Who offered a column, with what result, and which terms stand in for it.
+
+        A table's stand-ins are measured on `data` if it is given, and else were in training.
+        """
+        column = known_as(self._record, column)
+        found = (
+            None if data is None else self._stand_ins(column, data, self._read_options(settings))
+        )
+        return why(self._record, column, found)
 
     def to_sql(
         self, *, table: str = "data", dialect: str = "duckdb", keep: Sequence[str] = ()
@@ -214,6 +228,9 @@ class Model(ABC):
     @abstractmethod
     def _assess(self, data: Any, options: Any) -> Assessment:
         """What a report shows of how the model does on labelled data."""
+
+    def _stand_ins(self, column: str, data: Any, options: Any) -> Sequence[tuple[str, float]]:
+        raise AuctionError("only a table model has terms that stand in for a column")
 
     def _contents(self, data: Any, settings: Mapping[str, Any] | None = None) -> Contents:
         return Contents(

@@ -36,10 +36,10 @@ def respellings(values: Iterable[str], levels: Collection[str]) -> dict[str, str
     """
     if not (unseen := set(values).difference(levels)):
         return {}
-    truths = {TRUTHS.get(_plain(level).lower()) for level in levels} == {True, False}
+    truths = {TRUTHS.get(plain_spelling(level).lower()) for level in levels} == {True, False}
 
     def key(value: str) -> str | bool:
-        plain = _plain(value)
+        plain = plain_spelling(value)
         return TRUTHS.get(plain.lower(), plain) if truths else plain
 
     counts = Counter(map(key, levels))
@@ -47,7 +47,7 @@ def respellings(values: Iterable[str], levels: Collection[str]) -> dict[str, str
     return {value: known[key(value)] for value in unseen if key(value) in known}
 
 
-def _plain(value: str) -> str:
+def plain_spelling(value: str) -> str:
     if len(value) < 40 and (whole := _WHOLE.fullmatch(value)):
         return whole[1] + whole[2]
     return value.casefold() if len(value) > 1 else value  # The grades a and A may well differ.

@@ -1,20 +1,18 @@
 """Reads a database's cells as `predict` reads a file's, whatever types it has given them."""
 
+from collections import Counter
 from collections.abc import Collection
+from functools import reduce
 from typing import Any
 
 from sqlglot import exp
 
 from auction_core._api.sql import cast, node
-from auction_core._formats.tables.cells import MISSING, as_text
-from auction_core._formats.tables.numerals import parse_number
+from auction_core._formats.tables.cells import MISSING
+from auction_core._formats.tables.learnt import TRUTHS, plain_spelling, respellings
 from auction_core._model.sql.query import Query
 
 _NO_VALUE = ["", *sorted(MISSING), *(s + w for s in ("", "+", "-") for w in ("inf", "infinity"))]
-_TRUTHS = {
-    **dict.fromkeys(["true", "t", "yes", "y"], ("true", "1")),
-    **dict.fromkeys(["false", "f", "no", "n"], ("false", "0")),
-}
 
 
 class Cells:
@@ -50,33 +48,56 @@ class Cells:
         return sql.call("FLOOR", sql.case([(zoned, in_utc)], as_written))
 
     def text(self, name: str, levels: Collection[str]) -> Any:
-        """A level that a database has turned into a number or a boolean gets its spelling back."""
+        """A level that another program has spelt differently gets its own spelling back."""
         sql = self._sql
         text = self._text(name)
         if sql.dialect != "sqlite" and not all(level.isascii() for level in levels):
             text = sql.call("NFC_NORMALIZE" if sql.dialect == "duckdb" else "NORMALIZE", text)
-        text = sql.keep(sql.call("NULLIF", sql.call("REPLACE", text, "\u00a0", " "), ""))
-        spellings = {plain: level for level in levels for plain in _as_typed(level)}
-        if not spellings:
-            return text
-        fraction = exp.and_(text.like("%.%"), exp.not_(text.like("%e%")))
-        short = sql.keep(
-            sql.case([(fraction, sql.call("RTRIM", sql.call("RTRIM", text, "0"), "."))], text)
+        text = sql.keep(
+            sql.call("NULLIF", sql.call("REPLACE", text, self._characters(160), " "), "")
         )
-        renamed = [
-            (short.eq(plain), level) for plain, level in spellings.items() if plain not in levels
+        if not levels:
+            return text
+        keys = [
+            *map(plain_spelling, levels),
+            *TRUTHS,
+            *(word.upper() for word in TRUTHS if len(word) == 1),
         ]
-        typed = sql.case([(sql.call("LOWER", short).eq("nan"), None), *renamed], short)
-        return sql.case([(sql.keep(self._is_typed(name)), typed)], text)
+        meant: dict[str, Any] = dict(respellings(keys, levels))
+        counts = Counter(map(plain_spelling, levels))
+        meant |= {
+            level: level
+            for level in levels
+            if plain_spelling(level) == level and counts[level] == 1
+        }
+        if all(key.lstrip("-").isdecimal() for key in counts):
+            meant["nan"] = None  # The column may well be one of doubles.
+        key = sql.case([(sql.call("LENGTH", text) > 1, sql.call("LOWER", text))], text)
+        if any(key.lstrip("-").isdecimal() for key in meant):
+            key = self._whole(sql.keep(key))
+        ifs = [exp.If(this=node(key), true=node(level)) for key, level in sorted(meant.items())]
+        respelt = exp.Case(this=sql.keep(key), ifs=ifs, default=text) if ifs else text
+        return sql.case([(text.isin(*levels), text)], respelt)
+
+    def _whole(self, text: Any) -> Any:
+        """020.0 as 20, and anything but a whole number as it is."""
+        sql = self._sql
+        short = sql.call("RTRIM", sql.call("RTRIM", text, "0"), ".")
+        short = sql.keep(sql.case([(text.like("%.%0"), short)], text))
+        whole = sql.call("LTRIM", short, "-0123456789").eq("")
+        digits = sql.fill(sql.call("NULLIF", sql.call("LTRIM", short, "0"), ""), "0")
+        return sql.case([(whole, digits)], text)
+
+    def _characters(self, *points: int) -> Any:
+        made = (
+            self._sql.call("CHAR" if self._sql.dialect == "sqlite" else "CHR", p) for p in points
+        )
+        return reduce(lambda first, then: exp.DPipe(this=first, expression=then), made)
 
     def _text(self, name: str) -> Any:
         sql = self._sql
-        code = "CHAR" if sql.dialect == "sqlite" else "CHR"
-        blanks = node(" ")
-        for point in (9, 10, 13, 160):
-            blanks = exp.DPipe(this=blanks, expression=sql.call(code, point))
         trim = "BTRIM" if sql.dialect == "postgres" else "TRIM"
-        text = sql.call(trim, cast(sql.source(name), "TEXT"), blanks)
+        text = sql.call(trim, cast(sql.source(name), "TEXT"), self._characters(32, 9, 10, 13, 160))
         if not self._missing:
             return text
         # A code such as -999 may be stored as -999.0.
@@ -89,23 +110,7 @@ class Cells:
         word = self._sql.keep(self._sql.call("LOWER", self._text(name)))
         return self._sql.keep(self._sql.case([(word.isin(*_NO_VALUE), None)], word))
 
-    def _is_typed(self, name: str) -> Any:
-        sql = self._sql
-        kind = sql.call("PG_TYPEOF" if sql.dialect == "postgres" else "TYPEOF", sql.source(name))
-        start = sql.call("SUBSTR", sql.call("LOWER", cast(kind, "TEXT")), 1, 4)
-        return start.isin(
-            *("bigi", "bool", "deci", "doub", "floa", "huge", "inte", "nume", "real", "smal"),
-            *("tiny", "ubig", "uint", "usma", "utin"),
-        )
-
     def _refusal(self, name: str, word: Any, what: str) -> Any:
         """SQLite has no way to raise an error, but it quotes a bad JSON path in one."""
         cause = exp.DPipe(this=node(f"the column {name} has what is not {what}: "), expression=word)
         return self._sql.call("JSON_EXTRACT", "{}", cause)
-
-
-def _as_typed(level: str) -> tuple[str, ...]:
-    """How the level reads once it has been stored as a number or a boolean, if it can be."""
-    if (number := parse_number(level, ".")) is not None:
-        return (as_text(number),)
-    return _TRUTHS.get(level.lower(), ())

@@ -8,15 +8,16 @@ from sqlglot import exp
 
 from auction_core._api.errors import AuctionError, ConfigError, PluginError, plugin_fault
 from auction_core._api.feature import Column, Feature, Pick, Stack
-from auction_core._api.sql import node
+from auction_core._api.sql import cast, node
 from auction_core._formats.problems import quote, quote_all
 from auction_core._formats.tables.cells import as_text
 from auction_core._model.record import Record
 from auction_core._model.sql.cells import Cells
 from auction_core._model.sql.query import Query
+from auction_core._model.summands import summands
 
 DIALECTS = ("duckdb", "sqlite", "postgres")
-_SUMMED_AT_ONCE = 60
+_SUMMED_AT_ONCE = 250
 
 
 def to_sql(record: Record, *, table: str, dialect: str, keep: Sequence[str]) -> str:
@@ -63,7 +64,8 @@ def _predictions(record: Record, sql: Query) -> dict[str, Any]:
 
 def _sums(record: Record, sql: Query, recipes: "_Recipes") -> list[Any]:
     """The scores, as running totals, so that few terms are columns at any one time."""
-    totals = list(map(node, record.intercept.astype(float)))
+    constant, terms = summands(record)
+    totals = [cast(value, "DOUBLE") for value in constant]
     values: list[Any] = []
     weights: list[np.ndarray] = []
 
@@ -74,10 +76,11 @@ def _sums(record: Record, sql: Query, recipes: "_Recipes") -> list[Any]:
         values.clear()
         weights.clear()
 
-    for feature, block in record.weighted:
+    for feature, block in terms:
         for value, row in zip(recipes.columns(feature), block, strict=True):
-            values.append(sql.keep(value))
-            weights.append(row)
+            if row.any():
+                values.append(sql.keep(value))
+                weights.append(row)
             if len(values) == _SUMMED_AT_ONCE:
                 add()
     add()

@@ -1,18 +1,33 @@
 """The model of a table."""
 
 import os
+import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from auction_core._api.errors import ConfigError
+from auction_core._api.errors import AuctionWarning, ConfigError
+from auction_core._api.evaluator import Evaluator
 from auction_core._config.document import Document
 from auction_core._config.plan import validate
+from auction_core._formats.options import GridOptions
+from auction_core._formats.tables.kinds import Converter
+from auction_core._formats.tables.reading import Columns, find_column
+from auction_core._formats.tables.writing import write_table
+from auction_core._model.stand_ins import stand_ins
+from auction_core._model.summary import stability_lines
 from auction_core._tasks.rows.model import RowModel
+from auction_core._tasks.rows.text_model import check_count
 from auction_core._tasks.table import coefficients
 from auction_core._tasks.table.config import TableConfig, TableOptions
+from auction_core._tasks.table.reasons import Reasons
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_REASONS = 3
 
 
 class TableModel(RowModel):
@@ -51,6 +66,44 @@ class TableModel(RowModel):
         times = validate(TableOptions, {"times": times}, document, ("model",)).times
         return TableModel(replace(self._record, family=family.model_copy(update={"times": times})))
 
+    def contributions(self, data: Any) -> "pd.DataFrame":
+        """What each column adds to each row's linear predictor, which is the sum of the row.
+
+        "(baseline)" is that of a typical row, and there may be an "(offset)". Where each class has
+        a score, the sum is the log odds of the likeliest class against the second.
+        """
+        import pandas as pd
+
+        index = data.index if isinstance(data, pd.DataFrame) else None
+        return pd.DataFrame(self._reasons(self._load(data)).parts(), index=index)
+
+    def reasons(self, data: Any, *, count: int = 3) -> list[list[str]]:
+        """For each row, its largest contributions in words."""
+        check_count(count)
+        return self._reasons(self._load(data)).in_words(count)
+
+    def _reasons(self, columns: Columns) -> Reasons:
+        table = self._rows.table(columns)
+        offset = self._given(columns, table.rows).offset
+        return Reasons.of(self._record, self._predictor, table, offset)
+
+    def _explain_file(self, path: str, options: GridOptions, output: str) -> None:
+        columns = self._load(path, options)
+        predictions = self._prediction_columns(columns)
+        with warnings.catch_warnings(action="ignore", category=AuctionWarning):  # Said just now.
+            reasons = self._reasons(columns)
+        write_table(columns, predictions | reasons.written(_REASONS), output)
+
+    def _stand_ins(
+        self, column: str, data: Any, options: GridOptions
+    ) -> Sequence[tuple[str, float]]:
+        columns = self._load(data, options)
+        name = find_column(columns.grid.cells, column, source=columns.grid.problems.name)
+        values = Converter(columns.grid, options).convert(name, self._schema.kinds.get(column))
+        return stand_ins(self._record, Evaluator(self._rows.table(columns)), {column: values})[
+            column
+        ]
+
     def describe(self) -> dict[str, Any]:
         """What `auction show --json` prints."""
         formula = {"coefficients": coefficients.describe(self._record)}
@@ -59,4 +112,5 @@ class TableModel(RowModel):
     def summary(self) -> str:
         """The run and its terms, and then the formula, as `auction show` prints them."""
         formula = coefficients.as_lines(self._record, self._schema.target)
-        return "\n".join([super().summary(), "", *formula])
+        stability = stability_lines(super().describe()["stability"])
+        return "\n".join([super().summary(), "", *formula, *stability])

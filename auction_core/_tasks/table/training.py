@@ -17,7 +17,9 @@ from auction_core._tasks.rows.inputs import Training
 from auction_core._tasks.rows.response import in_declared_order
 from auction_core._tasks.rows.schema import schema_of
 from auction_core._tasks.table import wide
+from auction_core._tasks.table.census import with_census
 from auction_core._tasks.table.config import TableConfig
+from auction_core._tasks.table.stability import with_stability
 
 
 def train(data: Any, selector: Selector[TableConfig]) -> Record:
@@ -28,6 +30,11 @@ def train(data: Any, selector: Selector[TableConfig]) -> Record:
         if hasattr(data, "iloc"):
             family = in_declared_order(family, data.get(config.data.target or last))
         data = inputs.read_training(columns, last, config.data, family)
+    return with_stability(_train, data, selector)
+
+
+def _train(data: Training, selector: Selector[TableConfig]) -> Record:
+    config = selector.plan.config
     training = wide.packed(data, config.data.force)
     table, response = Table(training.columns, hidden=training.hidden), training.response
     proceeds = selector.select(Dataset(table, training.family, response))
@@ -40,4 +47,5 @@ def train(data: Any, selector: Selector[TableConfig]) -> Record:
         evaluator = Evaluator(Table(training.columns))
     schema = schema_of(training, columns_used(record.features), config.data.weight)
     record = profiled(replace(record, schema=schema), response, evaluator)
+    record = with_census(record, data, evaluator)
     return record.clipped(training.family.bounds(response))

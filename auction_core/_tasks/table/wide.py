@@ -62,6 +62,10 @@ def unpacked(record: Record, training: Training) -> tuple[Record, dict[str, np.n
         return re.sub(rf"{BLOCK}#(\d+)", lambda match: names[int(match[1])], text)
 
     record.ledger.candidates = list(map(renamed, record.ledger.candidates))
+    record.ledger.reads = [
+        frozenset(map(renamed, read)).union(names if BLOCK in read else ()) - {BLOCK}
+        for read in record.ledger.reads
+    ]
     terms = tuple(replace(term, feature=rebuilt(term.feature)) for term in record.terms)
     values = used(terms, training)
     fills = {name: Fill(value=float(np.median(column))) for name, column in values.items()}

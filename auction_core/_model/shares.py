@@ -1,0 +1,115 @@
+"""Shares each row's score out among the input columns, as Shapley values from a typical row."""
+
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+
+from auction_core._api.evaluator import Evaluator
+from auction_core._api.feature import Column, columns_used
+from auction_core._api.linear import fold
+from auction_core._api.table import SEQUENCE, Table
+from auction_core._api.values import as_block
+from auction_core._model.record import Record
+from auction_core._model.summands import Weighted, summands
+
+_EXACT = 6
+_ORDERS = 8
+_ROUNDING = 1e-14
+
+Game = Callable[[frozenset[str]], np.ndarray]
+"""What some terms add to each row, when these columns are its own and the others are typical."""
+
+
+@dataclass(frozen=True)
+class Shares:
+    """`baseline` and the columns' shares add up to each row's score."""
+
+    baseline: np.ndarray
+    columns: dict[str, np.ndarray]
+
+
+def shares_of(record: Record, table: Table, contrast: np.ndarray) -> Shares:
+    """`contrast` (n, K) says which sum of its scores each row is to have explained."""
+    assert record.schema and record.census
+    read = columns_used(record.features)
+    kinds = [name for name in record.schema.kinds if name in read]
+    typical = {n: _repeated(record.census.typical.get(n), table[n]) for n in kinds}
+
+    def game(terms: Sequence[Weighted], names: Sequence[str]) -> Game:
+        recipe = fold(terms, np.zeros(contrast.shape[1]), Column(name=SEQUENCE).of())
+
+        def value(own: frozenset[str]) -> np.ndarray:
+            mixed = {name: table[name] if name in own else typical[name] for name in names}
+            scores = Evaluator(Table(mixed or {"": contrast})).once(recipe)
+            return (as_block(scores) * contrast).sum(axis=1)
+
+        return value
+
+    constant, flat = summands(record)
+    baseline = contrast @ constant
+    columns = {name: np.zeros(table.rows) for name in kinds}
+    for names, terms in _games(flat).items() if table.rows else ():
+        value = game(terms, names)
+        baseline += (start := value(frozenset()))
+        for name, share in (_exact if len(names) <= _EXACT else _sampled)(value, names, start):
+            columns[name] += share
+    size = sum(map(np.abs, columns.values()), np.abs(baseline))
+    for share in columns.values():
+        share[np.abs(share) < _ROUNDING * size] = 0
+    return _clipped(record, Shares(baseline, columns))
+
+
+def _repeated(value: float | str | None, like: np.ndarray) -> np.ndarray:
+    if like.dtype.kind == "M":
+        return np.full(len(like), None if value is None else int(value), "datetime64[s]")
+    return np.full(like.shape, value, like.dtype)
+
+
+def _games(terms: Sequence[Weighted]) -> Mapping[tuple[str, ...], list[Weighted]]:
+    """The terms by the columns that they read. All that read many columns go together."""
+    reads = [columns_used([feature]) for feature, _ in terms]
+    many = set[str]().union(*(read for read in reads if len(read) > _EXACT))
+    games: dict[tuple[str, ...], list[Weighted]] = {}
+    for term, read in zip(terms, reads, strict=True):
+        games.setdefault(tuple(sorted(many if len(read) > _EXACT else read)), []).append(term)
+    return games
+
+
+def _exact(
+    value: Game, names: Sequence[str], start: np.ndarray
+) -> Iterator[tuple[str, np.ndarray]]:
+    """A set's value counts for each column in it, and against each other column."""
+    count = len(names)
+    for size in range(1, count + 1):
+        for own in map(frozenset, combinations(names, size)):
+            gain = (value(own) - start) / math.comb(count, size)
+            yield from ((n, gain / size if n in own else -gain / (count - size)) for n in names)
+
+
+def _sampled(
+    value: Game, names: Sequence[str], start: np.ndarray
+) -> Iterator[tuple[str, np.ndarray]]:
+    """Fixed orders, each both ways, which is exact for any sum of functions of two columns."""
+    rng = np.random.default_rng(0)
+    for _ in range(_ORDERS):
+        order = [names[at] for at in rng.permutation(len(names))]
+        for way in (order, order[::-1]):
+            before = start
+            for at, name in enumerate(way, 1):
+                after = value(frozenset(way[:at]))
+                yield name, (after - before) / (2 * _ORDERS)
+                before = after
+
+
+def _clipped(record: Record, shares: Shares) -> Shares:
+    """Where the model's bounds cut a score short, every share is cut in the same proportion."""
+    if record.clip is None:
+        return shares
+    moved = sum(shares.columns.values(), np.zeros_like(shares.baseline))
+    baseline, score = map(record.clip.apply, (shares.baseline, shares.baseline + moved))
+    cut = (baseline != shares.baseline) | (score != shares.baseline + moved)
+    factor = np.divide(score - baseline, moved, out=np.ones_like(moved), where=cut & (moved != 0))
+    return Shares(baseline, {name: share * factor for name, share in shares.columns.items()})

@@ -1,0 +1,167 @@
+"""The story of one column: its offers, its terms, and what stands in for it."""
+
+import math
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from auction_core._api.errors import DataError
+from auction_core._api.feature import columns_used
+from auction_core._api.table import DOCUMENT, SEQUENCE
+from auction_core._formats.problems import counted
+from auction_core._formats.tables.reading import find_column
+from auction_core._model.record import Record
+from auction_core._model.summary import aligned, printable
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_SHOWN = 12
+_FIELDS = ["pass", "expert", "candidate", "outcome", "bid", "level", "p_value", "p_bound"]
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Why:
+    """Why a column is in a model or not. It prints as `auction why` does."""
+
+    column: str
+    terms: list[str]
+    """The terms that read it."""
+    offers: "pd.DataFrame"
+    """The ledger's rounds whose candidates read it."""
+    stand_ins: list[tuple[str, float]] | None
+    """Terms that do not read it, each with the share of its variance that the column tells. None
+    if that was not measured."""
+    notes: list[str]
+
+    def __repr__(self) -> str:
+        return "\n".join(self._lines())
+
+    def _lines(self) -> Iterator[str]:
+        name = printable(self.column)
+        if self.terms:
+            yield f"{name} is in the model, in {counted(len(self.terms), 'term')}:"
+            yield from (f"  {printable(term)}" for term in self.terms[:_SHOWN])
+            yield from [f"  ... and {len(self.terms) - _SHOWN} more"] * (len(self.terms) > _SHOWN)
+        else:
+            yield f"{name} is not in the model."
+        yield from map(printable, self.notes)
+        yield from _of_offers(self.offers) if len(self.offers) else ()
+        if self.stand_ins:
+            role = "overlap with it" if self.terms else "stand in for it"
+            yield from ("", f"These terms {role}. {name} alone predicts this share of each:")
+            cells = [[f"{share:.0%}", term] for term, share in self.stand_ins]
+            yield from aligned(["share", "term"], cells, "><")
+        elif self.stand_ins is not None:
+            yield from ("", "No other term stands in for it.")
+
+
+def known_as(record: Record, column: str) -> str:
+    """The column's name as the model spells it. An old model cannot rule any name out."""
+    names = columns_used(record.features).union(*record.ledger.reads) - {SEQUENCE, DOCUMENT}
+    if record.census:
+        names |= {*record.census.columns, *record.census.withheld}
+    if record.schema:
+        names.add(record.schema.target)
+    try:
+        return find_column(sorted(names), column, source="the training data")
+    except DataError:
+        if record.ledger.rounds_reading(column) is None:
+            return column
+        raise
+
+
+def why(record: Record, column: str, stand_ins: Sequence[tuple[str, float]] | None) -> Why:
+    """`stand_ins` were measured on later data, and take the place of any that the fit measured."""
+    terms = [t.feature.name for t in record.terms if column in columns_used([t.feature])]
+    notes, census = [], record.census
+    rounds = record.ledger.rounds_reading(column)
+    if rounds is None:
+        named = re.compile(rf"(?<![\w.]){re.escape(column)}(?![\w.])")
+        rounds = np.array([bool(named.search(name)) for name in record.ledger.candidates], bool)
+        notes.append(
+            "This model's ledger has only the names of its candidates, and no bounds. The name was "
+            "sought among them, which may miss offers or catch another column's."
+        )
+    offers = record.ledger.to_frame().loc[rounds, _FIELDS]
+    if record.schema and column == record.schema.target:
+        notes.append("It is the response.")
+    elif offers.empty and census and column in census.withheld:
+        notes.append("It was never offered, as the config excludes it or gives it another role.")
+    elif offers.empty:
+        notes.append(
+            "No offer of it was found. Ids, constants and duplicates are never offered, and the "
+            f"auction stopped with: {record.stopped}."
+        )
+    elif not terms and (offers["outcome"] == "accepted").any():
+        notes.append(
+            "A candidate that read it was accepted, but the fit had no use for the column."
+        )
+    if any(t.expert is None and column in columns_used([t.feature]) for t in record.terms):
+        notes.append("It is in a locked term, which was not tested.")
+    if stable := record.stability:
+        used = stable.counts.get(column, 0)
+        notes.append(
+            f"It was used in {used} of {stable.runs} auctions on half of the {stable.unit}."
+        )
+    if stand_ins is None and census:
+        stand_ins = census.stand_ins.get(column)
+    if stand_ins is None and census and record.schema and column != record.schema.target:
+        notes.append("To see which terms stand in for it, give some data with --data.")
+    found = None if stand_ins is None else list(stand_ins)
+    return Why(column=column, terms=terms, offers=offers, stand_ins=found, notes=notes)
+
+
+def _of_offers(offers: "pd.DataFrame") -> Iterator[str]:
+    counts = offers["outcome"].value_counts()
+    outcomes = ", ".join(f"{count:,} {outcome}" for outcome, count in counts.items() if count)
+    yield from ("", f"It was in {counted(len(offers), 'offer')}: {outcomes}.")
+    if counts["spanned"]:
+        yield "A spanned candidate adds nothing to the model's terms, and is not tested."
+    ranked = offers.assign(least=offers["p_value"].fillna(offers["p_bound"]))
+    # A candidate is offered again at higher bids, and its last offer is the one that settled it.
+    last = ranked.drop_duplicates("candidate", keep="last")
+    experts = [
+        [
+            str(expert),
+            f"{len(own):,}",
+            f"{(own['outcome'] == 'accepted').sum():,}",
+            f"{own['bid'].max():.1e}",
+            _p_value(own.drop_duplicates("candidate", keep="last").sort_values("least").iloc[0]),
+        ]
+        for expert, own in ranked.groupby("expert", observed=True)
+    ]
+    header = ["expert", "offers", "accepted", "highest bid", "best last p-value"]
+    yield from ("", *aligned(header, experts, "<>>>>"))
+    last = last.assign(refused=last["outcome"] != "accepted")
+    shown = last.sort_values(["refused", "least"], kind="stable")[:_SHOWN].sort_index()
+    rounds = [
+        [
+            str(at),
+            r["expert"],
+            f"{r['bid']:.1e}",
+            f"{r['level']:.1e}",
+            _p_value(r),
+            r["outcome"],
+            r["candidate"],
+        ]
+        for at, r in shown.iterrows()
+    ]
+    which = "each" if len(shown) == len(last) else f"the {len(shown)} strongest"
+    yield from ("", f"The last offer of {which} of its {counted(len(last), 'candidate')}:")
+    header = ["round", "expert", "bid", "level", "p-value", "outcome", "candidate"]
+    yield from aligned(header, rounds, "><>>><<")
+    if offers["p_bound"].notna().any():
+        yield ">= marks a bound: the quick screen refused it, and would have at any lower level."
+
+
+def _p_value(offer: Any) -> str:
+    if not math.isnan(value := offer["p_value"]):
+        return f"{value:.1e}" if value else "< 1e-300"
+    if not (bound := offer["p_bound"]) > 0:
+        return ""
+    unit = 10.0 ** (math.floor(math.log10(bound)) - 1)
+    return f">= {math.floor(bound / unit) * unit:.1e}"  # Rounded down, so that it is still a bound.

@@ -1,0 +1,178 @@
+"""The exported query gives `predict`'s answers in real engines."""
+
+from pathlib import Path
+
+import duckdb
+import numpy as np
+import pandas as pd
+import pytest
+import sqlglot
+from shipping.samples import later
+
+from auction_core import Auction, Featurizer, Model, PluginError, Ridge, Transform
+from auction_core._api.feature import in_order
+from auction_core._plugins.registry import Registry
+from benchmarks import engines
+from benchmarks.engines import HOSTILE, gap
+from featurizers.tables.factors import levels
+
+SAVED = Path(__file__).parents[1] / "release" / "saved"
+pytestmark = pytest.mark.filterwarnings("ignore::auction_core.AuctionWarning")
+
+
+@pytest.fixture(scope="module", params=["duckdb", "sqlite", "postgres"])
+def run(request):
+    """Gives what a model's query returns for a frame."""
+
+    def through(engine):
+        return lambda model, frame, **more: engine(
+            model.to_sql(dialect=request.param, **more), frame
+        )
+
+    if request.param != "postgres":
+        yield through(getattr(engines, f"in_{request.param}"))
+    elif programs := engines.postgres_programs():
+        with engines.postgres(programs) as engine:
+            yield through(engine)
+    else:
+        pytest.skip("no PostgreSQL server is installed")
+
+
+@pytest.mark.parametrize("classes", [0, 2, 3])
+def test_it_matches_predict(models, run, classes):
+    result = run(models[classes], frame := later(), keep=["count", HOSTILE])
+    assert gap(models[classes], frame, result) < 1e-9
+    assert list(result)[:3] == ["count", HOSTILE, "prediction"]
+    assert result["count"].tolist() == frame["count"].tolist()
+
+
+def test_the_sample_has_every_transform_of_tables_that_has_sql(models):
+    having = {
+        entry.component.kind
+        for entry in Registry().entries()
+        if entry.role == "transform" and entry.component.to_sql is not Transform.to_sql
+        if entry.package.name == "feature-auction"
+    }
+    used = {step.transform.kind for step in in_order(models[0]._record.features)}
+    assert having - used <= {"clip.v1", "combine.v1"}
+
+
+def test_the_types_that_a_database_chose_do_not_matter(models, run):
+    frame = later().iloc[11:]
+    typed = frame.assign(code=frame.code.astype(float), flag=frame.flag == "yes")
+    as_text = frame.astype(object).map(lambda cell: "" if pd.isna(cell) else str(cell))
+    as_text.loc[frame.x.isna(), "x"] = "NA"
+    as_text.loc[11, "when"] = "2000-02-29T02:00:00+02:00"
+    for stored in (typed, as_text):
+        assert gap(models[0], frame, run(models[0], stored)) < 1e-9
+
+
+def test_a_cell_that_is_no_number_is_an_error_and_not_a_zero(models, run):
+    with pytest.raises(Exception, match="twelve"):
+        run(models[0], later().assign(u="twelve"))
+
+
+def test_a_missing_column_is_an_error(models, run):
+    with pytest.raises(Exception, match="kind"):
+        run(models[0], later().drop(columns="kind"))
+
+
+@pytest.mark.parametrize("name", ["1-table", "1-table-classes", "1-table-wide"])
+def test_released_models_export(run, name):
+    model = Model.load(SAVED / f"{name}.model")
+    columns = {"x": [None, 1, 1e6, -1e6], "z": [1, None, 1e6, 1e6], "kind": ["a", None, "new", "b"]}
+    frame = pd.DataFrame(columns).assign(x0=columns["x"], x7=columns["z"])
+    assert gap(model, frame, run(model, frame)) < 1e-9
+
+
+def locking(features, **options):
+    config = {
+        "task": "table",
+        "features": {"all": {"use": features}},
+        "auction": {"locked": ["all"]},
+    }
+    return Auction(config, **options)
+
+
+class Pooled(Featurizer):
+    kind = "test.pooled"
+
+    def features(self, view):
+        yield Ridge().of(levels(column := view.column("place"), view.values(column)))
+
+
+@pytest.fixture(scope="module")
+def many_levels():
+    places = np.arange(6300) % 2100
+    y = np.sin(places) + np.random.default_rng(0).normal(size=len(places)) / 10
+    frame = pd.DataFrame({"place": [f"p{at}" for at in places], "y": y})
+    return locking(Pooled.kind, plugins=[Pooled]).fit(frame), frame[::200]
+
+
+def test_more_terms_than_an_engine_has_columns(many_levels, run):
+    model, frame = many_levels
+    assert model.predict(frame).std() > 0.3
+    assert gap(model, frame, run(model, frame)) < 1e-9
+
+
+def test_a_model_with_no_terms_still_has_a_row_for_each(run):
+    model = Auction({"task": "table"}).fit(
+        frame := pd.DataFrame({"x": [1, 5, 2], "y": [1.5, 2, 7]})
+    )
+    assert run(model, frame).prediction.tolist() == pytest.approx([3.5] * 3)
+
+
+@pytest.mark.parametrize("table", ["step1", 'x"; DROP TABLE t; --', "main.new\nloans"])
+def test_the_command_prints_one_select_on_any_table(auction, table):
+    status, query, _ = auction("export", SAVED / "1-table.model", "--sql", "--table", table)
+    (statement,) = sqlglot.parse(query, "duckdb")
+    assert status == 0 and statement.key == "select"
+    name = table.removeprefix("main.").replace('"', '""')
+    with duckdb.connect() as database:
+        database.execute(f"""CREATE TABLE "{name}" AS SELECT 1 x, 'NaN'::DOUBLE z, 'a' kind""")
+        ((answer,),) = database.execute(query).fetchall()
+    model = Model.load(SAVED / "1-table.model")
+    assert answer == pytest.approx(model.predict({"x": [1], "z": [None], "kind": ["a"]})[0])
+
+
+@pytest.mark.parametrize(
+    ("name", "flags", "cause"),
+    [
+        ("1-table", [], "--sql"),
+        ("1-table", ["--sql", "--dialect", "oracle"], "'postgres', not 'oracle'"),
+        ("1-table", ["--sql", "--table", "a..b"], "is not the name of a table"),
+        ("1-table-panel", ["--sql"], "'lag.v1' in 'lag(x, 1)' has no SQL"),
+        ("1-documents", ["--sql"], "has no SQL"),
+        ("1-tagging", ["--sql"], "a tagger reads running text"),
+    ],
+)
+def test_what_cannot_be_exported_is_named(auction, name, flags, cause):
+    status, out, err = auction("export", SAVED / f"{name}.model", *flags)
+    assert (status, out) == (1, "") and cause in err
+
+
+class Wave(Transform):
+    kind = "test.wave.v1"
+    faulty: bool
+
+    def apply(self, x):
+        return np.sin(x / 2)
+
+    def to_sql(self, sql, x):
+        return [x, x] if self.faulty else sql.call("SIN", x / 2)
+
+
+class Waves(Featurizer):
+    kind = "test.waves"
+
+    def features(self, view):
+        return [Wave(faulty="bad" in view.columns).of(view.column("n"))]
+
+
+def test_a_plugin_supplies_its_own_expression():
+    frame = pd.DataFrame({"n": range(30), "y": np.sin(np.arange(30) / 2)})
+    auction = locking(Waves.kind, plugins=[Wave, Waves])
+    model = auction.fit(frame)
+    assert gap(model, frame, engines.in_sqlite(model.to_sql(dialect="sqlite"), frame)) < 1e-9
+    with pytest.raises(PluginError, match=r"test\.wave\.v1.*2 of 1 columns"):
+        auction.fit(frame.assign(bad=1)[["bad", "n", "y"]]).to_sql()
