@@ -32,6 +32,8 @@ if TYPE_CHECKING:
     from auction_core._api.response import Response
     from auction_core._api.sql import Sql
     from auction_core._api.view import Verdict, View
+    from auction_core._fitting.learners.boosting import Boosting
+    from auction_core._fitting.learners.shapes import Shapes
     from auction_core._fitting.ridge import Ridge
     from auction_core._tasks.auction import Auction
     from auction_core._tasks.model import Model
@@ -66,6 +68,8 @@ else:
             "Model": "_tasks.model",
             "Reader": "_api.reader",
             "Response": "_api.response",
+            "Boosting": "_fitting.learners.boosting",
+            "Shapes": "_fitting.learners.shapes",
             "Ridge": "_fitting.ridge",
             "Scores": "_tasks.scores",
             "Selection": "_api.final",
@@ -87,6 +91,7 @@ __all__ = [
     "AuctionRegressor",
     "AuctionWarning",
     "Bidder",
+    "Boosting",
     "Candidate",
     "Coefficients",
     "ConfigError",
@@ -107,6 +112,7 @@ __all__ = [
     "Ridge",
     "Scores",
     "Selection",
+    "Shapes",
     "Source",
     "Sql",
     "Transform",

@@ -5,7 +5,7 @@ from auction_core._api.hooks import hookimpl
 
 @hookimpl
 def auction_components() -> list[type]:
-    from auction_core._api import feature, linear, tokenizer
+    from auction_core._api import feature, linear, shapes, tokenizer, trees
     from auction_core._engine import bidders
     from auction_core._fitting.ridge import Ridge
     from auction_core._formats.tables.readers import TABLE_READERS
@@ -20,6 +20,7 @@ def auction_components() -> list[type]:
         *(log_link.Poisson, log_link.Gamma, log_link.Tweedie, ordinal.Ordinal, cox.Cox),
         *(preparation.Clip, preparation.Fill, preparation.Lower, preparation.Tokens),
         *(linear.Combine, linear.HeldOut, linear.InverseLink, linear.Penalised, Ridge),
+        *(shapes.Grid, shapes.Knots, shapes.Levels, trees.Trees),
         *TABLE_READERS,
         *TEXT_READERS,
         *(tokenizer.Tokenizer, tokenizer.WebTokenizer),

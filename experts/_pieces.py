@@ -93,7 +93,12 @@ def single_columns(features: Iterable[Feature], limit: int) -> Iterator[Feature]
 
 
 def terms_of(verdict: Verdict) -> Iterator[Feature]:
-    """The candidate as single columns: a spline's input, or the first few of any other block."""
+    """The candidate as single columns: a spline's input, or the first few of any other block.
+
+    A learned curve counts as the column that it is a curve of.
+    """
+    if len(verdict.group) == 1 and verdict.group[0].transform.kind == "knots.v1":
+        return single_columns(verdict.group[0].inputs, 1)
     whole = [root_of(item) if item.width > 1 else item for item in verdict.features]
     return single_columns(whole, _BLOCK_COLUMNS)
 

@@ -8,9 +8,11 @@ from pydantic import Field
 
 from auction_core import Expert, Feature, Groups, Sql, Transform, View
 from experts._offers import abridged, features_of
+from experts._pieces import roundest
 from featurizers import distinct_rows, k_means
 
 _SAMPLE_ROWS = 20_000
+_MOST_NAMED = 3
 
 
 class Gaussians(Transform):
@@ -88,6 +90,18 @@ def kernels(view: View, features: Sequence[Feature], options: Kernel) -> Iterato
     for first in range(0, count, options.bundle):
         some = centres[first : first + options.bundle] * stretch
         yield Gaussians(centres=some, scale=scale * stretch, first=first).of(*features)
+
+
+def named_by_centre(kernel: Feature) -> Feature:
+    """A single kernel on single columns, named as a bump is, by its first few columns."""
+    fields = dict(kernel.transform)
+    centres, widths = fields["centres"][0] / fields["scale"], np.sqrt(0.5) / fields["scale"]
+    parts = [
+        f"{item.name} = {roundest(centre - width / 50, centre + width / 50):g} ± {width:.2g}"
+        for item, centre, width in zip(kernel.inputs, centres, widths, strict=True)
+    ]
+    more = len(parts) - _MOST_NAMED
+    return kernel.named(f"near({', '.join(parts[:_MOST_NAMED] + [f'{more} more'] * (more > 0))})")
 
 
 COMPONENTS = (Kernel, Gaussians)

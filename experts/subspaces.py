@@ -8,8 +8,8 @@ from pydantic import Field, PositiveInt
 
 from auction_core import Expert, Feature, Groups, Verdict, View
 from experts._offers import features_of
-from experts._pieces import Pieces, factors_of, is_simple, root_of, single_columns
-from experts.kernel import Kernel, kernels
+from experts._pieces import Pieces, factors_of, is_simple, root_of, single_columns, terms_of
+from experts.kernel import Kernel, kernels, named_by_centre
 from experts.pca import principal_components
 
 _SAMPLE_ROWS = 2_000
@@ -31,7 +31,8 @@ class _Gatherer(Expert):
         if verdict.accepted != (self.source == "accepted") or len(gathered) >= self.limit:
             return ()
         before = len(gathered)
-        for term in single_columns(verdict.features, self.limit - before):
+        offered = list(terms_of(verdict)) if verdict.group else verdict.features
+        for term in single_columns(offered, self.limit - before):
             factors = factors_of(term) if verdict.accepted else [term]
             gathered.update(dict.fromkeys(root_of(item) for item in factors if is_simple(item)))
         due = min(self.growth * view.state.get("used", 1), self.limit)
@@ -77,14 +78,19 @@ class KernelScavenger(_Gatherer):
     companions: Groups | None = None
     """Groups from which to add the features that those collected explain at least half of. Such
     features measure the same things, so with them distances are less noisy."""
+    named: bool = False
+    """Name a kernel by where its centre lies, not by its number."""
 
     def _offers(self, view: View, features: list[Feature]) -> Iterable[Feature]:
         if len(features := list(filter(Pieces(view).is_graded, features))) < 2:
             return ()
         if self.companions:
             features = (features + _companions(view, features, self.companions))[: self.limit]
+        # No kernel can be held to a direction.
+        features = [item for item in features if root_of(item).name not in view.monotone]
         options = Kernel(group=("",), centers=self.centers, bandwidth=self.bandwidth)
-        return kernels(view, features, options)
+        found = kernels(view, features, options)
+        return map(named_by_centre, found) if self.named else found
 
 
 def _companions(view: View, features: list[Feature], groups: Sequence[str]) -> list[Feature]:

@@ -324,6 +324,13 @@ def columns_used(roots: Iterable[Feature]) -> set[str]:
     return {step.transform.name for step in in_order(roots) if isinstance(step.transform, Column)}
 
 
+def plain_column(feature: Feature) -> str | None:
+    """The column's name, if the Feature is a column of numbers at most filled in and bounded."""
+    first, *steps = (step.transform for step in in_order([feature]))
+    plain = all(step.kind in ("number.v1", "fill.v1") for step in steps)
+    return first.name if plain and isinstance(first, Column) else None
+
+
 def _factors(feature: Feature) -> tuple[Feature, ...]:
     """Products are kept flat, so that (a*b)*c and a*(b*c) are one Feature."""
     return feature.inputs if isinstance(feature.transform, Product) else (feature,)

@@ -12,7 +12,7 @@ from auction_core._api.family import Family
 from auction_core._api.feature import Feature
 from auction_core._api.response import Response
 from auction_core._api.term import Term
-from auction_core._api.values import as_block, read_only
+from auction_core._api.values import as_block, dense, read_only
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,6 +33,10 @@ class Coefficients:
     """The robust error of each row of `unshrunk`, when K is 1."""
     _chain: Any = None
     """How a tagger joins the scores of its tokens."""
+    _bounds: tuple[float, float] | None = None
+    """The range that the scores were fitted to be clipped to."""
+    _losses: tuple[float, float, float] | None = None
+    """With trees, the held-out loss of a constant, of the other terms alone, and of them all."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,6 +60,9 @@ class Selection:
         One that was fitted to the response has the values that it got while held out.
         """
         return read_only(as_block(self._evaluator.rows(feature)))
+
+    def _dense(self, feature: Feature) -> np.ndarray:
+        return as_block(dense(self._evaluator.rows(feature)))
 
 
 class FinalFit(Component):

@@ -18,6 +18,7 @@ class Table:
     datetime64 array, or a dense or sparse block of shape (n, width). `sequences` and `documents`
     give each row an id, with equal ids adjacent; by default every row stands alone.
     `hidden` columns, such as the cluster's, are left out of `names` but can be asked for by name.
+    `monotone` gives 1 or -1 to each column that the scores may only rise, or only fall, with.
     """
 
     def __init__(
@@ -27,6 +28,7 @@ class Table:
         sequences: np.ndarray | None = None,
         documents: np.ndarray | None = None,
         hidden: Collection[str] = (),
+        monotone: Mapping[str, int] | None = None,
     ) -> None:
         lengths = {name: values.shape[0] for name, values in columns.items()}
         if not lengths:
@@ -37,6 +39,7 @@ class Table:
                 raise DataError(f"column {name!r} has {length} rows, but the first has {self.rows}")
         self.all_names = tuple(columns)
         self.names = tuple(name for name in columns if name not in hidden)
+        self.monotone = dict(monotone or {})
         self.held_out: dict[Feature, np.ndarray] = {}
         """Values that stand in for a Feature's own on these rows, which it was fitted to."""
         sequences = np.arange(self.rows) if sequences is None else sequences

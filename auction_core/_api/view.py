@@ -68,6 +68,11 @@ class View:
         return self._evaluator.table.names
 
     @property
+    def monotone(self) -> Mapping[str, int]:
+        """The columns that `model.monotone` names: 1 for increasing and -1 for decreasing."""
+        return self._evaluator.table.monotone
+
+    @property
     def sequences(self) -> Feature:
         """An id for each sentence. Without sequences, every row has its own."""
         return self._evaluator.table.feature(SEQUENCE)

@@ -1,9 +1,9 @@
 """The keys of a config. Each task adds its own `model` section."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from auction_core._api.plugin import Group
 from auction_core._engine.rules import Rules, Seating, Section
@@ -78,6 +78,13 @@ class Config(Section):
     def for_family(self) -> dict[tuple[str, str], Any]:
         """The keys that are set and that only some families take, with their values."""
         return {}
+
+    @model_validator(mode="after")
+    def _revisit_by_default(self) -> Self:
+        for name, entry in self.experts.items():
+            if self.auction.revisit and "revisit" not in entry.model_fields_set:
+                self.experts[name] = entry.model_copy(update={"revisit": True})
+        return self
 
     def chosen(self, key: str) -> Use | None:
         """The component that a key of the task's `model` section names, if it has that key."""

@@ -29,6 +29,9 @@ class Rules(Section):
     """The fraction of each payout that goes to experts with `income: payouts`."""
     passes: tuple[Annotated[float, Field(gt=0, lt=1)], ...] = Field((0.25,), min_length=1)
     """The highest bid allowed in each pass. Rising ceilings let strong effects enter first."""
+    revisit: bool = False
+    """The default for each expert's `revisit`. With it, one that is added to a config with low
+    early ceilings is heard at the later ones too."""
     min_bid: float = Field(1e-12, gt=0)
     """An expert that would bid less than this sits out."""
     batch: int = Field(1, ge=1)

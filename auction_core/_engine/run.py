@@ -85,6 +85,7 @@ class Run:
             winner, highest = None, 0.0
             for seat in treasury.seats:
                 ready = seat.queue and seat.seating.from_pass <= self._pass
+                ready = ready and not (seat.rambles and self._early and self._rules.revisit)
                 if ready and (bid := treasury.affordable(seat)) > highest:
                     winner, highest = seat, bid
             if winner is None or highest < self._rules.min_bid:
@@ -93,6 +94,10 @@ class Run:
                 return winner, min(highest, treasury.affordable(winner))
             if not (winner.listens or winner.refused or winner.unsettled):
                 treasury.bequeath([winner])
+
+    @property
+    def _early(self) -> bool:
+        return self._pass < len(self._rules.passes)
 
     def _test(self, lots: Sequence[Lot]) -> list[Ruling]:
         self._judge.prepare(lots)
@@ -182,7 +187,7 @@ class Run:
 
     def _begin_pass(self) -> None:
         for seat in self._treasury.seats:
-            seat.begin_pass()
+            seat.begin_pass(refused_first=self._rules.revisit and seat.rambles)
         for seat in self._experts:
             if seat.seating.from_pass == self._pass and not seat.seating.spawn:
                 seat.start()

@@ -14,6 +14,7 @@ from auction_core._engine.rules import Entrant
 _MAX_REVISITS = 100_000  # bounds the memory that an endless expert can hold
 # Spanned candidates are free, so an endless run of them would keep everyone else from bidding.
 _MAX_SPANNED = 1000
+_MAX_EARLY_REFUSALS = 1000
 
 
 class Seat:
@@ -82,8 +83,13 @@ class Seat:
         if self.seating.revisit and len(self.refused) < _MAX_REVISITS:
             self.refused.append(offer)
 
-    def begin_pass(self) -> None:
-        self.queue.add(self.refused)
+    @property
+    def rambles(self) -> bool:
+        """Whether it may never finish a pass: a low ceiling keeps it from running out of wealth."""
+        return self.refusals >= _MAX_EARLY_REFUSALS and self.queue.remaining is None
+
+    def begin_pass(self, *, refused_first: bool) -> None:
+        self.queue.add(self.refused, first=refused_first)
         self.refused, self.refusals = [], 0
 
     def fault(self, error: Exception, prefix: str = "") -> PluginError:

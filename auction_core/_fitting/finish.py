@@ -12,6 +12,7 @@ from auction_core._api.ledger import Ledger
 from auction_core._config.plan import Plan
 from auction_core._fitting.dataset import Dataset
 from auction_core._model.parts import Estimates
+from auction_core._model.profile import Profile
 from auction_core._model.record import Record
 from auction_core._plugins.registry import DIRECT
 
@@ -30,7 +31,7 @@ def record_of(
     saved = [data.family, plan.tokenizer, *(feature.transform for feature in in_order(features))]
     packages = {plan.registry.package_of(part) for part in (*plan.components(), *saved)}
     unshrunk = fitted.unshrunk
-    return Record(
+    record = Record(
         config=plan.resolved(),
         plugins=dict(sorted((item.name, item.version) for item in packages - {DIRECT})),
         providers={item.kind: plan.registry.package_of(item).name for item in saved},
@@ -45,7 +46,9 @@ def record_of(
         stopped=stopped,
         estimates=None if unshrunk is None else Estimates(unshrunk=unshrunk, errors=fitted.errors),
         chain=fitted._chain,
+        profile=Profile(losses=fitted._losses),
     )
+    return record.clipped(fitted._bounds)
 
 
 def _checked(final: FinalFit, selection: Selection) -> Coefficients:

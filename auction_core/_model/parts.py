@@ -25,6 +25,8 @@ class Schema(Part):
     """The columns that the family takes, by their keys in the config's `data` section."""
     readings: dict[str, Reading] | None = None
     """What training showed of a column beyond its kind. The first release kept nothing."""
+    ranges: dict[str, tuple[float, float]] = {}
+    """The least and the greatest training value of each number, for the same reason."""
 
 
 class Estimates(Part):

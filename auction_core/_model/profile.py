@@ -20,6 +20,20 @@ class Curve(Part):
     """The height where the input is missing."""
 
 
+class Surface(Part):
+    """Mean heights in cells, by row and then by column. None marks a cell with no training row."""
+
+    across: str
+    down: str
+    """The names of the two inputs."""
+    columns: tuple[str, ...]
+    rows: tuple[str, ...]
+    """The level, or the middle value, of each column and each row."""
+    heights: tuple[tuple[float | None, ...], ...]
+    label: str = ""
+    """Among many classes, the one whose score it shows."""
+
+
 class Shape(Part):
     """What the terms that read the same inputs add to the score: curves, or bars for levels."""
 
@@ -27,6 +41,9 @@ class Shape(Part):
     terms: int
     curves: tuple[Curve, ...] = ()
     bars: tuple[tuple[str, float], ...] = ()
+    surface: Surface | None = None
+    levels: tuple[float, ...] = ()
+    """For a pooled factor with more levels than bars, all their effects in order."""
 
 
 class Bin(Part):
@@ -67,3 +84,15 @@ class Profile(Part):
     ratios: tuple[Ratios, ...] = ()
     charts: tuple[Chart, ...] = ()
     calibration: Calibration | None = None
+    losses: tuple[float, float, float] | None = None
+    """With trees, the held-out loss of a constant, of the other terms alone, and of them all."""
+    tree_columns: tuple[tuple[str, float], ...] = ()
+    """The columns that trees split on, each with its share of what the splits gained."""
+
+    @property
+    def added_by_trees(self) -> float | None:
+        """Their part in the model's held-out gain over a constant."""
+        if self.losses is None or not self.tree_columns:
+            return None
+        constant, readable, whole = self.losses
+        return min(max((readable - whole) / max(constant - whole, 1e-300), 0.0), 1.0)

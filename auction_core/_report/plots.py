@@ -6,6 +6,7 @@ from matplotlib.figure import Figure
 
 from auction_core._report.contents import Contents
 from auction_core._report.family_plots import chart_plot
+from auction_core._report.learned_plots import trees_plot
 from auction_core._report.run_plot import run_plot
 from auction_core._report.score_plots import calibration_plot, confusions_plot
 from auction_core._report.style import styled
@@ -15,6 +16,7 @@ PLOTS: dict[str, tuple[Callable[[Contents], Figure | None], str]] = {
     "run": (run_plot, "no round was held"),
     "effects": (effects_plot, "the model has no terms"),
     "shapes": (shapes_plot, "no term is a function of just one or two numbers, levels or words"),
+    "trees": (trees_plot, "the model has no trees"),
     "calibration": (calibration_plot, "the model predicted nothing to check"),
     "confusions": (confusions_plot, "it needs labelled data, and a model of classes"),
 }

@@ -6,6 +6,7 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from auction_core._model.profile import Shape
 from auction_core._report.contents import Contents
+from auction_core._report.learned_plots import draw_levels, draw_surface
 from auction_core._report.style import INK, MUTED, Plot, colour, plain
 
 _MOST_EFFECTS = 20
@@ -49,7 +50,12 @@ def shapes_plot(contents: Contents) -> Figure | None:
     cells = figure.subfigures(rows, _ACROSS, squeeze=False, wspace=0.03, hspace=0.04)
     for shape, cell in zip(shapes, cells.flat, strict=False):
         axes = cell.subplots()
-        (_draw_bars if shape.bars else _draw_curves)(axes, shape)
+        if shape.surface:
+            draw_surface(axes, shape.surface)
+        elif shape.levels:
+            draw_levels(axes, shape)
+        else:
+            (_draw_bars if shape.bars else _draw_curves)(axes, shape)
         count = f"{shape.terms:,} term" + "s" * (shape.terms > 1)
         title = f"{plain(shape.title, 30)} · {count}"
         cell.suptitle(title, x=0.02, ha="left", fontsize=8.5, fontweight="bold")

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
+from pydantic import Field
 
 from auction_core import Feature, Sql, Transform, View
 from featurizers.tables._tabular import NUMBERS, OfColumns
@@ -67,12 +68,12 @@ class Rank(Transform):
         return f"rank({inputs[0].name})"
 
 
-def number(column: Feature, values: np.ndarray) -> Feature | None:
-    """The median fills gaps, and later data may reach one training range beyond each end."""
+def number(column: Feature, values: np.ndarray, reach: float = 1.0) -> Feature | None:
+    """The median fills gaps, and later data may go `reach` training ranges beyond each end."""
     known = values[~np.isnan(values)]
     if not len(known) or (low := float(known.min())) == (high := float(known.max())):
         return None
-    reach = high - low
+    reach *= high - low
     return Number(fill=float(np.median(known)), low=low - reach, high=high + reach).of(column)
 
 
@@ -109,10 +110,12 @@ class Numbers(OfColumns):
     """Each numeric column in its own units. The training median fills its gaps."""
 
     kind = "numbers"
+    reach: float = Field(default=1.0, ge=0)
+    """How far beyond either end of its training range a number counts, as a share of that range."""
 
     def features(self, view: View) -> Iterator[Feature]:
         for column, values in self._chosen(view, NUMBERS):
-            if column.width == 1 and (feature := number(column, values)) is not None:
+            if column.width == 1 and (feature := number(column, values, self.reach)) is not None:
                 yield feature
 
 

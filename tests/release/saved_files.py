@@ -38,6 +38,14 @@ def table():
     return {"x": x, "z": np.where(noise > 2, np.nan, z), "kind": kind.tolist(), "y": y}
 
 
+def rugged():
+    rng = np.random.default_rng(0)
+    (x, z), kind = rng.uniform(-1, 1, (2, 2000)), rng.integers(0, 30, 2000)
+    y = np.sin(6 * x) + np.sin(4 * x) * np.sin(4 * z) + np.sin(kind) / 3 + rng.normal(0, 0.3, 2000)
+    y += 4 * (x > 0) * (z > 0) * (kind % 2)
+    return {"x": x, "z": z, "kind": [f"k{at}" for at in kind], "y": y}
+
+
 def labelled():
     return {
         "text": texts(),
@@ -188,6 +196,12 @@ MODELS = {
     "2-table-tweedie": of_family("tweedie", {"power": 1.3}, offset="years"),
     "2-table-ordinal": of_family("ordinal"),
     "2-table-cox": of_family("cox", target="years", event="any", strata="kind"),
+    "2-table-boosted": (
+        "table-boosted",
+        {"experts.trees.options.rounds": 12, "experts.trees.options.rate": 0.4},
+        rugged,
+        {"x": [-0.5, 0.2, 9], "z": [0.3, None, -1], "kind": ["k1", "k3", "new"]},
+    ),
     "2-table-learned": (
         {
             "task": "table",

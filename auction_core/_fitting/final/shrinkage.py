@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -10,8 +11,13 @@ from auction_core._api.feature import Feature
 from auction_core._api.final import Coefficients, FinalFit, Selection
 from auction_core._api.values import as_block, dense
 from auction_core._formats.problems import quote_all
+from auction_core._stats.additive.formulas import FormulaBlock
+from auction_core._stats.additive.joint import Additive
+from auction_core._stats.additive.loss import Loss
 from auction_core._stats.covariance import LEAST_RIDGE, covariance_of, gram_root
 from auction_core._stats.shrinkage import shrink, shrinkage_factors
+
+_NEWTON_STEPS = 5
 
 
 class Shrinkage(FinalFit):
@@ -48,6 +54,32 @@ class Shrinkage(FinalFit):
             estimates = to_units @ shrink(root, standard, factors)
         parts = np.split(estimates, np.cumsum(widths))[1:-1]
         return Coefficients(intercept=estimates[0], weights=parts, unshrunk=unshrunk, errors=errors)
+
+
+def refitted(selection: Selection, fitted: Coefficients, ridge: float) -> Coefficients:
+    """Another final fit's coefficients, with the plain refit of its terms that `show` puts beside
+    them. A shape is one column of that refit. With several scores, there is only the warning."""
+    family, response, terms = selection.family, selection.response, fitted.terms or ()
+    blocks = [selection._dense(term.feature) for term in terms]
+    if len(fitted.intercept) > 1:
+        scores = sum(map(np.matmul, blocks, fitted.weights), np.zeros((len(response.values), 1)))
+        members = response.values[:, None] == np.arange(len(response.labels))
+        _warn_of_separation(
+            [term.feature for term in terms], blocks, members, scores + fitted.intercept
+        )
+        return fitted
+    loss = Loss(family, family.encode(response, float), response.shares)
+    block = FormulaBlock(
+        blocks, [False] * len(terms), (len(loss.y), 1), ridge * (not family.quadratic)
+    )
+    block.set_in_own_units(np.vstack([fitted.intercept, *fitted.weights]))
+    plain: Additive[int] = Additive(loss, block, {})
+    for _ in range(1 if family.quadratic else _NEWTON_STEPS):
+        plain.sweep(tune=False)
+    intercept, weights = block.in_own_units()
+    start = Coefficients(intercept=intercept, weights=list(weights.values()))
+    found = Shrinkage(enabled=False).fit(replace(selection, terms=terms, start=start, _drawn=None))
+    return replace(fitted, unshrunk=found.unshrunk, errors=found.errors)
 
 
 def _standardised(blocks: Sequence[np.ndarray], rows: int) -> tuple[np.ndarray, np.ndarray]:

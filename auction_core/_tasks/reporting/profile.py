@@ -10,13 +10,15 @@ import numpy as np
 from auction_core._api.errors import AuctionError, AuctionWarning
 from auction_core._api.evaluator import Evaluator
 from auction_core._api.feature import Feature
+from auction_core._api.shapes import Grid
 from auction_core._api.values import as_block, dense
-from auction_core._model.profile import Calibration, Effect, Profile, Shape
+from auction_core._model.profile import Calibration, Effect, Shape
 from auction_core._model.record import Record
+from auction_core._tasks.reporting.learned import tree_columns, with_grid
 from auction_core._tasks.reporting.shapes import Axis, axes_of, shape_of
 
 SAMPLE_ROWS = 10_000
-_SHAPES = 12
+_SHAPES, _MOST_SHAPES = 12, 120  # A curve or a surface says nothing without its picture.
 
 
 def with_profile(
@@ -28,12 +30,13 @@ def with_profile(
     """The record with a profile on the given rows, or on all. A faulty term never costs the fit."""
     try:
         effects, shapes = _of_terms(record, evaluator, rows)
-        profile = Profile(effects=effects, shapes=shapes, calibration=calibration())
+        found = {"effects": effects, "shapes": shapes, "calibration": calibration()}
+        found["tree_columns"] = tree_columns(record)
     except AuctionError as error:
         message = f"the model fails on a sample of its own training data: {error}"
         warnings.warn(message, AuctionWarning, stacklevel=2)
         return record
-    return replace(record, profile=profile)
+    return replace(record, profile=record.profile.model_copy(update=found))
 
 
 def _of_terms(
@@ -50,11 +53,13 @@ def _of_terms(
             sums[axes] = sums.get(axes, 0) + added
             counts[axes] += 1
     shapes: list[Shape] = []
+    grids = {axes_of(item) for item in record.features if isinstance(item.transform, Grid)}
     for axes in sorted(sums, key=lambda axes: -sums[axes].std(axis=0).max()):
-        shape = shape_of(_values(axes, evaluator, rows), sums[axes], labels, counts[axes])
+        if len(shapes) >= (_MOST_SHAPES if axes in grids else _SHAPES):
+            continue
+        shape = shape_of(values := _values(axes, evaluator, rows), sums[axes], labels, counts[axes])
+        shape = with_grid(shape, values, sums[axes], labels) if axes in grids else shape
         shapes += [shape] if shape.curves or shape.bars else []
-        if len(shapes) == _SHAPES:
-            break
     return tuple(effects), tuple(shapes)
 
 

@@ -9,7 +9,7 @@ from auction_core._api.feature import Feature, Shift, _Private
 from auction_core._model.profile import Curve, Shape
 
 _POINTS, _STRATUM_POINTS, _CURVES, _BARS = 40, 8, 3, 10
-_FEWEST_ROWS = 3  # in a level, which also keeps ids and free text out of the model's file
+FEWEST_ROWS = 3  # in a level, which also keeps ids and free text out of the model's file
 _SECONDS_IN_YEAR = 365.2425 * 24 * 3600
 
 
@@ -93,7 +93,7 @@ def _strata(axis: Axis, heights: np.ndarray) -> Iterator[tuple[str, np.ndarray]]
     if axis.is_text:
         levels, codes, counts = np.unique(values, return_inverse=True, return_counts=True)
         order = np.argsort(-np.bincount(codes, np.square(heights)), kind="stable")
-        for at in order[counts[order] >= _FEWEST_ROWS][:_CURVES]:
+        for at in order[counts[order] >= FEWEST_ROWS][:_CURVES]:
             yield levels[at], codes == at
     elif (known := np.isfinite(values)).any():
         thirds = np.searchsorted(np.quantile(values[known], [1 / 3, 2 / 3]), values)
@@ -110,7 +110,7 @@ def _bars(
     means = np.column_stack([np.bincount(codes, column) for column in added.T]) / counts[:, None]
     heights, classes = means.max(axis=1), means.argmax(axis=1)
     order = np.lexsort((-counts, -np.abs(heights).round(4)))
-    order = order[counts[order] >= _FEWEST_ROWS]
+    order = order[counts[order] >= FEWEST_ROWS]
     each = max(_BARS // added.shape[1], 2)
     leaders = np.concatenate([order[classes[order] == at][:each] for at in range(added.shape[1])])
     chosen = order[np.isin(order, leaders)][:_BARS]

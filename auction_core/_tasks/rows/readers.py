@@ -30,7 +30,7 @@ from auction_core._formats.tables.reading import (
 from auction_core._model.parts import Schema
 from auction_core._tasks.rows.labels import take_single_labels
 from auction_core._tasks.rows.marks import Mark, marked
-from auction_core._tasks.rows.schema import warn_of_empty, warn_of_unseen
+from auction_core._tasks.rows.schema import warn_of_empty, warn_of_outliers, warn_of_unseen
 from auction_core._tasks.rows.texts import TEXT
 
 _ROW = "<row>"
@@ -59,6 +59,7 @@ class Rows:
     def table(self, columns: Any) -> Table:
         strata = self.schema.roles.get("strata")  # Its family says what a new one lacks.
         warn_of_unseen(columns, {k: v for k, v in self.schema.levels.items() if k != strata})
+        warn_of_outliers(columns, self.schema.ranges)
         # A model with no terms needs no column, but still has to count the rows.
         rows = np.arange(next(iter(columns.values())).shape[0])
         return Table({_ROW: rows} | {name: columns[name] for name in self.schema.kinds})

@@ -4,6 +4,8 @@ import warnings
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
+import numpy as np
+
 from auction_core._api.errors import AuctionWarning
 from auction_core._formats.problems import quote, quote_all
 from auction_core._formats.tables.kinds import kind_of
@@ -49,6 +51,25 @@ def warn_of_empty(names: Collection[str], source: str) -> None:
         cause = "so every prediction rests on what training did with a missing one"
         message = f"{source} has no value of {quote_all(sorted(names))}, {cause}"
         warnings.warn(message, AuctionWarning, stacklevel=2)
+
+
+def ranges_of(training: Training, names: Collection[str]) -> dict[str, tuple[float, float]]:
+    numbers = {name: x for name in names if kind_of(x := training.columns[name]) == "number"}
+    known = {name: x[~np.isnan(x)] for name, x in numbers.items()}
+    return {name: (float(x.min()), float(x.max())) for name, x in known.items() if len(x)}
+
+
+def warn_of_outliers(columns: Mapping[str, Any], ranges: Mapping[str, tuple[float, float]]) -> None:
+    beyond = {k: (columns[k] < low) | (columns[k] > high) for k, (low, high) in ranges.items()}
+    if beyond := {name: rows for name, rows in beyond.items() if rows.any()}:
+        rows = np.logical_or.reduce(list(beyond.values()))
+        names = sorted(beyond, key=lambda name: -beyond[name].sum())
+        warnings.warn(
+            f"{rows.sum():,} of {len(rows):,} rows lie outside the training range of "
+            f"{quote_all(names)}, where the model has no data to go on",
+            AuctionWarning,
+            stacklevel=2,
+        )
 
 
 def warn_of_unseen(columns: Mapping[str, Any], levels: Mapping[str, Sequence[str]]) -> None:

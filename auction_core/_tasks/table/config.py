@@ -1,8 +1,8 @@
 """The keys that only a table's config has."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, NonNegativeFloat
+from pydantic import BeforeValidator, Field, NonNegativeFloat, model_validator
 
 from auction_core._formats.tables.kinds import as_text
 from auction_core._tasks.rows.config import ResponseOptions, RowConfig, TableData
@@ -45,6 +45,20 @@ class TableOptions(ResponseOptions):
     """For ordinal, the grades from the lowest to the highest. Numbers need none."""
     times: Times | None = None
     """For cox, when to predict survival. By default, at about the quartiles of the events."""
+    joint: bool = False
+    """Refit all the terms together at the end, each with a penalty that the data chooses."""
+    prune: bool = True
+    """In the joint fit, drop the terms that others have made redundant."""
+    monotone: dict[str, Literal["increasing", "decreasing"]] = Field(default_factory=dict)
+    """Columns in which the prediction may only rise, or only fall. It brings the joint fit."""
+    sort_columns: bool = False
+    """Take the columns in the order of their names, so that the file's order plays no part."""
+
+    @model_validator(mode="after")
+    def _only_our_fit_keeps_directions(self) -> Self:
+        if self.monotone and self.final:
+            raise ValueError("model.monotone needs the table's own final fit, so unset model.final")
+        return self
 
 
 class TableConfig(RowConfig):

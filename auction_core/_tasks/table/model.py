@@ -107,7 +107,11 @@ class TableModel(RowModel):
     def describe(self) -> dict[str, Any]:
         """What `auction show --json` prints."""
         formula = {"coefficients": coefficients.describe(self._record)}
-        return super().describe() | formula | coefficients.ratios(self._record)
+        found = super().describe() | formula | coefficients.ratios(self._record)
+        profile = self._record.profile
+        if (added := profile.added_by_trees) is not None:
+            found["trees"] = {"added": added, "columns": dict(profile.tree_columns)}
+        return found
 
     def summary(self) -> str:
         """The run and its terms, and then the formula, as `auction show` prints them."""

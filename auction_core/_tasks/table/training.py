@@ -1,21 +1,29 @@
 """Fits the model of a table."""
 
+import re
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
+from auction_core._api.errors import ConfigError
 from auction_core._api.evaluator import Evaluator
 from auction_core._api.feature import columns_used
+from auction_core._api.final import FinalFit
 from auction_core._api.table import Table
 from auction_core._fitting.dataset import Dataset
+from auction_core._fitting.final.joint import Joint
 from auction_core._fitting.final.nuisance import with_family_fitted
 from auction_core._fitting.final.shrinkage import Shrinkage
 from auction_core._fitting.selection import Selector
+from auction_core._formats.problems import quote
+from auction_core._formats.tables.kinds import kind_of
+from auction_core._formats.tables.reading import find_column
 from auction_core._model.record import Record
 from auction_core._tasks.rows import inputs
 from auction_core._tasks.rows.assessment import profiled
 from auction_core._tasks.rows.inputs import Training
 from auction_core._tasks.rows.response import in_declared_order
-from auction_core._tasks.rows.schema import schema_of
+from auction_core._tasks.rows.schema import ranges_of, schema_of
 from auction_core._tasks.table import wide
 from auction_core._tasks.table.census import with_census
 from auction_core._tasks.table.config import TableConfig
@@ -35,10 +43,17 @@ def train(data: Any, selector: Selector[TableConfig]) -> Record:
 
 def _train(data: Training, selector: Selector[TableConfig]) -> Record:
     config = selector.plan.config
-    training = wide.packed(data, config.data.force)
-    table, response = Table(training.columns, hidden=training.hidden), training.response
+    options, signs = config.model, _signs(data, config.model.monotone)
+    if options.sort_columns:
+        data = replace(data, columns={k: data.columns[k] for k in sorted(data.columns, key=_place)})
+    training = wide.packed(data, [*config.data.force, *signs])
+    table = Table(training.columns, hidden=training.hidden, monotone=signs)
+    response = training.response
     proceeds = selector.select(Dataset(table, training.family, response))
-    record = selector.finish(proceeds, Shrinkage(enabled=config.model.shrinkage))
+    final: FinalFit = Shrinkage(enabled=options.shrinkage)
+    if options.joint or signs:
+        final = Joint(shrink=options.shrinkage, prune=options.prune, ridge=config.auction.ridge)
+    record = selector.finish(proceeds, final)
     evaluator = proceeds.fit.evaluator
     record = with_family_fitted(record, response, evaluator)
     if training.packed:
@@ -46,6 +61,26 @@ def _train(data: Training, selector: Selector[TableConfig]) -> Record:
         training = replace(training, columns=training.columns | used)
         evaluator = Evaluator(Table(training.columns))
     schema = schema_of(training, columns_used(record.features), config.data.weight)
+    schema = schema.model_copy(update={"ranges": ranges_of(training, schema.kinds)})
     record = profiled(replace(record, schema=schema), response, evaluator)
     record = with_census(record, data, evaluator)
-    return record.clipped(training.family.bounds(response))
+    return record if record.clip else record.clipped(training.family.bounds(response))
+
+
+def _signs(training: Training, directions: Mapping[str, str]) -> dict[str, int]:
+    """`model.monotone`, checked against the data, with its columns named as the data names them."""
+    if directions and training.family.width(training.response) > 1:
+        raise ConfigError("model.monotone needs a response with an order, not several classes")
+    signs = {}
+    for written, direction in directions.items():
+        name = find_column(training.columns, written, source="model.monotone: the data")
+        if kind_of(training.columns[name]) != "number":
+            raise ConfigError(f"model.monotone names {quote(name)}, which does not hold numbers")
+        signs[name] = 1 if direction == "increasing" else -1
+    return signs
+
+
+def _place(name: str) -> tuple[list[Any], str]:
+    """Digits count as numbers, so that x2 comes before x10."""
+    pieces = re.split(r"([0-9]+)", name)
+    return [(len(piece), piece) if at % 2 else piece for at, piece in enumerate(pieces)], name

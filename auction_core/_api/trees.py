@@ -1,0 +1,71 @@
+"""Boosted trees as plain arrays."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from auction_core._api.feature import Feature, Transform
+
+
+class Trees(Transform):
+    """The sum of the leaves that a row reaches, each tree adding to one of `width` scores.
+
+    The splits of all the trees are numbered together, and so are the leaves. In `roots`, `left`
+    and `right`, i >= 0 means split i, and i < 0 means leaf -1 - i.
+    """
+
+    kind = "trees.v1"
+    rowwise = True
+    width: int
+    roots: np.ndarray
+    scores: np.ndarray
+    """The score that each tree adds to."""
+    reads: np.ndarray
+    """The input that each split reads."""
+    thresholds: np.ndarray
+    """A row goes left if its value is at most this, unless the split has a set."""
+    sets: np.ndarray
+    """Each split's row of `members`, or -1."""
+    members: np.ndarray
+    """A row goes left if `members[set, value]` is true. Its input is then a Levels."""
+    left: np.ndarray
+    right: np.ndarray
+    leaves: np.ndarray
+    signs: tuple[int, ...]
+    """For each input, 1 if the sum never falls as it rises, -1 if it never rises, and else 0."""
+    gains: np.ndarray
+    """How much the splits on each input lowered the training loss."""
+
+    def apply(self, *columns: np.ndarray) -> np.ndarray:
+        from auction_core._api.sums import add_leaves
+
+        x = np.column_stack(columns).astype(float, copy=False)
+        self._check(x)
+        total = np.zeros((len(x), self.width))
+        splits = self.reads, self.thresholds, self.sets, self.members, self.left, self.right
+        add_leaves(total, x, self.roots, self.scores, self.leaves, splits)
+        return total
+
+    def output_width(self, inputs: Sequence[Feature]) -> int:
+        return self.width
+
+    def describe(self, inputs: Sequence[Feature]) -> str:
+        return f"trees({len(inputs)} columns)"
+
+    def _check(self, x: np.ndarray) -> None:
+        """The compiled loop checks nothing itself, and the arrays may come from a damaged file."""
+        count, children = len(self.reads), np.stack([self.left, self.right])
+        ranges = [
+            (np.append(self.roots, children), -len(self.leaves), count),
+            (self.scores, 0, self.width),
+            (self.reads, 0, x.shape[1]),
+            (self.sets, -1, len(self.members)),
+            (x[:, np.unique(self.reads[self.sets >= 0])], 0, self.members.shape[1]),
+        ]
+        if not (
+            len(self.thresholds) == len(self.sets) == children.shape[1] == count
+            and len(self.roots) == len(self.scores)
+            and all(((low <= values) & (values < high)).all() for values, low, high in ranges)
+            and ((children < 0) | (children > np.arange(count))).all()
+        ):
+            raise ValueError("the arrays do not describe trees over these inputs")

@@ -1,0 +1,195 @@
+"""A table's final fit: all the readable terms at once, each with a penalty of its own."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import TypeAlias
+
+import numpy as np
+from pydantic import Field
+
+from auction_core._api.feature import Feature
+from auction_core._api.final import Coefficients, FinalFit, Selection
+from auction_core._api.shapes import Grid, Knots, axis_for
+from auction_core._api.term import Term
+from auction_core._fitting.final.arrangement import Arrangement, axis_in, columns_read
+from auction_core._fitting.final.shrinkage import refitted
+from auction_core._fitting.final.stacking import stacked
+from auction_core._stats.additive.formulas import FormulaBlock
+from auction_core._stats.additive.grid import GridBlock, Side
+from auction_core._stats.additive.joint import Additive
+from auction_core._stats.additive.loss import Loss
+
+Axes: TypeAlias = tuple[Feature, ...]
+Weighted: TypeAlias = tuple[Term, np.ndarray]
+
+_SWEEPS, _MOST_SWEEPS, _STEPS, _LAST_STEPS = 3, 30, 6, 100
+_SETTLED = 0.5  # the change in penalised log-likelihood at which penalties are left alone
+_OCCAM, _OCCAM_OF_CLASSES = 0.7, 0.4
+_PILE, _PILE_GAIN = 0.05, 0.02
+_FINER, _FINER_EVIDENCE, _FINEST = 2, 50.0, 60
+_MERGE_LOSS = 2.0  # the log-likelihood that one term fewer is worth
+
+
+class Joint(FinalFit):
+    """Refits curves, surfaces, level effects and formulas together, and drops what is redundant.
+
+    Each penalty maximises the marginal likelihood of the training data. Trees are then blended in.
+    """
+
+    kind = "joint"
+    shrink: bool = True
+    """Penalise formulas too. Shapes always are."""
+    prune: bool = True
+    """Drop terms that the others have made redundant, and merge a formula into its shape."""
+    ridge: float = Field(default=0.1, gt=0)
+    """The least penalty on a formula, unless the loss is squared error."""
+
+    def fit(self, selection: Selection) -> Coefficients:
+        sorted_terms = Arrangement(selection._evaluator, selection._evaluator.table.monotone)
+        sorted_terms.add(selection.terms)
+        work = _Work(self, selection, sorted_terms)
+        work.converge()
+        intercept, weighted = work.terms()
+        losses = None
+        if trees := sorted_terms.trees:
+            scores = [selection._dense(term.feature) for term in trees]
+            shift, (share, *shares), losses = stacked(work.fit, scores, selection.response.clusters)
+            intercept, identity = shift + share * intercept, np.eye(len(intercept))
+            weighted = [(term, share * weights) for term, weights in weighted]
+            weighted += [(term, own * identity) for term, own in zip(trees, shares, strict=True)]
+            weighted = [pair for pair in weighted if pair[1].any() or pair[0].expert is None]
+        weighted.sort(key=lambda pair: pair[0].round or 0)
+        terms, weights = [term for term, _ in weighted], [weights for _, weights in weighted]
+        fitted = Coefficients(intercept=intercept, weights=weights, terms=terms)
+        fitted = refitted(selection, fitted, self.ridge)
+        return replace(fitted, _bounds=work.fit.loss.bounds, _losses=losses)
+
+
+class _Work:
+    """The fit of the readable terms."""
+
+    def __init__(self, options: Joint, selection: Selection, terms: Arrangement) -> None:
+        self._options, self._selection, self._terms = options, selection, terms
+        family, response = selection.family, selection.response
+        self._width = len(selection.start.intercept)
+        blocks = [selection._dense(term.feature) for term in terms.formulas]
+        shrunk = [options.shrink and term.expert is not None for term in terms.formulas]
+        ridge = 0.0 if family.quadratic else options.ridge
+        formulas = FormulaBlock(blocks, shrunk, (len(response.values), self._width), ridge)
+        loss = Loss(family, family.encode(response, float), response.shares)
+        self.fit = Additive(loss, formulas, {axes: self._block(axes) for axes in terms.shapes})
+        self.fit.shift(selection.start.intercept + self._mean_score())
+
+    def converge(self) -> None:
+        fit, before = self.fit, np.inf
+        for sweep in range(_MOST_SWEEPS):
+            fit.sweep(tune=sweep > 0, orders=sweep in (0, _SWEEPS - 1))
+            fit.descend(_STEPS)
+            if sweep == 1:
+                self._bound_piles()
+                self._refine()
+            if sweep >= _SWEEPS and not self._prune():
+                slow = any(grid.constrained for grid in fit.grids.values())
+                if abs(before - fit.objective) < _SETTLED * fit.dispersion or sweep > 4 + 8 * slow:
+                    break
+            before = fit.objective
+        fit.descend(_LAST_STEPS)
+        while self._drop_contrary():
+            fit.descend(_LAST_STEPS)
+
+    def terms(self) -> tuple[np.ndarray, list[Weighted]]:
+        """The intercept, and each term with its weights. Shapes have a mean of zero."""
+        fit, formulas = self.fit, self._terms.formulas
+        intercept, weights = fit.formulas.in_own_units()
+        weighted: list[Weighted] = []
+        for axes, grid in fit.grids.items():
+            values = grid.exactly_monotone().reshape(grid.values.shape)
+            for at, extra in list(self._merged(axes, weights)):
+                values = values + extra
+                del weights[at]
+            term = replace(self._terms.shapes[axes], pooled=len(axes))
+            if grid.sizes == (2,) and isinstance(line := axes[0].transform, Knots):
+                slope = np.diff(values, axis=0) / np.diff(line.knots)
+                intercept = intercept + values[0] - line.knots[0] * slope[0]
+                weighted.append((replace(term, feature=axes[0].inputs[0]), slope))
+                continue
+            mean = np.average(grid.dot(values), axis=0, weights=fit.loss.shares)
+            table = np.ascontiguousarray((values - mean).reshape(*grid.sizes, -1))
+            shape = Grid(parts=(tuple(range(len(axes))),), values=(table,)).of(*axes)
+            intercept = intercept + mean
+            weighted.append((replace(term, feature=shape), np.eye(self._width)))
+        return intercept, [(formulas[at], own) for at, own in weights.items()] + weighted
+
+    def _block(self, axes: Axes) -> GridBlock:
+        rows, sign = self._selection._evaluator.rows, self._terms.sign
+        sides = [Side(rows(a), axis_in(a).size, axis_in(a).graded, sign(a)) for a in axes]
+        many = self._width > 1 and len(axes) > 1
+        return GridBlock(sides, self._width, _OCCAM_OF_CLASSES if many else _OCCAM)
+
+    def _mean_score(self) -> np.ndarray:
+        selection = self._selection
+        means = (selection._dense(term.feature).mean(axis=0) for term in selection.terms)
+        return sum(map(np.matmul, means, selection.start.weights), np.zeros(self._width))
+
+    def _bound_piles(self) -> None:
+        """Where many responses lie on the least or the greatest value, and the sum of the terms
+        often passes it, predictions stop there. The terms then need not flatten out themselves."""
+        fit, (family, response) = self.fit, (self._selection.family, self._selection.response)
+        if not (family.quadratic and fit.grids):
+            return
+        y, (lowest, highest) = response.values, family.bounds(response) or (-np.inf, np.inf)
+        low = float(y.min()) if (y == y.min()).mean() >= _PILE else lowest
+        high = float(y.max()) if (y == y.max()).mean() >= _PILE else highest
+        if fit.loss.at(fit.point.scores.clip(low, high)).loss < (1 - _PILE_GAIN) * fit.point.loss:
+            fit.bound((low, high))
+
+    def _refine(self) -> None:
+        """Halve the cells of a strong surface, for as long as that raises its evidence."""
+        fit, shapes, rows = self.fit, self._terms.shapes, self._selection._evaluator.rows
+
+        def finer(axis: Feature) -> Feature:
+            knots = _FINER * axis_in(axis).size
+            if not axis_in(axis).graded or knots > _FINEST:
+                return axis
+            return axis_for(rows(axis.inputs[0]), knots=knots, levels=0).of(axis.inputs[0])
+
+        for axes in [axes for axes, grid in fit.grids.items() if not grid.constrained]:
+            while (
+                len(axes) == 2 and self._width == 1 and fit.grids[axes].evidence > _FINER_EVIDENCE
+            ):
+                other = tuple(map(finer, axes))
+                if other in fit.grids or not fit.swap(axes, other, self._block(other)):
+                    break
+                shapes[other], axes = shapes[axes], other
+
+    def _prune(self) -> bool:
+        if not self._options.prune:
+            return False
+        tested = [at for at, term in enumerate(self._terms.formulas) if term.expert is not None]
+        shapes = [axes for axes, term in self._terms.shapes.items() if term.expert is not None]
+        return self.fit.prune_formulas(tested) | self.fit.prune_grids(shapes)
+
+    def _drop_contrary(self) -> bool:
+        """Drop a column whose slope goes against `model.monotone`: its best allowed one is zero."""
+        for at, weights in self.fit.formulas.in_own_units()[1].items():
+            if self._terms.sign(self._terms.formulas[at].feature) * weights[0, 0] < 0:
+                self.fit.drop_formula(at)
+                return True
+        return False
+
+    def _merged(
+        self, axes: Axes, weights: dict[int, np.ndarray]
+    ) -> Iterator[tuple[int, np.ndarray]]:
+        """The formulas in a shape's own columns that its grid can stand for, as values on it."""
+        fit, grid, columns = self.fit, self.fit.grids[axes], columns_read(axes)
+        for at, own in weights.items() if self._options.prune and not grid.constrained else ():
+            term = self._terms.formulas[at]
+            if term.expert is None or columns_read([term.feature]) != columns:
+                continue
+            values: np.ndarray = self._selection._dense(term.feature).astype(float)
+            near = grid.nearest(values)
+            error = grid.dot(near) - values
+            if (np.square(error).mean(axis=0) <= 0.01 * values.var(axis=0)).all():
+                rise = fit.loss.at(fit.point.scores + error @ own).loss - fit.point.loss
+                if rise <= _MERGE_LOSS * fit.dispersion:
+                    yield at, near @ own

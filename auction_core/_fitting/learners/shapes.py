@@ -1,0 +1,103 @@
+"""The learner of curves, level effects and surfaces."""
+
+import math
+from collections.abc import Sequence
+from itertools import combinations
+from typing import Literal
+
+import numpy as np
+from pydantic import Field, PositiveInt
+
+from auction_core._api.errors import PluginError
+from auction_core._api.feature import Feature
+from auction_core._api.learner import Learner, Lesson
+from auction_core._api.shapes import Axis, Grid, axis_of, shape_name
+from auction_core._api.view import View
+from auction_core._stats.additive.grid import GridBlock, Side, steadied
+from auction_core._stats.additive.loops import pair_evidence
+
+_SCREEN_BINS, _SCREEN_CELLS = 6, 2e7  # the second bounds pairs x rows x scores
+_FEWEST_SCREENED = 2_000
+
+
+class Shapes(Learner):
+    """Learns a smooth curve of a number, shrunken effects of levels, or a surface over two inputs.
+
+    Given more inputs than one shape needs, it keeps the shape with the most evidence on its
+    training rows, and any others whose evidence stands out among so many. Offer it with `on`.
+    """
+
+    kind = "shapes"
+    folds: int = Field(default=5, ge=2)
+    ways: Literal[1, 2] = 1
+    """How many inputs one shape reads."""
+    most: PositiveInt = 1
+    """The most shapes to keep."""
+    knots: int = Field(default=32, ge=3, le=128)
+    """The most knots along a number."""
+    levels: PositiveInt = 100_000
+    """The most levels of a factor that get an effect of their own."""
+    attempt: int = 0
+    """Makes it a new candidate, so that it can be offered on the same inputs again."""
+    sides: tuple[tuple[int, bool], ...] = ()
+    """Set by `on`: each input's number of places, and whether they are in order."""
+
+    def on(self, view: View, features: Sequence[Feature]) -> Feature:
+        """The candidate for single columns of numbers or text, each cut up once for all folds."""
+        axes = [axis_of(view, item, knots=self.knots, levels=self.levels) for item in features]
+        sides = [(a.size, a.graded) for axis in axes if isinstance(a := axis.transform, Axis)]
+        return self.model_copy(update={"sides": tuple(sides)}).of(*axes)
+
+    def describe(self, inputs: Sequence[Feature]) -> str:
+        if len(inputs) == self.ways:
+            return shape_name(inputs)
+        return f"{'curves' if self.ways == 1 else 'surfaces'}({len(inputs)} columns)"
+
+    def fit(self, lesson: Lesson) -> Grid:
+        if not self.ways <= len(self.sides) == len(lesson.inputs):
+            raise PluginError(f"offer it with `on`, and on at least {self.ways} columns")
+        sides = [Side(x, *side) for x, side in zip(lesson.inputs, self.sides, strict=True)]
+        weights = np.asfortranarray(lesson.weights, float) + 1e-12
+        residuals = np.asfortranarray(lesson.residuals * weights)
+        dispersion = max(np.square(residuals).sum() / weights.sum(), 1e-200)
+        weights = steadied(residuals, weights, dispersion)
+        residuals -= weights * (residuals.sum(axis=0) / weights.sum(axis=0))
+
+        def fitted(part: tuple[int, ...]) -> GridBlock:
+            block = GridBlock([sides[at] for at in part], weights.shape[1])
+            values, constant = block.propose(residuals, weights, dispersion, orders=self.ways == 1)
+            block.values = values + constant
+            return block
+
+        if len(sides) == self.ways:
+            parts = [tuple(range(self.ways))]
+        elif self.ways == 1:
+            parts = sorted(((at,) for at in range(len(sides))), key=lambda p: -fitted(p).evidence)
+        else:
+            parts = _screened(sides, residuals, weights * dispersion)[: self.most + 2]
+        needed = math.log(math.comb(len(sides), self.ways)) * self.ways / 2
+        kept: dict[tuple[int, ...], np.ndarray] = {}
+        misses = 0
+        for part in parts:
+            part = tuple(sorted(part, key=lambda at: sides[at].graded))
+            if (block := fitted(part)).evidence > needed or not kept:
+                kept[part] = block.values.reshape(*block.sizes, -1)
+                residuals -= weights * block.dot(block.values)
+            misses = 0 if block.evidence > needed else misses + 1
+            if len(kept) == self.most or misses > 2 + len(kept):
+                break
+        return Grid(parts=tuple(kept), values=tuple(kept.values()))
+
+
+def _screened(
+    sides: Sequence[Side], residuals: np.ndarray, variances: np.ndarray
+) -> list[tuple[int, ...]]:
+    """All pairs, the most promising first, judged on coarse cells and on evenly spaced rows."""
+    pairs = np.array(list(combinations(range(len(sides)), 2)))
+    count = max(_SCREEN_CELLS / (len(pairs) * residuals.shape[1]), _FEWEST_SCREENED)
+    rows = slice(None, None, math.ceil(len(residuals) / count))
+    shrink = [min(_SCREEN_BINS / side.size, 1) if side.graded else 1 for side in sides]
+    bins = np.array([s.places[rows] * by for s, by in zip(sides, shrink, strict=True)], np.int32)
+    sums, sizes = (np.ascontiguousarray(part[rows]) for part in (residuals, variances))
+    found = pair_evidence(bins, pairs, sums, sizes)
+    return list(map(tuple, pairs[np.argsort(-found, kind="stable")].tolist()))

@@ -1,0 +1,1 @@
+"""Penalised sums of formulas, curves, surfaces and level effects."""

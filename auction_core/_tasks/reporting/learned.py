@@ -1,0 +1,75 @@
+"""Summaries of learned terms for the report: surfaces, pooled factors and trees."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+
+from auction_core._api.feature import in_order
+from auction_core._api.trees import Trees
+from auction_core._model.profile import Shape, Surface
+from auction_core._model.record import Record
+from auction_core._tasks.reporting.shapes import FEWEST_ROWS, Axis
+
+_MOST_CELLS, _MOST_LEVELS = 30, 12  # along one side
+
+
+def with_grid(
+    shape: Shape, axes: Sequence[Axis], added: np.ndarray, labels: Sequence[str]
+) -> Shape:
+    """The shape with a fuller picture, as a learned term needs. `added` has shape (n, K)."""
+    top = int(added.std(axis=0).argmax())
+    if len(axes) == 2:
+        across, down = sorted(axes, key=lambda axis: (axis.is_text, axis.name))
+        surface = _surface(across, down, added[:, top], labels[top] if labels else "")
+        return shape.model_copy(update={"surface": surface})
+    if not axes[0].is_text or labels:
+        return shape
+    effects = np.sort(added[np.unique(axes[0].values, return_index=True)[1], 0])
+    many = len(effects) > 2 * len(shape.bars)
+    return shape.model_copy(update={"levels": tuple(effects.tolist())}) if many else shape
+
+
+def tree_columns(record: Record) -> tuple[tuple[str, float], ...]:
+    """Each term's gains count by the term's weight in the model."""
+    shares = Counter[str]()
+    for term, weights in record.weighted:
+        for step in in_order([term]):
+            if isinstance(trees := step.transform, Trees) and trees.gains.any():
+                for item, gain in zip(step.inputs, trees.gains.tolist(), strict=True):
+                    shares[item.name] += gain * np.abs(weights).max()
+    return tuple((name, float(gain / shares.total())) for name, gain in (+shares).most_common())
+
+
+def _surface(across: Axis, down: Axis, heights: np.ndarray, label: str) -> Surface:
+    count = int(np.clip(np.sqrt(len(heights) / 8), 4, _MOST_CELLS))
+    (x, columns), (y, rows) = _cells(across, count), _cells(down, count)
+    shown, size = (x >= 0) & (y >= 0), len(rows) * len(columns)
+    cells = (y * len(columns) + x)[shown]
+    sums, counts = np.bincount(cells, heights[shown], size), np.bincount(cells, None, size)
+    means = np.where(counts > 0, sums / np.maximum(counts, 1), np.array(None))
+    return Surface(
+        across=across.name,
+        down=down.name,
+        columns=columns,
+        rows=rows,
+        heights=tuple(map(tuple, means.reshape(len(rows), len(columns)).tolist())),
+        label=label,
+    )
+
+
+def _cells(axis: Axis, count: int) -> tuple[np.ndarray, tuple[str, ...]]:
+    """Each row's cell along an axis, or -1 if it has none, and the cells' labels."""
+    x = axis.values
+    if axis.is_text:
+        common = Counter(x.tolist()).most_common(_MOST_LEVELS)
+        names = sorted(level for level, rows in common if rows >= FEWEST_ROWS)
+        return np.array([names.index(v) if v in names else -1 for v in x.tolist()]), tuple(names)
+    known = np.isfinite(x)
+    if len(middles := np.unique(x[known])) > count:
+        low, first, third, high = np.quantile(x[known], [0, 0.25, 0.75, 1])
+        shares = (np.arange(count) + 0.5) / count
+        even = third - first > (high - low) / 6  # Otherwise even cells would be mostly empty.
+        middles = low + shares * (high - low) if even else np.unique(np.quantile(x[known], shares))
+    cells = np.searchsorted((middles[1:] + middles[:-1]) / 2, x)
+    return np.where(known, cells, -1), tuple(f"{float(f'{value:.4g}'):g}" for value in middles)
