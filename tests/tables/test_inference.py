@@ -54,11 +54,15 @@ def test_logistic_errors_are_the_one_step_jackknife(data):
 
 def test_shrinkage_scales_what_each_term_adds(data):
     x, y = data
-    shrunk = AuctionRegressor(settings={"model.shrinkage": True}).fit(x, y)
-    plain = AuctionRegressor(settings={"model.shrinkage": False}).fit(x, y)
+    shrunk, plain = (
+        AuctionRegressor(settings={"model.joint": False, "model.shrinkage": on}).fit(x, y)
+        for on in (True, False)
+    )
     design = plain.to_statsmodels().model.exog
     nested = [sm.OLS(y, design[:, :q]).fit().fittedvalues for q in range(1, design.shape[1] + 1)]
     t = stats.norm.isf([term["p_value"] / 2 for term in plain.model_.describe()["terms"]])
+    added = np.linalg.norm(np.diff(nested, axis=0), axis=1)
+    t = np.maximum(t, added / np.sqrt(sm.OLS(y, design).fit().scale))
     assert len(t) >= 2
     np.testing.assert_allclose(plain.predict(x), nested[-1])
     np.testing.assert_allclose(shrunk.predict(x), nested[0] + (1 - t**-2) @ np.diff(nested, axis=0))

@@ -15,7 +15,7 @@ from auction_core._stats.additive.formulas import FormulaBlock
 from auction_core._stats.additive.joint import Additive
 from auction_core._stats.additive.loss import Loss
 from auction_core._stats.covariance import LEAST_RIDGE, covariance_of, gram_root
-from auction_core._stats.shrinkage import shrink, shrinkage_factors
+from auction_core._stats.shrinkage import clear_factors, shrink, shrinkage_factors
 
 _NEWTON_STEPS = 5
 
@@ -51,6 +51,9 @@ class Shrinkage(FinalFit):
         if self.enabled:
             p_values = np.array([0.0, *(term.p_value or 0.0 for term in terms)])
             factors = np.repeat(shrinkage_factors(p_values), widths)
+            freedom = max(len(y) - len(standard), 1)
+            if dispersion := family.dispersion(scores, y, weights, freedom):
+                factors = np.maximum(factors, clear_factors(root @ standard, dispersion))
             estimates = to_units @ shrink(root, standard, factors)
         parts = np.split(estimates, np.cumsum(widths))[1:-1]
         return Coefficients(intercept=estimates[0], weights=parts, unshrunk=unshrunk, errors=errors)
