@@ -41,10 +41,18 @@ def test_the_dates_of_sas_and_stata(cell):
     assert column([cell]) == [datetime(2024, 3, 25)]
 
 
-@pytest.mark.parametrize("cell", ["20240325", "1711324800", "1711324800000", f"1711324800{0:09}"])
+@pytest.mark.parametrize(
+    "cell", ["45376", "20240325", "1711324800", "1711324800000", f"1711324800{0:09}"]
+)
 def test_digits_are_a_date_only_on_request(cell):
     assert column([cell], kinds={"x": "date"}) == [datetime(2024, 3, 25)]
     assert column([cell]) in ([cell], [float(cell)])
+
+
+def test_the_serial_dates_of_a_spreadsheet():
+    with pytest.warns(AuctionWarning, match="may be a spreadsheet's dates"):
+        assert column([*range(45376, 45386)])[0] == 45376
+    assert column([45376.5], kinds={"x": "date"}) == [datetime(2024, 3, 25, 12)]
 
 
 def test_fractions_of_a_second_are_kept():

@@ -42,6 +42,7 @@ _FIXED_ORDER = [
     )
 ]
 _OPEN_ORDER = re.compile(r"(\d\d?)([-/.])(\d\d?)\2(\d{4}|\d\d)")
+_SERIAL = re.compile(r"\d{5}(\.\d+)?|\d+e-\d\d?")
 _PER_SECOND = {9: 1, 10: 1, 12: 10**3, 13: 10**3, 15: 10**6, 16: 10**6, 18: 10**9, 19: 10**9}
 """The unit of a time since 1970, by its number of digits."""
 
@@ -49,10 +50,13 @@ _PER_SECOND = {9: 1, 10: 1, 12: 10**3, 13: 10**3, 15: 10**6, 16: 10**6, 18: 10**
 def parse_date(text: str, order: str, *, counted: bool = False) -> datetime | None:
     """The moment in `text`, in UTC if it has a zone, or None. `order` is dmy, mdy or ymd.
 
-    If `counted`, digits alone are a date too: 20240325, or a time since 1970.
+    If `counted`, digits alone are a date too: 20240325, a time since 1970, or the serial
+    number of a spreadsheet.
     """
     if len(text) > 60:
         return None
+    if counted and _SERIAL.fullmatch(text) and 10_000 <= (days := float(text)) < 100_000:
+        return datetime(1899, 12, 30) + timedelta(seconds=round(days * 86_400))
     if counted and text.isdecimal():
         if per_second := _PER_SECOND.get(len(text)):
             return datetime(1970, 1, 1) + timedelta(microseconds=int(text) * 10**6 // per_second)
@@ -121,6 +125,14 @@ def coarsest(column: np.ndarray) -> np.ndarray:
 def may_be_nanoseconds(cells: Collection[str]) -> bool:
     """Whether these could all be times between 2001 and 2033, counted from 1970."""
     return all(len(cell) == 19 and cell[0] == "1" for cell in cells if cell)
+
+
+def may_be_serials(numbers: np.ndarray) -> bool:
+    """Whether these could all be a spreadsheet's numbers for days between 2004 and 2036."""
+    if not len(numbers) or not 38_000 <= np.fmax.reduce(numbers) < 50_000:
+        return False
+    days = np.unique(numbers[~np.isnan(numbers)])
+    return len(days) >= 5 and days[0] >= 38_000 and not (days % 1).any() and any(days % 10)
 
 
 def naive(moment: datetime) -> datetime:

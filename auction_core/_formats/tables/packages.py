@@ -15,6 +15,7 @@ from auction_core._formats.source import DataFile
 from auction_core._formats.tables.frames import frame_grid
 from auction_core._formats.tables.grid import Grid
 
+_TRANSPORT_RECORD = 80
 _ARFF_TYPE = re.compile(
     r"""(\s*@attribute\s+(?:'(?:[^'\\]|\\.)*'|"[^"]*"|[^\s{]+))\s*(.*)""", re.IGNORECASE
 )
@@ -38,7 +39,10 @@ def read_with_readstat(source: DataFile, function: str) -> Grid:
             "or export the data as CSV"
         ) from None
     options = {"encoding": source.options.encoding} if source.options.encoding else {}
-    frame, about = getattr(pyreadstat, function)(io.BytesIO(source.contents()), **options)
+    data = source.contents()
+    if function == "read_xport" and len(data) % _TRANSPORT_RECORD:  # It states no number of rows.
+        raise DataError(f"{source.name} is not a SAS transport file, or is truncated")
+    frame, about = getattr(pyreadstat, function)(io.BytesIO(data), **options)
     return _labelled(frame, about.variable_value_labels, source)
 
 

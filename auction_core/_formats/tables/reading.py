@@ -15,6 +15,7 @@ from auction_core._formats.problems import Problems, note_detected, quote, quote
 from auction_core._formats.source import DataFile, reads
 from auction_core._formats.tables.cells import kind_of
 from auction_core._formats.tables.columns import Columns
+from auction_core._formats.tables.dates import may_be_serials
 from auction_core._formats.tables.delimited import read_delimited
 from auction_core._formats.tables.frames import frame_grid, records_grid
 from auction_core._formats.tables.grid import Grid, name_key
@@ -121,6 +122,9 @@ def convert(grid: Grid, options: GridOptions, kinds: Mapping[str, str] | None = 
         wanted = spelling.get(name, name)
         columns[wanted] = values = converter.convert(name, forced.get(name))
         found = converter.found.get(name, {})
+        if name not in forced and kind_of(values) == "number" and may_be_serials(values):
+            settle = f"--set 'data.kinds={{{name}: date}}' or 'data.kinds={{{name}: number}}'"
+            converter.warn(name, f"is read as numbers, but may be a spreadsheet's dates; {settle}")
         columns.readings[wanted] = _reading(kind=kind_of(values), **found)
     grid.problems.raise_any()
     columns.grid = grid

@@ -14,7 +14,7 @@ from auction_core._formats.tables.frames import records_grid
 from auction_core._formats.tables.grid import Grid, object_array
 from auction_core._formats.tables.numerals import Numeral
 
-FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__(\S+?),?(?!\S)")
+FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__([^\s,]+),?")
 _ARRAY = re.compile(r"\s*\[\s*\{")
 _SPACE = re.compile(r"[\s,]*")
 
