@@ -140,7 +140,7 @@ def test_an_expert_appended_to_the_preset_is_heard(more):
 
 def test_trees_add_what_no_picture_can_and_predict_without_lightgbm(tmp_path):
     frame, rng = uniform(1500, "abcd")
-    frame["kind"] = rng.choice(list("uvwxyz"), 1500)
+    frame["kind"], frame["side"] = (rng.choice(list(levels), 1500) for levels in ("uvwxyz", "lr"))
     truth = 3.0 * ((frame.a > 0) & (frame.b > 0) & frame.kind.isin(["u", "x", "y"])) + frame.d
     model = fit(frame.assign(y=truth + 0.2 * rng.normal(size=1500)), "table-boosted")
     found = model.describe()

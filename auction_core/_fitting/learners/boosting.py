@@ -10,6 +10,7 @@ from auction_core._api.feature import Feature, plain_column
 from auction_core._api.learner import Learner, Lesson
 from auction_core._api.shapes import Levels, axis_of
 from auction_core._api.trees import Trees
+from auction_core._api.values import dense
 from auction_core._api.view import View
 from auction_core._fitting.learners.lightgbm_text import trees_from
 from auction_core._formats.problems import counted
@@ -56,7 +57,10 @@ class Boosting(Learner):
     def fit(self, lesson: Lesson) -> Trees:
         import lightgbm
 
-        x, width = np.column_stack(lesson.inputs).astype(float), lesson.scores.shape[1]
+        x, width = (
+            np.column_stack(list(map(dense, lesson.inputs))).astype(float),
+            lesson.scores.shape[1],
+        )
         signs = self.signs or (0,) * x.shape[1]
         aside = _set_aside(lesson)
         losses = [_loss_on(lesson, rows) for rows in (~aside, aside)]

@@ -18,6 +18,7 @@ from auction_core._stats.additive.loops import pair_evidence
 
 _SCREEN_BINS, _SCREEN_CELLS = 6, 2e7  # the second bounds pairs x rows x scores
 _FEWEST_SCREENED = 2_000
+_NEEDED = {1: 0.02, 2: 1.0}
 
 
 class Shapes(Learner):
@@ -75,7 +76,7 @@ class Shapes(Learner):
             parts = sorted(((at,) for at in range(len(sides))), key=lambda p: -fitted(p).evidence)
         else:
             parts = _screened(sides, residuals, weights * dispersion)[: self.most + 2]
-        needed = math.log(math.comb(len(sides), self.ways)) * self.ways / 2
+        needed = math.log(math.comb(len(sides), self.ways)) * _NEEDED[self.ways]
         kept: dict[tuple[int, ...], np.ndarray] = {}
         misses = 0
         for part in parts:
