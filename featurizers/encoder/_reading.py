@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
@@ -27,15 +28,16 @@ class FromEncoder(Featurizer):
     exact: bool = False
     """Compute in float32 on every CPU. Otherwise bfloat16 is used where it is faster."""
 
-    def _resolved(self, model: str, layers: Sequence[int]) -> dict[str, Any]:
+    def _resolved(self, model: str, layers: Sequence[float]) -> dict[str, Any]:
         """The fields that all of this featurizer's Transforms share."""
         checkpoint = Checkpoint.named(model, self.revision)
         from featurizers.encoder._network import shape
 
         depth, width = shape(checkpoint)
-        if strays := [layer for layer in layers if not -depth - 1 <= layer <= depth]:
+        layers = [math.ceil(layer * depth) if 0 < layer < 1 else layer for layer in layers]
+        if strays := [layer for layer in layers if layer not in range(-depth - 1, depth + 1)]:
             raise ConfigError(f"{model} has the layers 0 to {depth}, and so no layer {strays[0]}")
-        together = tuple(dict.fromkeys(layer % (depth + 1) for layer in layers))
+        together = tuple(dict.fromkeys(int(layer) % (depth + 1) for layer in layers))
         return {"encoder": checkpoint, "exact": self.exact, "width": width, "together": together}
 
 

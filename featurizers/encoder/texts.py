@@ -65,8 +65,8 @@ class TextEncoder(FromEncoder, OfTexts):
     kind = "text_encoder"
     model: str = "sentence-transformers/all-MiniLM-L6-v2"
     """A model's name on the Hugging Face hub, or a folder. It must have safetensors weights."""
-    layers: tuple[int, ...] = Field(default=(-1,), min_length=1)
-    """0 is the embeddings, 1 the first layer and -1 the last. No deeper layer is ever run."""
+    layers: tuple[int | float, ...] = Field(default=(-1,), min_length=1)
+    """0 is the embeddings, 1 the first layer, -1 the last, and 0.5 the one half-way up."""
     length: int = Field(default=256, ge=1)
     """The most subwords of a text that are read. More than the encoder takes are read in parts."""
 

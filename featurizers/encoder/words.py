@@ -91,8 +91,8 @@ class Encoder(FromEncoder):
     kind = "encoder"
     model: str = "FacebookAI/roberta-base"
     """A model's name on the Hugging Face hub, or a folder. It must have safetensors weights."""
-    layers: tuple[int, ...] = Field(default=(-4,), min_length=1)
-    """0 is the embeddings, 1 the first layer and -1 the last. No deeper layer is ever run."""
+    layers: tuple[int | float, ...] = Field(default=(0.75,), min_length=1)
+    """0 is the embeddings, 1 the first layer, -1 the last, and 0.5 the one half-way up."""
     window: int = Field(default=300, ge=1)
     """The most words of a document that the encoder reads at once."""
     column: str = "word"

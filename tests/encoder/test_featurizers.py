@@ -76,7 +76,7 @@ def test_a_word_is_the_mean_of_its_subwords_in_its_document(tiny_encoder, exact,
     corpus = Corpus.from_sentences(SENTENCES, documents=[0, 0])
     encoded, layers = reference(tiny_encoder, corpus.tokens, is_split_into_words=True)
     owners = np.array(encoded.word_ids())
-    blocks = blocks_of(corpus, tiny_encoder, layers=[0, 2, -1], exact=exact)
+    blocks = blocks_of(corpus, tiny_encoder, layers=[0, 0.5, -1], exact=exact)
     assert [block.name for block in blocks] == [f"tiny[{n}](word)" for n in (0, 2, 3)]
     for block, layer in zip(blocks, (0, 2, 3), strict=True):
         means = np.array([layers[layer][owners == word].mean(axis=0) for word in range(10)])
