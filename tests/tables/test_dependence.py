@@ -49,7 +49,8 @@ def test_two_way_clusters_refuse_what_only_shares_a_shock():
     assert len(one.terms_) > 2
     assert two.terms_ == ["x"]
     errors = [row["robust_error"] for row in two.model_.describe()["coefficients"]]
-    np.testing.assert_allclose(errors, two.to_statsmodels().bse, rtol=0.15)
+    # The jackknife is somewhat larger than statsmodels' plain sandwich.
+    assert (errors / two.to_statsmodels().bse).between(0.95, 1.25).all()
 
 
 def warnings_of(x, noise, **settings):
