@@ -11,6 +11,7 @@ from auction_core._api.errors import (
     PluginError,
 )
 from auction_core._api.hooks import hookimpl
+from auction_core._api.jit import jit
 from auction_core._api.lazy import lazy_names as _lazy_names
 from auction_core._api.progress import progress
 
@@ -119,5 +120,6 @@ __all__ = [
     "Verdict",
     "View",
     "hookimpl",
+    "jit",
     "progress",
 ]

@@ -1,9 +1,10 @@
 """Compiled sums into a block of scores, which spare prediction its large temporary arrays."""
 
-import numba
 import numpy as np
 
-_jit = numba.njit(cache=True, nogil=True)
+from auction_core._api.jit import jit
+
+_jit = jit()
 
 
 @_jit

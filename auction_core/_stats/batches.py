@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass
 
-import numba
 import numpy as np
 from scipy import sparse
 
-_jit = numba.njit(cache=True, nogil=True, fastmath=True)
+from auction_core._api.jit import jit
+
+_jit = jit(fastmath=True)
 
 
 @dataclass(frozen=True)

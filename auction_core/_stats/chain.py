@@ -5,10 +5,11 @@ The transitions A have shape (K + 1, K + 1); the last row and column stand for t
 sentence, and minus infinity forbids a step.
 """
 
-import numba
 import numpy as np
 
-_jit = numba.njit(cache=True, nogil=True, fastmath={"reassoc", "contract", "nsz", "arcp"})
+from auction_core._api.jit import jit
+
+_jit = jit(fastmath={"reassoc", "contract", "nsz", "arcp"})
 _LOWEST = -60.0  # Emissions are floored here, so that some legal path always has weight.
 
 

@@ -3,9 +3,9 @@
 from itertools import pairwise
 
 import numpy as np
-from numba import njit
 from scipy import sparse
 
+from auction_core import jit
 from featurizers.dictionary.counts import Counts
 from featurizers.dictionary.prefetch import prefetch
 from featurizers.dictionary.resources import Resources
@@ -87,7 +87,7 @@ def _symmetric(upper: sparse.csr_array) -> sparse.csr_array:
     return sparse.csr_array((values, columns, pointers), shape=upper.shape)
 
 
-@njit(cache=True, nogil=True)
+@jit()
 def _column_sizes(indices: np.ndarray, size: int) -> np.ndarray:
     """numpy's bincount would first copy the indices into 64 bits."""
     sizes = np.zeros(size, np.int64)
@@ -96,7 +96,7 @@ def _column_sizes(indices: np.ndarray, size: int) -> np.ndarray:
     return sizes
 
 
-@njit(cache=True, nogil=True)
+@jit()
 def _mirror(
     starts: np.ndarray, indices: np.ndarray, data: np.ndarray, pointers: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -127,7 +127,7 @@ def _block(counts: Counts, index: int) -> sparse.csr_array:
     return sparse.csr_array((values, columns, _narrowed(pointers)), shape=(size, size))
 
 
-@njit(cache=True, nogil=True)
+@jit()
 def _gather(
     cells: np.ndarray,
     counts: np.ndarray,
@@ -143,7 +143,7 @@ def _gather(
     return columns, values
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@jit(fastmath=True)
 def _add_rows(
     first: int,
     last: int,

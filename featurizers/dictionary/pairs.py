@@ -13,9 +13,8 @@ from threading import Lock
 
 import numpy as np
 import polars as pl
-from numba import njit
 
-from auction_core import progress
+from auction_core import jit, progress
 from featurizers.dictionary.lexicon import BREAK
 from featurizers.dictionary.resources import Resources
 from featurizers.dictionary.settings import Settings
@@ -143,7 +142,7 @@ def combine(cells: np.ndarray, counts: np.ndarray) -> Cells:
     return _sum_runs(cells[order], counts[order])
 
 
-@njit(cache=True, nogil=True)
+@jit()
 def _sum_runs(cells: np.ndarray, counts: np.ndarray | None) -> Cells:
     """Overwrites `cells`. With no `counts`, they are as `_list_pairs` gives them."""
     sums, last = np.zeros(len(cells), np.int64), 0
@@ -158,7 +157,7 @@ def _sum_runs(cells: np.ndarray, counts: np.ndarray | None) -> Cells:
     return cells[: last + 1].copy(), sums[: last + 1].copy()
 
 
-@njit(cache=True, nogil=True)
+@jit()
 def _list_pairs(
     rows: np.ndarray,
     weights: np.ndarray | None,

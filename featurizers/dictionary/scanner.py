@@ -7,8 +7,8 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
+from auction_core import jit
 from featurizers.dictionary.prefetch import prefetch
 
 _AHEAD = 16
@@ -68,7 +68,7 @@ def with_room(array: np.ndarray, size: int) -> np.ndarray:
     return longer
 
 
-@njit(cache=True, nogil=True)
+@jit()
 def _find_runs(data: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The loop has no branch, since a processor cannot predict where words end."""
     room = np.sum(data <= 32) + 1
@@ -92,7 +92,7 @@ def _home(key: np.uint64, slots: np.ndarray) -> np.int64:
     return np.int64(mixed >> np.uint64(32)) & (len(slots) - 1)
 
 
-@njit(cache=True, nogil=True)
+@jit()
 def _number_runs(
     data: np.ndarray,
     ends: np.ndarray,
@@ -132,7 +132,7 @@ def _number_runs(
     return done, size
 
 
-@njit(cache=True, nogil=True)
+@jit()
 def _rehash(slots: np.ndarray, larger: np.ndarray) -> np.ndarray:
     for slot in slots:
         if slot.length > 0:
@@ -143,7 +143,7 @@ def _rehash(slots: np.ndarray, larger: np.ndarray) -> np.ndarray:
     return larger
 
 
-@njit(cache=True, nogil=True)
+@jit()
 def expand(numbers: np.ndarray, starts: np.ndarray, parts: np.ndarray) -> np.ndarray:
     """Replace each number n with `parts[starts[n]:starts[n + 1]]`."""
     total = 0

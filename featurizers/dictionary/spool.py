@@ -7,9 +7,8 @@ from threading import Condition, Event
 
 import numpy as np
 import polars as pl
-from numba import njit
 
-from auction_core import progress
+from auction_core import jit, progress
 from auction_core.text import Tokenizer
 from featurizers.dictionary.lexicon import BREAK, Lexicon
 from featurizers.dictionary.ngrams import Ngrams
@@ -150,7 +149,7 @@ def _frequencies(segment: Segment, tokens: list[str], resources: Resources) -> n
     return total
 
 
-@njit(cache=True, nogil=True)
+@jit()
 def _add_frequencies(
     numbers: np.ndarray, weights: np.ndarray | None, continues: np.ndarray, found: np.ndarray
 ) -> None:

@@ -5,8 +5,9 @@ liblinear makes a pass for each class, and cannot give each class its own scale 
 
 from typing import Any
 
-import numba
 import numpy as np
+
+from auction_core import jit
 
 _EPOCHS = 200
 
@@ -38,7 +39,7 @@ def fit_margins(
     return weights, intercept
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@jit(fastmath=True)
 def _epoch(
     order: np.ndarray,
     data: np.ndarray,

@@ -79,7 +79,10 @@ _EVICT = "DELETE FROM states WHERE rowid IN (SELECT rowid FROM states ORDER BY r
 def cache() -> Cache:
     """The cache that the environment asks for."""
     home = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache", "feature-auction")
-    folder = Path(os.environ.get(_FOLDER) or home).expanduser()
+    try:
+        folder = Path(os.environ.get(_FOLDER) or home).expanduser()
+    except RuntimeError:  # There is no home folder.
+        return _opened(home, "0", os.getpid())
     return _opened(folder, os.environ.get(_SIZE) or str(_DISK_GB), os.getpid())
 
 

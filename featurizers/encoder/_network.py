@@ -1,5 +1,6 @@
 """Runs a transformer. This module alone imports torch, and is itself imported only on use."""
 
+import os
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -18,6 +19,10 @@ from featurizers.encoder._checkpoint import Checkpoint, first_line
 _BATCH_SUBWORDS = 2048
 _PAD_TO = 4
 _LONGEST = 512
+
+if hasattr(os, "register_at_fork"):
+    # A fork has none of its parent's OpenMP threads, and would wait for them for ever.
+    os.register_at_fork(after_in_child=lambda: torch.set_num_threads(1))
 
 
 class _DeepEnoughError(Exception):

@@ -1,9 +1,10 @@
 """Compiled loops along the rows. They are apart so that numba is imported only when they run."""
 
-import numba
 import numpy as np
 
-_jit = numba.njit(cache=True, nogil=True, fastmath=True)
+from auction_core import jit
+
+_jit = jit(fastmath=True)
 
 
 @_jit

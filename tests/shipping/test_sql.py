@@ -80,7 +80,7 @@ def test_a_missing_column_is_an_error(models, run):
 @pytest.mark.parametrize("name", ["1-table", "1-table-classes", "1-table-wide"])
 def test_released_models_export(run, name):
     model = Model.load(SAVED / f"{name}.model")
-    columns = {"x": [None, 1, 1e6, -1e6], "z": [1, None, 1e6, 1e6], "kind": ["a", None, "new", "b"]}
+    columns = {"x": [None, 1, 1e6, -1e6], "z": [1, None, 1e6, 1e6], "kind": ["a", None, "B", "b"]}
     frame = pd.DataFrame(columns).assign(x0=columns["x"], x7=columns["z"])
     assert gap(model, frame, run(model, frame)) < 1e-9
 

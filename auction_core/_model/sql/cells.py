@@ -47,7 +47,7 @@ class Cells:
         in_utc, as_written = (sql.call("DATE_PART", "epoch", stamp) for stamp in stamps)
         return sql.call("FLOOR", sql.case([(zoned, in_utc)], as_written))
 
-    def text(self, name: str, levels: Collection[str]) -> Any:
+    def text(self, name: str, levels: Collection[str], *, any_case: bool) -> Any:
         """A level that another program has spelt differently gets its own spelling back."""
         sql = self._sql
         text = self._text(name)
@@ -70,6 +70,8 @@ class Cells:
             for level in levels
             if plain_spelling(level) == level and counts[level] == 1
         }
+        if not any_case:  # A database may still have turned a level into a number or a boolean.
+            meant = {k: v for k, v in meant.items() if k in TRUTHS or k.lstrip("-").isdecimal()}
         if all(key.lstrip("-").isdecimal() for key in counts):
             meant["nan"] = None  # The column may well be one of doubles.
         key = sql.case([(sql.call("LENGTH", text) > 1, sql.call("LOWER", text))], text)

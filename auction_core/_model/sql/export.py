@@ -150,7 +150,8 @@ class _Recipes:
                 f"the model reads {quote(name)}, which is no single column of a table"
             )
         if kind == "text":
-            return self._cells.text(name, dict.fromkeys(self._schema.levels.get(name, ())))
+            levels = dict.fromkeys(self._schema.levels.get(name, ()))
+            return self._cells.text(name, levels, any_case=self._schema.readings is not None)
         return self._cells.date(name) if kind == "date" else self._cells.number(name)
 
 

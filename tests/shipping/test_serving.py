@@ -1,0 +1,86 @@
+"""A loaded model serves threads and forks, and an install that cannot be written to."""
+
+import json
+import multiprocessing
+import os
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from threading import Barrier
+
+import pytest
+from release.saved_files import SAVED, outputs
+
+import auction_core
+from auction_core import Model
+
+NAMES = ["1-table", "1-table-panel", "1-tagging", "1-documents", "1-cloze"]
+pytestmark = pytest.mark.filterwarnings("ignore::auction_core.AuctionWarning")
+
+
+def saved(name):
+    data = json.loads((SAVED / f"{name}.json").read_text())["data"]
+    return Model.load(SAVED / f"{name}.model"), data
+
+
+def backwards(data):
+    return {k: v[::-1] for k, v in data.items()} if isinstance(data, dict) else data[::-1]
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_threads_share_a_model_from_its_first_call(name):
+    (alone, data), (shared, _), start = saved(name), saved(name), Barrier(4)
+    asked = [data, backwards(data)] * 2
+
+    def serve(own):
+        start.wait()
+        return [outputs(shared, own) for _ in range(5)]
+
+    interval = sys.getswitchinterval()
+    sys.setswitchinterval(1e-5)
+    try:
+        with ThreadPoolExecutor(4) as pool:
+            found = list(pool.map(serve, asked))
+    finally:
+        sys.setswitchinterval(interval)
+    for own, answers in zip(asked, found, strict=True):
+        labels, numbers = outputs(alone, own)
+        assert answers == [(labels, pytest.approx(numbers, rel=1e-5))] * 5
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="this system cannot fork")
+@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+@pytest.mark.parametrize("name", NAMES)
+def test_a_fork_uses_its_parents_model(name):
+    model, data = saved(name)
+    labels, numbers = outputs(model, data)
+    context = multiprocessing.get_context("fork")
+    here, there = context.Pipe()
+    child = context.Process(target=lambda: there.send(outputs(model, data)), daemon=True)
+    child.start()
+    try:
+        assert here.poll(120), "the fork hangs"
+        assert here.recv() == (labels, pytest.approx(numbers, rel=1e-5))
+    finally:
+        child.kill()
+
+
+def test_a_loop_compiles_where_no_cache_can_be_written(tmp_path):
+    """Files stand where the folders would go, which stops even root."""
+    for name in ("__pycache__", "home"):
+        (tmp_path / name).touch()
+    (script := tmp_path / "loop.py").write_text(
+        "from auction_core import jit\n@jit()\ndef twice(x):\n    return 2 * x\nprint(twice(21))"
+    )
+    kept = {k: v for k, v in os.environ.items() if not k.startswith(("NUMBA", "XDG"))}
+    kept["HOME"] = str(tmp_path / "home")
+    assert subprocess.check_output([sys.executable, script], env=kept, text=True) == "42\n"
+
+
+def test_no_module_asks_numba_for_a_cache_itself():
+    root = Path(auction_core.__file__).parents[1]
+    files = [
+        p for top in ("auction_core", "experts", "featurizers") for p in root.glob(f"{top}/**/*.py")
+    ]
+    assert [path.name for path in files if "cache=True" in path.read_text("utf-8")] == ["jit.py"]
