@@ -1,13 +1,14 @@
 """Curves, surfaces and tables of levels: values on a grid, with straight lines between them."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import product
 from typing import Any
 
 import numpy as np
 
 from auction_core._api.feature import Feature, Transform
+from auction_core._api.sql import Sql
 from auction_core._api.view import View
 
 _BY_VALUE = 0.25  # Knots at quantiles alone would leave a long tail with none.
@@ -49,6 +50,9 @@ class Knots(Axis):
     def apply(self, x: np.ndarray) -> np.ndarray:
         return np.interp(x, self.knots, np.arange(self.size))
 
+    def to_sql(self, sql: Sql, x: Any) -> Any:
+        return sql.interp(x, self.knots, range(self.size))
+
 
 class Levels(Axis):
     """i for the i-th level, and `len(levels)` for any other, or for none."""
@@ -63,6 +67,10 @@ class Levels(Axis):
     def apply(self, x: np.ndarray) -> np.ndarray:
         places = {level: at for at, level in enumerate(self.levels)}
         return np.array([places.get(level, len(places)) for level in x.tolist()], float)
+
+    def to_sql(self, sql: Sql, x: Any) -> Any:
+        places = [(x.eq(level), float(at)) for at, level in enumerate(self.levels)]
+        return sql.case(places, float(len(places)))
 
 
 class Grid(Transform):
@@ -86,6 +94,18 @@ class Grid(Transform):
                 total += shares[:, None] * table[cells]
         return total
 
+    def to_sql(self, sql: Sql, *places: Any) -> list[Any]:
+        def floor(place: Any, most: int) -> Any:
+            return sql.keep(sql.clip(sql.call("FLOOR", place), high=float(most)))
+
+        added = []
+        for part, values in zip(self.parts, self.values, strict=True):
+            corners = _corners([places[at] for at in part], values.shape[:-1], floor)
+            for cell, share in ((sql.keep(cell), sql.keep(share)) for cell, share in corners):
+                tables = values.reshape(-1, values.shape[-1]).T
+                added.append([share * sql.take(table, cell) for table in tables])
+        return [sql.sum(parts) for parts in zip(*added, strict=True)]
+
     def output_width(self, inputs: Sequence[Feature]) -> int:
         return self.values[0].shape[-1]
 
@@ -95,11 +115,17 @@ class Grid(Transform):
         return " + ".join(names[:_MOST_NAMED] + [f"{more} more"] * (more > 0))
 
 
-def _corners(places: Sequence[np.ndarray], sizes: Sequence[int]) -> Iterator[tuple[Any, Any]]:
+def _floor(place: np.ndarray, most: int) -> np.ndarray:
+    return np.minimum(place.astype(np.intp), most)
+
+
+def _corners(
+    places: Sequence[Any], sizes: Sequence[int], floor: Callable[[Any, int], Any] = _floor
+) -> Iterator[tuple[Any, Any]]:
     """For each corner of the rows' cells, its position in the flattened table, and its share."""
     sides = []
     for at, (place, size) in enumerate(zip(places, sizes, strict=True)):
-        low, stride = np.minimum(place.astype(np.intp), size - 2), math.prod(sizes[at + 1 :])
+        low, stride = floor(place, size - 2), math.prod(sizes[at + 1 :])
         sides.append([(low * stride, 1 - (place - low)), ((low + 1) * stride, place - low)])
     for corner in product(*sides):
         cells, shares = zip(*corner, strict=True)

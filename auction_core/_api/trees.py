@@ -1,10 +1,15 @@
 """Boosted trees as plain arrays."""
 
 from collections.abc import Sequence
+from functools import cache
+from typing import Any
 
 import numpy as np
 
 from auction_core._api.feature import Feature, Transform
+from auction_core._api.sql import Sql
+
+_HUGE = 1e308
 
 
 class Trees(Transform):
@@ -36,15 +41,50 @@ class Trees(Transform):
     gains: np.ndarray
     """How much the splits on each input lowered the training loss."""
 
+    @property
+    def splits(self) -> tuple[np.ndarray, ...]:
+        return self.reads, self.thresholds, self.sets, self.members, self.left, self.right
+
     def apply(self, *columns: np.ndarray) -> np.ndarray:
         from auction_core._api.sums import add_leaves
 
         x = np.column_stack(columns).astype(float, copy=False)
         self._check(x)
         total = np.zeros((len(x), self.width))
-        splits = self.reads, self.thresholds, self.sets, self.members, self.left, self.right
-        add_leaves(total, x, self.roots, self.scores, self.leaves, splits)
+        add_leaves(total, x, self.roots, self.scores, self.leaves, self.splits)
         return total
+
+    def to_sql(self, sql: Sql, *columns: Any) -> list[Any]:
+        self._check(np.empty((0, len(columns))))
+        x = [sql.keep(sql.fill(column, _HUGE)) for column in columns]  # NaN goes right.
+        left, right, sizes = self.left.tolist(), self.right.tolist(), dict[int, int]()
+        for node in reversed(range(len(left))):
+            sizes[node] = sizes.get(left[node], 1) + sizes.get(right[node], 1)
+
+        @cache
+        def goes(at: int, threshold: float, among: int, leftwards: bool) -> Any:
+            if among < 0:
+                return x[at] <= threshold if leftwards else x[at] > threshold
+            side = self.members[among] == leftwards
+            if 0 < (~side).sum() < side.sum():
+                return x[at].isin(*np.flatnonzero(~side).tolist()).not_()
+            return x[at].isin(*np.flatnonzero(side).tolist() or [-1])
+
+        limits = self.thresholds.clip(-_HUGE, _HUGE / 2).tolist()
+        splits = list(zip(self.reads.tolist(), limits, self.sets.tolist(), strict=True))
+
+        def tree(node: int) -> Any:
+            """Only the smaller side of a split nests, as engines limit the depth of a CASE."""
+            branches = []
+            while node >= 0:
+                leftwards = sizes.get(left[node], 1) <= sizes.get(right[node], 1)
+                sides = (left[node], right[node]) if leftwards else (right[node], left[node])
+                branches.append((goes(*splits[node], leftwards), tree(sides[0])))
+                node = sides[1]
+            return sql.case(branches, float(self.leaves[-1 - node]))
+
+        roots = (self.roots[self.scores == k].tolist() for k in range(self.width))
+        return [sql.keep(sql.sum(map(tree, own))) for own in roots]
 
     def output_width(self, inputs: Sequence[Feature]) -> int:
         return self.width

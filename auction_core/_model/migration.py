@@ -30,9 +30,14 @@ def from_version_1(record: Record, extras: dict[str, Any]) -> Record:
     if "next_word" in extras:
         record = replace(record, next_word=NextWord.model_validate(extras["next_word"]))
     record = record.on_raw_columns(steps)
-    if record.schema and record.config["task"] == "table":
-        record = replace(record, census=Census(typical=_typical(record, record.schema)))
     return record.clipped(extras.get("range", extras.get("bounds")))
+
+
+def with_typical_row(record: Record) -> Record:
+    """A table model that was saved with no census gets what its recipes can tell of one."""
+    if record.census or not record.schema or record.config["task"] != "table":
+        return record
+    return replace(record, census=Census(typical=_typical(record, record.schema)))
 
 
 def _typical(record: Record, schema: Schema) -> dict[str, Any]:
@@ -47,6 +52,8 @@ def _typical(record: Record, schema: Schema) -> dict[str, Any]:
             found[name] = fields["fill"]
         elif kinds == ["column.v1", "year.v1", "number.v1"]:
             found[name] = round((fields["fill"] - 1970) * _YEAR_SECONDS)
+        elif kinds == ["column.v1", "levels.v1"]:
+            found[name] = next(iter(fields["levels"]), None)
         elif kinds == ["column.v1", "one_hot.v1"]:
             # Of two levels, the commoner has no indicator.
             levels = schema.levels.get(name, [])

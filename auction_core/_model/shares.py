@@ -3,15 +3,16 @@
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import combinations
+from itertools import combinations, filterfalse
 
 import numpy as np
 
 from auction_core._api.evaluator import Evaluator
-from auction_core._api.feature import Column, columns_used
+from auction_core._api.feature import Column, Feature, columns_used
 from auction_core._api.linear import fold
 from auction_core._api.table import SEQUENCE, Table
-from auction_core._api.values import as_block
+from auction_core._api.trees import Trees
+from auction_core._api.values import as_block, dense
 from auction_core._model.record import Record
 from auction_core._model.summands import Weighted, summands
 
@@ -51,7 +52,12 @@ def shares_of(record: Record, table: Table, contrast: np.ndarray) -> Shares:
     constant, flat = summands(record)
     baseline = contrast @ constant
     columns = {name: np.zeros(table.rows) for name in kinds}
-    for names, terms in _games(flat).items() if table.rows else ():
+    flat = flat if table.rows else []
+    for feature, weights in filter(_is_trees, flat):
+        baseline += game([(feature, weights)], kinds)(frozenset())
+        found = _of_trees(feature, contrast @ weights.T, (table, Table(typical)), kinds)
+        columns = {name: columns[name] + found[:, at] for at, name in enumerate(kinds)}
+    for names, terms in _games(list(filterfalse(_is_trees, flat))).items():
         value = game(terms, names)
         baseline += (start := value(frozenset()))
         for name, share in (_exact if len(names) <= _EXACT else _sampled)(value, names, start):
@@ -66,6 +72,31 @@ def _repeated(value: float | str | None, like: np.ndarray) -> np.ndarray:
     if like.dtype.kind == "M":
         return np.full(len(like), None if value is None else int(value), "datetime64[s]")
     return np.full(like.shape, value, like.dtype)
+
+
+def _is_trees(term: Weighted) -> bool:
+    """Whether it is trees, each of whose inputs comes from one column."""
+    single = all(len(columns_used([item])) == item.width == 1 for item in term[0].inputs)
+    return isinstance(term[0].transform, Trees) and single
+
+
+def _of_trees(
+    feature: Feature, factors: np.ndarray, tables: Sequence[Table], names: list[str]
+) -> np.ndarray:
+    from auction_core._model.tree_shares import add_shares
+
+    trees = feature.transform
+    assert isinstance(trees, Trees)
+    inputs = (
+        np.column_stack([dense(e.rows(x)) for x in feature.inputs]) for e in map(Evaluator, tables)
+    )
+    rows = tuple(np.ascontiguousarray(x, float) for x in inputs)
+    owners = np.array([names.index(min(columns_used([item]))) for item in feature.inputs])
+    shares = np.zeros((len(factors), len(names)))
+    add_shares(
+        shares, rows, owners, factors, (trees.roots, trees.scores, trees.leaves), trees.splits
+    )
+    return shares
 
 
 def _games(terms: Sequence[Weighted]) -> Mapping[tuple[str, ...], list[Weighted]]:

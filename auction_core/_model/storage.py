@@ -14,7 +14,7 @@ from auction_core._api.ledger import Ledger
 from auction_core._api.term import Term
 from auction_core._api.tokenizer import Tokenizer
 from auction_core._formats.archive import read_archive, write_archive
-from auction_core._model.migration import from_version_1
+from auction_core._model.migration import from_version_1, with_typical_row
 from auction_core._model.next_word import NextWord
 from auction_core._model.parts import Census, Chain, Estimates, Schema, Stability
 from auction_core._model.preparation import Clip, Tokens
@@ -85,6 +85,7 @@ def load_record(path: str | os.PathLike[str], registry: Registry) -> Record:
         if version == 1:
             record = from_version_1(record, decode(meta["extras"], arrays))
         _check_shapes(record)
+        record = with_typical_row(record)
     except PluginError as error:
         raise PluginError(f"{path} {error}") from error
     except (LookupError, TypeError, ValueError, AttributeError, RecursionError) as error:

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
+from numba import njit
 
 from auction_core import jit
 from featurizers.dictionary.prefetch import prefetch

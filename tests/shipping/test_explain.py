@@ -29,10 +29,19 @@ def test_contributions_sum(models, classes):
     np.testing.assert_allclose(total, linear_predictor(models[classes], frame), atol=1e-8)
 
 
-def test_they_are_shapley_values_from_the_typical_row():
-    model = Model.load(SAVED / "1-table.model")
-    typical, row = model._record.census.typical, {"x": 1.5, "z": -1.0, "kind": "b"}
-    assert abs(typical["x"]) < 0.2 and abs(typical["z"]) < 0.2 and typical["kind"] in "abc"
+@pytest.mark.parametrize(
+    ("name", "row"),
+    [
+        ("1-table", {"x": 1.5, "z": -1.0, "kind": "b"}),
+        ("2-table-boosted", {"x": 0.6, "z": 0.7, "kind": "k7"}),
+        ("2-table-boosted", {"x": -0.6, "z": 0.4, "kind": "new"}),
+    ],
+)
+def test_they_are_shapley_values_from_the_typical_row(name, row):
+    model = Model.load(SAVED / f"{name}.model")
+    model = type(model)(replace(model._record, clip=None))
+    typical = model._record.census.typical
+    assert abs(typical["x"]) < 0.2 and abs(typical["z"]) < 0.2 and typical["kind"]
 
     def score(own):
         return model.predict({name: [(row if name in own else typical)[name]] for name in row})[0]
@@ -43,6 +52,15 @@ def test_they_are_shapley_values_from_the_typical_row():
         befores = [order[: order.index(name)] for order in permutations(row)]
         gains = [score((*before, name)) - score(before) for before in befores]
         assert found[name] == pytest.approx(np.mean(gains))
+
+
+def test_the_contributions_of_trees_sum():
+    model, rng = Model.load(SAVED / "2-table-boosted.model"), np.random.default_rng(0)
+    frame = pd.DataFrame(rng.normal(0, 0.7, (500, 2)), columns=["x", "z"])
+    frame["kind"] = [f"k{at}" for at in rng.integers(33, size=500)]
+    np.testing.assert_allclose(
+        model.contributions(frame).sum(axis=1), model.predict(frame), atol=1e-9
+    )
 
 
 def test_a_row_is_explained_alike_in_any_batch(models):

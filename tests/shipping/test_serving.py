@@ -14,8 +14,9 @@ from release.saved_files import SAVED, outputs
 
 import auction_core
 from auction_core import Model
+from auction_core._api.notices import held_back
 
-NAMES = ["1-table", "1-table-panel", "1-tagging", "1-documents", "1-cloze"]
+NAMES = ["2-table-boosted", "1-table-panel", "1-tagging", "1-documents", "1-cloze"]
 pytestmark = pytest.mark.filterwarnings("ignore::auction_core.AuctionWarning")
 
 
@@ -64,6 +65,15 @@ def test_a_fork_uses_its_parents_model(name):
         assert here.recv() == (labels, pytest.approx(numbers, rel=1e-5))
     finally:
         child.kill()
+
+
+def test_warnings_that_one_thread_holds_back_do_not_silence_another():
+    model, data = saved("1-table")
+    with held_back() as held, ThreadPoolExecutor(1) as pool:
+        model.predict(data | {"kind": ["mine"] * 3})
+        with pytest.warns(auction_core.AuctionWarning, match="theirs"):
+            pool.submit(model.predict, data | {"kind": ["theirs"] * 3}).result()
+    assert len(held) == 1 and "mine" in held[0]
 
 
 def test_a_loop_compiles_where_no_cache_can_be_written(tmp_path):

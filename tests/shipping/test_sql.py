@@ -54,6 +54,7 @@ def test_the_sample_has_every_transform_of_tables_that_has_sql(models):
         if entry.package.name == "feature-auction"
     }
     used = {step.transform.kind for step in in_order(models[0]._record.features)}
+    used |= set(Model.load(SAVED / "2-table-boosted.model")._record.providers)
     assert having - used <= {"clip.v1", "combine.v1"}
 
 
@@ -82,6 +83,16 @@ def test_released_models_export(run, name):
     model = Model.load(SAVED / f"{name}.model")
     columns = {"x": [None, 1, 1e6, -1e6], "z": [1, None, 1e6, 1e6], "kind": ["a", None, "B", "b"]}
     frame = pd.DataFrame(columns).assign(x0=columns["x"], x7=columns["z"])
+    assert gap(model, frame, run(model, frame)) < 1e-9
+
+
+def test_curves_surfaces_and_trees_match_predict(run):
+    model, rng = Model.load(SAVED / "2-table-boosted.model"), np.random.default_rng(0)
+    steps = [step.transform for step in in_order(model._record.features)]
+    edges = [*(s.knots for s in steps if s.kind == "knots.v1"), [np.nan, -9, 9]]
+    edges += [s.thresholds[s.sets < 0] for s in steps if s.kind == "trees.v1"]
+    frame = pd.DataFrame(rng.choice(np.concatenate(edges), (300, 2)), columns=["x", "z"])
+    frame["kind"] = rng.choice([None, *(f"k{at}" for at in range(33))], 300)
     assert gap(model, frame, run(model, frame)) < 1e-9
 
 

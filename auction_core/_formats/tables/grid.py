@@ -1,14 +1,13 @@
 """A table's cells as the source holds them."""
 
 import unicodedata
-import warnings
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
-from auction_core._api.errors import AuctionWarning
+from auction_core._api.notices import warn
 from auction_core._formats.problems import Problems, quote
 
 
@@ -56,6 +55,6 @@ def unique_names(names: Iterable[object], source: str) -> list[str]:
             while name in result:
                 name = f"{name}_{position}"
             message = f"{source} repeats the column {quote(repeated)}; it is read as {quote(name)}"
-            warnings.warn(message, AuctionWarning, stacklevel=2)
+            warn(message)
         result[name] = None
     return list(result)

@@ -1,14 +1,13 @@
 """Settles the decimal mark, order of dates and century of a column, or says that it cannot."""
 
 import math
-import warnings
 from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from auction_core._api.errors import AuctionWarning
+from auction_core._api.notices import warn
 from auction_core._formats.options import GridOptions
 from auction_core._formats.problems import quote, quote_all
 from auction_core._formats.tables import conventions, dates
@@ -125,4 +124,4 @@ class Settler:
 
     def warn(self, name: str, message: str) -> None:
         where = f"{self.grid.problems.name}: the column {quote(name)}"
-        warnings.warn(f"{where} {message}", AuctionWarning, stacklevel=2)
+        warn(f"{where} {message}")

@@ -3,14 +3,14 @@
 import re
 import shutil
 import tempfile
-import warnings
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from auction_core._api.errors import AuctionWarning, DataError
+from auction_core._api.errors import DataError
 from auction_core._api.forks import polars_is_stuck
+from auction_core._api.notices import held_back, warn
 from auction_core._formats.opening import PathLike
 from auction_core._formats.output import atomic_write
 from auction_core._formats.source import DataFile
@@ -44,7 +44,7 @@ def streamed(source: DataFile, predict: Predict, output: PathLike) -> bool:
         return False
     with tempfile.TemporaryDirectory(prefix="auction-") as folder:
         try:
-            with warnings.catch_warnings(record=True, action="always") as caught:
+            with held_back() as caught:
                 grid, rows = _write_parts(parts, predict, output, Path(folder))
         except (DataError, OSError):
             return False
@@ -56,8 +56,8 @@ def streamed(source: DataFile, predict: Predict, output: PathLike) -> bool:
                     shutil.copyfileobj(spooled, out)
     grid.detected |= source.detected
     note_format(grid)
-    for category, message in _summed(caught, rows):
-        warnings.warn(message, category, stacklevel=2)
+    for message in _summed(caught, rows):
+        warn(message)
     return True
 
 
@@ -102,17 +102,17 @@ def _write_parts(
     return first, rows
 
 
-def _summed(caught: list[Any], rows: int) -> Iterator[tuple[type[Warning], str]]:
+def _summed(caught: list[str], rows: int) -> Iterator[str]:
     """Each warning once. Those that count rows are added up, with the first part's examples."""
     counts: Counter[str] = Counter()
     examples: dict[str, str] = {}
-    others: dict[tuple[type[Warning], str], None] = {}
-    for warning in caught:
-        if match := _COUNTED.fullmatch(str(warning.message)):
+    others: dict[str, None] = {}
+    for message in caught:
+        if match := _COUNTED.fullmatch(message):
             counts[match[2]] += int(match[1].replace(",", ""))
             examples.setdefault(match[2], match[3])
         else:
-            others[warning.category, str(warning.message)] = None
+            others[message] = None
     yield from others
     for cause, count in counts.items():
-        yield AuctionWarning, f"{count:,} of {rows:,} {cause}{examples[cause]}"
+        yield f"{count:,} of {rows:,} {cause}{examples[cause]}"

@@ -1,9 +1,10 @@
 """Compiled passes over the rows. Row i puts `shares[i, c]` on the cell `cells[i] + offsets[c]`."""
 
-import numba
 import numpy as np
 
-_jit = numba.njit(cache=True, nogil=True, fastmath=True)
+from auction_core._api.jit import jit
+
+_jit = jit(fastmath=True)
 
 
 @_jit

@@ -1,6 +1,5 @@
 """Time to an event, by proportional hazards."""
 
-import warnings
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -8,8 +7,9 @@ import numpy as np
 from pydantic import NonNegativeFloat
 
 from auction_core._api.chart import Chart
-from auction_core._api.errors import AuctionError, AuctionWarning, DataError
+from auction_core._api.errors import AuctionError, DataError
 from auction_core._api.family import Family
+from auction_core._api.notices import warn
 from auction_core._api.response import Response
 from auction_core._api.sql import Sql
 from auction_core._stats.families import _charts
@@ -94,11 +94,9 @@ class Cox(Family):
         chances = self._survival(scores, strata, np.array(self.times))
         if unknown := int(np.isnan(chances).any(axis=1).sum()):
             whom = "anyone" if strata is None else "anyone in their stratum"
-            warnings.warn(
+            warn(
                 f"{unknown:,} of {len(scores):,} rows lack a survival, as training did not follow "
-                f"{whom} for so long",
-                AuctionWarning,
-                stacklevel=2,
+                f"{whom} for so long"
             )
         return dict(zip(self._headings(), chances.T, strict=True))
 

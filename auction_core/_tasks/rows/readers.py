@@ -5,6 +5,7 @@ import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import filterfalse
 from typing import Any
 
 import numpy as np
@@ -133,7 +134,7 @@ class Rows:
         }
 
     def _found(self, columns: Columns) -> Columns:
-        for name in self.schema.kinds:
+        for name in filterfalse(columns.__contains__, self.schema.kinds):
             find_column(columns, name, source=columns.grid.problems.name)
         return columns
 

@@ -1,12 +1,11 @@
 """What a fitted model needs of later data, and how that data differs from training's."""
 
-import warnings
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from auction_core._api.errors import AuctionWarning
+from auction_core._api.notices import warn
 from auction_core._formats.problems import quote, quote_all
 from auction_core._formats.tables.kinds import kind_of
 from auction_core._formats.tables.learnt import Reading
@@ -50,7 +49,7 @@ def warn_of_empty(names: Collection[str], source: str) -> None:
     if names:
         cause = "so every prediction rests on what training did with a missing one"
         message = f"{source} has no value of {quote_all(sorted(names))}, {cause}"
-        warnings.warn(message, AuctionWarning, stacklevel=2)
+        warn(message)
 
 
 def ranges_of(training: Training, names: Collection[str]) -> dict[str, tuple[float, float]]:
@@ -64,11 +63,9 @@ def warn_of_outliers(columns: Mapping[str, Any], ranges: Mapping[str, tuple[floa
     if beyond := {name: rows for name, rows in beyond.items() if rows.any()}:
         rows = np.logical_or.reduce(list(beyond.values()))
         names = sorted(beyond, key=lambda name: -beyond[name].sum())
-        warnings.warn(
+        warn(
             f"{rows.sum():,} of {len(rows):,} rows lie outside the training range of "
-            f"{quote_all(names)}, where the model has no data to go on",
-            AuctionWarning,
-            stacklevel=2,
+            f"{quote_all(names)}, where the model has no data to go on"
         )
 
 
@@ -77,9 +74,7 @@ def warn_of_unseen(columns: Mapping[str, Any], levels: Mapping[str, Sequence[str
         values = columns[name].tolist()
         if unseen := set(values) - {None, *known}:
             count = sum(value in unseen for value in values)
-            warnings.warn(
+            warn(
                 f"{count:,} of {len(values):,} rows have a level of {quote(name)} unseen in "
-                f"training, and take the baseline: {quote_all(sorted(unseen))}",
-                AuctionWarning,
-                stacklevel=2,
+                f"training, and take the baseline: {quote_all(sorted(unseen))}"
             )

@@ -1,15 +1,15 @@
 """The model of a table."""
 
 import os
-import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from auction_core._api.errors import AuctionWarning, ConfigError
+from auction_core._api.errors import ConfigError
 from auction_core._api.evaluator import Evaluator
+from auction_core._api.notices import held_back
 from auction_core._config.document import Document
 from auction_core._config.plan import validate
 from auction_core._formats.options import GridOptions
@@ -90,7 +90,7 @@ class TableModel(RowModel):
     def _explain_file(self, path: str, options: GridOptions, output: str) -> None:
         columns = self._load(path, options)
         predictions = self._prediction_columns(columns)
-        with warnings.catch_warnings(action="ignore", category=AuctionWarning):  # Said just now.
+        with held_back():  # The predictions have given the same warnings.
             reasons = self._reasons(columns)
         write_table(columns, predictions | reasons.written(_REASONS), output)
 
@@ -100,9 +100,8 @@ class TableModel(RowModel):
         columns = self._load(data, options)
         name = find_column(columns.grid.cells, column, source=columns.grid.problems.name)
         values = Converter(columns.grid, options).convert(name, self._schema.kinds.get(column))
-        return stand_ins(self._record, Evaluator(self._rows.table(columns)), {column: values})[
-            column
-        ]
+        evaluator = Evaluator(self._rows.table(columns))
+        return stand_ins(self._record, evaluator, {column: values})[column]
 
     def describe(self) -> dict[str, Any]:
         """What `auction show --json` prints."""
