@@ -76,6 +76,12 @@ class Learner(Component):
         """
         raise NotImplementedError("a Learner must define fit")
 
+    def _recipe(self, lesson: Lesson, inputs: Sequence[Feature]) -> Feature:
+        """The fit as a Feature of the inputs, which may take several steps."""
+        if not isinstance(fitted := self.fit(lesson), Transform):
+            raise PluginError(f"fit must return a Transform, not a {type(fitted).__name__}")
+        return fitted.of(*inputs)
+
     def describe(self, inputs: Sequence[Feature]) -> str:
         """A name for people."""
         names = [feature.name for feature in inputs[:3]] + ["..."] * (len(inputs) > 3)

@@ -111,8 +111,11 @@ class Fit:
         """As `admit`, for a learner's scores."""
         if term.feature.width == 1:
             scaled = self.scaled(term.feature)
-            return self.admit(term, scaled, self.regression.basis.remove(scaled.values))
-        self.regression.add_opinion(self.evaluator.rows(term.feature, self.rows))
+            admitted = self.admit(term, scaled, self.regression.basis.remove(scaled.values))
+            # On a handful of rows the held-out values are constant, yet a locked learner must stay.
+            if admitted or term.expert is not None:
+                return admitted
+        self.regression.add_opinion(as_block(self.evaluator.rows(term.feature, self.rows)))
         self._opinions.append(term.feature)
         self.terms.append(term)
         return True

@@ -121,10 +121,7 @@ class Course:
             _values=[_restricted(value, rows) for value in self._values],
         )
         try:
-            fitted = self._learner.fit(lesson)
-            if not isinstance(fitted, Transform):
-                raise AuctionError(f"fit must return a Transform, not a {type(fitted).__name__}")
-            feature = fitted.of(*self._candidate.inputs)
+            feature = self._learner._recipe(lesson, self._candidate.inputs)
             if feature.width != (due := scores.shape[1]):
                 raise AuctionError(f"it gives {feature.width} scores, where {due} were due")
         except MemoryError:
@@ -134,9 +131,15 @@ class Course:
         return feature
 
     def _predict(self, fitted: Feature, rows: np.ndarray) -> np.ndarray:
-        inputs = [take(value, rows) for value in self._values]
-        scores = as_block(dense(applied(fitted, inputs, len(rows))))
-        return numeric(scores, self._candidate, self._fit.dtype)
+        pairs = zip(self._candidate.inputs, self._values, strict=True)
+        given = {item: take(value, rows) for item, value in pairs}
+
+        def value_of(step: Feature) -> object:
+            if step in given:
+                return given[step]
+            return applied(step, list(map(value_of, step.inputs)), len(rows))
+
+        return numeric(as_block(dense(value_of(fitted))), self._candidate, self._fit.dtype)
 
 
 def _restricted(value: object, rows: np.ndarray) -> object:

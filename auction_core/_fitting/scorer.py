@@ -1,5 +1,6 @@
 """Featurizers that learn from the response, and the cross-fitting that keeps them honest."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,8 @@ from pydantic import Field
 from auction_core._api.errors import ConfigError, PluginError
 from auction_core._api.evaluator import Evaluator
 from auction_core._api.feature import Feature, Transform
-from auction_core._api.linear import HeldOut
+from auction_core._api.learner import Learner, Lesson
+from auction_core._api.linear import Combine, HeldOut
 from auction_core._api.progress import progress
 from auction_core._api.values import as_block, read_only
 from auction_core._api.view import View
@@ -26,6 +28,9 @@ class Scorer(Supervised):
 
     folds: int = Field(default=5, ge=2)
     """How many parts the training rows are cut into, each scored by a fit to the others."""
+    forward: bool = False
+    """Make it a learned candidate: trained only when it is offered, and tested once, with each
+    part scored by a fit to those before it. Otherwise its test is approximate."""
 
     def inputs(self, view: View) -> Feature:
         """The block to learn from."""
@@ -42,12 +47,14 @@ class Scorer(Supervised):
     def _cross_fit(
         self, name: str, view: View, evaluator: Evaluator, data: Dataset
     ) -> list[Feature]:
-        """The scorer's Feature. Its values on the training table are set to the held-out scores."""
+        """The scorer's candidate, or its Feature with the held-out scores as training values."""
         block = self.inputs(view)
         if block.uses_fit:
             raise ConfigError(
                 f"{block.name} has seen the response, so nothing can be held out from it"
             )
+        if self.forward:
+            return [_Scoring(scorer=self, method=self.kind, folds=self.folds).of(block).named(name)]
         x, response = as_block(evaluator.rows(block)), data.response
         classes = len(response.labels)
         y = response.values.astype(np.intp if classes else float)
@@ -68,6 +75,61 @@ class Scorer(Supervised):
         feature = mark.of(fitted)
         evaluator.table.held_out[feature] = mark.apply(scores if classes else scores[:, 0])
         return [feature]
+
+
+class _Scoring(Learner):
+    """A Scorer as a learner of the whole response."""
+
+    scorer: Scorer
+    method: str
+
+    @property
+    def kind(self) -> str:  # type: ignore[override]
+        return self.method
+
+    def _recipe(self, lesson: Lesson, inputs: Sequence[Feature]) -> Feature:
+        response, classes = lesson.response, len(lesson.response.labels)
+        if not classes:
+            return self.scorer.fit(lesson.x, response.values * 1.0, response.shares).of(*inputs)
+        seen, y = np.unique(response.values, return_inverse=True)
+        fitted = self.scorer.fit(lesson.x, y, response.shares) if len(seen) > 1 else _Silent()
+        scores = fitted.of(*inputs)
+        if scores.width != len(seen):
+            raise PluginError(f"it gives {scores.width} scores, where {len(seen)} were due")
+        if len(seen) < classes:
+            scores = _Widened(seen=seen, classes=classes).of(scores)
+        if classes > 2:
+            return scores
+        return Combine(weights=(np.array([[-1.0], [1.0]]),), intercept=np.zeros(1)).of(scores)
+
+
+class _Silent(Transform):
+    """What rows of one class teach. Only a fold can lack a class, so no model holds this."""
+
+    kind = "silent"
+    takes_sparse = True
+
+    def apply(self, x: Any) -> np.ndarray:
+        return np.zeros((x.shape[0], 1))
+
+    def output_width(self, inputs: Sequence[Feature]) -> int:
+        return 1
+
+
+class _Widened(Transform):
+    """Scores for all the classes, of which those that were not seen get the row's lowest."""
+
+    kind = "widened"
+    seen: np.ndarray
+    classes: int
+
+    def apply(self, scores: np.ndarray) -> np.ndarray:
+        complete = np.repeat(as_block(scores).min(axis=1, keepdims=True), self.classes, axis=1)
+        complete[:, self.seen] = as_block(scores)
+        return complete
+
+    def output_width(self, inputs: Sequence[Feature]) -> int:
+        return self.classes
 
 
 def assign_folds(
@@ -95,8 +157,4 @@ def _held_out(
     weights = weights[others] / weights[others].mean()
     fitted = scorer.fit(x[others], response if classes else y[others], weights)
     scores = as_block(fitted.apply(x[own]))
-    if not classes:
-        return scores
-    complete = np.repeat(scores.min(axis=1, keepdims=True), classes, axis=1)
-    complete[:, seen] = scores
-    return complete
+    return _Widened(seen=seen, classes=classes).apply(scores) if classes else scores

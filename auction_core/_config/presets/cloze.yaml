@@ -4,9 +4,10 @@ task: cloze
 model:
   choices: [of, in, to, for, on, with]
   states: before
+  ridge: auto
 
 auction:
-  locked: [svm]  # so that even a short text, too short for any test, gives a model
+  fallback: [svm]  # untested, and only if there is too little data for anything to pass
   batch: 200
   ridge: 1
   sample: 40000
@@ -28,10 +29,11 @@ features:
   before:  {use: pooled, options: {group: previous, common: 0, min_count: 30}}
   around:  {use: pooled, options: {group: following, common: 0, min_count: 30}}
 
-  # Classifiers, whose scores are features.
-  svm:         {use: svm, options: {group: {phrases: 1.5, words: 0.7}, cost: 0.3, bayes: 0.5}}
-  naive_bayes: {use: naive_bayes, options: {group: [phrases, words], smoothing: 0.2}}
+  # Classifiers. Each is one candidate, tested on texts that it has not seen.
+  svm:         {use: svm, options: {group: {phrases: 1.5, words: 0.7}, cost: 0.3, bayes: 0.5, forward: true}}
+  naive_bayes: {use: naive_bayes, options: {group: [phrases, words], smoothing: 0.2, forward: true}}
 
 experts:
+  classifier: {use: raw, share: 12, options: {group: svm}}
   scores: {use: raw, options: {group: naive_bayes, bundle: whole}}
   states: {use: raw, share: 3, options: {group: [before, around], bundle: 25}}

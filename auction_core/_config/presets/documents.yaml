@@ -1,8 +1,11 @@
 # A label for each text. The table may have numbers and factors too.
 task: documents
 
+model:
+  ridge: auto
+
 auction:
-  locked: [svm]  # so that even a few dozen texts, too few for any test, give a model
+  fallback: [svm]  # untested, and only if there is too little data for anything to pass
   batch: 200
   ridge: 1
   min_bid: 1e-8
@@ -16,22 +19,27 @@ features:
   summary:    {use: summary}
   inputs:     {use: columns}
 
-  # Classifiers, whose scores are features.
+  # Classifiers. Each is one candidate, tested on texts that it has not seen.
   svm:
     use: svm
-    options: {group: {words: 1, pairs: 1, characters: 1, meaning: 0.5}, cost: 0.3, bayes: 0.75}
-  tfidf_bayes: {use: naive_bayes, options: {group: [words, pairs], smoothing: 0.05}}
+    options:
+      group: {words: 1, pairs: 1, characters: 1, meaning: 0.5}
+      cost: 0.3
+      bayes: 0.75
+      forward: true
+  tfidf_bayes: {use: naive_bayes, options: {group: [words, pairs], smoothing: 0.05, forward: true}}
 
   # These are fitted only for `auction compare`, or if `model.classifier` or an expert names them.
   counts:      {use: bag, options: {tf: count, idf: none, normalize: false}}
-  centroid:    {use: centroid, options: {group: words}}
-  regression:  {use: regression, options: {group: words}}
-  fisher:      {use: fisher, options: {group: words}}
-  perceptron:  {use: perceptron, options: {group: words}}
-  gaussian:    {use: gaussian, options: {group: words}}
-  naive_bayes: {use: naive_bayes, options: {group: counts}}
+  centroid:    {use: centroid, options: {group: words, forward: true}}
+  regression:  {use: regression, options: {group: words, forward: true}}
+  fisher:      {use: fisher, options: {group: words, forward: true}}
+  perceptron:  {use: perceptron, options: {group: words, forward: true}}
+  gaussian:    {use: gaussian, options: {group: words, forward: true}}
+  naive_bayes: {use: naive_bayes, options: {group: counts, forward: true}}
 
 experts:
+  classifier: {use: raw, share: 12, options: {group: svm}}
   scores:  {use: raw, share: 2, options: {group: tfidf_bayes, bundle: whole}}
   columns: {use: raw, share: 2, options: {group: inputs}}
   summary: {use: raw, options: {group: summary}}

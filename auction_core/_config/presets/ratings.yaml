@@ -1,8 +1,11 @@
 # A number for each text, such as a review's rating. The table may have numbers and factors too.
 task: ratings
 
+model:
+  ridge: auto
+
 auction:
-  locked: [regression]  # so that even a few dozen texts, too few for any test, give a model
+  fallback: [regression]  # untested, and only if there is too little data for anything to pass
   batch: 200
   min_bid: 1e-8
   max_terms: 50
@@ -20,8 +23,10 @@ features:
       group: {words: 1, pairs: 0.7, characters: 1, meaning: 0.5}
       standardize: true
       ridge: 2
+      forward: true
 
 experts:
+  classifier: {use: raw, share: 12, options: {group: regression}}
   columns: {use: raw, share: 2, options: {group: inputs}}
   summary: {use: raw, options: {group: summary}}
   meaning: {use: raw, options: {group: meaning, bundle: 10}}

@@ -1,8 +1,11 @@
 # Which sense a marked word has in its context.
 task: senses
 
+model:
+  ridge: auto
+
 auction:
-  locked: [svm]  # so that even a few dozen examples, too few for any test, give a model
+  fallback: [svm]  # untested, and only if there is too little data for anything to pass
   batch: 200
   ridge: 1
   min_bid: 1e-8
@@ -25,7 +28,7 @@ features:
   near_meaning: {use: pooled, options: {group: nearby}}
   meaning:      {use: pooled}
 
-  # Classifiers, whose scores are features.
+  # Classifiers. Each is one candidate, tested on texts that it has not seen.
   svm:
     use: svm
     options:
@@ -39,9 +42,11 @@ features:
         meaning: 0.7
       cost: 0.3
       bayes: 0.5
-  naive_bayes: {use: naive_bayes, options: {group: [phrases, near_words, words], smoothing: 0.05}}
+      forward: true
+  naive_bayes: {use: naive_bayes, options: {group: [phrases, near_words, words], smoothing: 0.05, forward: true}}
 
 experts:
+  classifier: {use: raw, share: 12, options: {group: svm}}
   scores:  {use: raw, share: 2, options: {group: naive_bayes, bundle: whole}}
   states:  {use: raw, options: {group: [states, meaning], bundle: 10}}
   phrases: {use: raw, options: {group: [phrases, words], limit: 100}}

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Literal
 
 import numpy as np
 
@@ -10,18 +11,18 @@ from auction_core._api.final import Coefficients, FinalFit, Selection
 from auction_core._api.linear import HeldOut
 from auction_core._api.term import Term
 from auction_core._fitting.final.layout import Layout
-from auction_core._stats.blend import fit_blend
+from auction_core._stats import blend
 from auction_core._stats.designs import Stored
 
 
 class Blend(FinalFit):
-    """Refits the terms, with one weight for each classifier and a ridge on the rest.
+    """Refits the terms, with one weight for each classifier and a ridge on each of the rest.
 
-    The auction's own fit gives a classifier a weight for each pair of classes, which overfits.
+    A classifier's weight is fitted to the scores that it gave while each row was held out.
     """
 
     kind = "blend"
-    ridge: float
+    ridge: float | Literal["auto"]
     shift: bool
     locked: tuple[str, ...]
 
@@ -36,21 +37,35 @@ class Blend(FinalFit):
         layout, rows = Layout(selection._evaluator, others), len(response.values)
         tables = [table[codes] for table, codes in layout.design.blocks]
         columns = np.hstack([np.empty((rows, 0), np.float32), *tables])
-        blend = fit_blend(
+        fitted = blend.fit_blend(
             family,
             family.encode(response, float),
             response.shares,
             opinions,
             [Stored(columns), Stored(layout.design.indicators)],
-            ridge=self.ridge,
+            ridge=layout.owners if self.ridge == "auto" else self.ridge,
             shift=self.shift,
+            start=_start(selection, voters, others, layout, columns.shape[1]),
         )
-        weights, intercept = layout.unpack(blend.weights[0], blend.weights[1], blend.intercept)
-        shares = [share * np.eye(len(intercept)) for share in blend.shares]
+        weights, intercept = layout.unpack(fitted.weights[0], fitted.weights[1], fitted.intercept)
+        shares = [share * np.eye(len(intercept)) for share in fitted.shares]
         found = dict(zip([*voters, *others], [*shares, *weights], strict=True))
         return Coefficients(
             intercept=intercept, weights=[found[feature] for feature in features], terms=terms
         )
+
+
+def _start(
+    selection: Selection, voters: list[Feature], others: list[Feature], layout: Layout, dense: int
+) -> blend.Blend | None:
+    """The auction's fit, unless it held only some columns of a classifier's scores."""
+    features = (term.feature for term in selection.terms)
+    weights = dict(zip(features, selection.start.weights, strict=True))
+    if not weights.keys() >= set(voters):
+        return None
+    packed, intercept = layout.pack([weights[item] for item in others], selection.start.intercept)
+    shares = np.array([np.diag(weights[item]).mean() for item in voters])
+    return blend.Blend(shares, np.split(packed, [dense]), intercept)
 
 
 def _with_whole_scores(terms: Sequence[Term], locked: Sequence[Feature]) -> list[Term]:

@@ -18,21 +18,25 @@ def classifiers_of(plan: Plan[DocumentConfig]) -> list[str]:
 def trimmed(plan: Plan[DocumentConfig]) -> Plan[DocumentConfig]:
     """The plan without the classifiers that nothing names, so that a config can hold spare ones.
 
-    With `model.classifier`, that one is locked, and only the groups that it needs are made.
+    With `model.classifier`, that one is locked, and only the groups that it needs are made. A
+    locked classifier has no test to go forward for.
     """
     config, entrants, spare = plan.config, plan.entrants, classifiers_of(plan)
     if (alone := config.model.classifier) is not None:
         if alone not in spare:
             raise ConfigError(f"model.classifier must be one of {', '.join(spare)}, not {alone!r}")
-        rules = config.auction.model_copy(update={"locked": (alone,)})
+        rules = config.auction.model_copy(update={"locked": (alone,), "fallback": ()})
         config = config.model_copy(update={"auction": rules, "experts": {}})
         entrants, spare = [], list(plan.featurizers)
     wanted = set(plan.featurizers) - set(spare)
-    wanted.update(_strings([config.auction.locked, config.model, *(e.expert for e in entrants)]))
+    wanted.update(config.auction.locked, config.auction.fallback)
+    wanted.update(_strings([config.model, *(entrant.expert for entrant in entrants)]))
     for name, featurizer in reversed(plan.featurizers.items()):
         if name in wanted:
             wanted.update(_strings([featurizer]))
     featurizers = {name: item for name, item in plan.featurizers.items() if name in wanted}
+    for name in set(classifiers_of(plan)).intersection(config.auction.locked):
+        featurizers[name] = featurizers[name].model_copy(update={"forward": False})
     return replace(plan, config=config, featurizers=featurizers, entrants=entrants)
 
 

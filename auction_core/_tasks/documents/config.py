@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from pydantic import Field
+from pydantic import Field, PositiveFloat
 
 from auction_core._api.plugin import Group
 from auction_core._config.schema import Tokenized
@@ -22,8 +22,9 @@ class BlendOptions(ResponseOptions):
     """Labels are classes even if they are numbers. Two classes are always binomial."""
     classifier: Group | None = None
     """A classifier in `features` to use alone, with no auction."""
-    ridge: float = Field(default=4.0, gt=0)
-    """The final fit's penalty on the terms that are not a classifier's scores."""
+    ridge: PositiveFloat | Literal["auto"] = 4.0
+    """The final fit's penalty on the terms that are not a classifier's scores. With `auto`, each
+    term gets the one that makes the training rows likeliest."""
 
 
 class DocumentConfig(Tokenized, RowConfig):
