@@ -83,7 +83,7 @@ def _effect(weights: np.ndarray, labels: Sequence[Any]) -> str:
         return ""
     if weights.size == 1:
         return f"{weights[0, 0]:+.4g}"
-    centred = weights[0] - np.median(weights[0])
+    centred = weights[0] - np.median(weights[0]) * (np.count_nonzero(weights) > 1)
     top = int(np.abs(centred).argmax())
     return f"{centred[top]:+.3g} {labels[top]}"
 

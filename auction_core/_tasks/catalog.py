@@ -9,6 +9,7 @@ from typing import Any
 TASKS = {
     "cloze": ("cloze", "ClozeModel"),
     "documents": ("documents", "DocumentModel"),
+    "multilabel": ("multilabel", "MultilabelModel"),
     "ratings": ("documents", "RatingModel"),
     "senses": ("senses", "SenseModel"),
     "table": ("table", "TableModel"),

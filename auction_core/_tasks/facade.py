@@ -17,6 +17,7 @@ class Facade(Generic[M]):
 
     _task: ClassVar[str]
     _preset: ClassVar[str]
+    _other_tasks: ClassVar[tuple[str, ...]] = ()
 
     def __init__(
         self,
@@ -26,20 +27,23 @@ class Facade(Generic[M]):
         settings: Mapping[str, Any] | None = None,
         plugins: Iterable[type] = (),
     ) -> None:
+        self.config, self.dictionary = config, dictionary
+        self.settings, self.plugins = settings, plugins
         config = self._preset if config is None else config
         self._auction = Auction(config, dictionary=dictionary, settings=settings, plugins=plugins)
         self._model: M | None = None
-        if (task := self._auction._plan.config.task) != self._task:
+        if (task := self._auction._plan.config.task) not in (self._task, *self._other_tasks):
             raise ConfigError(f"{type(self).__name__} needs the task {self._task}, not {task}")
 
     @classmethod
     def load(cls, path: PathLike, *, plugins: Iterable[type] = ()) -> Self:
         """Read a model that `save` or `auction fit` wrote."""
         model = Model.load(path, plugins=plugins)
-        if (task := model._record.config["task"]) != cls._task:
+        if (task := model._record.config["task"]) not in (cls._task, *cls._other_tasks):
             raise DataError(f"{path} is a {task} model, not a {cls._task} model.")
         loaded = cls.__new__(cls)
-        loaded._model = cast(M, model)
+        loaded._model, loaded.config, loaded.plugins = cast(M, model), model._record.config, plugins
+        loaded.dictionary = loaded.settings = None
         return loaded
 
     @property

@@ -1,7 +1,7 @@
 """What `evaluate` returns."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from auction_core._api.errors import ConfigError
@@ -21,7 +21,7 @@ class Scores(dict[str, float]):
         overall: Mapping[str, float],
         *,
         labels: Mapping[Any, Mapping[str, float]] | None = None,
-        errors: Mapping[str, Sequence[Any]] | None = None,
+        errors: Mapping[str, Any] | None = None,
     ) -> None:
         self._labels, self._errors = labels or {}, errors
         self._overall = dict(overall)
@@ -51,13 +51,16 @@ class Scores(dict[str, float]):
 
         return pd.DataFrame(self._mistakes())
 
-    def _mistakes(self) -> Mapping[str, Sequence[Any]]:
+    def _with(self, more: Mapping[str, float]) -> "Scores":
+        return Scores({**self._overall, **more}, labels=self._labels, errors=self._errors)
+
+    def _mistakes(self) -> Mapping[str, Any]:
         if self._errors is None:
             raise ConfigError("this kind of model has no list of mistakes")
         return self._errors
 
 
-def rates(right: int, predicted: int, given: int) -> dict[str, float]:
+def rates(right: float, predicted: float, given: float) -> dict[str, float]:
     """Precision, recall and F1 from counts. With nothing to divide by, a rate is 0."""
     return {
         "precision": right / max(predicted, 1),

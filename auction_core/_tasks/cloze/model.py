@@ -20,6 +20,7 @@ from auction_core._tasks.cloze.config import ClozeConfig
 from auction_core._tasks.rows.readers import MarkedRows
 from auction_core._tasks.rows.text_model import TextModel, check_count
 from auction_core._tasks.rows.texts import LABEL
+from auction_core._tasks.scores import Scores
 
 _SCORED_TOKENS = 10_000
 _BATCH = 250
@@ -52,12 +53,12 @@ class ClozeModel(TextModel):
             options = options.model_copy(update={"format": "text"})
         return super()._load(data, options)
 
-    def _evaluate(self, data: Any, options: GridOptions) -> dict[str, float]:
+    def _evaluate(self, data: Any, options: GridOptions) -> Scores:
         """Each occurrence of a choice is blanked in turn. `next_top1` and `next_top5` score
         `suggest` at up to 10,000 evenly spaced tokens."""
         lines = blanks.token_lines(data, options, self._record.tokenizer)
         scores = super()._evaluate(self._examples(lines), self._read_options())
-        return scores | self._suggestion_scores(lines)
+        return scores._with(self._suggestion_scores(lines))
 
     def _assess(self, data: Any, options: GridOptions) -> Assessment:
         lines = blanks.token_lines(data, options, self._record.tokenizer)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from typing import TypeVar
 
 from pydantic import BaseModel
 
@@ -10,12 +11,14 @@ from auction_core._config.plan import Plan
 from auction_core._fitting.scorer import Scorer
 from auction_core._tasks.documents.config import DocumentConfig
 
+C = TypeVar("C", bound=DocumentConfig)
+
 
 def classifiers_of(plan: Plan[DocumentConfig]) -> list[str]:
     return [name for name, item in plan.featurizers.items() if isinstance(item, Scorer)]
 
 
-def trimmed(plan: Plan[DocumentConfig]) -> Plan[DocumentConfig]:
+def trimmed(plan: Plan[C]) -> Plan[C]:
     """The plan without the classifiers that nothing names, so that a config can hold spare ones.
 
     With `model.classifier`, that one is locked, and only the groups that it needs are made. A
@@ -35,9 +38,18 @@ def trimmed(plan: Plan[DocumentConfig]) -> Plan[DocumentConfig]:
         if name in wanted:
             wanted.update(_strings([featurizer]))
     featurizers = {name: item for name, item in plan.featurizers.items() if name in wanted}
-    for name in set(classifiers_of(plan)).intersection(config.auction.locked):
-        featurizers[name] = featurizers[name].model_copy(update={"forward": False})
-    return replace(plan, config=config, featurizers=featurizers, entrants=entrants)
+    plan = replace(plan, config=config, featurizers=featurizers, entrants=entrants)
+    return _set_forward(plan, set(classifiers_of(plan)) & set(config.auction.locked), False)
+
+
+def going_forward(plan: Plan[C]) -> Plan[C]:
+    """The plan with every classifier a learned candidate, which can serve any response."""
+    return _set_forward(plan, classifiers_of(plan), True)
+
+
+def _set_forward(plan: Plan[C], names: Iterable[str], forward: bool) -> Plan[C]:
+    changed = {n: plan.featurizers[n].model_copy(update={"forward": forward}) for n in names}
+    return replace(plan, featurizers=plan.featurizers | changed)
 
 
 def _strings(values: Iterable[object]) -> Iterator[str]:

@@ -51,7 +51,7 @@ def compare_classifiers(
         if not isinstance(held, Columns):
             reading = {key: value for key, value in settings.items() if key == "data.encoding"}
             held = cast(Any, model)._load(held, model._read_options(reading))
-        results[name or "auction"] = model.evaluate(held) | {"seconds": seconds}
+        results[name or "auction"] = model.evaluate(held).overall | {"seconds": seconds}
     return results
 
 

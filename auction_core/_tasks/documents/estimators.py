@@ -1,12 +1,18 @@
 """The Python classes for labelled texts."""
 
+import math
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Set
 from typing import Any, Self, TypeVar
 
 import numpy as np
+from scipy import sparse
+from sklearn.base import BaseEstimator
+from sklearn.utils import ClassifierTags, RegressorTags, Tags
 
-from auction_core._api.errors import DataError
+from auction_core._api.errors import ConfigError, DataError
+from auction_core._api.view import unknown
+from auction_core._tasks.scores import Scores
 from auction_core._formats.opening import PathLike
 from auction_core._formats.problems import quote
 from auction_core._tasks.documents.model import DocumentModel, RatingModel
@@ -17,16 +23,46 @@ from auction_core._tasks.rows.text_model import TextModel
 from auction_core._tasks.rows.texts import LABEL, TEXT
 
 M = TypeVar("M", bound=TextModel)
+_SETTING = "settings__"
 
 
-class _OfTexts(Facade[M]):
+class _OfTexts(Facade[M], BaseEstimator):
     def predict(self, data: Any) -> np.ndarray:
         """A prediction for each of a sequence of texts, or for each row of a table or a file."""
         return self.model.predict(_many(data))
 
-    def explain(self, row: str | Mapping[str, Any], *, count: int | None = 10) -> Explanation:
-        """The words and the terms behind the prediction for a text, or for one row by column."""
-        return self.model.explain(row, count=count)
+    def explain(
+        self, row: str | Mapping[str, Any], *, count: int | None = 10, label: Any = None
+    ) -> Explanation:
+        """The words and the terms behind the prediction for a text, or for one row by column.
+
+        With `label`, they are those for and against that label, predicted or not.
+        """
+        return self.model.explain(row, count=count, label=label)
+
+    def set_params(self, **params: Any) -> Self:
+        """As in scikit-learn. `settings__KEY` sets one dotted key, and keeps the others."""
+        single = {k.removeprefix(_SETTING): v for k, v in params.items() if k.startswith(_SETTING)}
+        known = self.get_params(deep=False)
+        chosen = known | {k: v for k, v in params.items() if not k.startswith(_SETTING)}
+        if strays := sorted(chosen.keys() - known.keys()):
+            raise ConfigError(unknown("parameter", strays[0], [*known, f"{_SETTING}KEY"]))
+        if single:
+            chosen["settings"] = {**(chosen["settings"] or {}), **single}
+        vars(self).update(vars(type(self)(**chosen)), _model=self._model)
+        return self
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return self._model is not None
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.string, tags.input_tags.two_d_array = True, False
+        return tags
+
+    def _repr_mimebundle_(self, **_: Any) -> dict[str, str]:
+        card = self._repr_html_()
+        return {"text/plain": repr(self)} | ({"text/html": card} if card else {})
 
 
 class Labelled(_OfTexts[M]):
@@ -40,10 +76,28 @@ class Labelled(_OfTexts[M]):
         target = getattr(options, "target", None) or LABEL
         return self._fit(_with_labels(data, labels, target, _named), checkpoint)
 
-    def evaluate(self, data: Any, labels: Iterable[Any] | None = None) -> dict[str, float]:
+    def evaluate(self, data: Any, labels: Iterable[Any] | None = None) -> Scores:
         """The scores that `auction evaluate --json` prints. The arguments are those of `fit`."""
         target = self.model._schema.target
         return self.model.evaluate(_with_labels(data, labels, target, self.model._rows.named))
+
+    def score(self, data: Any, labels: Iterable[Any] | None = None) -> float:
+        """What scikit-learn's searches compare: accuracy, R², or for several labels micro-F1."""
+        scores = self.evaluate(data, labels)
+        return next((scores[k] for k in ("micro_f1", "accuracy", "r2") if k in scores), math.nan)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = True
+        if (task := self._config_task) == "ratings":
+            tags.estimator_type, tags.regressor_tags = "regressor", RegressorTags()
+        elif task != "multilabel":  # Searches stratify for a classifier, and cannot on sets.
+            tags.estimator_type, tags.classifier_tags = "classifier", ClassifierTags()
+        return tags
+
+    @property
+    def _config_task(self) -> str:
+        return self._model._record.config["task"] if self._model else self._auction._plan.config.task
 
 
 class Classifying(_OfTexts[M]):
@@ -53,6 +107,13 @@ class Classifying(_OfTexts[M]):
     def labels(self) -> tuple[Any, ...]:
         """The classes, in the order of `predict_proba`'s columns."""
         return self.model.labels
+
+    @property
+    def classes_(self) -> np.ndarray:
+        """`labels`, as scikit-learn has them."""
+        if self._model is None:
+            raise AttributeError(f"this {type(self).__name__} is not fitted yet; call fit first")
+        return np.array(self.labels, object if isinstance(self.labels[-1], str) else None)
 
     def predict_proba(self, data: Any) -> np.ndarray:
         """The probability of each of `labels`, shape (n, classes)."""
@@ -64,9 +125,13 @@ class Classifying(_OfTexts[M]):
 
 
 class DocumentClassifier(Labelled[DocumentModel], Classifying[DocumentModel]):
-    """Gives each text a label. The arguments are those of `Auction`."""
+    """Gives each text a label, or with the config `multilabel` a list of them.
+
+    The arguments are those of `Auction`.
+    """
 
     _task = _preset = "documents"
+    _other_tasks = ("multilabel",)
 
 
 class DocumentRegressor(Labelled[RatingModel]):
@@ -78,7 +143,25 @@ class DocumentRegressor(Labelled[RatingModel]):
 def _many(data: Any) -> Any:
     if isinstance(data, str) and data != "-" and not os.path.lexists(data):
         raise DataError(f"there is no file {quote(data)}; if it is a text, put it in a list")
-    return data
+    return _plain(data)
+
+
+def _plain(data: Any) -> Any:
+    """An earlier step of a Pipeline may hand on its texts as a matrix of one column."""
+    matrix = isinstance(data, np.ndarray) and data.ndim == 2
+    if sparse.issparse(data) or (matrix and data.dtype.kind in "biuf"):
+        raise DataError("expected texts, not a matrix of numbers; for that, use AuctionClassifier")
+    return data[:, 0] if matrix and data.shape[1] == 1 else data
+
+
+def _column(labels: Any) -> Any:
+    if sparse.issparse(labels) or (getattr(labels, "ndim", 1) == 2 and labels.shape[1] > 1):
+        raise DataError("expected a label or a list of labels for each text, not a matrix")
+    if getattr(labels, "ndim", 1) == 2:
+        return np.asarray(labels)[:, 0]
+    if any(isinstance(item, Set) for item in (labels := sized(labels))):
+        return [list(item) if isinstance(item, Set) else item for item in labels]
+    return labels
 
 
 def _named(values: Any) -> dict[str, Any]:
@@ -95,7 +178,7 @@ def _with_labels(
     if hasattr(data, "columns"):
         data = {name: data[name] for name in data.columns}
     elif not is_table(data):
-        data = named(data)
+        data = named(_plain(data))
     elif not isinstance(data, Mapping):
         raise DataError("a file holds its own labels; with labels, give a sequence of texts")
-    return {**data, target: sized(labels)}
+    return {**data, target: _column(labels)}

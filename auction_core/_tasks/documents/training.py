@@ -16,7 +16,8 @@ from auction_core._formats.problems import quote_all
 from auction_core._model.preparation import Tokens
 from auction_core._model.record import Record
 from auction_core._tasks.documents.classifiers import trimmed
-from auction_core._tasks.documents.config import DocumentConfig
+from auction_core._tasks.documents.config import DocumentConfig, DocumentData
+from auction_core._config.plan import Plan
 from auction_core._tasks.rows import inputs, texts
 from auction_core._tasks.rows.assessment import profiled
 from auction_core._tasks.rows.inputs import Training
@@ -27,9 +28,8 @@ def train(data: Any, selector: Selector[DocumentConfig]) -> Record:
     options = selector.plan.config.data
     columns = inputs.load(data, options)
     training = inputs.read_training(columns, texts.LABEL, options, selector.plan.family)
-    shown = {k: v for k, v in training.columns.items() if k not in training.hidden}
-    names = texts.text_columns(shown, options.text)
-    record, values = fit_texts(training, selector, split=names)[0], training.response.values
+    record = fit_texts(training, selector, split=texts_of(training, options))[0]
+    values = training.response.values
     return record if record.labels else record.clipped([values.min(), values.max()])
 
 
@@ -47,15 +47,31 @@ def fit_texts(
     """
     selector.plan = trimmed(selector.plan)
     config, response = selector.plan.config, training.response
-    columns = texts.tokenized(training.columns, split, selector.plan.tokenizer)
-    if split and not any(any(columns[name]) for name in split):
-        raise DataError(f"there is nothing to learn: every text in {quote_all(split)} is empty")
-    table = Table(columns, hidden=training.hidden)
+    table = table_of(training, selector.plan, split)
     proceeds = selector.select(Dataset(table, training.family, response, dtype))
     shift = config.model.classifier is None or not response.labels
     blend = Blend(ridge=config.model.ridge, shift=shift, locked=config.auction.locked)
-    record = selector.finish(proceeds, blend)
-    used = {*columns_used(record.features), *needed}
-    record = replace(record, schema=schema_of(training, used, config.data.weight, split))
-    record = profiled(record, response, proceeds.fit.evaluator)
-    return record.on_raw_columns(dict.fromkeys(split, Tokens(tokenizer=record.tokenizer))), proceeds
+    record = profiled(selector.finish(proceeds, blend), response, proceeds.fit.evaluator)
+    return reading_texts(record, training, split, needed), proceeds
+
+
+def texts_of(training: Training, options: DocumentData) -> list[str]:
+    """The columns that hold text."""
+    shown = {k: v for k, v in training.columns.items() if k not in training.hidden}
+    return texts.text_columns(shown, options.text)
+
+
+def table_of(training: Training, plan: Plan[Any], split: Collection[str]) -> Table:
+    columns = texts.tokenized(training.columns, split, plan.tokenizer)
+    if split and not any(any(columns[name]) for name in split):
+        raise DataError(f"there is nothing to learn: every text in {quote_all(split)} is empty")
+    return Table(columns, hidden=training.hidden)
+
+
+def reading_texts(
+    record: Record, training: Training, split: Collection[str], needed: Collection[str] = ()
+) -> Record:
+    """The record of a fit to tokens, made to read later data as it comes."""
+    used, weight = {*columns_used(record.features), *needed}, record.config["data"].get("weight")
+    record = replace(record, schema=schema_of(training, used, weight, split))
+    return record.on_raw_columns(dict.fromkeys(split, Tokens(tokenizer=record.tokenizer)))

@@ -65,7 +65,7 @@ def _of_terms(
 
 def _added(block: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """Centred over the rows, and over the classes, since a softmax ignores their mean."""
-    if weights.shape[1] > 1:
+    if np.count_nonzero(weights.any(axis=0)) > 1:
         weights = weights - weights.mean(axis=1, keepdims=True)
     added = block @ weights
     return added - added.mean(axis=0)

@@ -1,9 +1,9 @@
 """The words and the terms behind one prediction."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -18,6 +18,7 @@ from auction_core._model.record import Record
 
 _TOKEN_BUDGET = 3_000_000
 _FEWEST_WORDS = 20
+SHOWN_WORDS, _SHOWN_TERMS = 5, 3
 
 
 @dataclass(frozen=True)
@@ -31,28 +32,48 @@ class Explanation:
     prediction: Any
     probability: float | None
     rival: Any
-    """The second likeliest label. Like `probability`, it is None for a number."""
+    """The second likeliest label. Like `probability`, it is None for a number. It is None too
+    where a text may have several labels, since each is then weighed against its own absence."""
     words: list[tuple[str, float]]
     """What would be lost if every occurrence of the word were blanked out."""
     terms: list[tuple[str, float]]
     """What each term of the model adds. These and the intercept sum to the whole."""
 
 
-def explain(record: Record, predictor: Predictor, row: Table, count: int | None) -> Explanation:
-    """`row` is a Table of one row."""
+class Contest(NamedTuple):
+    """What is to be explained. `contrast` weighs the scores."""
+
+    prediction: Any
+    probability: float | None
+    rival: Any
+    contrast: np.ndarray
+
+
+def contest_of(predicted: np.ndarray, labels: Sequence[Any], label: int | None) -> Contest:
+    """A number, or a class against the likeliest of the others. By default, the likeliest class."""
+    if not labels:
+        return Contest(float(predicted), None, None, np.ones(1))
+    ranks = np.argsort(-predicted, kind="stable").tolist()
+    best = ranks[0] if label is None else label
+    second, contrast = ranks[ranks[0] == best], np.zeros(len(labels))
+    contrast[best], contrast[second] = 1, -1
+    # The one score of two classes is the second's.
+    contrast = contrast[len(labels) == 2 :]
+    return Contest(labels[best], float(predicted[best]), labels[second], contrast)
+
+
+def explain(
+    record: Record,
+    predictor: Predictor,
+    row: Table,
+    count: int | None,
+    contest: Callable[[np.ndarray], Contest],
+) -> Explanation:
+    """`row` is a Table of one row, and `contest` is given its prediction."""
     row = _tokenized(row, predictor.recipe)
     scores = predictor.sums(row)
     predicted = record.family.predict(predictor.bounded(scores))[0]
-    if record.labels:
-        chances = predicted
-        best, second = np.argsort(-chances, kind="stable")[:2]
-        contrast = np.zeros(len(chances))
-        contrast[best], contrast[second] = 1, -1
-        contrast = contrast[-scores.shape[1] :]  # The one score of two classes is the second's.
-        prediction, rival = record.labels[best], record.labels[second]
-        probability = float(chances[best])
-    else:
-        contrast, prediction, probability, rival = np.ones(1), float(predicted), None, None
+    prediction, probability, rival, contrast = contest(predicted)
     words: list[tuple[str, float]] = []
     for name in row.names:
         if isinstance(row[name][0], list) and (blanked := _words(row[name][0])):
@@ -62,13 +83,32 @@ def explain(record: Record, predictor: Predictor, row: Table, count: int | None)
     return Explanation(prediction, probability, rival, _ranked(words, count), terms)
 
 
+def as_columns(explanations: Sequence[Explanation]) -> dict[str, list[Any]]:
+    """What `auction explain` appends to the data."""
+    columns = {
+        name: [getattr(item, name) for item in explanations]
+        for name in ("prediction", "probability", "rival")
+        if any(getattr(item, name) is not None for item in explanations)
+    }
+    for part, count in (("word", SHOWN_WORDS), ("term", _SHOWN_TERMS)):
+        ranked = [getattr(item, f"{part}s") for item in explanations]
+        for rank in range(count):
+            pairs = [own[rank] if rank < len(own) else (None, None) for own in ranked]
+            columns[f"{part}_{rank + 1}"] = [name for name, _ in pairs]
+            columns[f"{part}_effect_{rank + 1}"] = [size and round(size, 3) for _, size in pairs]
+    return columns
+
+
+def text_columns(recipe: Feature) -> dict[str, Feature]:
+    """The columns that a model splits into tokens, each with the step that does it."""
+    steps = (step for step in in_order([recipe]) if isinstance(step.transform, Tokens))
+    return {columns_used([step]).pop(): step for step in steps}
+
+
 def _tokenized(row: Table, recipe: Feature) -> Table:
     """The row with its texts split as the model splits them, so that words can be blanked."""
     columns, evaluator = {name: row[name] for name in row.names}, Evaluator(row)
-    for step in in_order([recipe]):
-        if isinstance(step.transform, Tokens):
-            columns[columns_used([step]).pop()] = evaluator.rows(step)
-    return Table(columns)
+    return Table(columns | {n: evaluator.rows(step) for n, step in text_columns(recipe).items()})
 
 
 def _words(tokens: Sequence[str]) -> list[str]:

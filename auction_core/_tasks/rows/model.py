@@ -17,10 +17,11 @@ from auction_core._formats.tables.writing import check_room, write_table
 from auction_core._model.parts import Schema
 from auction_core._report.contents import Assessment
 from auction_core._tasks.model import Model
-from auction_core._tasks.rows import assessment, inputs, roles
+from auction_core._tasks.rows import assessment, inputs, mistakes, roles
 from auction_core._tasks.rows.readers import Rows
 from auction_core._tasks.rows.response import coded
 from auction_core._tasks.rows.schema import warn_of_empty
+from auction_core._tasks.scores import Scores
 
 
 class RowModel(Model):
@@ -128,9 +129,19 @@ class RowModel(Model):
         roles.check_values(columns, rows, self._record.family, truth)
         return rows, truth
 
-    def _evaluate(self, data: Any, options: GridOptions) -> dict[str, float]:
+    def _evaluate(self, data: Any, options: GridOptions) -> Scores:
         rows, truth = self._labelled(columns := self._load(data, options))
-        return self._record.family.metrics(self._scores(columns)[rows], truth)
+        family, scores = self._record.family, self._scores(columns)[rows]
+        overall, labels = family.metrics(scores, truth), None
+        if truth.events is not None:  # A censored time is neither right nor wrong.
+            return Scores(overall)
+        made = assessment.predicted(family, scores, truth)
+        if self.labels:
+            labels, wrong, found = mistakes.of_classes(made, truth, columns[truth.name][rows])
+        else:
+            wrong, found = mistakes.of_numbers(made, truth)
+        errors = mistakes.in_context(found, self._rows, columns, rows[wrong])
+        return Scores(overall, labels=labels, errors=errors)
 
     def _assess(self, data: Any, options: GridOptions) -> Assessment:
         rows, truth = self._labelled(columns := self._load(data, options))

@@ -18,7 +18,7 @@ from auction_core._formats.options import GridOptions
 from auction_core._formats.problems import quote, quote_all
 from auction_core._formats.source import DataFile
 from auction_core._formats.tables.cells import as_text, is_missing
-from auction_core._formats.tables.grid import Grid, object_array
+from auction_core._formats.tables.grid import Grid, name_key, object_array
 from auction_core._formats.tables.learnt import Reading, respellings
 from auction_core._formats.tables.reading import (
     Columns,
@@ -30,8 +30,8 @@ from auction_core._formats.tables.reading import (
 )
 from auction_core._model.parts import Schema
 from auction_core._tasks.rows.labels import take_single_labels
-from auction_core._tasks.rows.marks import Mark, marked
 from auction_core._tasks.rows.schema import warn_of_empty, warn_of_outliers, warn_of_unseen
+from auction_core._tasks.rows.marks import INDEX, TOKENS, Mark, marked
 from auction_core._tasks.rows.texts import TEXT
 
 _ROW = "<row>"
@@ -74,6 +74,17 @@ class Rows:
                 "frame or a dict of columns"
             )
         return {name: sized(values)}
+
+    def shown(self, columns: Columns, rows: np.ndarray) -> dict[str, np.ndarray]:
+        """Some rows as a person would want to see them."""
+        picked = ((name, cells[rows]) for name, cells in columns.grid.cells.items())
+        return {n: cells.astype(object) if cells.dtype.kind == "T" else cells for n, cells in picked}
+
+    def passages(self, columns: Columns, texts: Sequence[str]) -> list[str]:
+        """The text of each row, from its columns `texts` or else from `text`."""
+        texts = texts or [find_column(columns, TEXT, source=columns.grid.problems.name)]
+        parts = zip(*(columns[name].tolist() for name in texts), strict=True)
+        return ["\n\n".join(filter(None, map(_as_prose, own))) for own in parts]
 
     def truth(self, columns: Columns) -> np.ndarray:
         """The response, with each label spelt as it was in training."""
@@ -139,6 +150,10 @@ class Rows:
         return columns
 
 
+def _as_prose(text: Any) -> str:
+    return " ".join(map(as_text, text)) if isinstance(text, list) else as_text(text)
+
+
 @dataclass(frozen=True)
 class MarkedRows(Rows):
     """Its data has `tokens` and `index`, or texts that each have one mark."""
@@ -158,3 +173,18 @@ class MarkedRows(Rows):
 
     def named(self, values: Any) -> dict[str, Any]:
         return {TEXT: sized(values)}
+
+    def shown(self, columns: Columns, rows: np.ndarray) -> dict[str, np.ndarray]:
+        cells = super().shown(columns, rows)
+        others = {n: own for n, own in cells.items() if name_key(n) not in (TEXT, TOKENS, INDEX)}
+        return {TEXT: object_array(self.passages(columns, ()))[rows], **others}
+
+    def passages(self, columns: Columns, texts: Sequence[str]) -> list[str]:
+        """Each text as it was given, or else its tokens with the mark put in."""
+        if not {TOKENS, INDEX} <= set(map(name_key, columns)):
+            return super().passages(columns, ())
+        found = marked(columns, self.mark, self.tokenizer)
+        return [
+            " ".join([*tokens[:at], f"[[{tokens[at]}]]" if tokens[at] else "___", *tokens[at + 1 :]])
+            for tokens, at in zip(found[TOKENS], found[INDEX].astype(int), strict=True)
+        ]

@@ -1,0 +1,1 @@
+"""Texts that each have any number of labels."""

@@ -1,0 +1,72 @@
+"""The set of labels in each cell of the response."""
+
+import ast
+import re
+import warnings
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from auction_core._api.errors import AuctionWarning
+from auction_core._formats.problems import quote
+from auction_core._formats.tables.cells import as_text
+from auction_core._formats.tables.reading import Columns
+
+_PRINTED_LIST = re.compile(r"""\[\s*(['"\d].*)?\]""", re.DOTALL)
+_JOINTS = "#|;,"
+
+
+def sets_of(columns: Columns, target: str, separator: str) -> list[tuple[Any, ...]]:
+    """Each row's labels, in order. An empty cell has none."""
+    problems, sets = columns.grid.problems, []
+    for line, cell in zip(columns.grid.lines, columns[target].tolist(), strict=True):
+        items = _items(cell, separator)
+        if items is None or not all(isinstance(item, str | int | float) for item in items):
+            problems.add(line, f"{quote(cell)} in {quote(target)} is not a list of labels")
+            continue
+        labels = (item if type(item) is int else as_text(item).strip() for item in items)
+        sets.append(in_order(label for label in labels if label != ""))
+    problems.raise_any()
+    return sets
+
+
+def in_order(labels: Iterable[Any]) -> tuple[Any, ...]:
+    """Each label once, where 1 and "1" are the same, with any numbers first."""
+    distinct = {str(label): label for label in labels}.values()
+    return tuple(sorted(distinct, key=lambda label: (isinstance(label, str), label)))
+
+
+def membership(sets: Sequence[tuple[Any, ...]], labels: Sequence[Any]) -> np.ndarray:
+    """Whether each row has each of the labels, shape (n, K)."""
+    columns = {str(label): at for at, label in enumerate(labels)}
+    given = np.zeros((len(sets), len(labels)), bool)
+    for row, own in enumerate(sets):
+        given[row, [columns[str(label)] for label in own]] = True
+    return given
+
+
+def warn_of_other_separator(labels: Sequence[Any], source: str) -> None:
+    """doccano's CSV has food#music, which would pass for one label."""
+    known = set(map(str, labels))
+    for joint in _JOINTS:
+        for label in sorted(known):
+            if joint in label and known >= {part.strip() for part in label.split(joint)}:
+                advice = f"if it is several, --set 'data.separator=\"{joint}\"'"
+                message = f"{source}: {quote(label)} is taken for one label; {advice}"
+                warnings.warn(message, AuctionWarning, stacklevel=2)
+                return
+
+
+def _items(cell: Any, separator: str) -> list[Any] | None:
+    """pandas and JSON write a list into a flat file as they print it."""
+    if isinstance(cell, list):
+        return [item.item() if isinstance(item, np.generic) else item for item in cell]
+    if not _PRINTED_LIST.fullmatch(text := as_text(cell)):
+        return text.split(separator)
+    if re.search(r"""['"]\s+['"]""", text):  # numpy prints no commas, and Python would join these.
+        return None
+    try:
+        return list(ast.literal_eval(text))
+    except (ValueError, SyntaxError, MemoryError, RecursionError):
+        return None
