@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Generic
+from typing import Generic, NamedTuple
 
 import numpy as np
 
@@ -37,6 +37,10 @@ from auction_core._model.record import Record
 from auction_core._model.summary import accepted_in
 
 _log = logging.getLogger("auction")
+FELL_BACK = (
+    "no candidate passed its test, as happens with too little data, so this is an untested "
+    "model of the groups in auction.fallback, and nothing is promised of it"
+)
 
 
 class Supervised(Featurizer):
@@ -46,6 +50,13 @@ class Supervised(Featurizer):
         self, name: str, view: View, evaluator: Evaluator, data: Dataset
     ) -> Iterable[Feature]:
         raise NotImplementedError
+
+
+class Stock(NamedTuple):
+    """The Features that several auctions on one Table share. The first of them makes the groups."""
+
+    evaluator: Evaluator
+    groups: dict[str, tuple[Feature, ...]]
 
 
 @dataclass(frozen=True)
@@ -89,10 +100,11 @@ class Selector(Generic[T]):
     def rescue(self) -> Rescue:
         return Rescue(self.checkpoint)
 
-    def select(self, data: Dataset) -> Proceeds:
+    def select(self, data: Dataset, stock: Stock | None = None) -> Proceeds:
+        """With a `stock`, the auction is one of several, and the caller says how they went."""
         rules = self.plan.config.auction
         data.check_memory(rules.sample)
-        evaluator, groups = Evaluator(data.table), dict[str, tuple[Feature, ...]]()
+        evaluator, groups = stock or Stock(Evaluator(data.table), {})
         fit = Fit(evaluator, data.family, data.sample(), rules, data.dtype)
 
         def view_for(name: str) -> View:
@@ -105,7 +117,8 @@ class Selector(Generic[T]):
             for name, featurizer in self.plan.featurizers.items():
                 advance(0, note=name)
                 view.rng = view_for(f"features.{name}").rng
-                groups[name] = _features(name, featurizer, view, data)
+                if name not in groups:
+                    groups[name] = _features(name, featurizer, view, data)
                 advance()
         view.state.clear()
         course_for = partial(Course, fit=fit, response=data.response, seed=rules.seed)
@@ -139,7 +152,8 @@ class Selector(Generic[T]):
         warn_of_unmet_conditions(fit, data.response)
         if rules.fallback and not fit.terms:
             _fall_back(fit, [item for name in rules.fallback for item in groups[name]], course_for)
-        _report(stopped, fit, run.ledger, locked=bool(rules.locked))
+        if stock is None:
+            _report(stopped, fit, run.ledger, locked=bool(rules.locked))
         return Proceeds(data, fit, groups, run.ledger, stopped)
 
     def finish(self, proceeds: Proceeds, usual: FinalFit) -> Record:
@@ -182,12 +196,7 @@ def _fall_back(
     fit: Fit, features: Sequence[Feature], course_for: Callable[[Feature], Course]
 ) -> None:
     """Lock the learned candidates among the features, and a ridge on all the others."""
-    warnings.warn(
-        "no candidate passed its test, as happens with too little data, so this is an untested "
-        "model of the groups in auction.fallback, and nothing is promised of it",
-        AuctionWarning,
-        stacklevel=2,
-    )
+    warnings.warn(FELL_BACK, AuctionWarning, stacklevel=2)
     plain = [feature for feature in features if not feature.uses_fit]
     pooled = [Ridge().of(*plain)] if plain else []
     _lock(fit, [*pooled, *(feature for feature in features if feature.uses_fit)], course_for)

@@ -57,8 +57,7 @@ class Series:
                 purse -= (advanced := purse / (len(responses) - done))
                 changes = {"alpha": advanced, "payout": _KEPT * payout, "fallback": ()}
                 own = Selector(_with_rules(plan, changes))
-                with own.rescue:
-                    proceeds = own.select(data, self.stock)
+                proceeds = own.select(data, self.stock)
                 self.stopped, self.selector.fault = proceeds.stopped, own.fault
                 selection, before = proceeds.selection(), len(self._candidates)
                 purse = self._enter(name, proceeds.ledger, purse, advanced)
@@ -71,8 +70,7 @@ class Series:
     def fall_back(self, data: Dataset) -> Selection:
         """The untested model of one response."""
         own = Selector(replace(self.selector.plan, entrants=[]))
-        with own.rescue:
-            return own.select(data, self.stock).selection()
+        return own.select(data, self.stock).selection()
 
     def _enter(self, name: str, ledger: Ledger, purse: float, advanced: float) -> float:
         """Add one auction's rounds to the whole's, and return what the purse holds after it."""

@@ -12,7 +12,6 @@ from sklearn.utils import ClassifierTags, RegressorTags, Tags
 
 from auction_core._api.errors import ConfigError, DataError
 from auction_core._api.view import unknown
-from auction_core._tasks.scores import Scores
 from auction_core._formats.opening import PathLike
 from auction_core._formats.problems import quote
 from auction_core._tasks.documents.model import DocumentModel, RatingModel
@@ -21,6 +20,7 @@ from auction_core._tasks.rows.explanation import Explanation
 from auction_core._tasks.rows.readers import is_table, sized
 from auction_core._tasks.rows.text_model import TextModel
 from auction_core._tasks.rows.texts import LABEL, TEXT
+from auction_core._tasks.scores import Scores
 
 M = TypeVar("M", bound=TextModel)
 _SETTING = "settings__"
@@ -97,7 +97,9 @@ class Labelled(_OfTexts[M]):
 
     @property
     def _config_task(self) -> str:
-        return self._model._record.config["task"] if self._model else self._auction._plan.config.task
+        return (
+            self._model._record.config["task"] if self._model else self._auction._plan.config.task
+        )
 
 
 class Classifying(_OfTexts[M]):
@@ -159,7 +161,8 @@ def _column(labels: Any) -> Any:
         raise DataError("expected a label or a list of labels for each text, not a matrix")
     if getattr(labels, "ndim", 1) == 2:
         return np.asarray(labels)[:, 0]
-    if any(isinstance(item, Set) for item in (labels := sized(labels))):
+    labels = sized(labels)
+    if any(isinstance(item, Set) for item in labels):
         return [list(item) if isinstance(item, Set) else item for item in labels]
     return labels
 

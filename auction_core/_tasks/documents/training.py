@@ -9,6 +9,7 @@ import numpy as np
 from auction_core._api.errors import DataError
 from auction_core._api.feature import columns_used
 from auction_core._api.table import Table
+from auction_core._config.plan import Plan
 from auction_core._fitting.dataset import Dataset
 from auction_core._fitting.final.blend import Blend
 from auction_core._fitting.selection import Proceeds, Selector
@@ -17,7 +18,6 @@ from auction_core._model.preparation import Tokens
 from auction_core._model.record import Record
 from auction_core._tasks.documents.classifiers import trimmed
 from auction_core._tasks.documents.config import DocumentConfig, DocumentData
-from auction_core._config.plan import Plan
 from auction_core._tasks.rows import inputs, texts
 from auction_core._tasks.rows.assessment import profiled
 from auction_core._tasks.rows.inputs import Training

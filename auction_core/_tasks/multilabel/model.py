@@ -63,7 +63,9 @@ class MultilabelModel(TextModel):
             added["prediction"] = [joint.join(map(str, own)) for own in added["prediction"]]
         write_table(columns, added, output)
 
-    def _compared(self, data: Any, options: Any) -> tuple[Columns, np.ndarray, Response, np.ndarray]:
+    def _compared(
+        self, data: Any, options: Any
+    ) -> tuple[Columns, np.ndarray, Response, np.ndarray]:
         """The table, its rows that count, their truth, and the chances of the truth's labels."""
         columns, weight = self._load(data, options), self._schema.weight
         target = find_column(columns, self._schema.target, source=columns.grid.problems.name)
@@ -76,7 +78,12 @@ class MultilabelModel(TextModel):
         labels = (*self.labels, *unseen)
         weights = inputs.weights_of(columns, weight, rows) if weight and weight in columns else None
         truth = Response(values=sets.membership(cells, labels), labels=labels, weights=weights)
-        return columns, rows, truth, np.pad(self._predicted(columns)[rows], [(0, 0), (0, len(unseen))])
+        return (
+            columns,
+            rows,
+            truth,
+            np.pad(self._predicted(columns)[rows], [(0, 0), (0, len(unseen))]),
+        )
 
     def _evaluate(self, data: Any, options: GridOptions) -> Scores:
         return self._scored(*self._compared(data, options))

@@ -52,9 +52,11 @@ def train(data: Any, selector: Selector[MultilabelConfig]) -> Record:
         if 0 < response.values[:, at].sum() < table.rows
     }
     chosen = dict(series.selections(responses))
-    if plan.config.auction.fallback and not any(own.terms for own in chosen.values()):
+    won = any(own.terms for own in chosen.values())
+    if plan.config.auction.fallback and not (won or series.cut_short):
         warnings.warn(FELL_BACK, AuctionWarning, stacklevel=2)
-        chosen = {label: series.fall_back(own) for label, own in responses.items()}
+        with warnings.catch_warnings(action="ignore", category=AuctionWarning):
+            chosen = {label: series.fall_back(own) for label, own in responses.items()}
     _report(series, chosen, response.labels)
     blend = Blend(ridge=plan.config.model.ridge, shift=True, locked=())
     fits = {label: coefficients_of(own, blend, plan.final) for label, own in chosen.items()}
@@ -113,7 +115,10 @@ def _side_by_side(
     for label, fit in fits.items():
         at = columns[label]
         intercept[at], own = fit.intercept[0], [term.feature for term in fit.terms or ()]
-        terms += [replace(t, feature=t.feature.named(f"{label}: {t.feature.name}")) for t in fit.terms or ()]
+        terms += [
+            replace(t, feature=t.feature.named(f"{label}: {t.feature.name}"))
+            for t in fit.terms or ()
+        ]
         weights += [part * each[at] for part in fit.weights]
         background += [(feature, part * each[at]) for feature, part in fit.background]
         for feature, part in [*zip(own, fit.weights, strict=True), *fit.background]:
@@ -127,6 +132,8 @@ def _report(series: Series, chosen: Mapping[str, Selection], labels: Sequence[An
     outcome = accepted_in(sum(term.expert is not None for term in terms), len(series.ledger))
     logging.getLogger("auction").info("%s for %d labels", outcome, len(labels))
     if bare := [name for name in map(str, labels) if not (name in chosen and chosen[name].terms)]:
-        cause = f"the fit stopped ({series.stopped})" if series.cut_short else "nothing passed its test"
+        cause = (
+            f"the fit stopped ({series.stopped})" if series.cut_short else "nothing passed its test"
+        )
         message = f"{cause} for {len(bare)} of {len(labels)} labels, so each has one probability"
         warnings.warn(f"{message} for all texts: {quote_all(bare)}", AuctionWarning, stacklevel=2)

@@ -62,7 +62,11 @@ def of_numbers(predicted: np.ndarray, truth: Response) -> tuple[np.ndarray, dict
     """The position of every row, the furthest off first, and what there is to say of each."""
     errors = predicted - truth.values
     order = np.argsort(-np.abs(errors), kind="stable")
-    return order, {"gold": truth.values[order], "predicted": predicted[order], "error": errors[order]}
+    return order, {
+        "gold": truth.values[order],
+        "predicted": predicted[order],
+        "error": errors[order],
+    }
 
 
 def in_context(

@@ -78,7 +78,9 @@ class Rows:
     def shown(self, columns: Columns, rows: np.ndarray) -> dict[str, np.ndarray]:
         """Some rows as a person would want to see them."""
         picked = ((name, cells[rows]) for name, cells in columns.grid.cells.items())
-        return {n: cells.astype(object) if cells.dtype.kind == "T" else cells for n, cells in picked}
+        return {
+            n: cells.astype(object) if cells.dtype.kind == "T" else cells for n, cells in picked
+        }
 
     def passages(self, columns: Columns, texts: Sequence[str]) -> list[str]:
         """The text of each row, from its columns `texts` or else from `text`."""
@@ -185,6 +187,8 @@ class MarkedRows(Rows):
             return super().passages(columns, ())
         found = marked(columns, self.mark, self.tokenizer)
         return [
-            " ".join([*tokens[:at], f"[[{tokens[at]}]]" if tokens[at] else "___", *tokens[at + 1 :]])
+            " ".join(
+                [*tokens[:at], f"[[{tokens[at]}]]" if tokens[at] else "___", *tokens[at + 1 :]]
+            )
             for tokens, at in zip(found[TOKENS], found[INDEX].astype(int), strict=True)
         ]
