@@ -93,6 +93,8 @@ class Selector(Generic[T]):
     checkpoint: Path | None = None
     stability: int = 0
     """How many more auctions a table's task is to hold, on halves of the data."""
+    stock: Stock | None = None
+    """With this, the auction is one of several, and the caller says how they went."""
     fault: PluginError | None = field(default=None, init=False)
     """What stopped the auction, if a plugin did. The task still finishes its model."""
 
@@ -100,11 +102,10 @@ class Selector(Generic[T]):
     def rescue(self) -> Rescue:
         return Rescue(self.checkpoint)
 
-    def select(self, data: Dataset, stock: Stock | None = None) -> Proceeds:
-        """With a `stock`, the auction is one of several, and the caller says how they went."""
+    def select(self, data: Dataset) -> Proceeds:
         rules = self.plan.config.auction
         data.check_memory(rules.sample)
-        evaluator, groups = stock or Stock(Evaluator(data.table), {})
+        evaluator, groups = self.stock or Stock(Evaluator(data.table), {})
         fit = Fit(evaluator, data.family, data.sample(), rules, data.dtype)
 
         def view_for(name: str) -> View:
@@ -152,7 +153,7 @@ class Selector(Generic[T]):
         warn_of_unmet_conditions(fit, data.response)
         if rules.fallback and not fit.terms:
             _fall_back(fit, [item for name in rules.fallback for item in groups[name]], course_for)
-        if stock is None:
+        if self.stock is None:
             _report(stopped, fit, run.ledger, locked=bool(rules.locked))
         return Proceeds(data, fit, groups, run.ledger, stopped)
 

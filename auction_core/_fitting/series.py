@@ -56,8 +56,9 @@ class Series:
                 advance(0, note=name)
                 purse -= (advanced := purse / (len(responses) - done))
                 changes = {"alpha": advanced, "payout": _KEPT * payout, "fallback": ()}
-                own = Selector(_with_rules(plan, changes))
-                proceeds = own.select(data, self.stock)
+                own = Selector(_with_rules(plan, changes), stock=self.stock)
+                with own.rescue:
+                    proceeds = own.select(data)
                 self.stopped, self.selector.fault = proceeds.stopped, own.fault
                 selection, before = proceeds.selection(), len(self._candidates)
                 purse = self._enter(name, proceeds.ledger, purse, advanced)
@@ -69,8 +70,9 @@ class Series:
 
     def fall_back(self, data: Dataset) -> Selection:
         """The untested model of one response."""
-        own = Selector(replace(self.selector.plan, entrants=[]))
-        return own.select(data, self.stock).selection()
+        own = Selector(replace(self.selector.plan, entrants=[]), stock=self.stock)
+        with own.rescue:
+            return own.select(data).selection()
 
     def _enter(self, name: str, ledger: Ledger, purse: float, advanced: float) -> float:
         """Add one auction's rounds to the whole's, and return what the purse holds after it."""

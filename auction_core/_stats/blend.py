@@ -31,6 +31,7 @@ def fit_blend(
     *,
     ridge: float | np.ndarray,
     shift: bool = True,
+    usual: float | None = None,
     start: Blend | None = None,
 ) -> Blend:
     """Fit `y` (n, K) on opinions (n, K) and on blocks of columns.
@@ -40,12 +41,13 @@ def fit_blend(
         loss + sum_s (a_s - 1/m)^2 / 2 + ridge |weights|^2 / 2 + |intercept|^2 / 2,   a_s >= 0.1/m.
 
     So a handful of rows can neither overrule nor reverse a classifier, and many rows decide
-    freely. A number is standardised first. Without `shift`, the intercept is zero.
+    freely. A number is standardised first. Without `shift`, the intercept is zero. With the
+    `usual` score of a rare event, opinions are centred and the intercept is drawn towards that.
 
     In place of a number, `ridge` may give the group of each column. Each group then gets the
     penalty that makes the rows likeliest.
     """
-    problem = _Problem(family, y, case_weights, opinions, blocks, shift)
+    problem = _Problem(family, y, case_weights, opinions, blocks, shift, usual)
     groups = np.repeat(ridge, y.shape[1]) if isinstance(ridge, np.ndarray) else None
     problem.ridges[:] = _USUAL_RIDGE if groups is not None else ridge
     starts = [problem.prior] if start is None else [problem.prior, problem.packed(start)]
@@ -68,12 +70,15 @@ class _Problem:
         opinions: Sequence[np.ndarray],
         blocks: Sequence[Design],
         shift: bool,
+        usual: float | None,
     ) -> None:
         self._family, self._cases, self._blocks, self._shift = family, case_weights, blocks, shift
         classes, count, numeric = y.shape[1], len(opinions), family.quadratic
-        self._centre, self._unit = (y.mean() * shift, float(y.std()) or 1.0) if numeric else (0, 1)
+        self._centre = float(y.mean()) * (shift and numeric)
+        self._unit = (float(y.std()) or 1.0) if numeric else 1.0
         self._y = np.asfortranarray((y - self._centre) / self._unit)
-        self._origins = np.array([scores.mean() * (shift and numeric) for scores in opinions])
+        centred = (shift and numeric) or usual is not None
+        self._origins = np.array([scores.mean() * centred for scores in opinions])
         self._spreads = np.array([_spread(scores) for scores in opinions])
         self._opinions = [
             np.asfortranarray((scores - origin) / spread)
@@ -82,6 +87,7 @@ class _Problem:
         self._edges = np.cumsum([count, classes, *(block.width * classes for block in blocks)])
         self.prior, self._penalty = np.zeros(self._edges[-1]), np.ones(self._edges[-1])
         self.prior[:count] = 1 / max(count, 1)
+        self.prior[count : self._edges[1]] = usual or 0
         self._floor = np.where(np.arange(len(self.prior)) < count, 0.1 * self.prior, -np.inf)
         self.ridges = self._penalty[self._edges[1] :]
 
@@ -98,7 +104,7 @@ class _Problem:
     def objective(self, point: np.ndarray) -> tuple[float, np.ndarray]:
         losses, residuals = self._family.evaluate(self._scores(point), self._y)
         errors = -residuals * self._cases[:, None]
-        slopes = [[(opinion * errors).sum() for opinion in self._opinions]]
+        slopes = [np.array([(opinion * errors).sum() for opinion in self._opinions])]
         slopes += [errors.sum(axis=0) * self._shift]
         slopes += [block.sums(errors).ravel() for block in self._blocks]
         pull = self._penalty * (point - self.prior)

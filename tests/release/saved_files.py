@@ -53,6 +53,11 @@ def labelled():
     }
 
 
+def tagged():
+    cues = ["rose", "fell", "said"]
+    return {"text": texts(), "label": [[cue for cue in cues if cue in text] for text in texts()]}
+
+
 def rated():
     return {"text": texts(), "label": [len(text.split()) / 3 for text in texts()]}
 
@@ -191,6 +196,16 @@ MODELS = {
         SENTENCES,
     ),
     "1-documents-gaussian": ("documents", {"model.classifier": "gaussian"}, labelled, SENTENCES),
+    "2-multilabel": (
+        "multilabel",
+        {
+            "features.meaning": use("pooled"),
+            "features.nearest": use("nearest", group="meaning"),
+            "auction.locked": ["nearest"],
+        },
+        tagged,
+        SENTENCES,
+    ),
     "2-table-poisson": of_family("poisson", exposure="years"),
     "2-table-gamma": of_family("gamma", target="years"),
     "2-table-tweedie": of_family("tweedie", {"power": 1.3}, offset="years"),

@@ -15,6 +15,7 @@ from auction_core._stats.designs import Stored
 from featurizers.documents._margin import fit_margins
 from featurizers.documents.classifiers import Centroid, NaiveBayes, Perceptron, Regression, Svm
 from featurizers.documents.gaussian import Fisher, Gaussian
+from featurizers.documents.nearest import Nearest
 
 
 def rows(values):
@@ -84,6 +85,12 @@ def test_gaussian():
     found = scores(Gaussian, x, y, [[3]], shrinkage=0)[0]
     expected = np.log([1 / 3, 2 / 3]) + stats.norm.logpdf(3, scale=[1, 2])
     assert found == pytest.approx(expected, abs=1e-5)
+
+
+def test_nearest():
+    # The cosines are 1 and 0 to the first class's rows, and 0.6 to the second's.
+    found = margins(Nearest, [[2, 0], [0, 1], [3, 4]], [0, 0, 1], [[5, 0]], sharpness=2)
+    assert found == pytest.approx([1.2 - math.log(math.exp(2) + 1)], abs=1e-3)
 
 
 def test_naive_bayes():

@@ -5,7 +5,7 @@ model:
   ridge: auto
 
 auction:
-  fallback: [svm]  # untested, and only if there is too little data for anything to pass
+  fallback: [encoder_svm]  # untested, and only if there is too little data for anything to pass
   batch: 200
   ridge: 1
   min_bid: 1e-8
@@ -22,18 +22,20 @@ features:
   inputs:     {use: columns}
 
   # Classifiers. Each is one candidate, tested on texts that it has not seen.
+  encoder_svm: {use: svm, options: {group: encoder, forward: true}}
   svm:
     use: svm
     options:
-      group: {encoder: 1.5, words: 1, pairs: 1, characters: 1}
+      group: {encoder: 1, words: 1, pairs: 1, characters: 1}
       cost: 0.3
-      bayes: 0.5
+      bayes: 0.75
       forward: true
+  nearest:     {use: nearest, options: {group: encoder, forward: true}}
   tfidf_bayes: {use: naive_bayes, options: {group: [words, pairs], smoothing: 0.05, forward: true}}
 
 experts:
-  classifier: {use: raw, share: 12, options: {group: svm}}
-  scores:     {use: raw, share: 3, options: {group: [tfidf_bayes]}}
+  classifier: {use: raw, share: 12, options: {group: [encoder_svm, svm]}}
+  scores:     {use: raw, share: 3, options: {group: [nearest, tfidf_bayes]}}
   columns:    {use: raw, share: 2, options: {group: inputs}}
   summary:    {use: raw, options: {group: summary}}
   bends:      {use: segments, income: payouts}

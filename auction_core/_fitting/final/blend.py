@@ -25,6 +25,8 @@ class Blend(FinalFit):
     ridge: float | Literal["auto"]
     shift: bool
     locked: tuple[str, ...]
+    usual: float | None = None
+    """The log odds of an event that may be rare, before anything is known of the row."""
 
     def fit(self, selection: Selection) -> Coefficients:
         family, response = selection.family, selection.response
@@ -45,6 +47,7 @@ class Blend(FinalFit):
             [Stored(columns), Stored(layout.design.indicators)],
             ridge=layout.owners if self.ridge == "auto" else self.ridge,
             shift=self.shift,
+            usual=self.usual,
             start=_start(selection, voters, others, layout, columns.shape[1]),
         )
         weights, intercept = layout.unpack(fitted.weights[0], fitted.weights[1], fitted.intercept)

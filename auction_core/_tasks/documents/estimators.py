@@ -49,7 +49,7 @@ class _OfTexts(Facade[M], BaseEstimator):
             raise ConfigError(unknown("parameter", strays[0], [*known, f"{_SETTING}KEY"]))
         if single:
             chosen["settings"] = {**(chosen["settings"] or {}), **single}
-        vars(self).update(vars(type(self)(**chosen)), _model=self._model)
+        self.__dict__.update(vars(type(self)(**chosen)), _model=self._model)
         return self
 
     def __sklearn_is_fitted__(self) -> bool:

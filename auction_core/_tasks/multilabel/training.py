@@ -58,8 +58,10 @@ def train(data: Any, selector: Selector[MultilabelConfig]) -> Record:
         with warnings.catch_warnings(action="ignore", category=AuctionWarning):
             chosen = {label: series.fall_back(own) for label, own in responses.items()}
     _report(series, chosen, response.labels)
-    blend = Blend(ridge=plan.config.model.ridge, shift=True, locked=())
-    fits = {label: coefficients_of(own, blend, plan.final) for label, own in chosen.items()}
+    usual, fits = _usual_log_odds(response), {}
+    for label, own in chosen.items():
+        blend = Blend(ridge=plan.config.model.ridge, shift=True, locked=(), usual=usual[label])
+        fits[label] = coefficients_of(own, blend, plan.final)
     fitted, scores = _side_by_side(fits, evaluator, response)
     chances = Multilabel().predict(scores)
     family = Multilabel(
@@ -104,13 +106,18 @@ def _of_one(response: Response, at: int) -> Response:
     return replace(response, values=response.values[:, at].astype(int), labels=(False, True))
 
 
+def _usual_log_odds(response: Response) -> dict[str, float]:
+    counts = response.shares @ response.values
+    odds = (counts + 0.5) / (len(response.values) - counts + 0.5)
+    return dict(zip(map(str, response.labels), np.log(odds).tolist(), strict=True))
+
+
 def _side_by_side(
     fits: Mapping[str, Coefficients], evaluator: Evaluator, response: Response
 ) -> tuple[Coefficients, np.ndarray]:
     """One model with a score for each label, and its held-out scores of the training rows."""
     columns = {str(label): at for at, label in enumerate(response.labels)}
-    counts, each = response.shares @ response.values, np.eye(len(columns))
-    intercept = np.log((counts + 0.5) / (len(response.values) - counts + 0.5))
+    intercept, each = np.array([*_usual_log_odds(response).values()]), np.eye(len(columns))
     scores, terms, weights, background = np.zeros(response.values.shape), [], [], []
     for label, fit in fits.items():
         at = columns[label]

@@ -30,8 +30,8 @@ from auction_core._formats.tables.reading import (
 )
 from auction_core._model.parts import Schema
 from auction_core._tasks.rows.labels import take_single_labels
-from auction_core._tasks.rows.schema import warn_of_empty, warn_of_outliers, warn_of_unseen
 from auction_core._tasks.rows.marks import INDEX, TOKENS, Mark, marked
+from auction_core._tasks.rows.schema import warn_of_empty, warn_of_outliers, warn_of_unseen
 from auction_core._tasks.rows.texts import TEXT
 
 _ROW = "<row>"
