@@ -5,9 +5,11 @@ from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
+import numpy as np
 import pycrfsuite
 
 from auction_core.text import Corpus
+from featurizers.tokens.word_list import WordLists
 
 
 @cache
@@ -38,20 +40,30 @@ def _features(tokens: Sequence[str], caseless: bool) -> list[list[str]]:
 class CrfSuite:
     """Trained by L-BFGS for 100 iterations, with c1 = c2 = 0.1."""
 
-    def __init__(self, model: Path, *, caseless: bool) -> None:
+    def __init__(self, model: Path, *, caseless: bool, lists: Sequence[Path] = ()) -> None:
         self._model, self._caseless = str(model), caseless
+        self._lists = [WordLists(files=(path,))._read(path) for path in lists]
         self._tagger = pycrfsuite.Tagger()
 
     def fit(self, corpus: Corpus) -> None:
         settings = {"c1": 0.1, "c2": 0.1, "max_iterations": 100}
         trainer = pycrfsuite.Trainer(params=settings, verbose=False)
         for sentence, tags in zip(corpus, iob2(corpus), strict=True):
-            trainer.append(_features(sentence.tokens, self._caseless), tags)
+            trainer.append(self._rows(sentence.tokens), tags)
         trainer.train(self._model)
         self._tagger.open(self._model)
 
     def predict(self, corpus: Corpus) -> list[list[str]]:
-        return [self._tagger.tag(_features(item.tokens, self._caseless)) for item in corpus]
+        return [self._tagger.tag(self._rows(item.tokens)) for item in corpus]
+
+    def _rows(self, tokens: Sequence[str]) -> list[list[str]]:
+        """Word lists give the same three marks as they give to the auction."""
+        rows = _features(tokens, self._caseless)
+        for listed in self._lists:
+            marks = listed.apply(np.array(tokens, object), np.zeros(len(tokens)))
+            for at, mark in np.argwhere(marks):
+                rows[at].append(f"{listed.title}{mark}")
+        return rows
 
 
 def iob2(corpus: Corpus) -> list[list[str]]:

@@ -1,6 +1,6 @@
 """The tagging presets beside CRFsuite. Each fit runs in a process of its own, one at a time.
 
-    python benchmarks/tagging.py peers --data DATA --dictionary en.dict
+    python benchmarks/tagging.py peers --data DATA
 
 DATA holds conll2003/, conll2002/, ud-ewt/ and wikigold/. The other reports are `languages`,
 `vectors`, `ablation`, `curve`, `calibration` and `scale`.
@@ -13,7 +13,7 @@ import time
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
@@ -21,7 +21,6 @@ from typing import Any
 import numpy as np
 from crfsuite_peer import CrfSuite, iob2
 
-from auction_core import Auction
 from auction_core._tasks.tagging.scoring import span_scores
 from auction_core.text import Corpus, Tagger, read_conll
 
@@ -39,6 +38,8 @@ class Trial:
     settings: dict[str, Any] = field(default_factory=dict)
     documents: int | None = None
     """Train on so many documents, drawn at random; past their number, they are repeated."""
+    recased: bool = False
+    """Also score the first test file in lower case, and in capitals."""
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,7 @@ class Result:
     gigabytes: float
     tokens_per_second: float
     terms: str
+    won: dict[str, str]
     entities: list[tuple[float, bool]]
     """For the first test file: each predicted entity's probability, and whether it is right."""
 
@@ -67,27 +69,30 @@ def run(trial: Trial) -> Result:
 def _run_here(trial: Trial) -> Result:
     warnings.simplefilter("ignore")
     train, tests = _training_text(trial), [read_conll(path) for path in trial.tests]
+    for case in (str.lower, str.upper) if trial.recased else ():
+        tests.append(replace(tests[0], tokens=list(map(case, tests[0].tokens))))
     with tempfile.TemporaryDirectory() as folder:
-        started = time.perf_counter()
+        started = time.process_time()
         system: CrfSuite | Tagger
         if trial.system in (CRF, CRF_CASELESS):
             system = CrfSuite(Path(folder, "model"), caseless=trial.system == CRF_CASELESS)
         else:
             system = Tagger(trial.system, dictionary=trial.dictionary, settings=trial.settings)
         system.fit(train)
-        seconds = time.perf_counter() - started
+        seconds = time.process_time() - started
         gigabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9
-        scores = [_scores(test, system.predict(test)) for test in tests]
-        speed = len(tests[0].tokens) / np.median([_time(system, tests[0]) for _ in range(5)])
-    terms, entities = "", []
+        scores = [scores_of(test, system.predict(test)) for test in tests]
+        speed = len(tests[0].tokens) / np.median([_time(system, tests[0]) for _ in range(3)])
+    terms, entities, won = "", [], {}
     if isinstance(system, Tagger):
-        shown = system.model.describe()["terms"]
-        terms = f"{len(shown)} ({sum(term['columns'] for term in shown):,})"
+        shown = system.model.describe()
+        terms = f"{len(shown['terms'])} ({shown['untested']:,})"
+        won = {e["name"]: f"{e['accepted']} of {e['rounds']}" for e in shown["experts"]}
         gold = set(tests[0].spans())
         entities = [
             (chance, span in gold) for span, chance in system.model._decoder.spans(tests[0])
         ]
-    return Result(scores, len(train), seconds, gigabytes, float(speed), terms, entities)
+    return Result(scores, len(train), seconds, gigabytes, float(speed), terms, won, entities)
 
 
 def _training_text(trial: Trial) -> Corpus:
@@ -105,12 +110,12 @@ def _training_text(trial: Trial) -> Corpus:
 
 
 def _time(system: CrfSuite | Tagger, corpus: Corpus) -> float:
-    started = time.perf_counter()
+    started = time.process_time()
     system.predict(corpus)
-    return time.perf_counter() - started
+    return time.process_time() - started
 
 
-def _scores(gold: Corpus, tags: list[list[str]]) -> dict[str, float]:
+def scores_of(gold: Corpus, tags: list[list[str]]) -> dict[str, float]:
     guess = Corpus.from_sentences([sentence.tokens for sentence in gold], tags)
     if gold.scheme == "plain":
         return {"f1": float(np.mean(np.array(gold.tags) == np.array(guess.tags)))}
@@ -131,17 +136,21 @@ class Reports:
         return run(Trial(system, self.data / "conll2003/eng.train", tests, **options))
 
     def peers(self) -> Iterator[Row]:
-        scores = "F1", "Token precision", "Token recall", "wikigold F1"
-        yield "System", *scores, "Terms (columns)", "Fit, s", "Peak GB", "Tokens/s"
-        systems = [(name, name, self.dictionary) for name in (CRF, "ner", CRF_CASELESS)]
-        systems += [(name, name, self.dictionary) for name in ("ner-caseless", "ner-latent")]
-        for name, system, dictionary in (*systems, ("ner, built-in dictionary", "ner", None)):
-            result = self.conll(system, dictionary=dictionary)
+        scores = "F1", "Token precision", "Token recall", "wikigold", "Lower case", "Capitals"
+        yield "System", *scores, "Terms (untested)", "Fit, CPU s", "Peak GB", "Tokens/s"
+        for name in ("ner", "ner-caseless", "ner-latent", CRF, CRF_CASELESS):
+            result = self.conll(name, recased=True)
             shown = map(result.percent, ("f1", "token_precision", "token_recall"))
-            yield name, *shown, result.percent(test=1), result.terms, *result.cost()
+            yield (
+                name,
+                *shown,
+                *(result.percent(test=at) for at in (1, 2, 3)),
+                result.terms,
+                *result.cost(),
+            )
 
     def languages(self) -> Iterator[Row]:
-        yield "Data", "System", "Score", "Terms (columns)", "Fit, s", "Peak GB", "Tokens/s"
+        yield "Data", "System", "Score", "Terms (untested)", "Fit, CPU s", "Peak GB", "Tokens/s"
         for name, preset, dictionary, train, test in (
             ("Spanish, F1", "ner", None, "conll2002/esp.train", "conll2002/esp.testb"),
             (
@@ -165,23 +174,19 @@ class Reports:
             )
 
     def ablation(self) -> Iterator[Row]:
-        """On the development file."""
-        config: Any = Auction("ner")._plan.config
-        variants: dict[str, dict[str, Any]] = {"The preset": {}}
-        variants |= {f"Without `{name}`": {f"experts.{name}": None} for name in config.experts}
-        variants["Accepted terms only (no background)"] = {"model.background": []}
-        variants["Background only (no experts)"] = {"experts": {}}
-        offered = [e.options["group"] for e in config.experts.values() if e.use == "raw"]
-        groups = [name for group in offered for name in np.atleast_1d(group).tolist()]
-        everything = list(dict.fromkeys([*groups, *config.model.background]))
-        variants["No selection: every raw group"] = {"experts": {}, "model.background": everything}
-        yield "Variant", "Development F1", "Terms (columns)"
-        for name, settings in variants.items():
-            result = self.conll("ner", "testa", settings=settings)
-            yield name, result.percent(), result.terms
+        """On the development file, without each of the experts that are not the backbone."""
+        whole = self.conll("ner", "testa")
+        yield "Variant", "Rounds that it won", "Development F1"
+        yield "The preset", "", whole.percent()
+        for name in ("words", "around", "context", "calibration", "pca", "kernel", "interactions"):
+            if whole.won[name].startswith("0 "):
+                yield f"`{name}`", whole.won[name], "adds nothing"
+            else:
+                result = self.conll("ner", "testa", settings={f"experts.{name}": None})
+                yield f"Without `{name}`", whole.won[name], result.percent()
 
     def curve(self) -> Iterator[Row]:
-        yield "Documents", "Sentences", "ner F1", "Terms (columns)", "CRFsuite F1"
+        yield "Documents", "Sentences", "ner F1", "Terms (untested)", "CRFsuite F1"
         for documents in (20, 60, 200):
             ours, theirs = (self.conll(system, documents=documents) for system in ("ner", CRF))
             yield (
@@ -201,7 +206,7 @@ class Reports:
             yield f"{low} to {high}", f"{inside.sum():,}", *means
 
     def scale(self) -> Iterator[Row]:
-        yield "Sentences", "Terms (columns)", "Fit, s", "Peak GB"
+        yield "Sentences", "Terms (untested)", "Fit, CPU s", "Peak GB"
         for documents in (946, 9460):
             result = self.conll("ner", documents=documents)
             yield f"{result.sentences:,}", result.terms, *result.cost()[:2]

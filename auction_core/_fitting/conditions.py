@@ -51,7 +51,8 @@ def _serial(residuals: np.ndarray, units: np.ndarray) -> float:
     products = before * after
     if products.sum() <= 4 * np.linalg.norm(products):
         return 0.0
-    correlation = float(products.sum() / np.linalg.norm(before) / np.linalg.norm(after))
+    # Beside all the residuals: those at the edges of sentences are alike, but next to nothing.
+    correlation = min(float(products.mean() / np.square(residuals).mean()), 1.0)
     return correlation if correlation > _LEAST_CORRELATION else 0.0
 
 

@@ -22,7 +22,10 @@ class Prior:
     them all alike, so only their ratios are kept and `ridge` sets their geometric mean.
     """
 
-    def __init__(self, batches: Batches, groups: np.ndarray, ridge: float) -> None:
+    def __init__(
+        self, batches: Batches, groups: np.ndarray, ridge: float, trust: np.ndarray | float = 1.0
+    ) -> None:
+        """`groups` numbers each column's group, and `trust` scales each group's first variance."""
         self._groups, self._ridge, self._squares = groups, ridge, batches.mean_squares()
         self._width = batches.width
         thin = batches.indicators
@@ -30,7 +33,7 @@ class Prior:
         sizes = np.bincount(groups, np.append(self._squares, self._thin.mean(axis=1)))
         least = np.full(len(sizes), 1 / _WIDEST)
         least[groups[self._width :]] = 1
-        self._first = 1 / np.maximum(sizes, least)
+        self._first = trust / np.maximum(sizes, least)
         self.ratios = np.ones(len(sizes))
         """Each group's variance over its first."""
 

@@ -3,10 +3,11 @@ task: tagging
 data: {prefer: spans}
 
 auction:
-  passes: [0.25, 0.25]  # The second pass is for the context of the fit.
+  passes: [0.05, 0.05]  # The second pass is for the context of the fit.
   batch: 200
   ridge: 1
   sample: 20000
+  fallback: [state, near, domain, usages, words, shapes, patterns, affixes, habits, phrases]
 
 features:
   state:     {use: states}
@@ -15,6 +16,8 @@ features:
   sentence:  {use: smooth, options: {group: state, lengths: [4]}}
   topic:     {use: smooth, options: {group: state, lengths: [50], within: document}}
   elsewhere: {use: mentions, options: {group: near}}
+  domain:    {use: more_states}  # Empty without --unlabelled or --dictionary.
+  domains:   {use: window, options: {group: domain, offsets: [-1, 1]}}
   usage:     {use: usage}
   usages:    {use: window, options: {group: usage, offsets: [0, -1, 1]}}
   word:      {use: indicators, options: {forms: [lower]}}
@@ -31,18 +34,22 @@ features:
     options: {group: habit, offsets: [[0], [-1, 0], [0, 1], [-1, 0, 1], [-2, -1, 0], [0, 1, 2]]}
   class:     {use: classes, options: {group: state, sizes: [100]}}
   phrases:   {use: ngrams, options: {group: class, offsets: [[-1, 0], [0, 1], [-1, 1], [-2, -1], [1, 2]]}}
+  kind:      {use: classes, options: {group: state, sizes: [200, 800]}}
+  kinds:     {use: window, options: {group: kind, offsets: [0, -1, 1]}}
   affixes:
     use: indicators
     options: {forms: [suffix2, suffix3, suffix4, prefix2, prefix3, prefix4]}
 
 experts:
-  shape:   {use: raw, options: {group: [shapes, habits], limit: 10}}
-  usage:   {use: raw, options: {group: usages, bundle: whole}}
-  state:   {use: raw, options: {group: [state, near], bundle: 100}}
-  around:  {use: raw, options: {group: [far, sentence, topic, elsewhere], bundle: 100}}
+  shape:   {use: learned, options: {group: [shapes, patterns], together: true}}
+  usage:   {use: learned, options: {group: [usages, habits]}}
+  state:   {use: learned, options: {group: [state, near, phrases, kinds]}}
+  words:   {use: learned, options: {group: [words, affixes, pairs]}}
+  around:  {use: learned, options: {group: [far, sentence, topic, elsewhere]}}
+  domain:  {use: learned, options: {group: [domain, domains], apart: true}}
   context: {use: context, from_pass: 2}
 
 model:
   lowercase: true
-  # The first three matter only on small data, where too little can pass a test.
-  background: [state, near, usages, words, shapes, patterns, affixes, pairs, habits, phrases]
+  ridge: 1
+  margin: 3

@@ -3,10 +3,11 @@ task: tagging
 data: {prefer: spans}
 
 auction:
-  passes: [0.25, 0.25]  # The second pass is for the context of the fit.
+  passes: [0.05, 0.05]  # The second pass is for the context of the fit.
   batch: 200
   ridge: 1
   sample: 20000
+  fallback: [state, near]
 
 features:
   state:     {use: states, options: {spelling: false}}
@@ -19,14 +20,15 @@ features:
   usages:    {use: window, options: {group: usage, offsets: [0, -1, 1]}}
 
 experts:
-  state:   {use: raw, options: {group: [state, near], bundle: 100}}
+  state:   {use: learned, options: {group: [state, near]}}
   # The first two columns: whether the dictionary knows the word, and its count.
-  usage:   {use: raw, options: {group: usages, bundle: whole, limit: 2}}
-  around:  {use: raw, options: {group: [far, sentence, topic, elsewhere], bundle: 100}}
+  usage:   {use: learned, options: {group: usages, limit: 2}}
+  around:  {use: learned, options: {group: [far, sentence, topic, elsewhere]}}
   kernel:  {use: kernel, options: {group: state, centers: 800, bundle: 800, standardize: false}}
   context: {use: context, from_pass: 2}
 
 model:
   lowercase: true
   dropout: 0.1
-  recall_bias: 0.5
+  ridge: 0.3
+  margin: 2

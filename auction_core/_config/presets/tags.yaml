@@ -3,13 +3,16 @@ task: tagging
 data: {prefer: labels}
 
 auction:
+  passes: [0.05]
   batch: 200
   ridge: 1
   sample: 20000
+  fallback: [state, domain, usage, words, pairs, shapes, patterns, affixes]
 
 features:
   state:  {use: states}
   near:   {use: window, options: {group: state, offsets: [-1, 1, -2, 2]}}
+  domain: {use: more_states}  # Empty without --unlabelled or --dictionary.
   usage:  {use: usage}
   word:   {use: indicators, options: {forms: [lower]}}
   words:  {use: window, options: {group: word, offsets: [0, -1, 1, -2, 2]}}
@@ -22,10 +25,12 @@ features:
     options: {forms: [exact, suffix1, suffix2, suffix3, suffix4, prefix1, prefix2, prefix3, prefix4]}
 
 experts:
-  usage: {use: raw, options: {group: usage, bundle: whole}}
-  state: {use: raw, options: {group: [state, near], bundle: 100}}
-  shape: {use: raw, options: {group: [shapes, affixes], limit: 10}}
+  # Spelling bids first, as it is what carries over to unseen words.
+  shape:  {use: learned, share: 4, options: {group: [shapes, patterns, affixes]}}
+  usage:  {use: learned, options: {group: usage}}
+  state:  {use: learned, options: {group: [state, near]}}
+  words:  {use: learned, options: {group: [words, pairs]}}
+  domain: {use: learned, options: {group: domain, apart: true}}
 
 model:
-  # The first two matter only on small data, where too little can pass a test.
-  background: [state, usage, words, pairs, shapes, patterns, affixes]
+  ridge: 0.3

@@ -7,6 +7,7 @@ from pydantic import InstanceOf
 
 from auction_core._api.feature import Feature, Pick
 from auction_core._api.final import Coefficients, FinalFit, Selection
+from auction_core._api.linear import HeldOut
 from auction_core._api.progress import progress
 from auction_core._fitting.final.layout import Layout
 from auction_core._fitting.final.pooled import closed, opened
@@ -16,6 +17,7 @@ from auction_core._stats.chain_fit import Sentences, Weights, fit_chain
 from auction_core._stats.chain_prior import Prior
 
 _NARROW = 4
+_TRUST_IN_THE_FIT = 0.01
 
 
 class ChainFit(FinalFit):
@@ -44,7 +46,7 @@ class ChainFit(FinalFit):
             fitted, trial = fit_chain(
                 layout.design,
                 self.sentences,
-                Prior(layout.design, _groups_of(features)[layout.owners], self.ridge),
+                _prior(layout, features, self.ridge),
                 self._start(layout, list(start.values()), intercept),
                 epochs=self.epochs,
                 dropout=self.dropout,
@@ -103,10 +105,19 @@ def _block_of(feature: Feature) -> Feature:
     return feature.inputs[0] if isinstance(feature.transform, Pick) else feature
 
 
-def _groups_of(features: Sequence[Feature]) -> np.ndarray:
-    """Columns that were picked from one block share a penalty."""
+def _prior(layout: Layout, features: Sequence[Feature], ridge: float) -> Prior:
+    """Columns that were picked from one block share a penalty.
+
+    One built from the auction's fit gets a heavy one, or the chain would lean on that cruder fit.
+    """
     numbers: dict[Feature, int] = {}
-    return np.array([numbers.setdefault(_block_of(item), len(numbers)) for item in features], int)
+    groups = np.array([numbers.setdefault(_block_of(item), len(numbers)) for item in features], int)
+    trust = np.array([_TRUST_IN_THE_FIT if _is_of_the_fit(block) else 1 for block in numbers])
+    return Prior(layout.design, groups[layout.owners], ridge, trust)
+
+
+def _is_of_the_fit(feature: Feature) -> bool:
+    return feature.uses_fit and not isinstance(feature.transform, HeldOut)
 
 
 def _is_steady(feature: Feature) -> bool:

@@ -5,9 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from auction_core._api.feature import Feature
+from auction_core._api.feature import Column, Feature
 from auction_core._api.final import Selection
-from auction_core._api.linear import Combine
+from auction_core._api.linear import Combine, Penalised, fold
+from auction_core._api.table import SEQUENCE
 from auction_core._api.term import Term
 
 
@@ -42,7 +43,7 @@ def closed(
 
     for term in terms:
         if term.penalty is None:
-            whole.append(term)
+            whole.append(replace(term, feature=_quickened(term.feature)))
             weights.append(claim(term.feature))
             continue
         own = tuple(map(claim, term.group))
@@ -50,3 +51,16 @@ def closed(
         whole.append(replace(term, feature=total.named(term.feature.name)))
         weights.append(np.eye(total.width, dtype=own[0].dtype))
     return whole, weights
+
+
+def _quickened(feature: Feature) -> Feature:
+    """The same values, with each ridge that a frozen fit holds folded into its inputs."""
+    if not feature.uses_fit:
+        return feature
+    transform, inputs = feature.transform, [_quickened(item) for item in feature.inputs]
+    if isinstance(transform, Penalised):
+        pairs = zip(inputs, transform.weights, strict=True)
+        weighted = [(item, own) for item, own in pairs if own is not None]
+        return fold(weighted, transform.intercept, Column(name=SEQUENCE).of())
+    made = transform.of(*inputs)
+    return made.named(feature._label) if feature._label else made
