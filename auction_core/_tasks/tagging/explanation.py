@@ -12,6 +12,7 @@ from auction_core._api.feature import Feature
 from auction_core._api.values import as_block
 from auction_core._formats.text.corpus import Corpus
 from auction_core._model.record import Record
+from auction_core._model.summands import summands
 from auction_core._tasks.rows.explanation import Explanation
 from auction_core._tasks.tagging import inputs
 from auction_core._tasks.tagging.decoder import Decoder, chunks
@@ -102,10 +103,11 @@ def _effects(
 ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """Each part of the log odds: its name at each of `rows`, and what it adds there."""
     evaluator, pair = Evaluator(inputs.as_table(corpus)), (contest.best[rows], contest.rival[rows])
-    for feature, weights in record.weighted:
+    constant, blocks = summands(record)
+    for feature, weights in blocks:
         values = as_block(evaluator.rows(feature, rows))
         yield _names(feature, values), _gap(values @ weights, *pair)
-    yield np.full(len(rows), INTERCEPT), record.intercept[pair[0]] - record.intercept[pair[1]]
+    yield np.full(len(rows), INTERCEPT), constant[pair[0]] - constant[pair[1]]
     yield np.full(len(rows), NEIGHBOURS), contest.log_odds[rows] - _gap(contest.scores[rows], *pair)
 
 

@@ -49,7 +49,9 @@ def _pairs(
     for span in missed:
         overlapping = false[bisect_left(ends, span.start + 1) : bisect_left(starts, span.end)]
         paired.update(overlapping)
-        yield from [(span, other) for other in overlapping] or [(span, None)]
+        yield from ((span, other) for other in overlapping)
+        if not overlapping:
+            yield span, None
     yield from ((None, span) for span in false if span not in paired)
 
 
