@@ -29,9 +29,11 @@ def test_documents_stay_whole_and_each_is_scored_once():
 
 
 def test_clusters_stay_whole_and_classes_are_dealt_evenly():
-    data = {"firm": np.arange(60) // 5, "y": ["rare"] * 3 + ["common"] * 57}
-    for rest, own in folds_of({"task": "table", "data": {"cluster": "firm"}}, data, 3):
-        assert len(own["y"]) == 20 and not set(rest["firm"]) & set(own["firm"])
+    firm, year = np.divmod(np.arange(60), 5)
+    data = {"firm": firm, "year": year, "y": ["rare"] * 3 + ["common"] * 57}
+    for cluster in ("firm", ["firm", "year"]):
+        for rest, own in folds_of({"task": "table", "data": {"cluster": cluster}}, data, 3):
+            assert len(own["y"]) == 20 and not set(rest["firm"]) & set(own["firm"])
     assert [sum(own["y"] == "rare") for _, own in folds_of({"task": "table"}, data, 3)] == [1] * 3
 
 
