@@ -34,6 +34,7 @@ if TYPE_CHECKING:
     from auction_core._api.sql import Sql
     from auction_core._api.view import Verdict, View
     from auction_core._fitting.learners.boosting import Boosting
+    from auction_core._fitting.learners.scikit import Sklearn
     from auction_core._fitting.learners.shapes import Shapes
     from auction_core._fitting.ridge import Ridge
     from auction_core._tasks.auction import Auction
@@ -72,6 +73,7 @@ else:
             "Boosting": "_fitting.learners.boosting",
             "Shapes": "_fitting.learners.shapes",
             "Ridge": "_fitting.ridge",
+            "Sklearn": "_fitting.learners.scikit",
             "Scores": "_tasks.scores",
             "Selection": "_api.final",
             "Sql": "_api.sql",
@@ -114,6 +116,7 @@ __all__ = [
     "Scores",
     "Selection",
     "Shapes",
+    "Sklearn",
     "Source",
     "Sql",
     "Transform",

@@ -7,6 +7,7 @@ from auction_core._api.hooks import hookimpl
 def auction_components() -> list[type]:
     from auction_core._api import feature, linear, shapes, tokenizer, trees
     from auction_core._engine import bidders
+    from auction_core._fitting.learners.scikit import Sklearn
     from auction_core._fitting.ridge import Ridge
     from auction_core._formats.tables.readers import TABLE_READERS
     from auction_core._formats.text.readers import TEXT_READERS
@@ -19,7 +20,7 @@ def auction_components() -> list[type]:
         *(gaussian.Gaussian, logistic.Binomial, logistic.Multinomial, multilabel.Multilabel),
         *(log_link.Poisson, log_link.Gamma, log_link.Tweedie, ordinal.Ordinal, cox.Cox),
         *(preparation.Clip, preparation.Fill, preparation.Lower, preparation.Tokens),
-        *(linear.Combine, linear.HeldOut, linear.InverseLink, linear.Penalised, Ridge),
+        *(linear.Combine, linear.HeldOut, linear.InverseLink, linear.Penalised, Ridge, Sklearn),
         *(shapes.Grid, shapes.Knots, shapes.Levels, trees.Trees),
         *TABLE_READERS,
         *TEXT_READERS,

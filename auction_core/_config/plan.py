@@ -41,7 +41,9 @@ class Plan(Generic[T]):
 
     def resolved(self) -> dict[str, Any]:
         """The config as JSON, with every default filled in."""
-        config = self.config.model_dump(mode="json")
+        # Options may hold objects, which only their components know how to write.
+        given = {section: {"__all__": {"options"}} for section in ("features", "experts")}
+        config = self.config.model_dump(mode="json", exclude=given)
         for name, featurizer in self.featurizers.items():
             config["features"][name]["options"] = featurizer.model_dump(mode="json")
         for entrant in self.entrants:

@@ -10,11 +10,12 @@ from auction_core._api.errors import ConfigError, PluginError
 from auction_core._api.evaluator import Evaluator
 from auction_core._api.feature import Feature, Transform
 from auction_core._api.learner import Learner, Lesson
-from auction_core._api.linear import Combine, HeldOut
+from auction_core._api.linear import HeldOut
 from auction_core._api.progress import progress
 from auction_core._api.values import as_block, read_only
 from auction_core._api.view import View
 from auction_core._fitting.dataset import Dataset
+from auction_core._fitting.learners.classes import Widened, class_scores
 from auction_core._fitting.selection import Supervised
 
 
@@ -88,48 +89,17 @@ class _Scoring(Learner):
         return self.method
 
     def _recipe(self, lesson: Lesson, inputs: Sequence[Feature]) -> Feature:
-        response, classes = lesson.response, len(lesson.response.labels)
-        if not classes:
-            return self.scorer.fit(lesson.x, response.values * 1.0, response.shares).of(*inputs)
-        seen, y = np.unique(response.values, return_inverse=True)
-        fitted = self.scorer.fit(lesson.x, y, response.shares) if len(seen) > 1 else _Silent()
-        scores = fitted.of(*inputs)
-        if scores.width != len(seen):
-            raise PluginError(f"it gives {scores.width} scores, where {len(seen)} were due")
-        if len(seen) < classes:
-            scores = _Widened(seen=seen, classes=classes).of(scores)
-        if classes > 2:
+        response = lesson.response
+
+        def fit(y: np.ndarray) -> Feature:
+            scores = self.scorer.fit(lesson.x, y, response.shares).of(*inputs)
+            if scores.width != (due := y.max() + 1 if response.labels else 1):
+                raise PluginError(f"it gives {scores.width} scores, where {due} were due")
             return scores
-        return Combine(weights=(np.array([[-1.0], [1.0]]),), intercept=np.zeros(1)).of(scores)
 
-
-class _Silent(Transform):
-    """What rows of one class teach. Only a fold can lack a class, so no model holds this."""
-
-    kind = "silent"
-    takes_sparse = True
-
-    def apply(self, x: Any) -> np.ndarray:
-        return np.zeros((x.shape[0], 1))
-
-    def output_width(self, inputs: Sequence[Feature]) -> int:
-        return 1
-
-
-class _Widened(Transform):
-    """Scores for all the classes, of which those that were not seen get the row's lowest."""
-
-    kind = "widened"
-    seen: np.ndarray
-    classes: int
-
-    def apply(self, scores: np.ndarray) -> np.ndarray:
-        complete = np.repeat(as_block(scores).min(axis=1, keepdims=True), self.classes, axis=1)
-        complete[:, self.seen] = as_block(scores)
-        return complete
-
-    def output_width(self, inputs: Sequence[Feature]) -> int:
-        return self.classes
+        if not response.labels:
+            return fit(response.values.astype(float))
+        return class_scores(response, fit, inputs)
 
 
 def assign_folds(
@@ -157,4 +127,4 @@ def _held_out(
     weights = weights[others] / weights[others].mean()
     fitted = scorer.fit(x[others], response if classes else y[others], weights)
     scores = as_block(fitted.apply(x[own]))
-    return _Widened(seen=seen, classes=classes).apply(scores) if classes else scores
+    return Widened(seen=seen, classes=classes).apply(scores) if classes else scores

@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 
 from auction_core._api.errors import AuctionError, ConfigError
+from auction_core._api.learner import Learner
 from auction_core._api.plugin import Bidder, Expert, Featurizer
 from auction_core._api.view import unknown
 from auction_core._testing import bids, claims, recipes
@@ -15,13 +16,13 @@ Checks = dict[str, Callable[[], Iterator[str]]]
 
 _NAMES = (
     *("deterministic", "finite", "read_only", "saving", "unseen", "alone"),
-    *("rowwise", "linear", "commutative"),
+    *("rowwise", "linear", "commutative", "responses"),
 )
 _FEATURES = {"inputs": {"use": "columns"}}
 
 
 def check_component(
-    component: Expert | Featurizer | Bidder,
+    component: Expert | Featurizer | Learner | Bidder,
     *,
     data: Any = None,
     features: Mapping[str, Any] | None = None,
@@ -30,21 +31,23 @@ def check_component(
 ) -> None:
     """Raise an AssertionError that names every check which the component fails.
 
-    Transforms are checked through the expert or the featurizer that uses them.
+    Transforms are checked through the expert, featurizer or learner that makes them.
 
     Args:
         component: An instance, with the options to check it under.
         data: Predictors, as a data frame, a dict of columns, a table's path or a Corpus. By
             default a generated table of numbers, a factor, a date, words and texts.
         features: The groups that it may use, as a config's `features` section. By default there
-            is one, `inputs`, with every column.
+            is one, `inputs`, with every column. A learner is given all of them together.
         plugins: Classes to use as if a plugin had registered them. If the component's class is
             registered, its Transforms must be too.
         skip: The names of checks that it fails by design.
     """
     __tracebackhide__ = True
-    if not isinstance(component, Expert | Featurizer | Bidder):
-        raise TypeError(f"expected an instance of Expert, Featurizer or Bidder, not {component!r}")
+    if not isinstance(component, Expert | Featurizer | Learner | Bidder):
+        raise TypeError(
+            f"expected an instance of Expert, Featurizer, Learner or Bidder, not {component!r}"
+        )
     if strays := sorted(set([skip] if isinstance(skip, str) else skip) - set(_NAMES)):
         raise ConfigError(unknown("check", strays[0], _NAMES))
     title = type(component).__name__
@@ -62,7 +65,10 @@ def check_component(
 
 
 def _recipe_checks(
-    component: Expert | Featurizer, data: Any, features: Mapping[str, Any], plugins: Iterable[type]
+    component: Expert | Featurizer | Learner,
+    data: Any,
+    features: Mapping[str, Any],
+    plugins: Iterable[type],
 ) -> Checks:
     title, plan = type(component).__name__, plan_of(features, plugins)
     table = table_of(data)
@@ -75,7 +81,8 @@ def _recipe_checks(
             f"{title} gave no Feature, so nothing was checked; pass suitable data or features"
         )
     on_trial = recipes.finite, recipes.saving, recipes.unseen, recipes.alone
-    on_claims = claims.rowwise, claims.linear, claims.commutative
+    on_claims = [claims.rowwise, claims.linear, claims.commutative]
+    on_claims += [recipes.responses] * isinstance(component, Learner)
     return {
         "deterministic": partial(recipes.deterministic, trial, table_of(data)),
         "read_only": partial(recipes.read_only, trial, table_of(data)),

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from auction_core._api.errors import ConfigError, PluginError
 from auction_core._api.feature import in_order
 from auction_core._api.final import Coefficients
 from auction_core._api.plugin import Expert
@@ -28,13 +29,25 @@ def deterministic(trial: Trial, fresh: Table) -> Iterator[str]:
     if again.features != trial.features:
         yield (
             "a second run with the same seed gave other Features; draw only from view.rng, and "
-            "keep notes only in view.state"
+            "keep notes only in view.state; a learner draws from lesson.rng"
         )
         return
     first, second = (values_of(trial.features, trial.table) for _ in range(2))
     for feature, a, b in zip(trial.features, first, second, strict=True):
         if not same(a, b):
             yield f"{feature.name} gave other values when it was computed again"
+
+
+def responses(trial: Trial) -> Iterator[str]:
+    """A learner serves every sort of response, or says with a ConfigError that it does not."""
+    for classes, name in ((0, "a number"), (3, "three classes")):
+        try:
+            other = Trial.of(trial.component, trial.table, trial.plan, classes)
+        except PluginError as error:
+            if not isinstance(error.__cause__, ConfigError):
+                yield f"for {name}, {error}"
+        else:
+            yield from finite(other)
 
 
 def finite(trial: Trial) -> Iterator[str]:

@@ -11,18 +11,20 @@ import numpy as np
 
 from auction_core._api.errors import PluginError
 from auction_core._api.feature import Feature, stack
-from auction_core._api.learner import is_proposal
+from auction_core._api.learner import Learner, is_proposal
 from auction_core._api.plugin import Candidate, Expert, Featurizer
 from auction_core._api.response import Response
 from auction_core._api.table import Table
 from auction_core._api.term import Term
 from auction_core._api.view import Verdict, View
 from auction_core._config.plan import Plan
+from auction_core._config.schema import Use
 from auction_core._engine.queue import _as_offer
 from auction_core._fitting.dataset import Dataset
 from auction_core._fitting.forward import Course
 from auction_core._fitting.selection import Proceeds, Selector
-from auction_core._stats.families.logistic import Binomial
+from auction_core._stats.families.gaussian import Gaussian
+from auction_core._stats.families.logistic import Binomial, Multinomial
 from auction_core._tasks.auction import Auction
 
 _NAME = "checked"
@@ -32,24 +34,35 @@ _ACCEPTED, _REFUSED = 4, 30
 
 @dataclass(frozen=True)
 class Trial:
-    component: Featurizer | Expert
+    component: Featurizer | Expert | Learner
     table: Table
     plan: Plan[Any]
     proceeds: Proceeds
     features: list[Feature]
 
     @classmethod
-    def of(cls, component: Featurizer | Expert, table: Table, plan: Plan[Any]) -> "Trial":
-        """Two classes, drawn at random, stand in for the response."""
+    def of(
+        cls,
+        component: Featurizer | Expert | Learner,
+        table: Table,
+        plan: Plan[Any],
+        classes: int = 2,
+    ) -> "Trial":
+        """Classes drawn at random, or a number if there are none, stand in for the response."""
         own = {_NAME: component} if isinstance(component, Featurizer) else {}
-        selector = Selector(replace(plan, featurizers=plan.featurizers | own))
-        response = np.random.default_rng(0).permutation(table.rows) % 2
-        with warnings.catch_warnings(action="ignore"):
-            proceeds = selector.select(
-                Dataset(table, Binomial(), Response(values=response, labels=(0, 1)))
-            )
+        named = plan.config.features | {name: Use(use=item.kind) for name, item in own.items()}
+        config = plan.config.model_copy(update={"features": named})
+        selector = Selector(replace(plan, config=config, featurizers=plan.featurizers | own))
+        drawn = np.random.default_rng(0).permutation(table.rows)
+        values = drawn % classes if classes else drawn / table.rows
+        family = {0: Gaussian, 2: Binomial}.get(classes, Multinomial)()
+        response = Response(values=values, labels=tuple(range(classes)))
+        with warnings.catch_warnings(action="ignore"), selector.rescue:
+            proceeds = selector.select(Dataset(table, family, response))
         if isinstance(component, Featurizer):
             given = list(proceeds.groups[_NAME])
+        elif isinstance(component, Learner):
+            given = [component.of(*(item for group in proceeds.groups.values() for item in group))]
         else:
             given = list(dict.fromkeys(_Rehearsal(component, proceeds).offers()))
         step = -(-len(given) // _MOST_FEATURES) or 1

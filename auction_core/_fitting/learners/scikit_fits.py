@@ -1,0 +1,166 @@
+"""A fitted scikit-learn estimator as a recipe of plain arrays, checked against the estimator."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from auction_core._api.errors import ConfigError
+from auction_core._api.feature import Feature
+from auction_core._api.linear import Combine
+from auction_core._api.trees import Trees
+from auction_core._api.values import as_block, dense
+
+_CHECKED_ROWS = 200
+_MOST_PICKS = 300  # Beyond this, a block's columns are picked together, which is much quicker.
+
+
+def as_recipe(estimator: Any, x: Any, inputs: Sequence[Feature]) -> Feature:
+    """Its scores up to a constant, as a Feature of `inputs`, whose training values are `x`."""
+    from sklearn.base import is_classifier
+
+    estimator = getattr(estimator, "best_estimator_", estimator)
+    sample = x[:: x.shape[0] // _CHECKED_ROWS + 1]
+    if trees := _trees_of(estimator):
+        recipe, used = _forest(trees, inputs)
+        found = recipe.transform.apply(dense(sample[:, used]))
+        if _agree(found, _scores(estimator, sample, logs=False)):
+            return recipe
+    elif not (is_classifier(estimator) and _only_votes(estimator)):
+        slopes, intercept = _plane(estimator, x)
+        if _agree(sample @ slopes, _scores(estimator, sample, logs=True)):
+            edges = np.cumsum([item.width for item in inputs])[:-1]
+            return Combine(weights=tuple(np.split(slopes, edges)), intercept=intercept).of(*inputs)
+    raise ConfigError(
+        f"the fit of this {type(estimator).__name__} could be saved only with pickle, as it is "
+        "neither linear in the columns nor a tree, a forest or boosted trees on them; use one that "
+        "is, or write a Learner"
+    )
+
+
+def _only_votes(classifier: Any) -> bool:
+    return not any(hasattr(classifier, name) for name in ("decision_function", "predict_log_proba"))
+
+
+def _scores(estimator: Any, x: Any, *, logs: bool) -> np.ndarray:
+    """Shape (n, K), with one column for a number or for two classes."""
+    if hasattr(estimator, "decision_function"):
+        return as_block(estimator.decision_function(x))
+    if not hasattr(estimator, "predict_proba"):
+        return as_block(estimator.predict(x))
+    if not logs:
+        chances = estimator.predict_proba(x)
+        return chances[:, 1:] if chances.shape[1] == 2 else chances
+    with np.errstate(all="ignore"):
+        odds = estimator.predict_log_proba(x)
+        return np.diff(odds) if odds.shape[1] == 2 else odds - odds.mean(axis=1, keepdims=True)
+
+
+def _agree(found: np.ndarray, due: np.ndarray) -> bool:
+    """In nearly every row, since scikit-learn rounds a value before it meets a tree's threshold."""
+    if found.shape != due.shape or not (np.isfinite(due).all() and np.isfinite(found).all()):
+        return False
+    gaps = found - due
+    allowed = 1e-4 * due.std() + 1e-9 * np.abs(due).max()
+    return bool((np.abs(gaps - np.median(gaps, axis=0)) <= allowed).mean() > 0.98)
+
+
+def _plane(estimator: Any, x: Any) -> tuple[np.ndarray, np.ndarray]:
+    """The slopes and the intercept that it has if it is linear, from one step along each column.
+
+    So a Pipeline of scalers, projections and a linear model needs no code of its own.
+    """
+    if sparse.issparse(x):
+        origin, steps = np.zeros(x.shape[1]), np.ones(x.shape[1])
+        points = sparse.eye_array(x.shape[1] + 1, x.shape[1], format="csr")
+    else:
+        origin, steps = x.mean(axis=0), np.where(np.ptp(x, axis=0) > 0, x.std(axis=0), 1)
+        points = origin + np.eye(x.shape[1] + 1, x.shape[1]) * steps
+    scores = _scores(estimator, points, logs=True)
+    with np.errstate(all="ignore"):
+        slopes = (scores[:-1] - scores[-1]) / steps[:, None]
+        return slopes, scores[-1] - origin @ slopes
+
+
+class _Tree(NamedTuple):
+    """Arrays by node, with the root first and -1 as a leaf's `left`."""
+
+    score: int
+    left: np.ndarray
+    right: np.ndarray
+    reads: np.ndarray
+    thresholds: np.ndarray
+    values: np.ndarray
+    gains: np.ndarray
+
+
+def _trees_of(estimator: Any) -> list[_Tree]:
+    if hasattr(estimator, "tree_"):
+        width = estimator.tree_.value.shape[2]
+        return [_grown(estimator, k, k + (width == 2), 1) for k in range(width - (width == 2))]
+    if hasattr(estimator, "_predictors"):
+        stages = estimator._predictors
+        return [_binned(tree.nodes, k) for stage in stages for k, tree in enumerate(stage)]
+    members = getattr(estimator, "estimators_", [])
+    if isinstance(members, np.ndarray):
+        rate = estimator.learning_rate
+        return [_grown(tree, k, 0, rate) for stage in members for k, tree in enumerate(stage)]
+    if hasattr(estimator, "estimators_features_") or not all(hasattr(m, "tree_") for m in members):
+        return []
+    trees = [tree for member in members for tree in _trees_of(member)]
+    return [tree._replace(values=tree.values / len(members)) for tree in trees]
+
+
+def _grown(estimator: Any, score: int, output: int, factor: float) -> _Tree:
+    tree = estimator.tree_
+    left, right = tree.children_left, tree.children_right
+    losses = tree.impurity * tree.weighted_n_node_samples
+    gains, values = losses - losses[left] - losses[right], factor * tree.value[:, 0, output]
+    return _Tree(score, left, right, tree.feature, tree.threshold, values, gains)
+
+
+def _binned(nodes: np.ndarray, score: int) -> _Tree:
+    left = np.where(nodes["is_leaf"], -1, nodes["left"].astype(int))
+    rest = ("right", "feature_idx", "num_threshold", "value", "gain")
+    return _Tree(score, left, *(nodes[name] for name in rest))
+
+
+def _forest(trees: Sequence[_Tree], inputs: Sequence[Feature]) -> tuple[Feature, np.ndarray]:
+    """The recipe, and which columns of the inputs it reads."""
+    sizes = [len(tree.left) for tree in trees]
+    firsts = np.cumsum([0, *sizes[:-1]])
+    left, right, reads, thresholds, values, gains = map(
+        np.concatenate, zip(*(tree[1:] for tree in trees), strict=True)
+    )
+    splits = left >= 0
+    numbers = np.where(splits, np.cumsum(splits) - 1, -np.cumsum(~splits)).astype(np.int32)
+    offsets = np.repeat(firsts, sizes)[splits]
+    used, places = np.unique(reads[splits], return_inverse=True)
+    used = used if len(used) else np.zeros(1, int)
+    picks = _picks(inputs, used)
+    owners = np.repeat(np.arange(len(picks)), [item.width for item in picks])
+    forest = Trees(
+        width=max(tree.score for tree in trees) + 1,
+        roots=numbers[firsts],
+        scores=np.array([tree.score for tree in trees], np.int32),
+        reads=places.astype(np.int32),
+        thresholds=thresholds[splits],
+        sets=np.full(len(places), -1, np.int32),
+        members=np.zeros((0, 1), bool),
+        left=numbers[left[splits] + offsets],
+        right=numbers[right[splits] + offsets],
+        leaves=values[~splits],
+        signs=(0,) * len(picks),
+        gains=np.bincount(owners[places], gains[splits], len(picks)),
+    )
+    return forest.of(*picks), used
+
+
+def _picks(inputs: Sequence[Feature], used: np.ndarray) -> list[Feature]:
+    picks, edge = list[Feature](), 0
+    for item in inputs:
+        own = (used[(edge <= used) & (used < edge + item.width)] - edge).tolist()
+        picks += [item[own]] if len(own) > _MOST_PICKS else [item[column] for column in own]
+        edge += item.width
+    return picks
