@@ -68,8 +68,7 @@ def lightgbm(numeric: bool) -> Any:
 
 def size(model: Any) -> str:
     if hasattr(model, "terms_"):
-        columns = model.to_statsmodels().model.exog.shape[1] - 1
-        return f"{len(model.terms_)} terms, {columns} columns"
+        return f"{len(model.terms_)} terms"
     if hasattr(model, "booster_"):
         return f"{model.booster_.num_trees()} trees"
     return f"{np.count_nonzero(getattr(model[-1], 'best_estimator_', model[-1]).coef_)} terms"

@@ -63,6 +63,8 @@ class Seating(Section):
     """Offer refused candidates again in each later pass."""
     from_pass: int = Field(1, ge=1)
     """Sit out until this pass."""
+    max_rows: int | None = Field(None, ge=1)
+    """Take no part if the data has more rows than this."""
     order: Literal["newest", "oldest"] = "newest"
     """Which reaction to offer from first: `newest` searches depth first."""
 

@@ -125,10 +125,13 @@ class Selector(Generic[T]):
         course_for = partial(Course, fit=fit, response=data.response, seed=rules.seed)
         _lock(fit, [item for name in rules.locked for item in groups[name]], course_for)
         transcript = self._transcript(data)
+        entrants = [
+            e for e in self.plan.entrants if data.table.rows <= (e.seating.max_rows or np.inf)
+        ]
         run = Run(
             RowJudge(fit, rules.test, course_for),
             fit.accepted,
-            self.plan.entrants,
+            entrants,
             rules,
             view_for,
             transcript,

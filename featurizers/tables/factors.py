@@ -19,7 +19,9 @@ def levels(
     Of two levels that cover every row, the commoner is the baseline and has none. With
     `baseline`, the rarest has none if the others would leave only gaps and single rows.
     """
-    counts = Counter(value for value in values.tolist() if isinstance(value, str))
+    counts = Counter(
+        {k: rows for k, rows in Counter(values.tolist()).items() if isinstance(k, str)}
+    )
     ranked = sorted(counts, key=lambda level: (-counts[level], level))
     if len(ranked) <= 2 and counts.total() == len(values):
         ranked = ranked[1:]

@@ -47,11 +47,13 @@ experts:
     revisit: false
     bidder: {use: geometric, options: {rate: 0.5}}
 
-  # Two columns at a time: as a product, then as a surface.
+  # Two columns at a time: as a product, then as a surface. On many rows, trying formulas one
+  # by one costs far more than it adds.
   pairs:
     use: interactions
     options: {group: inputs, centered: 30}
     from_pass: 7
+    max_rows: 100000
     revisit: false
     bidder: {use: finite}
   products:
@@ -59,6 +61,7 @@ experts:
     options: {degree: 2}
     income: payouts
     from_pass: 7
+    max_rows: 100000
     revisit: false
     bidder: {use: finite}
   partners:
@@ -66,6 +69,7 @@ experts:
     options: {group: inputs, degree: 2}
     income: payouts
     from_pass: 7
+    max_rows: 100000
     revisit: false
     bidder: {use: finite}
   surfaces:
@@ -78,12 +82,13 @@ experts:
     bidder: {use: geometric, options: {rate: 0.5}}
 
   # What is too sharp, or in too many columns, for those.
-  segments: {use: segments, income: payouts, from_pass: 9, bidder: {use: finite}}
-  bumps: {use: bumps, income: payouts, from_pass: 9, bidder: {use: finite}}
+  segments: {use: segments, income: payouts, from_pass: 9, max_rows: 100000, bidder: {use: finite}}
+  bumps: {use: bumps, income: payouts, from_pass: 9, max_rows: 100000, bidder: {use: finite}}
   kernels:
     use: kernel_scavenger
     options:
       {source: accepted, growth: 1.2, companions: inputs, limit: 24, centers: 100, named: true}
     income: payouts
     from_pass: 9
+    max_rows: 100000
     bidder: {use: finite}

@@ -65,7 +65,7 @@ class Boosting(Learner):
         aside = _set_aside(lesson)
         losses = [_loss_on(lesson, rows) for rows in (~aside, aside)]
         scores = lesson.scores if self.learn == "residuals" else _flat(losses[0], lesson.scores)
-        rate = min(self.rate * max(len(x) / _MANY_ROWS, 1) ** 0.5, max(self.rate, 0.4))
+        rate = min(self.rate * max(len(x) / _MANY_ROWS, 1) ** 0.5, max(self.rate, 0.2))
         options = {
             "objective": lambda found, _: _slopes(losses[0], found.reshape(-1, width)),
             "num_class": width,

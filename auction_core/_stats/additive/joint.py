@@ -16,7 +16,8 @@ Block: TypeAlias = FormulaBlock | GridBlock
 Key = TypeVar("Key", bound=Hashable)
 
 _HALVINGS = 12
-_SETTLED = 0.02  # a gain in log-likelihood that is not worth another step
+# A gain in log-likelihood that is not worth another step: in all, or for each row.
+_SETTLED, _SETTLED_EACH = 2e-3, 1e-6
 _LEAST_EVIDENCE, _CLEARLY_MORE = 0.5, 5.0
 
 
@@ -64,13 +65,14 @@ class Additive(Generic[Key]):
         """Conjugate gradients at the present penalties, on the blocks with no constraint."""
         blocks: list[Block] = [self.formulas, *self.grids.values()]
         blocks = [block for block in blocks if not block.constrained]
-        settled, last = _SETTLED * self.dispersion, None
+        settled = max(_SETTLED, _SETTLED_EACH * len(self.point.scores)) * self.dispersion
+        last = None
         for _ in range(steps):
             pulls = [block.penalised(block.values) for block in blocks]
             residuals = np.asfortranarray(self.point.residuals)
             slopes = [b.transposed_dot(residuals) - p for b, p in zip(blocks, pulls, strict=True)]
             ways = solved = [b.preconditioned(s) for b, s in zip(blocks, slopes, strict=True)]
-            if not (size := _inner(slopes, solved)) > settled / 10:
+            if not (size := _inner(slopes, solved)) > settled:
                 return
             if last:
                 carried = max((size - _inner(slopes, last[0])) / last[1], 0.0)
