@@ -1,17 +1,13 @@
 """The table preset beside lasso with cross-validation and LightGBM, on five public tables.
 
-python benchmarks/tables.py peers --data DATA [--sets concrete adult]
-python benchmarks/tables.py shrinkage --data DATA
-
-`peers` scores the test files. `shrinkage` uses splits of the training files alone.
+python benchmarks/tables.py --data DATA [--sets concrete adult]
 """
 
 import argparse
 import time
 import warnings
 from collections.abc import Callable
-from copy import copy
-from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -22,10 +18,11 @@ from sklearn.base import is_classifier
 from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LassoCV, LogisticRegression
-from sklearn.metrics import log_loss, mean_squared_error, r2_score, roc_auc_score
-from sklearn.model_selection import GridSearchCV, KFold
+from sklearn.metrics import r2_score, roc_auc_score
+from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from threadpoolctl import threadpool_limits
 
 from auction_core import AuctionClassifier, AuctionRegressor
 
@@ -37,7 +34,6 @@ TARGETS = {
     "madelon": 0.89,
 }
 NUMERIC = ("concrete", "california")
-SMALL = 5_000
 
 
 def read(path: Path) -> tuple[pd.DataFrame, pd.Series]:
@@ -46,8 +42,8 @@ def read(path: Path) -> tuple[pd.DataFrame, pd.Series]:
     return x.astype(dict.fromkeys(x.select_dtypes(exclude="number"), "category")), frame.iloc[:, -1]
 
 
-def auction(numeric: bool) -> Any:
-    return (AuctionRegressor if numeric else AuctionClassifier)()
+def auction(config: str, numeric: bool) -> Any:
+    return (AuctionRegressor if numeric else AuctionClassifier)(config)
 
 
 def lasso(numeric: bool) -> Any:
@@ -63,7 +59,7 @@ def lasso(numeric: bool) -> Any:
 
 
 def lightgbm(numeric: bool) -> Any:
-    return (LGBMRegressor if numeric else LGBMClassifier)(verbose=-1)
+    return (LGBMRegressor if numeric else LGBMClassifier)(verbose=-1, n_jobs=1)
 
 
 def size(model: Any) -> str:
@@ -80,64 +76,35 @@ def score(model: Any, x: pd.DataFrame, y: pd.Series) -> float:
     return r2_score(y, model.predict(x))
 
 
-def loss(model: Any, x: pd.DataFrame, y: pd.Series) -> float:
-    if is_classifier(model):
-        return log_loss(y, model.predict_proba(x))
-    return mean_squared_error(y, model.predict(x))
-
-
-def unshrunk(estimator: Any) -> Any:
-    """What `model.shrinkage: false` gives, without holding the same auction again."""
-    twin, record = copy(estimator), estimator.model_._record
-    edges = np.cumsum([1, *map(len, record.weights)])
-    intercept, *weights = np.split(record.estimates.unshrunk, edges[:-1])
-    twin.model_ = type(twin.model_)(replace(record, intercept=intercept[0], weights=weights))
-    return twin
-
-
-def peers(data: Path, names: list[str]) -> None:
+def peers(data: Path, names: list[str], chosen: list[str] | None) -> None:
     systems: dict[str, Callable[[bool], Any]] = {
-        "auction": auction,
-        "lasso with CV": lasso,
+        "table": partial(auction, "table"),
+        "table-boosted": partial(auction, "table-boosted"),
+        "lasso": lasso,
         "LightGBM": lightgbm,
     }
-    print("| Set | Target | System | Score | Size | Seconds | CPU seconds |")
-    print("|---|---|---|---|---|---|---|")
+    print("| Set | Target | System | Score | Size | CPU seconds |")
+    print("|---|---|---|---|---|---|")
     for name in names:
         train, test = (read(data / "tables" / name / f"{part}.csv") for part in ("train", "test"))
         target = f"{'R²' if name in NUMERIC else 'AUC'} {TARGETS[name]}"
-        for system, make in systems.items():
-            wall, cpu = time.perf_counter(), time.process_time()
-            model = make(name in NUMERIC).fit(*train)
-            times = f"{time.perf_counter() - wall:.1f} | {time.process_time() - cpu:.1f}"
+        for system in chosen or systems:
+            cpu = time.process_time()
+            model = systems[system](name in NUMERIC).fit(*train)
+            times = f"{time.process_time() - cpu:.1f}"
             result = f"{score(model, *test):.3f} | {size(model)}"
             print(f"| {name} | {target} | {system} | {result} | {times} |", flush=True)
 
 
-def shrinkage(data: Path, names: list[str]) -> None:
-    """Held-out squared error or log loss: five folds of a small table, and one of a large one."""
-    print("| Set | Folds | Loss without | Loss with | Change |\n|---|---|---|---|---|")
-    for name in names:
-        x, y = read(data / "tables" / name / "train.csv")
-        folds = list(KFold(5, shuffle=True, random_state=0).split(x))[: 5 if len(x) < SMALL else 1]
-        losses = []
-        for fit, held in folds:
-            model = auction(name in NUMERIC).fit(x.iloc[fit], y.iloc[fit])
-            losses.append([loss(m, x.iloc[held], y.iloc[held]) for m in (unshrunk(model), model)])
-        means = np.mean(losses, axis=0)
-        result = f"{means[0]:.4g} | {means[1]:.4g} | {means[1] / means[0] - 1:+.1%}"
-        print(f"| {name} | {len(folds)} | {result} |", flush=True)
-
-
 def main() -> None:
-    commands = {"peers": peers, "shrinkage": shrinkage}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("command", nargs="?", choices=commands, default="peers")
     parser.add_argument("--data", type=Path, required=True, help="The folder that holds tables/.")
     parser.add_argument("--sets", nargs="+", choices=TARGETS, default=list(TARGETS))
+    parser.add_argument("--systems", nargs="+", help="By default, all.")
     arguments = parser.parse_args()
     warnings.simplefilter("ignore")
-    commands[arguments.command](arguments.data, arguments.sets)
+    with threadpool_limits(1):
+        peers(arguments.data, arguments.sets, arguments.systems)
 
 
 if __name__ == "__main__":

@@ -124,7 +124,7 @@ class BoostedTrees(_OfColumns):
     kind = "trees"
     learn: Literal["response", "residuals"] = "response"
     """Learn the response afresh, or what the model so far has left of it."""
-    leaves: int = Field(default=16, ge=2)
+    leaves: int = Field(default=31, ge=2)
     """The most leaves in a tree."""
     rate: float = Field(default=0.1, gt=0, le=1)
     """The learning rate, which is raised on more than 20,000 rows."""

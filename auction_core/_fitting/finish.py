@@ -46,7 +46,7 @@ def record_of(
         stopped=stopped,
         estimates=None if unshrunk is None else Estimates(unshrunk=unshrunk, errors=fitted.errors),
         chain=fitted._chain,
-        profile=Profile(losses=fitted._losses),
+        profile=Profile(losses=fitted._losses, bounds=fitted._bounds),
     )
     return record.clipped(fitted._bounds)
 

@@ -86,6 +86,8 @@ class Profile(Part):
     calibration: Calibration | None = None
     losses: tuple[float, float, float] | None = None
     """With trees, the held-out loss of a constant, of the other terms alone, and of them all."""
+    bounds: tuple[float, float] | None = None
+    """Where predictions stop, if the response piles up at an end and the fit relies on it."""
     tree_columns: tuple[tuple[str, float], ...] = ()
     """The columns that trees split on, each with its share of what the splits gained."""
 

@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from auction_core._api.feature import FROM_FIT, FROM_RESPONSE, columns_used
+from auction_core._api.feature import FROM_FIT, FROM_RESPONSE, Feature, columns_used
 from auction_core._api.ledger import FAULT, INTERRUPTED, NO_MEMORY
+from auction_core._api.shapes import Grid
 from auction_core._formats.problems import counted
 from auction_core._model.record import Record
 
@@ -31,10 +32,12 @@ def describe(record: Record) -> dict[str, Any]:
                 "expert": term.expert,
                 "round": term.round,
                 "p_value": term.p_value,
-                "built_from": _MARKS.get(term.feature._origin, "data"),
+                "built_from": "response"
+                if term.learner
+                else _MARKS.get(term.feature._origin, "data"),
                 "learner": term.learner,
                 "pooled": term.pooled,
-                "effect": _effect(weights, record.labels),
+                "effect": _span(term.feature, weights) or _effect(weights, record.labels),
             }
             for term, weights in zip(record.terms, record.weights, strict=True)
         ],
@@ -77,6 +80,14 @@ def untested(record: Record) -> int:
     return sum(locked) + sum(feature.width for feature, _ in record.background)
 
 
+def _span(feature: Feature, weights: np.ndarray) -> str:
+    """The least and the most that a curve, a surface or a factor's levels add."""
+    if not isinstance(grid := feature.transform, Grid):
+        return ""
+    heights = grid.values[0] @ weights
+    return f"{heights.min():+.3g} to {heights.max():+.3g}"
+
+
 def _effect(weights: np.ndarray, labels: Sequence[Any]) -> str:
     """A single column's coefficient; among many classes, the largest one and its class."""
     if len(weights) > 1:
@@ -95,12 +106,15 @@ def accepted_in(terms: int, rounds: int) -> str:
 def as_text(description: dict[str, Any]) -> str:
     terms = description["terms"]
     accepted = sum(term["expert"] is not None for term in terms)
+    won = sum(expert["accepted"] for expert in description["experts"])
     early = " early" if description["stopped_early"] else ""
     lines = [
         f"{description['task']} model, {description['family']} family",
-        f"{accepted_in(accepted, description['rounds'])} at alpha "
+        f"{accepted_in(won, description['rounds'])} at alpha "
         f"{description['alpha']:g}; stopped{early}: {description['stopped']}",
     ]
+    if accepted != won:
+        lines.append(f"The final fit pruned, merged or split them: {counted(accepted, 'term')}.")
     if description["test"] != "robust":
         lines.append(f"The {description['test']} test was used, so nothing is promised.")
     if description["untested"] and not accepted and description["rounds"]:
@@ -136,7 +150,7 @@ def _is_approximate(term: dict[str, Any]) -> bool:
 def _term_row(term: dict[str, Any]) -> list[str]:
     name = term["name"] + " *" * _is_approximate(term)
     effect = term["effect"] or f"({term['columns']} columns)"
-    if term["learner"]:
+    if term["learner"] and term["learner"] != "shapes":
         effect = f"({term['pooled']:,} pooled)"
     if term["expert"] is None:
         return ["", "(locked)", "", effect, name]

@@ -82,8 +82,20 @@ experts:
     bidder: {use: geometric, options: {rate: 0.5}}
 
   # What is too sharp, or in too many columns, for those.
-  segments: {use: segments, income: payouts, from_pass: 9, max_rows: 100000, bidder: {use: finite}}
-  bumps: {use: bumps, income: payouts, from_pass: 9, max_rows: 100000, bidder: {use: finite}}
+  segments:
+    use: segments
+    income: payouts
+    from_pass: 9
+    max_rows: 100000
+    revisit: false
+    bidder: {use: finite}
+  bumps:
+    use: bumps
+    income: payouts
+    from_pass: 9
+    max_rows: 100000
+    revisit: false
+    bidder: {use: finite}
   kernels:
     use: kernel_scavenger
     options:
@@ -91,6 +103,7 @@ experts:
     income: payouts
     from_pass: 9
     max_rows: 100000
+    revisit: false
     bidder: {use: finite}
 
   # The black box comes last, so that it is tested on what the readable terms leave.

@@ -30,7 +30,7 @@ class Boosting(Learner):
     folds: int = Field(default=3, ge=2)
     learn: Literal["response", "residuals"] = "response"
     """Learn the response afresh, or what the model so far has left of it."""
-    leaves: int = Field(default=16, ge=2)
+    leaves: int = Field(default=31, ge=2)
     """The most leaves in a tree."""
     rate: float = Field(default=0.1, gt=0, le=1)
     """The learning rate, which is raised on more than 20,000 rows."""
@@ -72,8 +72,8 @@ class Boosting(Learner):
             "metric": "None",
             "num_leaves": self.leaves,
             "learning_rate": rate,
-            "feature_fraction": 0.7,
-            "min_data_in_leaf": int(np.clip(len(x) // 30, 2, 20)),
+            "feature_fraction_bynode": 0.5,
+            "min_data_in_leaf": max(min(len(x) // 30, 10), len(x) // 2_000, 2),
             "lambda_l2": 0.1 * float(lesson.weights.mean()),
             "monotone_constraints": list(signs),
             "use_missing": False,

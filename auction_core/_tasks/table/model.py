@@ -1,7 +1,7 @@
 """The model of a table."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -17,7 +17,7 @@ from auction_core._formats.tables.kinds import Converter
 from auction_core._formats.tables.reading import Columns, find_column
 from auction_core._formats.tables.writing import write_table
 from auction_core._model.stand_ins import stand_ins
-from auction_core._model.summary import stability_lines
+from auction_core._model.summary import printable, stability_lines
 from auction_core._tasks.rows.model import RowModel
 from auction_core._tasks.rows.text_model import check_count
 from auction_core._tasks.table import coefficients
@@ -116,4 +116,12 @@ class TableModel(RowModel):
         """The run and its terms, and then the formula, as `auction show` prints them."""
         formula = coefficients.as_lines(self._record, self._schema.target)
         stability = stability_lines(super().describe()["stability"])
-        return "\n".join([super().summary(), "", *formula, *stability])
+        return "\n".join([super().summary(), "", *formula, *self._notes(), *stability])
+
+    def _notes(self) -> Iterator[str]:
+        profile = self._record.profile
+        if profile.bounds:
+            yield "The sum is held between {:.6g} and {:.6g}.".format(*profile.bounds)
+        if (added := profile.added_by_trees) is not None:
+            most = ", ".join(f"{name} ({share:.0%})" for name, share in profile.tree_columns[:5])
+            yield printable(f"Trees add {added:.1%} of the held-out gain, mainly from {most}.")
