@@ -20,6 +20,7 @@ from auction_core._stats.families import _charts
 from auction_core._stats.families._statsmodels import outcome, robust
 
 _WIDEST = 80.0  # A trial step of a fit may go anywhere, and its loss must stay finite.
+_SHORTFALL = 0.25  # the least of 1/4, 1/2 and 1 tried; with none, patchy counts exceed their size
 
 
 class _LogLink(Family):
@@ -80,11 +81,16 @@ class _LogLink(Family):
         return float(max(squares / information * len(y) / freedom, floor))
 
     def third_moments(self, scores: np.ndarray, y: np.ndarray) -> np.ndarray:
-        """The larger of what the residuals show and what their dispersion implies."""
+        """The larger of what the residuals show and what their dispersion implies.
+
+        Where a few rows are far noisier than the rest and their long tail happens not to show,
+        their large shortfalls are the only sign of it. So each shortfall adds to its own row.
+        """
         information, residuals = self.information(scores, y), self.evaluate(scores, y)[1]
         squares = residuals * residuals
         second, third = np.array([squares.sum(), np.vdot(squares, residuals)]) / information.sum()
-        return information * max(third, self.power * second**2)
+        shortfalls = np.maximum(-residuals, 0)
+        return information * max(third, self.power * second**2) + _SHORTFALL * squares * shortfalls
 
     def skew(self, cubes: np.ndarray, third_moments: np.ndarray) -> float:
         """Doubled, as the skew is an estimate. Its sign is known, so rows may cancel."""
