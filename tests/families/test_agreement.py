@@ -8,6 +8,8 @@ from lifelines.utils import concordance_index
 from sklearn.metrics import d2_tweedie_score, mean_tweedie_deviance
 from statsmodels.miscmodels.ordinal_model import OrderedModel
 
+from auction_core._stats.risk_sets import RiskSets, encode_times
+
 INPUTS = ["a", "b"]
 LOG = sm.families.links.Log()
 GLMS = [
@@ -110,19 +112,17 @@ def test_robust_errors_and_survival_of_untied_times(fit, book, data):
         )
 
 
-def test_efrons_robust_errors_are_the_pull_of_each_row(fit, book):
-    """A sandwich sums the squared change in the coefficients for a change in each row's weight."""
-    rows = book[:40].assign(time=lambda rows: rows.time // 4, w=1.0)
+def test_efrons_score_residuals_are_the_pull_of_each_row(book):
+    """A row's residual is the change in the likelihood's slope for a change in its weight."""
+    rows, step = book[:40], 1e-6
+    x, times = rows[INPUTS].to_numpy(), rows.time.to_numpy() // 4
 
-    def table(frame):
-        return fit("cox", "time", frame, event="died", weight="w").describe()["coefficients"][1]
+    def slopes(weights):
+        y = encode_times(times, rows.died.to_numpy(), weights, np.zeros(40, int))
+        return RiskSets(x @ [0.5, -0.7], y).derivatives(x)[1]
 
-    pulls = [
-        table(rows.assign(w=1 + 0.1 * (rows.index == at)))["refit"]
-        - table(rows.assign(w=1 - 0.1 * (rows.index == at)))["refit"]
-        for at in rows.index
-    ]
-    assert table(rows)["robust_error"] == pytest.approx(np.linalg.norm(pulls) / 0.2, rel=0.01)
+    pulls = [(slopes(1 + d) - slopes(1 - d)).sum(axis=0) / (2 * step) for d in step * np.eye(40)]
+    np.testing.assert_allclose(slopes(np.ones(40)), pulls, atol=1e-6)
 
 
 def test_concordance_counts_equal_scores_as_a_half(fit, book):

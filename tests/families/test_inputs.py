@@ -57,6 +57,7 @@ def test_a_wrong_config_names_the_key(fit, family, target, options, message):
         fit(family, target, **options)
 
 
+@pytest.mark.filterwarnings("error")
 def test_predictions_need_the_exposure_and_follow_it(fit, book):
     model = fit("poisson", "count", **EXPOSED)
     np.testing.assert_allclose(
