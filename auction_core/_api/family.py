@@ -143,6 +143,10 @@ class Family(Component):
         """The results of a statsmodels fit, with robust errors, to a data frame of the terms."""
         raise AuctionError(f"the family {self.kind} has no statsmodels counterpart")
 
+    def _notes(self, labels: tuple[str, ...]) -> list[str]:
+        """Lines for `auction show` to print after the formula."""
+        return []
+
     def _charts(self, scores: np.ndarray, truth: Response) -> tuple[Chart, ...]:
         """The plots that its field expects of a report."""
         return ()

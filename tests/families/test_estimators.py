@@ -25,6 +25,7 @@ FORCED = {
 )
 def test_an_estimator_is_the_model_and_hands_it_to_statsmodels(fit, book, family, target, data):
     book = book[:500].assign(time=lambda rows: rows.time + rows.years)
+    book.loc[0, ["time", "died"]] = 0
     x, model = book[["a", "b", *data.values()]], fit(family, target, book, **data)
     kind = AuctionClassifier if model.labels else AuctionRegressor
     settings = {f"data.{key}": name for key, name in data.items()}

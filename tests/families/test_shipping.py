@@ -30,8 +30,11 @@ def test_every_way_to_predict_agrees(fit, book, family, tmp_path):
     written = pd.read_csv(tmp_path / "out.csv").drop(columns=new.columns)
     np.testing.assert_allclose(written.prediction, fitted.predict(new), rtol=1e-12)
     assert written.shape[1] == {"ordinal": 6, "cox": 4}.get(family, 1)
-    if not model.labels:
-        parts = model.explain(new)
+    assert all(len(reason) < 100 for reason in model.reasons(new)[0])
+    if model.labels:
+        assert "Thresholds" in model.summary()
+    else:
+        parts = model.contributions(new)
         np.testing.assert_allclose(np.exp(parts.sum(axis=1)), written.prediction)
     lite = sqlite3.connect(":memory:")
     new.to_sql("data", lite)

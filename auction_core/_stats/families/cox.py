@@ -120,6 +120,9 @@ class Cox(Family):
             raise AuctionError("statsmodels has no Cox model with case weights")
         if response.crossed is not None:
             raise AuctionError("statsmodels has no Cox model with two-way clusters")
+        # One who left before the first event tells nothing, and makes PHReg's robust errors NaN.
+        at_risk = self.information(np.zeros((len(x), 1)), self.encode(response, float))[:, 0] > 0
+        x, response = x[at_risk], response.take(np.flatnonzero(at_risk))
         rows, clusters = len(x), response.clusters
         strata = _strata(response.strata, rows)[1]
         model = PHReg(response.values, x.iloc[:, 1:], response.events, strata=strata, ties="efron")

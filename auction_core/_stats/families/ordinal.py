@@ -91,12 +91,12 @@ class Ordinal(Family):
         return found
 
     def describe(self, name: str, labels: tuple[str, ...]) -> str:
+        return f"The log-odds of a higher {name}"
+
+    def _notes(self, labels: tuple[str, ...]) -> list[str]:
         cuts = zip(labels, self.thresholds, strict=False)
-        listed = ", ".join(f"{label}: {threshold:.5g}" for label, threshold in cuts)
-        return (
-            f"The log-odds of {name} above a grade is a score less that grade's threshold "
-            f"({listed}). The score"
-        )
+        listed = ", ".join(f"{label}: {threshold:+.5g}" for label, threshold in cuts)
+        return [f"Thresholds, to take from the sum for the log-odds above each grade: {listed}"]
 
     def to_statsmodels(self, x: Any, response: Response) -> Any:
         from statsmodels.miscmodels.ordinal_model import OrderedModel

@@ -9,7 +9,7 @@ import numpy as np
 from auction_core._api.feature import Feature
 from auction_core._formats.tables.kinds import as_text
 from auction_core._model.record import Record
-from auction_core._model.summary import aligned
+from auction_core._model.summary import aligned, printable
 
 INTERCEPT = "(intercept)"
 NOT_ADJUSTED = "Errors and p-values of the refit are not adjusted for selection, so they flatter."
@@ -64,13 +64,14 @@ def as_lines(record: Record, target: str) -> list[str]:
     heading = f"{record.family.describe(target, labels)} is the sum of:"
     if width > _MOST_CLASSES:
         return [f"`auction show --json` has the coefficients of all {width:,} classes."]
+    notes = list(map(printable, record.family._notes(labels)))
     if "refit" not in rows[0]:
         cells = [[*(f"{c:+.4g}" for c in np.ravel(r["coefficient"])), r["name"]] for r in rows]
         header = [*(labels if width > 1 else ["coefficient"]), "term"]
-        return [heading, *aligned(header, cells, ">" * width + "<")]
+        return [heading, *aligned(header, cells, ">" * width + "<"), *notes]
     cells = [
         [f"{r['coefficient']:+.5g}", f"{r['refit']:+.5g}", f"{r['robust_error']:.3g}", r["name"]]
         for r in rows
     ]
     table = aligned(["coefficient", "refit", "robust error", "term"], cells, ">>><")
-    return [heading, *table, NOT_ADJUSTED]
+    return [heading, *table, *notes, NOT_ADJUSTED]
