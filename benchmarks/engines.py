@@ -58,7 +58,7 @@ def postgres(programs: Path) -> Iterator[Engine]:
                 return _result(database.execute(query.encode()))
 
         run("initdb", "-U", "me", "-A", "trust", "-E", "UTF8", "--no-locale", "--no-sync")
-        options = f"-k {folder} -p 5432 -c listen_addresses= -c fsync=off -c jit=off"
+        options = f"-k {folder} -p 5432 -c listen_addresses= -c fsync=off"
         run("pg_ctl", "-w", "-l", f"{folder}/log", "-o", options, "start")
         try:
             yield engine

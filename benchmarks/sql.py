@@ -3,7 +3,8 @@
 python benchmarks/sql.py --data DATA [--presets table] [--sets pol ames] [--rows 2000]
 
 Every column is renamed to start with a"; DROP TABLE t; -- and in the test rows one cell in
-twenty is missing, and one level in twenty is unseen.
+twenty is missing, and one level in twenty is unseen. `--models FOLDER` takes each SET-PRESET.model
+from there instead of fitting it, and so leaves the names alone.
 """
 
 import argparse
@@ -11,18 +12,18 @@ import time
 import warnings
 from contextlib import ExitStack
 from pathlib import Path
+from typing import Any
 
 import engines
 import numpy as np
 import pandas as pd
 
-from auction_core import Auction
+from auction_core import Auction, Model
 
 TOLERANCE = 1e-6
 
 
-def read(path: Path, rows: int | None) -> pd.DataFrame:
-    frame = pd.read_csv(path)[:rows]
+def renamed(frame: pd.DataFrame) -> pd.DataFrame:
     return frame.set_axis([engines.HOSTILE + str(at or "") for at in range(frame.shape[1])], axis=1)
 
 
@@ -40,6 +41,7 @@ def main() -> None:
     parser.add_argument("--sets", nargs="+")
     parser.add_argument("--rows", type=int, help="Fit to no more rows than this.")
     parser.add_argument("--test-rows", type=int, default=300)
+    parser.add_argument("--models", type=Path)
     arguments = parser.parse_args()
     warnings.simplefilter("ignore")
     folders = sorted((arguments.data / "suite").iterdir())
@@ -54,10 +56,13 @@ def main() -> None:
         print(" | ".join(["| Set", "Preset", "Terms", "kB", "CPU s to write", *runners]), "|")
         print("|---" * (5 + len(runners)) + "|")
         for folder in (f for f in folders if f.name in (arguments.sets or [f.name])):
-            train = read(folder / "train.csv.gz", arguments.rows)
-            test = spoilt(read(folder / "test.csv.gz", arguments.test_rows).iloc[:, :-1])
+            train = renamed(pd.read_csv(folder / "train.csv.gz")[: arguments.rows])
+            test = spoilt(pd.read_csv(folder / "test.csv.gz").iloc[: arguments.test_rows, :-1])
+            test = test if arguments.models else renamed(test)
             for preset in arguments.presets:
-                model, started = Auction(preset).fit(train), time.process_time()
+                saved = arguments.models and arguments.models / f"{folder.name}-{preset}.model"
+                model: Any = Model.load(saved) if saved else Auction(preset).fit(train)
+                started = time.process_time()
                 queries = {dialect: model.to_sql(dialect=dialect) for dialect in runners}
                 seconds = (time.process_time() - started) / len(queries)
                 gaps = [

@@ -123,14 +123,15 @@ def _of_offers(offers: "pd.DataFrame") -> Iterator[str]:
         yield "A spanned candidate adds nothing to the model's terms, and is not tested."
     ranked = offers.assign(least=offers["p_value"].fillna(offers["p_bound"]))
     # A candidate is offered again at higher bids, and its last offer is the one that settled it.
-    last = ranked.drop_duplicates("candidate", keep="last")
+    repeated = offers.duplicated(["expert", "candidate"], keep="last")
+    last = ranked[~repeated | (offers["outcome"] == "accepted")]
     experts = [
         [
             str(expert),
             f"{len(own):,}",
             f"{(own['outcome'] == 'accepted').sum():,}",
             f"{own['bid'].max():.1e}",
-            _p_value(own.drop_duplicates("candidate", keep="last").sort_values("least").iloc[0]),
+            _p_value(last[last["expert"] == expert].sort_values("least").iloc[0]),
         ]
         for expert, own in ranked.groupby("expert", observed=True)
     ]
@@ -155,7 +156,7 @@ def _of_offers(offers: "pd.DataFrame") -> Iterator[str]:
     header = ["round", "expert", "bid", "level", "p-value", "outcome", "candidate"]
     yield from aligned(header, rounds, "><>>><<")
     if offers["p_bound"].notna().any():
-        yield ">= marks a bound: the quick screen refused it, and would have at any lower level."
+        yield ">= marks a bound: a quick look refused it, and would have at any level below that."
 
 
 def _p_value(offer: Any) -> str:

@@ -1,5 +1,6 @@
 """`why`, the ledger's bounds, and stability."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -74,6 +75,13 @@ def test_a_released_model_is_searched_by_name_and_says_so():
     x = np.linspace(-2, 2, 200)
     data = {"x": x, "z": np.cos(99 * x), "kind": ["a"] * 200, "twin": 2 * x}
     assert model.why("twin", data=data).stand_ins[0][1] > 0.9
+
+
+def test_an_acceptance_is_shown_though_its_name_is_offered_again(saved):
+    why = Model.load(saved).why("area")
+    again = why.offers.assign(outcome=why.offers.outcome.where(why.offers.index < 0, "refused"))
+    twice = replace(why, offers=pd.concat([why.offers, again], ignore_index=True))
+    assert "accepted  area\n" in str(twice)
 
 
 def test_a_wide_table_keeps_its_columns_apart():

@@ -11,6 +11,9 @@ from auction_core._api.sql import Sql, node
 _SOURCE, _ORDER = "source", "position"
 _BATCH = 400
 _MOST_COLUMNS = 1_600  # PostgreSQL allows 1,664, and SQLite 2,000.
+# These always hold, but PostgreSQL expects few rows of them, and so does not hand the formulas to
+# its JIT compiler, which is slow on a query this large.
+_SELDOM_TRUE = [f"SIGN({_ORDER} + {step}) = 1" for step in (1, 2, 3)]
 
 
 class _Step(NamedTuple):
@@ -63,6 +66,8 @@ class Query(Sql):
             if self.dialect != "duckdb":
                 # The others would otherwise paste each column's formula in wherever it is used.
                 layer = layer.offset(0, copy=False)
+            if self.dialect == "postgres" and at == 2:
+                layer = layer.where(*_SELDOM_TRUE, copy=False)
             inner = inner.with_(f"{prefix}{at}", layer, copy=False)
             origin, order = exp.table_(f"{prefix}{at}"), exp.column(_ORDER)
         named = [exp.alias_(exp.column(f"v{n}"), name, quoted=True) for name, n in numbers.items()]
