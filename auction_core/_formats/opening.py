@@ -8,6 +8,7 @@ import lzma
 import os
 import sys
 import zlib
+from bisect import bisect_right
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -75,6 +76,7 @@ class TextFile:
         self.encoding = check_encoding(encoding or "utf-8")
         self._head: list[str] = []
         self._failure: DataError | None = None
+        self._endings = [(0, "\n")]  # Each, from the line at which it takes over
         self._rest = self._read()
 
     def head(self) -> list[str]:
@@ -90,20 +92,26 @@ class TextFile:
             raise self._failure
         return chain(self._head, self._rest)
 
+    def ending(self, line: int) -> str:
+        """How a line that has been read ended."""
+        return self._endings[bisect_right(self._endings, line, key=lambda pair: pair[0]) - 1][1]
+
     def _read(self) -> Iterator[str]:
         with open_binary(self.path) as stream:
             buffer = io.BufferedReader(stream, _BLOCK_BYTES)  # type: ignore[type-var]
             start = buffer.peek()[:4096]
             if (marked := json.detect_encoding(start)) in ("utf-8-sig", "utf-16", "utf-32"):
                 self.encoding = marked.removesuffix("-sig")
-            text = io.TextIOWrapper(buffer, self.encoding)
-            number, limit = 0, limits.LINE_CHARACTERS
+            text = io.TextIOWrapper(buffer, self.encoding, newline="")
+            number, limit, ending = 0, limits.LINE_CHARACTERS, "\n"
             try:
                 self._refuse_binary(start)
-                for number, line in enumerate(iter(partial(text.readline, limit + 1), ""), 1):
-                    if len(line := line.removesuffix("\n")) > limit:
+                for number, whole in enumerate(iter(partial(text.readline, limit + 2), ""), 1):
+                    if (length := len(line := whole.rstrip("\r\n"))) > limit:
                         cause = f"the line is longer than the limit of {limit:,} characters"
                         raise self._error(number, cause)
+                    if whole[length:] != ending:
+                        self._endings.append((number, ending := whole[length:]))
                     # Files joined with `cat` keep a byte-order mark at the start of each part.
                     yield line.removeprefix("\ufeff")
             except UnicodeError as error:

@@ -37,6 +37,23 @@ class Year(Transform):
         return seconds / _YEAR_SECONDS + 1970.0
 
 
+class Seconds(Transform):
+    """The seconds since `origin`, which is itself in seconds since 1970, or NaN if missing."""
+
+    kind = "seconds.v1"
+    rowwise = True
+    origin: int
+
+    def apply(self, dates: np.ndarray) -> np.ndarray:
+        return (dates - np.datetime64(self.origin, "s")) / np.timedelta64(1, "s")
+
+    def to_sql(self, sql: Sql, seconds: Any) -> Any:
+        return seconds - float(self.origin)
+
+    def describe(self, inputs: Sequence[Feature]) -> str:
+        return f"seconds({inputs[0].name} since {np.datetime64(self.origin, 's')})"
+
+
 class SeasonOf(Transform):
     """The name of a date's month, weekday or hour, or None if it is missing."""
 
@@ -69,8 +86,12 @@ class SeasonOf(Transform):
 
 
 def trend(view: View, column: Feature) -> Feature | None:
-    years = Year().of(column)
-    return number(years, view.values(years))
+    """Times within a day count seconds, since as years they would differ only in late digits."""
+    dates = view.values(column)
+    known = dates[~np.isnat(dates)]
+    brief = len(known) and known.max() - known.min() < np.timedelta64(1, "D")
+    scale = Seconds(origin=int(known.min().astype("M8[s]").astype(int))) if brief else Year()
+    return number(counted := scale.of(column), view.values(counted))
 
 
 class Dates(OfColumns):
@@ -87,4 +108,4 @@ class Dates(OfColumns):
             yield from (feature for feature in found if feature is not None)
 
 
-COMPONENTS = (Dates, Year, SeasonOf)
+COMPONENTS = (Dates, Year, Seconds, SeasonOf)

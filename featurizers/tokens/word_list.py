@@ -9,7 +9,7 @@ from pydantic import Field
 
 from auction_core import DataError, Feature, Featurizer, Transform, View
 from auction_core.files import read_lines
-from auction_core.text import Tokenizer
+from auction_core.text import Tokenizer, WebTokenizer
 
 _PARTS = ("in", "begins", "ends")
 
@@ -79,7 +79,10 @@ class WordLists(Featurizer):
     def _read(self, path: Path) -> Listed:
         tokenizer = Tokenizer(lowercase=self.lowercase, fold_digits=False)
         lines = read_lines(path, encoding=self.encoding)
-        phrases = {tuple(tokenizer.normalize(tokenizer.tokens(line))) for line in lines} - {()}
+        # The text to match may have an address as one token, or cut at its dots.
+        splits = (tokenizer.tokens, WebTokenizer().tokens)
+        phrases = {tuple(tokenizer.normalize(split(line))) for line in lines for split in splits}
+        phrases.discard(())
         if not phrases:
             raise DataError(f"the word list {path} is empty")
         title = path.name.partition(".")[0] or path.name

@@ -139,10 +139,15 @@ def test_conllu(write, name):
 
 def test_conllu_predictions_are_conllu(write):
     path = write("a.conllu", CONLLU)
-    expected = CONLLU
-    for tag in ("PROPN", "AUX", "PART", "SYM"):
-        expected = expected.replace(tag, "NOUN")
-    assert predicted(path, "NOUN") == expected
+    out = write("out.conllu", predicted(path, "AUX"))
+    written = read_conll(out)
+    assert written.tags == ["AUX"] * 4
+    assert written.columns["misc"][1:] == ["_", "NER=O|input_UPOS=PART", "input_UPOS=SYM"]
+    for _ in range(2):
+        assert read_tagged(out, TagOptions(prefer="labels"), labelled=True).tags == [
+            *("PROPN", "AUX", "PART", "SYM")
+        ]
+        out = write("out.conllu", predicted(out, "NOUN"))
     named = read_conll(write("b.conllu", predicted(path, "B-X")), label="NER")
     assert named.tags == ["B-X"] * 4
     assert named.columns["misc"][0] == "SpaceAfter=No|input_NER=B-PER|NER=B-X"

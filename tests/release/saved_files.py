@@ -211,6 +211,12 @@ MODELS = {
     "2-table-tweedie": of_family("tweedie", {"power": 1.3}, offset="years"),
     "2-table-ordinal": of_family("ordinal"),
     "2-table-cox": of_family("cox", target="years", event="any", strata="kind"),
+    "2-table-seconds": (
+        {"task": "table", "data": {"force": "at"}},
+        {},
+        lambda: {"at": np.datetime64("2024-01-01", "ms") + np.arange(600), "y": table()["y"]},
+        {"at": ["2024-01-01 00:00:00.25", "2024-01-01 00:00:00.5"]},
+    ),
     "2-table-boosted": (
         "table-boosted",
         {"experts.trees.options.rounds": 12, "experts.trees.options.rate": 0.4},

@@ -10,6 +10,7 @@ Trials = dict[str, dict[str, Any]]
 
 _CODE = re.compile(r"^(0\d{2,}|\d{17,})$", re.MULTILINE)
 _CHOICES = re.compile(r"[1-9]\d?(,[1-9]\d?)*")
+_CODES = re.compile(r"(0|[1-9]\d{0,2})(,[1-9]\d{0,2})*")
 _SAMPLE = 100
 
 
@@ -60,7 +61,7 @@ def are_codes(cells: list[str]) -> bool:
 
 def are_choices(cells: Collection[str]) -> bool:
     """Whether 1, 3 and "1,3" look like the boxes ticked in a survey, and not like decimals."""
-    if not all(map(_CHOICES.fullmatch, cells)):
+    if not all(map(_CODES.fullmatch, cells)):
         return False
     answers = [list(map(int, cell.split(","))) for cell in cells]
     several = [answer for answer in answers if len(answer) > 1]
@@ -68,6 +69,9 @@ def are_choices(cells: Collection[str]) -> bool:
         return False
     later = {box for answer in several for box in answer[1:]}
     alone = {answer[0] for answer in answers if len(answer) == 1}
+    if not all(map(_CHOICES.fullmatch, cells)):  # 0,5 and 101,102 need more to speak for them.
+        rising = all(answer == sorted(answer) for answer in several)
+        return len(several) > 1 and rising and alone >= set().union(*several)
     if len(several) > 1 and all(answer == sorted(answer) for answer in several):
         return 2 * len(later & {answer[0] for answer in answers}) >= len(later)
     return len(later | alone) < 10 and later <= alone and (len(several) > 1 or len(alone) < 5)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection
+from contextlib import suppress
 from datetime import UTC, datetime, time, timedelta
 
 import numpy as np
@@ -19,8 +20,10 @@ _MONTH_NUMBERS = {
 
 _WEEKDAY = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*,? ")
 _TIME = re.compile(
-    r"(?:,? |t|(?<=[a-z]\d{4}):|(?<=[a-z]\d\d):)"  # SAS puts a colon after the year.
-    r"(?P<hour>\d\d?)(?P<rest>:\d\d(?::\d\d(?:[.,]\d+)?)?) ?(?P<half>[ap]m)?"
+    # SAS and web servers put a colon after the year, and Oracle puts dots in the time.
+    r"(?:,? |t|(?<=[a-z/]\d{4}):|(?<=[a-z]\d\d):)(?P<hour>\d\d?)"
+    r"(?P<rest>:\d\d(?::\d\d(?:[.,]\d+)?)?|(?:\.\d\d){2}(?:\.\d+)?(?= [ap]m)|(?= ?[ap]m))"
+    r" ?(?P<half>[ap]m)?"
     r" ?(?:z|utc|gmt|(?P<zone>[-+]\d\d(?::?\d\d)?))?$"
 )
 _DAY = r"(?P<d>\d\d?)(?:st|nd|rd|th|\.)?"
@@ -31,7 +34,10 @@ _FIXED_ORDER = [
     for pattern in (
         r"(?P<y>\d{4})([-/.])(?P<m>\d\d?)\2(?P<d>\d\d?)",
         rf"{_DAY}[- /]{_NAMED},?[- /]{_YEAR}",
-        rf"(?P<d>\d\d)(?P<m>[a-z]{{3}}){_YEAR}",  # SAS and Stata
+        rf"(?P<d>\d\d|\d(?=...\d{{4}}))(?P<m>[a-z]{{3}}){_YEAR}",  # SAS and Stata
+        rf"(?P<y>\d{{4}})[- /]{_NAMED}[- /](?P<d>\d\d?)",
+        r"(?P<y>\d{4})[年년] ?(?P<m>\d\d?)[月월] ?(?P<d>\d\d?)[日일]",
+        r"(?P<m>\d\d)/(?P<y>(?:19|20)\d\d)",
         r"(?P<y>(?:19|20)\d\d)m(?P<m>\d\d?)",
         rf"{_NAMED} {_DAY},? {_YEAR}",
         r"(?P<m>[a-z]{3})(?P<y>(?:19|20)\d\d)",
@@ -41,6 +47,8 @@ _FIXED_ORDER = [
         r"q(?P<q>[1-4])[- ](?P<y>\d{4})",
     )
 ]
+_ISO = re.compile(r"\d{8}T\d{4}.*|\d{4}-W\d\d(-\d)?")  # The compact form, and weeks
+_YEAR_LAST = re.compile(r"^([a-z]{3} \d\d?) (\d\d:.*) (\d{4})$")  # As C and Twitter write it
 _OPEN_ORDER = re.compile(r"(\d\d?)([-/.])(\d\d?)\2(\d{4}|\d\d)")
 _SERIAL = re.compile(r"\d{5}(\.\d+)?|\d+e-\d\d?")
 _PER_SECOND = {9: 1, 10: 1, 12: 10**3, 13: 10**3, 15: 10**6, 16: 10**6, 18: 10**9, 19: 10**9}
@@ -61,6 +69,9 @@ def parse_date(text: str, order: str, *, counted: bool = False) -> datetime | No
         if per_second := _PER_SECOND.get(len(text)):
             return datetime(1970, 1, 1) + timedelta(microseconds=int(text) * 10**6 // per_second)
         text = f"{text[:4]}-{text[4:6]}-{text[6:]}" if len(text) == 8 else text
+    if _ISO.fullmatch(text):
+        with suppress(ValueError, OverflowError):
+            return naive(datetime.fromisoformat(text))
     day, clock = _split(text)
     parts = _parts(day, order)
     if parts is None:
@@ -141,7 +152,7 @@ def naive(moment: datetime) -> datetime:
 
 def _split(text: str) -> tuple[str, re.Match[str] | None]:
     text = _WEEKDAY.sub("", " ".join(text.lower().split()))
-    clock = _TIME.search(text)
+    clock = _TIME.search(text := _YEAR_LAST.sub(r"\1 \3 \2", text))
     return text[: clock.start()] if clock else text, clock
 
 
@@ -171,4 +182,5 @@ def _time(clock: re.Match[str]) -> time:
     hour = int(clock["hour"])
     if clock["half"]:
         hour = hour % 12 + 12 * (clock["half"] == "pm")
-    return time.fromisoformat(f"{hour:02}{clock['rest']}{clock['zone'] or ''}")
+    rest = clock["rest"].replace(".", ":", 2) if clock["rest"][:1] == "." else clock["rest"]
+    return time.fromisoformat(f"{hour:02}{rest}{clock['zone'] or ''}")

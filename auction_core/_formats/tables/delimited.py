@@ -13,13 +13,16 @@ from auction_core._formats.options import delimiter_name
 from auction_core._formats.problems import Problems
 from auction_core._formats.source import DataFile
 from auction_core._formats.tables.grid import Grid, name_key, object_array
-from auction_core._formats.tables.sheets import Row, sheet_grids
+from auction_core._formats.tables.headings import Row
+from auction_core._formats.tables.numerals import is_number
+from auction_core._formats.tables.sheets import sheet_grids
 
 _DELIMITERS = "\t;,|"
 _SAMPLE_CHARACTERS = 1_000_000
 _EXCEL_HINT = re.compile(r"sep=([^\"\w])")
 _ESCAPE = re.compile(r'\\(["\\])')
 _ESCAPED_LINES = 1_000
+_SPACED_FIELDS = 1_000
 _R_HEADER = re.compile(r'"[^"]*"( "[^"]*")+')
 _TAB_FIELD = r'(?:"(?:[^"]++|"")*+"|[^"\t\n]*+)'
 _WELL_QUOTED = re.compile(rf"{_TAB_FIELD}(?:[\t\n]{_TAB_FIELD})*+")
@@ -75,7 +78,8 @@ def _quoted_rows(
         taken.clear()
         while line is not None:
             taken.append(line)
-            yield (_ESCAPE.sub(_unescaped, line) if escaped else line) + "\n"
+            ending = source.ending(number + len(taken) - 1)
+            yield (_ESCAPE.sub(_unescaped, line) if escaped else line) + ending
             line = returned.popleft() if returned else next(lines, None)
 
     def parse(line: str, escaped: bool) -> list[str]:
@@ -168,7 +172,18 @@ def _detect_delimiter(head: list[str], format: str | None, expected: Collection[
         return "\t"
     shares = {delimiter: _agreement(_sample(head, delimiter)) for delimiter in _DELIMITERS}
     best = max(shares, key=lambda delimiter: shares[delimiter])
-    return best if shares[best] >= 0.5 or best in head[0] else None
+    if shares[best] >= 0.5 or best in head[0]:
+        return best
+    return " " if "text" not in expected and _has_spaced_columns(head) else None
+
+
+def _has_spaced_columns(head: list[str]) -> bool:
+    """Whether spaces part the lines into names, and under them equal rows with a number."""
+    names, *rows = [line.split(None, _SPACED_FIELDS) for line in head if line.strip()] or [[]]
+    if len(names) < 2 or len(rows) < 3 or any(map(is_number, names)):
+        return False
+    even = {len(row) for row in rows} in ({len(names)}, {len(names) + 1})
+    return even and any(all(map(is_number, column)) for column in zip(*rows, strict=True))
 
 
 def _is_prose(head: list[str], delimiter: str | None, expected: Collection[str]) -> bool:

@@ -28,7 +28,7 @@ class Grid:
     factors: set[str] = field(default_factory=set)
     """The columns that the source declares to be categories, whatever their levels look like."""
     flaws: dict[str, str] = field(default_factory=dict)
-    """What is wrong with a column, which matters only if it is read."""
+    """What is wrong with a column, which matters only if it is read or written back."""
     own: Callable[[], dict[str, np.ndarray]] | None = None
     """Gives the columns to write back, where `cells` has lost something of them."""
     origin: Any = None

@@ -1,5 +1,6 @@
 """Decides whether a column holds numbers, dates or text, and converts its cells."""
 
+import re
 from collections import Counter
 from datetime import date
 from decimal import Decimal
@@ -25,6 +26,7 @@ from auction_core._formats.tables.settling import Settler
 __all__ = ["Converter", "as_text", "is_missing", "kind_of"]
 
 _FEW_LEVELS = 25
+_RETURN = re.compile(r"\r\n?")
 _FRACTIONS = (float, np.floating, Decimal)
 _BITS = {"true": "1", "false": "0"}
 
@@ -99,6 +101,8 @@ class Converter(Settler):
                 self.found[name] = {"decimal": "."}
             return self._finite(name, plain)
         tidy = {cell: composed(cell.strip()).replace("\u00a0", " ") for cell in set(cells)}
+        if self.grid.format in ("csv", "tsv"):  # A cell's line breaks change with its file's.
+            tidy |= {c: _RETURN.sub("\n", text) for c, text in tidy.items() if "\r" in c}
         if kind == "number":
             tidy = {cell: _BITS.get(text.lower(), text) for cell, text in tidy.items()}
         cells = [tidy[cell] for cell in cells]

@@ -8,6 +8,7 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict
 
 from auction_core._formats.options import Kind
+from auction_core._formats.tables.cells import spells_missing
 
 TRUTHS = {
     **dict.fromkeys(("true", "t", "yes", "y", "1"), True),
@@ -36,7 +37,8 @@ def respellings(values: Iterable[str], levels: Collection[str]) -> dict[str, str
     """
     if not (unseen := set(values).difference(levels)):
         return {}
-    truths = {TRUTHS.get(plain_spelling(level).lower()) for level in levels} == {True, False}
+    answers = (plain_spelling(level).lower() for level in levels if not spells_missing(level))
+    truths = set(map(TRUTHS.get, answers)) == {True, False}
 
     def key(value: str) -> str | bool:
         plain = plain_spelling(value)

@@ -11,8 +11,8 @@ _INFINITE = re.compile(r"[-+]?inf(inity)?", re.IGNORECASE)
 _BRACKETS = re.compile(rf"({_UNIT})? ?\((.*)\) ?(%|{_UNIT})?")
 _NOTHING = re.compile(rf"{_UNIT} ?-|- ?{_UNIT}")
 _LONGEST = 400
-# The full-width forms, and the minus sign.
-_TO_ASCII = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | {0x2212: ord("-")}
+# The full-width forms, the minus sign, and the dash that is typed for it.
+_TO_ASCII = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | {0x2212: 45, 0x2013: 45}
 
 
 class Numeral(str):

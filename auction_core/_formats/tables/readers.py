@@ -1,10 +1,11 @@
 """The built-in formats of tables. Each imports its library only when it reads."""
 
+import re
 from typing import Any, ClassVar
 
 from auction_core._api.reader import Reader
 from auction_core._formats.jsonlines import looks_like_json
-from auction_core._formats.opening import format_suffix
+from auction_core._formats.opening import format_suffix, open_binary
 from auction_core._formats.tables import folders, packages, parquet, records
 from auction_core._formats.tables.delimited import read_delimited
 from auction_core._formats.tables.grid import Grid
@@ -54,8 +55,12 @@ class FastText(Reader):
     kind = "fasttext"
 
     def recognizes(self, source: Any) -> bool:
-        line = next(filter(str.strip, source.head()), "")
-        return bool(records.FASTTEXT_LABEL.search(line)) and not looks_like_json(line)
+        first, *rest = [line for line in source.head() if line.strip()] or [""]
+        labelled = sum(bool(records.FASTTEXT_LABEL.search(line)) for line in rest)
+        is_header = "text" in re.split(r"[\t,;]", first.lower().replace('"', ""))
+        is_table = is_header or format_suffix(source.path) in (*Csv.suffixes, *Tsv.suffixes)
+        found = records.FASTTEXT_LABEL.search(first) or (2 * labelled > len(rest) and not is_table)
+        return bool(found) and not looks_like_json(first)
 
     def table(self, source: Any) -> Any:
         return records.read_fasttext(source)
@@ -68,6 +73,9 @@ class Parquet(Reader):
     suffixes = parquet.SUFFIXES
 
     def recognizes(self, source: Any) -> bool:
+        if source.path.is_file():  # pandas' own examples are named df.parquet.gzip.
+            with open_binary(source.path) as stream:
+                return stream.read(5) == b"PAR1\x15"
         parts = parquet.parts_of(source.path) if source.path.is_dir() else []
         return bool(parts) and all(part.suffix.lower() in self.suffixes for part in parts)
 

@@ -24,6 +24,14 @@ from auction_core._formats.tables.learnt import Reading
 from auction_core._formats.tables.readers import TABLE_READERS, Csv, Folder
 
 SUFFIXES = {suffix: reader.kind for reader in TABLE_READERS for suffix in reader.suffixes}
+_NOT_READ = {
+    **dict.fromkeys((".rds", ".rda", ".rdata"), "R's own format"),
+    **dict.fromkeys((".feather", ".arrow"), "Arrow's own format"),
+    **dict.fromkeys((".pkl", ".pickle"), "a pickle, which can run code,"),
+    **dict.fromkeys((".sqlite", ".db", ".duckdb", ".mdb", ".accdb"), "a database"),
+    **dict.fromkeys((".mat", ".h5", ".hdf5", ".npy", ".npz"), "a file of arrays"),
+    ".zip": "a zip archive",
+}
 
 
 def read_table(
@@ -87,7 +95,9 @@ def read_grid(source: DataFile) -> Grid:
     if reader:
         with source.blaming(reader):
             grid = _as_grid(reader.table(source), reader, source)
-    elif format_suffix(source.path) in (".xls", ".ods", ".numbers"):
+    elif package := _NOT_READ.get(format_suffix(source.path)):
+        raise DataError(f"{source.name}: {package} is not read; save the table as CSV or Parquet")
+    elif format_suffix(source.path) in (".xls", ".xlsb", ".ods", ".numbers"):
         cause = "this kind of spreadsheet is not read; save it as xlsx or CSV"
         raise DataError(f"{source.name}: {cause}")
     else:
@@ -137,6 +147,8 @@ def convert_as_learnt(
     """Read the `needed` columns as training did, and leave the others unread until they are."""
     _require_rows(grid, True)
     spelling = {name: wanted for wanted, name in _matches(grid.cells, learnt).items()}
+    if "text" in learnt and "text" not in spelling.values() and "data" in grid.cells:
+        spelling.setdefault("data", "text")  # Some versions of doccano call it so.
     readings = {name: learnt[wanted] for name, wanted in spelling.items()}
     kinds = _declared(grid, options) | {name: reading.kind for name, reading in readings.items()}
     converter, columns = Converter(grid, options, readings), Columns()

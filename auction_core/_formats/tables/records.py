@@ -13,9 +13,11 @@ from auction_core._formats.source import DataFile
 from auction_core._formats.tables.frames import records_grid
 from auction_core._formats.tables.grid import Grid, object_array
 from auction_core._formats.tables.numerals import Numeral
+from auction_core._formats.tables.spelling import as_json
 
 FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__([^\s,]+),?")
 _ARRAY = re.compile(r"\s*\[\s*\{")
+_PANDAS = re.compile(r'\s*\{\s*"(?:schema"|columns"|[^"]*":\s*\{\s*"\d+":)')
 _SPACE = re.compile(r"[\s,]*")
 
 Numbered = Iterator[tuple[int, dict[str, Any]]]
@@ -23,7 +25,10 @@ Numbered = Iterator[tuple[int, dict[str, Any]]]
 
 def read_json_rows(source: DataFile) -> Grid:
     lines, problems = list(source.lines()), source.problems
-    if _ARRAY.match("".join(line[:100] for line in source.head())):
+    start = "".join(line[:100] for line in source.head())
+    if _PANDAS.match(start) and (rows := _pandas_rows("\n".join(lines))):
+        lines, problems.unit = list(map(as_json, rows)), "record"
+    if _ARRAY.match(start):
         placed = list(_items("\n".join(lines), problems))
         lines = [text for _, text in placed]
         found = read_records(lines, inner := Problems(source.name, "record"))
@@ -39,6 +44,23 @@ def read_json_rows(source: DataFile) -> Grid:
     grid.own = lambda: _as_spelt(grid, texts)
     grid.detected["encoding"] = source.encoding
     return grid
+
+
+def _pandas_rows(text: str) -> list[Any] | None:
+    """The records of what `to_json` writes by columns, split, or as a table."""
+    try:
+        value = parse_json(text, Numeral)
+    except ValueError:
+        return None
+    match value:
+        case {"schema": {"fields": list()}, "data": list(rows)}:
+            return rows
+        case {"columns": list(names), "data": list(rows)}:
+            return [dict(zip(map(str, names), row, strict=True)) for row in rows]
+    if all(isinstance(column, dict) for column in value.values()):
+        index = dict.fromkeys(key for column in value.values() for key in column)
+        return [{name: column.get(key) for name, column in value.items()} for key in index]
+    return None
 
 
 def _items(text: str, problems: Problems) -> Iterator[tuple[int, str]]:
@@ -58,13 +80,21 @@ def _items(text: str, problems: Problems) -> Iterator[tuple[int, str]]:
 
 
 def _flat(record: dict[str, Any]) -> dict[str, Any]:
-    """Bring the text and the chosen classes of Label Studio and Prodigy up beside each other."""
+    """Bring the text and the chosen classes of Label Studio, Prodigy and spaCy together."""
     match record:
         case {"data": dict(data), "annotations": list(annotations)}:
             done = [a for a in annotations if isinstance(a, dict) and not a.get("was_cancelled")]
             return {**data, "label": _choices(done[-1].get("result")) if done else []}
-        case {"accept": list(chosen), "answer": str(), "options": list()} if "label" not in record:
+        case {"accept": list(chosen), "answer": str(), "text": _} | {
+            "accept": list(chosen),
+            "answer": str(),
+            "options": list(),
+        } if "label" not in record:
             return {**record, "label": chosen}
+        case {"text": _, "cats": dict(cats), **rest} if "label" not in rest and len(cats) > 1:
+            if all(value in (0, 1, "0.0", "1.0") for value in cats.values()):
+                chosen = [name for name, value in cats.items() if float(value)]
+                return {"text": record["text"], **rest, "label": chosen}
     return record
 
 

@@ -3,16 +3,17 @@
 import json
 import os
 import re
+import warnings
 from collections.abc import Iterable, Mapping
 from typing import Any, BinaryIO
 
 import numpy as np
 
-from auction_core._api.errors import DataError
+from auction_core._api.errors import AuctionWarning, DataError
 from auction_core._api.forks import with_polars
 from auction_core._formats.opening import PathLike, format_suffix
 from auction_core._formats.output import atomic_write
-from auction_core._formats.problems import Problems
+from auction_core._formats.problems import Problems, quote
 from auction_core._formats.tables.cells import kind_of
 from auction_core._formats.tables.dates import coarsest
 from auction_core._formats.tables.grid import Grid, object_array
@@ -53,6 +54,9 @@ def write_table(table: Columns, predictions: Mapping[str, Any], path: PathLike =
     format = output_format(grid.format, path)
     check_room(grid, len(predictions), path)
     added = new_columns(grid, predictions)
+    for name in grid.flaws.keys() & table.unread.keys():
+        where = f"{grid.problems.name}: the column {quote(name)}"
+        warnings.warn(f"{where} {grid.flaws[name]}", AuctionWarning, stacklevel=2)
     with atomic_write(path) as out:
         if format in ("csv", "tsv"):
             write_delimited(grid, format, added, out, header=True)

@@ -1,9 +1,10 @@
 """Reads a worksheet as it is shown: with merged cells filled, and codes with their zeros."""
 
 import io
+import re
 import warnings
-from bisect import bisect_left, bisect_right
-from collections.abc import Iterator
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any
@@ -21,9 +22,11 @@ from auction_core._formats.archive import check_unpacked_size
 from auction_core._formats.problems import Problems, quote_all
 from auction_core._formats.source import DataFile
 from auction_core._formats.tables.grid import Grid, object_array
+from auction_core._formats.tables.headings import Row
 from auction_core._formats.tables.sheets import sheet_grids
 
 _RECOMPUTE = "open the workbook in a spreadsheet, recalculate it and save it"
+_CODE = re.compile(r'(?:"[A-Za-z-]+")?00+(?:(?:\\?[- ]|"-")0+)*')  # 00000, 000-00-0000, "A"000
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,8 +39,12 @@ class Styled:
     @property
     def shown(self) -> Any:
         """The value, or its digits if the format pads them as those of a postcode are."""
-        padded = type(self.value) is int and self.value >= 0 and set(self.format) == {"0"}
-        return str(self.value).zfill(len(self.format)) if padded and self.format[1:] else self.value
+        if type(self.value) is not int or self.value < 0 or not _CODE.fullmatch(self.format):
+            return self.value
+        first, *rest = re.sub(r'["\\]', "", self.format).split("0")
+        digits = str(self.value).zfill(len(rest))
+        extra = len(digits) - len(rest)
+        return first + digits[:extra] + "".join(map(str.__add__, digits[extra:], rest))
 
 
 class _Sheet(WorkSheetParser):
@@ -56,6 +63,7 @@ class _Sheet(WorkSheetParser):
         self.sheet, self.name = sheet, name
         self.formulas: dict[tuple[int, int], Any] = {}
         self.styled: dict[tuple[int, int], Styled] = {}
+        self.banners: set[int] = set()
         self._formats: dict[int, str] = {}
 
     def parse_cell(self, element: Any) -> dict[str, Any]:
@@ -80,21 +88,30 @@ class _Sheet(WorkSheetParser):
                 self._check_size(number, number * width)
                 yield number, [values.get(column, "") for column in range(1, max(values) + 1)]
 
-    def filled(self) -> list[tuple[int, list[Any]]]:
-        """The rows, with the value of a merged cell in every row that it covers."""
+    def filled(self) -> list[Row]:
+        """The rows, with the value of a merged cell in every place that it covers."""
         rows = dict(self.rows())
         numbers, count = sorted(rows), 0
         for merge in self.merged_cells.mergeCell if self.merged_cells else ():
-            column, top, _, bottom = range_boundaries(merge.ref)
-            value = rows.get(top, [])[column - 1 : column]
-            below = numbers[bisect_right(numbers, top) : bisect_left(numbers, bottom + 1)]
-            self._check_size(top, count := count + len(below))
-            for number in below if value else ():
-                rows[number] += [""] * (column - len(rows[number]))
-                rows[number][column - 1] = value[0]
-                if (top, column - 1) in self.styled:
-                    self.styled[number, column - 1] = self.styled[top, column - 1]
+            left, top, right, bottom = range_boundaries(merge.ref)
+            value = rows.get(top, [])[left - 1 : left]
+            if right > left and not (_has_number(rows.get(top, [])) and top > numbers[0]):
+                right = left  # A title, a heading or a note is not repeated across.
+                self.banners.add(top)
+            covered = numbers[bisect_left(numbers, top) : bisect_left(numbers, bottom + 1)]
+            self._check_size(top, count := count + len(covered) * right)
+            for number in covered if value else ():
+                rows[number] += [""] * (right - len(rows[number]))
+                rows[number][left - 1 : right] = value * (right - left + 1)
+                if style := self.styled.get((top, left - 1)):
+                    self.styled |= {(number, k): style for k in range(left - 1, right)}
         return list(rows.items())
+
+    def under_banners(self, rows: list[Row]) -> list[Row]:
+        """Without the merged headings that group columns, if names and then numbers follow."""
+        start = next((k for k, (number, _) in enumerate(rows) if number not in self.banners), 0)
+        follows = [_has_number(cells) for _, cells in rows[start : start + 2]] == [False, True]
+        return rows[start:] if follows else rows
 
     def _check_size(self, row: int, cells: int) -> None:
         if row > limits.SHEET_ROWS or cells > limits.SHEET_CELLS:
@@ -102,6 +119,10 @@ class _Sheet(WorkSheetParser):
                 f"{self.name}, row {row}: the worksheet is over the limit of "
                 f"{limits.SHEET_ROWS:,} rows or {limits.SHEET_CELLS:,} cells; save it as CSV"
             )
+
+
+def _has_number(cells: Sequence[Any]) -> bool:
+    return any(type(cell) in (int, float) for cell in cells)
 
 
 def read_xlsx(source: DataFile) -> Grid:
@@ -114,6 +135,7 @@ def read_xlsx(source: DataFile) -> Grid:
             book = load_workbook(io.BytesIO(data), read_only=True, data_only=True)
             sheet = _Sheet(_choose(book.worksheets, source.options.sheet, source.name), source.name)
             rows = sheet.filled()
+            rows = sheet.under_banners(rows) if source.options.header is None else rows
     except (DataError, MemoryError):
         raise
     except Exception as error:  # openpyxl passes on whatever its parsers raise.

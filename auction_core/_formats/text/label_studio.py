@@ -14,10 +14,10 @@ from auction_core._formats.tables.spelling import as_json
 from auction_core._formats.text.annotations import RecordParser
 from auction_core._formats.text.corpus import Corpus
 from auction_core._formats.text.passages import ENTITIES, Passage, PassageOrigin
-from auction_core._formats.text.records import Numbered, Record
+from auction_core._formats.text.records import Numbered, Record, text_of
 from auction_core._formats.text.source import TaggedFile
 
-_ARRAY = re.compile(r'\s*\[\s*(\{\s*"|\[\s*")')
+_ARRAY = re.compile(r'\s*\[\s*(\{\s*"|\[\s*")|\{\s*"classes":\s*\[')
 
 
 class LabelStudio(Reader):
@@ -67,6 +67,9 @@ def _items(source: TaggedFile) -> list[Any]:
         raise
     except ValueError as error:
         raise DataError(f"{source.name}: {error}") from None
+    match value:
+        case {"classes": list(), "annotations": list(pairs)}:  # NER Annotator for spaCy
+            return list(filter(None, pairs))
     return value if isinstance(value, list) else [value]
 
 
@@ -87,7 +90,10 @@ def _records(items: list[Any], source: TaggedFile) -> Iterator[Numbered]:
 def _task_record(task: Record, source: TaggedFile) -> Record | None:
     """A task's spans are those of its ground truth, or else of its latest annotation."""
     data = task["data"]
-    texts = [value for value in data.values() if isinstance(value, str)]
+    # The spans' own words show which of several strings was labelled.
+    marked = [region["value"] for each in _annotations(task) for region in _regions(each)]
+    shown = text_of({"spans": marked, **data})
+    texts = [shown] if shown else [value for value in data.values() if isinstance(value, str)]
     record = {"text": data["text"] if "text" in data else max(texts, key=len, default=None)}
     if source.labelled is False:
         return record

@@ -8,6 +8,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from auction_core._formats.text.schemes import OUTSIDE
 from auction_core._formats.text.spellings import BLANKS, span_labels
 
 Columns = Mapping[str, Sequence[str]]
@@ -16,7 +17,7 @@ PREDICTED = "predicted"
 _NUMBER = r"(?:[ _-]?(?:#|id|idx|index|no|nr|num|number))"
 _ROLES = {
     "word": re.compile(r"words?|tokens?|form", re.I),
-    "tag": re.compile(r"(?:\w+[_ -])?(?:tags?|labels?|ner|iob2?|bio|entity)", re.I),
+    "tag": re.compile(r"(?:\w+[_ -])?(?:tags?|labels?|ner|iob2?|bio|entity)|ne(?:-\w+)*", re.I),
     "sentence": re.compile(rf"sent(?:ence)?{_NUMBER}?", re.I),
     "document": re.compile(rf"doc(?:ument)?{_NUMBER}?", re.I),
 }
@@ -40,8 +41,12 @@ def header_names(line: str) -> list[str]:
 def word_column(columns: Columns, starts: np.ndarray) -> str:
     """The first column that does not merely number the tokens or the sentences."""
     names, firsts = list(columns), set(starts[:200].tolist())
+    if len(names) == 2 and span_labels(columns[names[0]]) and not span_labels(columns[names[1]]):
+        return names[1]  # The tag comes first.
     for place, name in enumerate(names[:-1]):
         head = columns[name][:200]
+        if place < len(names) - 2 and _are_ids(head, columns[names[place + 1]][:200]):
+            continue
         if len(head) < 3 or not all(value.isdecimal() and len(value) < 19 for value in head):
             return name
         pairs = enumerate(pairwise(map(int, head)), 1)
@@ -49,6 +54,16 @@ def word_column(columns: Columns, starts: np.ndarray) -> str:
         if min(steps, default=0) < 0 or (place == len(names) - 2 and steps - {1}):
             return name
     return names[-1]
+
+
+def _are_ids(values: Sequence[str], following: Sequence[str]) -> bool:
+    """Whether they count up, as 1-2 and s3_t14 do, or name a file, and no tags come next."""
+    shapes = {re.sub(r"\d+", "0", value) for value in values}
+    if len(values) < 6 or len(shapes) > 1 or shapes == {"0"}:
+        return False
+    numbers = [[run.zfill(20) for run in re.findall(r"\d+", value)] for value in values]
+    are_tags = 2 * sum(value.isupper() for value in following) > len(following)
+    return numbers == sorted(numbers) and not are_tags
 
 
 def numbered_starts(numbers: Sequence[str]) -> np.ndarray:
@@ -76,7 +91,7 @@ def tag_column(columns: Columns, prefer: str | None, warn: Callable[[str], None]
             if shared or not are_chunks:
                 rivals.insert(0, before)
                 chosen = before if shared or not spans[chosen] else chosen
-        elif before not in spans and _mostly_equal(columns[before], columns[chosen]):
+        elif before not in spans and _are_rivals(columns[before], columns[chosen]):
             rivals.insert(0, chosen := before)
     if len(rivals) > 1:
         warn(
@@ -86,6 +101,10 @@ def tag_column(columns: Columns, prefer: str | None, warn: Callable[[str], None]
     return chosen
 
 
-def _mostly_equal(left: Sequence[str], right: Sequence[str]) -> bool:
+def _are_rivals(left: Sequence[str], right: Sequence[str]) -> bool:
     agreeing = Counter(a for a, same in zip(left, map(operator.eq, left, right)) if same)  # noqa: B905
-    return len(agreeing) > 2 and 2 * agreeing.total() > len(left)
+    if len(agreeing) > 2 and 2 * agreeing.total() > len(left):
+        return True
+    # A poor model is seldom right, but it still draws on the same labels.
+    labels = {label for label in set(left) - {"", OUTSIDE, *BLANKS} if not label.isdecimal()}
+    return bool(labels & set(agreeing)) and 4 * sum(map(labels.__contains__, right)) > 3 * len(left)

@@ -1,6 +1,7 @@
 """The keys under which labelling tools keep a record's text, tokens, tags and spans."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from itertools import pairwise
 from typing import Any
 
@@ -19,7 +20,7 @@ TAG_KEYS = ("ner_tags", "tags", "ner", "labels", "label")
 PLAIN_TAG_KEYS = ("pos_tags", "upos", "pos", "xpos")
 SPAN_KEYS = ("spans", KEPT_ENTITIES, ENTITIES, "ents", "labels", "label")
 _OLD_KEY = "annotations"
-_TEXT_KEYS = ("text", "data")
+TEXT_KEYS = ("text", "data", "content", "sentence")
 _TURNED_DOWN = ("reject", "ignore")
 
 
@@ -49,7 +50,14 @@ def first_key(record: Record, keys: Iterable[str]) -> str | None:
 
 
 def text_of(record: Record) -> str | None:
-    return next((record[key] for key in _TEXT_KEYS if isinstance(record.get(key), str)), None)
+    """Label Studio's JSON-MIN has it under a key of the project's choosing, which spans show."""
+    if found := [record[key] for key in TEXT_KEYS if isinstance(record.get(key), str)]:
+        return found[0]
+    texts = [value for value in record.values() if isinstance(value, str)]
+    match record.get(first_key(record, SPAN_KEYS) or ""):
+        case [{"start": int(start), "end": int(end), "text": str(words)}, *_]:
+            return next((text for text in texts if text[start:end] == words), None)
+    return None
 
 
 def accepted(records: Iterable[Numbered], source: TaggedFile) -> list[Numbered]:
@@ -96,7 +104,26 @@ def gold_keys(records: list[Numbered], source: TaggedFile) -> tuple[str, ...]:
             cause = f"line {line} has spans under both {quote(filled[0])} and {quote(filled[1])}"
             source.warn(f"{cause}; the first is taken, and --set data.label=KEY chooses")
             break
+    _warn_of_repeats(records, used, source)
     return tuple(used)
+
+
+def _warn_of_repeats(records: list[Numbered], keys: list[str], source: TaggedFile) -> None:
+    """A tool may save a record for each span or each annotator, and the rest of it is then O."""
+    first: dict[str | None, tuple[int, Any]] = {}
+    for line, record in records:
+        if (text := text_of(record)) and (key := first_key(record, keys)):
+            earlier, spans = first.setdefault(text, (line, record[key]))
+            if earlier != line and _places(spans) != _places(record[key]):
+                cause = f"lines {earlier} and {line} give one text different spans"
+                source.warn(f"{cause}; each counts as complete, so join them if they are parts")
+                return
+
+
+def _places(spans: list[Any]) -> set[Span]:
+    with suppress(DataError):  # It is reported with its line when its turn comes.
+        return set(map(_span, spans))
+    return set()
 
 
 def _is_predicted(spans: Any) -> bool:
@@ -142,6 +169,7 @@ def _span(item: Any) -> Span:
             | {"start": start, "end": end, "label": str(label)}
             | {"start": start, "end": end, "labels": [str(label)]}
             | {"start": start, "end": end, "type": str(label)}
+            | {"start": start, "end": end, "entity": str(label)}
             | {"start_offset": start, "end_offset": end, "label": str(label)}
         ) if label.strip() and _is_whole(start) and _is_whole(end):
             return Span(int(start), int(end), label.strip())

@@ -1,6 +1,7 @@
 """Tagged text in any table: a token in each row as on Kaggle, or a record as on Hugging Face."""
 
 import ast
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -21,11 +22,13 @@ from auction_core._formats.text import layout
 from auction_core._formats.text.annotations import RecordParser
 from auction_core._formats.text.corpus import Corpus
 from auction_core._formats.text.passages import PassageOrigin
-from auction_core._formats.text.records import SPAN_KEYS, TAG_KEYS, TOKEN_KEYS
+from auction_core._formats.text.records import SPAN_KEYS, TAG_KEYS, TEXT_KEYS, TOKEN_KEYS
 from auction_core._formats.text.source import TaggedFile
 from auction_core._formats.text.token_rows import read_token_rows
 
 _KNOWN_KEYS = {name_key(key): key for key in ("text", *TOKEN_KEYS, *TAG_KEYS, *SPAN_KEYS)}
+_ITEM = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|-?\d++"""
+_NUMPY = re.compile(rf"\[(?:\s*+(?:{_ITEM}))++\]")
 
 
 def read_table_texts(source: TaggedFile) -> Iterator[Corpus]:
@@ -33,7 +36,12 @@ def read_table_texts(source: TaggedFile) -> Iterator[Corpus]:
     source.detected |= {"format": grid.format, **grid.detected}
     source.problems = grid.problems
     cells = {name: column.tolist() for name, column in grid.cells.items()}
-    records = {_KNOWN_KEYS.get(name_key(name), name): values for name, values in cells.items()}
+    records: dict[str, list[Any]] = {}
+    for name, values in cells.items():  # `predict` adds entities_ after a table's own entities.
+        records.setdefault(_KNOWN_KEYS.get(name_key(name), name), values)
+    others = [name for name in cells if name_key(name) in TEXT_KEYS]
+    if others and not layout.named("word", [*cells]):
+        records.setdefault("text", cells[others[0]])
     has_lists = any(
         isinstance(_parsed(v), list) for k in TOKEN_KEYS for v in records.get(k, [])[:9]
     )
@@ -57,19 +65,34 @@ def _records(columns: dict[str, list[Any]], grid: Grid, source: TaggedFile) -> I
     }
     rows = (dict(zip(values, row, strict=True)) for row in zip(*values.values(), strict=True))
     names = class_labels(grid.origin) if isinstance(grid.origin, Stored) else {}
-    for corpus in RecordParser(source, names).chunks(zip(grid.lines, rows, strict=True)):
+    numbered = zip(grid.lines, map(_with_tokens, rows), strict=True)
+    for corpus in RecordParser(source, names).chunks(numbered):
         yield replace(corpus, _origin=TableOrigin(grid, source, corpus._origin))
 
 
+def _with_tokens(record: dict[str, Any]) -> dict[str, Any]:
+    """A text with a tag for each of its words, in a list or between spaces, is a token list."""
+    words = record.get("text", "").split()
+    for key in () if any(key in record for key in TOKEN_KEYS) else TAG_KEYS:
+        tags = record[key].split() if isinstance(record.get(key), str) else record.get(key)
+        if not isinstance(tags, list) or len(tags) < min(len(words), 2):
+            continue  # One label for several words is the text's class.
+        if tags and all(isinstance(tag, str) for tag in tags):
+            return record | {"tokens": words, key: tags}
+    return record
+
+
 def _parsed(cell: Any) -> Any:
-    """A list, from the JSON of Label Studio's CSV or from what pandas writes for one."""
+    """A list, from the JSON of Label Studio's CSV, or as Python or NumPy prints one."""
     if isinstance(cell, np.ndarray):
         return cell.tolist()
     if isinstance(cell, str) and cell.lstrip().startswith("["):
         cell = cell.strip()
         with suppress(ValueError):
             return parse_json(cell)
-        # NumPy's ['a' 'b'] would be taken for one joined string, but it is not written back alike.
+        if _NUMPY.fullmatch(cell):
+            cell = f"[{','.join(re.findall(_ITEM, cell))}]"
+        # Python would join strings that have no comma between, but not write them back alike.
         with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
             if repr(value := ast.literal_eval(cell)).replace(" ", "") == cell.replace(" ", ""):
                 return value

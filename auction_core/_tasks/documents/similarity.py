@@ -9,6 +9,7 @@ from scipy import sparse
 from auction_core._api.errors import ConfigError, DataError
 from auction_core._api.evaluator import Evaluator
 from auction_core._api.table import Table
+from auction_core._api.tokenizer import Tokenizer
 from auction_core._api.values import as_block
 from auction_core._api.view import unknown, view_of
 from auction_core._formats.opening import PathLike
@@ -52,7 +53,8 @@ class DocumentIndex:
             representation = _REPRESENTATIONS[representation]
         config = {"task": "documents", "features": {"representation": representation}}
         auction = Auction(config, dictionary=dictionary, plugins=plugins)
-        if not any((table := _table(texts))[TEXT]):
+        self._tokenizer = auction._plan.tokenizer
+        if not any((table := _table(texts, self._tokenizer))[TEXT]):
             raise DataError("there is nothing to index: no text has a word")
         view = view_of(table)
         self._features = list(auction._plan.featurizers["representation"].features(view))
@@ -65,7 +67,7 @@ class DocumentIndex:
 
     def vectors(self, texts: Iterable[str | list[str]]) -> Any:
         """A row of unit length for each text, or of zeros; sparse if the representation is."""
-        return self._unit_rows(Evaluator(_table(texts)))
+        return self._unit_rows(Evaluator(_table(texts, self._tokenizer)))
 
     def cosine(self, first: str | list[str], second: str | list[str]) -> float:
         """The cosine between two texts. It is 0 if the index knows nothing of one of them."""
@@ -90,9 +92,9 @@ class DocumentIndex:
         return normalize(np.hstack(blocks))
 
 
-def _table(texts: Iterable[str | list[str]]) -> Table:
+def _table(texts: Iterable[str | list[str]], tokenizer: Tokenizer) -> Table:
     if isinstance(texts, str) or hasattr(texts, "columns"):
         raise DataError(f"expected a sequence of texts, not a {type(texts).__name__}")
     if not (texts := list(texts)):
         raise DataError("there are no texts")
-    return Table(tokenized({TEXT: object_array(texts)}, [TEXT]))
+    return Table(tokenized({TEXT: object_array(texts)}, [TEXT], tokenizer))

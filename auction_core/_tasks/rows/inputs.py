@@ -81,7 +81,7 @@ def identifiers(columns: Columns, name: str) -> np.ndarray:
     texts = [_WHOLE.sub(r"\1", as_text(cell).strip()) for cell in cells.tolist()]
     known = ~is_missing(values)
     same = len(set(compress(texts, known))) == len(np.unique(values[known]))
-    return values if same else np.array(texts, object)
+    return values if same else np.where(known, np.array(texts, object), np.array(None))
 
 
 def read_training(
@@ -116,6 +116,8 @@ def training_of(
             )
     if both := set(forced) & set(excluded):
         raise ConfigError(f"{quote(min(both))} is in both data.force and data.exclude")
+    if strata := roles.get("strata"):
+        columns[strata] = identifiers(columns, strata)
     labels.take_single_labels(columns, target)
     rows = labelled_rows(columns, target)
     if weight:

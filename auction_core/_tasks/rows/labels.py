@@ -16,6 +16,7 @@ from auction_core._formats.tables.reading import Columns
 _ANSWER = "answer"
 _VERDICTS = {"accept", "reject", "ignore"}
 _JOINT = re.compile(r"\s*[#|;,]\s*")
+_PRINTED = re.compile(r"""\[(?:(['"])([^'"\\]+)\1)?\]""")
 _SEVERAL = "for those, use the preset multilabel"
 
 
@@ -29,10 +30,16 @@ def turned_down(columns: Columns, target: str) -> np.ndarray:
     return np.zeros(len(columns[target]), bool)
 
 
-def take_single_labels(columns: Columns, target: str) -> None:
-    """Put its label in place of each list of one. An empty list is no label."""
+def take_single_labels(columns: Columns, target: str, known: Sequence[Any] = ()) -> None:
+    """Put its label in place of each list of one, even one printed in a CSV. [] is no label."""
     values = columns[target]
-    if values.dtype != object or list not in set(map(type, values)):
+    if values.dtype != object:
+        return
+    if list not in set(map(type, values)):
+        printed = {value: _PRINTED.fullmatch(str(value)) for value in set(values) - {None}}
+        if all(printed.values()) and printed.keys().isdisjoint(known):
+            inner = {value: match[2] for value, match in printed.items() if match}
+            columns[target] = object_array(list(map(inner.get, values)))
         return
     kept = ~turned_down(columns, target)
     if several := [row for row in np.flatnonzero(kept).tolist() if len(values[row] or ()) > 1]:

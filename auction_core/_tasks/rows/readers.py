@@ -92,7 +92,7 @@ class Rows:
         """The response, with each label spelt as it was in training."""
         target = self.schema.target
         find_column(columns, target, source=columns.grid.problems.name)
-        take_single_labels(columns, target)
+        take_single_labels(columns, target, self.labels)
         self._respell(columns, target, list(map(as_text, self.labels)))
         return columns[target]
 
