@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from importlib.util import find_spec
+from itertools import islice
 from typing import Literal, Self
 
 import numpy as np
@@ -37,7 +38,8 @@ class _OfColumns(Expert):
             if step in members or (step.width == 1 and blocks.intersection(step.inputs))
         ]
         others = single_columns([item for item in group if item in blocks], self.limit)
-        return list(dict.fromkeys([*used, *singles, *others]))[: self.limit]
+        found = (item for item in dict.fromkeys([*used, *singles, *others]) if _varies(view, item))
+        return list(islice(found, self.limit))
 
 
 class _Repeated(_OfColumns):
@@ -69,7 +71,7 @@ class Curves(_OfColumns):
 
     def start(self, view: View) -> list[Feature]:
         learner = Shapes(knots=_knots(view, self.knots), folds=_folds(view))
-        return [learner.on(view, [item]) for item in self._columns(view) if _varied(view, item)]
+        return [learner.on(view, [item]) for item in self._columns(view) if _is_graded(view, item)]
 
 
 class PooledCurves(_Repeated):
@@ -153,7 +155,14 @@ def _steps(features: Iterable[Feature]) -> Iterator[Feature]:
         yield from _steps(feature.inputs)
 
 
-def _varied(view: View, feature: Feature) -> bool:
+def _varies(view: View, feature: Feature) -> bool:
+    known = view.state.setdefault("varies", {})
+    if feature not in known:
+        known[feature] = bool(((x := view.values(feature)) != x[0]).any())
+    return known[feature]
+
+
+def _is_graded(view: View, feature: Feature) -> bool:
     """Whether it has more than two values. Of two, the column itself says all."""
     x = view.values(feature)
     return x.dtype == object or bool(((x != x.min()) & (x != x.max())).any())

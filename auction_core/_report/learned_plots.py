@@ -78,7 +78,7 @@ def trees_plot(contents: Contents) -> Figure | None:
     right.barh(range(len(names)), shares, 0.68, color=colour(1))
     right.set_yticks(range(len(names)), [plain(name, 32) for name in names], color=INK)
     right.set(title=f"The trees split on {len(columns):,} columns", ylim=(len(names) - 0.4, -0.6))
-    right.set_xlabel("share of the splits' gain in training", color=MUTED)
+    right.set_xlabel("share of the splits' gain in training", color=MUTED, fontsize=8)
     right.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     right.grid(False, axis="y")
     right.grid(True, axis="x", color=FAINT)

@@ -157,6 +157,10 @@ def test_trees_add_what_no_picture_can_and_predict_without_lightgbm(tmp_path):
     total = subprocess.check_output([sys.executable, "-W", "ignore", "-c", code], cwd=tmp_path)
     assert float(total) == pytest.approx(model.predict(frame).sum())
     assert Model.load(tmp_path / "model").describe() == found
+    titles = [cell.get_suptitle() for cell in model.plot("shapes").subfigs]
+    assert not any("trees" in title for title in titles)
+    shown = [label.get_text() for label in model.plot("trees").axes[1].get_yticklabels()]
+    assert shown == list(found["trees"]["columns"])
 
 
 @settings(max_examples=8, deadline=None, derandomize=True)
@@ -191,6 +195,24 @@ def test_a_monotone_model_is_monotone_everywhere(seed, config, classes, signs):
 def test_a_line_keeps_its_coefficient_if_it_agrees_and_goes_if_it_does_not(loans):
     model = fit(loans, model__monotone={"debt": "increasing", "income": "increasing"})
     assert set(names(model)) == {"debt", "[region = west]"}
+
+
+def test_a_curve_that_runs_against_its_direction_is_no_term():
+    frame, rng = uniform(500, "ab")
+    frame["y"] = frame.b - np.tanh(8 * frame.a) + 0.1 * rng.normal(size=500)
+    assert names(fit(frame, model__monotone={"a": "increasing"})) == ["b"]
+
+
+@pytest.mark.parametrize("family", ["gamma", "cox"])
+def test_trees_learn_from_any_family(family):
+    frame, rng = uniform(1200, "abc")
+    mean = np.exp(2.0 * ((frame.a > 0) ^ (frame.b > 0) ^ (frame.c > 0)))
+    y = rng.gamma(8, mean / 8)
+    keys = {"model__family": family, "experts__kernels__max_rows": 1}
+    if family == "cox":
+        frame, keys = frame.assign(died=1), keys | {"data__event": "died"}
+    model = fit(frame.assign(y=y), "table-boosted", **keys)
+    assert model.describe()["trees"]["added"] > 0.5
 
 
 @pytest.mark.parametrize(

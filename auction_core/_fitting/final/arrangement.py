@@ -63,7 +63,7 @@ class Arrangement:
         dropped = []
         for term, features in unruly:
             columns = columns_read(features)
-            if self.sign(features[0]) and sum(columns <= other for other in readers) == 1:
+            if self.sign(term.feature) and sum(columns <= other for other in readers) == 1:
                 self.formulas.append(term)
             elif not any(columns == columns_read(axes) for axes in self.shapes):
                 if axes := self._axes_for(features, columns):

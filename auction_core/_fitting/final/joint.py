@@ -27,6 +27,7 @@ _SETTLED = 0.5  # the change in penalised log-likelihood at which penalties are 
 _OCCAM, _OCCAM_OF_CLASSES = 0.7, 0.4
 _PILE, _PILE_GAIN = 0.05, 0.02
 _FINER, _FINER_EVIDENCE, _FINEST = 2, 50.0, 60
+_FLAT = 1e-7
 _MERGE_LOSS = 2.0  # the log-likelihood that one term fewer is worth
 
 
@@ -107,6 +108,9 @@ class _Work:
             for at, extra in list(self._merged(axes, weights)):
                 values = values + extra
                 del weights[at]
+            if np.ptp(values, axis=0).max() < _FLAT * np.sqrt(fit.dispersion):
+                intercept = intercept + values[0]  # It ran against its direction.
+                continue
             term = replace(self._terms.shapes[axes], pooled=len(axes))
             if grid.sizes == (2,) and isinstance(line := axes[0].transform, Knots):
                 slope = np.diff(values, axis=0) / np.diff(line.knots)

@@ -11,7 +11,7 @@ from auction_core._model.profile import Shape, Surface
 from auction_core._model.record import Record
 from auction_core._tasks.reporting.shapes import FEWEST_ROWS, Axis
 
-_MOST_CELLS, _MOST_LEVELS = 30, 12  # along one side
+_MOST_CELLS, _MOST_LEVELS = 32, 12  # along one side
 
 
 def with_grid(
@@ -66,10 +66,12 @@ def _cells(axis: Axis, count: int) -> tuple[np.ndarray, tuple[str, ...]]:
         names = sorted(level for level, rows in common if rows >= FEWEST_ROWS)
         return np.array([names.index(v) if v in names else -1 for v in x.tolist()]), tuple(names)
     known = np.isfinite(x)
-    if len(middles := np.unique(x[known])) > count:
+    middles = seen = np.unique(x[known])
+    if len(seen) > count:
         low, first, third, high = np.quantile(x[known], [0, 0.25, 0.75, 1])
         shares = (np.arange(count) + 0.5) / count
         even = third - first > (high - low) / 6  # Otherwise even cells would be mostly empty.
         middles = low + shares * (high - low) if even else np.unique(np.quantile(x[known], shares))
+        middles = np.unique(seen[np.searchsorted(seen, middles).clip(max=len(seen) - 1)])
     cells = np.searchsorted((middles[1:] + middles[:-1]) / 2, x)
     return np.where(known, cells, -1), tuple(f"{float(f'{value:.4g}'):g}" for value in middles)

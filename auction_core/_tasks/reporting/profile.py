@@ -49,7 +49,8 @@ def _of_terms(
         sizes = np.sqrt(np.einsum("ij,ij->j", added, added) / len(added))
         effects.append(Effect(size=sizes.max(), label=labels[sizes.argmax()] if labels else ""))
         axes = axes_of(term.feature)
-        if len(axes) in (1, 2) and all(axis.width == 1 for axis in axes):
+        opaque = term.learner and axes == {term.feature}  # Against itself it is a straight line.
+        if len(axes) in (1, 2) and all(axis.width == 1 for axis in axes) and not opaque:
             sums[axes] = sums.get(axes, 0) + added
             counts[axes] += 1
     shapes: list[Shape] = []
