@@ -10,7 +10,7 @@ import tempfile
 import warnings
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -50,7 +50,7 @@ def groups_on(column: str, prefix: str) -> dict[str, Any]:
 def with_noise(corpus: Corpus, rng: np.random.Generator) -> Corpus:
     """Add a column that holds the same words in a random order."""
     noise = [corpus.tokens[at] for at in rng.permutation(len(corpus.tokens))]
-    return Corpus(**vars(corpus) | {"columns": {"noise": noise}})
+    return replace(corpus, columns={"noise": noise})
 
 
 def entities_of(*corpora: Corpus) -> Lists:
@@ -123,16 +123,12 @@ class Reports:
             "The test file": entities_of(test),
             "Both files": entities_of(whole, test),
         }
-        yield "Lists from", "ner F1", "Columns accepted", "CRFsuite F1"
+        yield "Lists from", "ner F1", "Rounds that they won", "CRFsuite F1"
         for name, lists in sources.items():
             files = [self.folder / f"{label}.txt" for label in sorted(lists)]
             for path in files:
                 path.write_text("\n".join(sorted(lists[path.stem])), "utf-8")
-            settings = {
-                "features.lists": use("word_lists", files=files),
-                "experts.lists": use("raw", group="lists"),
-            }
-            tagger = Tagger("ner", settings=settings if files else {})
+            tagger = Tagger("ner", settings={"features.lists.options.files": files})
             peer = CrfSuite(self.folder / "model", caseless=False, lists=files)
             ours, theirs = (f1(system, whole[:1000], test) for system in (tagger, peer))
             yield name, f"{ours:.1f}", won(tagger, "lists"), f"{theirs:.1f}"

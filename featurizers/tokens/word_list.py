@@ -5,7 +5,6 @@ from functools import cached_property
 from pathlib import Path
 
 import numpy as np
-from pydantic import Field
 
 from auction_core import DataError, Feature, Featurizer, Transform, View
 from auction_core.files import read_lines
@@ -62,7 +61,7 @@ class WordLists(Featurizer):
     """For each file of names, one to a line, a block that marks where the text matches them."""
 
     kind = "word_lists"
-    files: tuple[Path, ...] = Field(min_length=1)
+    files: tuple[Path, ...] = ()
     """The lists. They are copied into the model."""
     column: str = "word"
     """The column of words."""

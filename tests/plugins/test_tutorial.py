@@ -4,6 +4,8 @@ import re
 import runpy
 from pathlib import Path
 
+import pytest
+
 TUTORIAL = (Path(__file__).parents[2] / "docs" / "tutorial.md").read_text("utf-8")
 
 
@@ -16,14 +18,20 @@ def test_the_tutorial_ends_with_a_win(install, auction, tmp_path, monkeypatch):
         (tmp_path / block.split()[1]).write_text(block, "utf-8")
     monkeypatch.syspath_prepend(install(tmp_path))
     monkeypatch.chdir(tmp_path)
-    printed = ""
+    printed, made = "", {}
     for program, *arguments in map(str.split, "".join(blocks("sh")).splitlines()):
         if program == "auction":
             status, out, err = auction(*arguments)
             assert status == 0, err
             printed += out
         elif program == "python":
-            runpy.run_path(*arguments)
+            made |= runpy.run_path(*arguments)
     assert "cycles  (cycles 0.1.0)" in printed
     assert blocks("text")[0] in printed
     assert re.search(r"rhythm .*period=7", blocks("text")[0])
+    assert float(re.search(r"^f1 +(\S+)", printed, re.MULTILINE)[1]) == pytest.approx(
+        0.75, abs=0.04
+    )
+    assert "Please look up [[9726565745926789]]" in (tmp_path / "errors.csv").read_text()
+    assert "luhn(word)" in made["tagger"].model.terms
+    assert made["tagger"].evaluate("dev.conll")["f1"] == pytest.approx(0.93, abs=0.02)

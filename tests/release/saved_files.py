@@ -195,6 +195,12 @@ MODELS = {
         lambda: generated_corpus(100, seed=0),
         SENTENCES,
     ),
+    "2-tagging": (
+        "ner",
+        {"auction.max_terms": 3, "features.domain.options.english": False},
+        lambda: generated_corpus(100, seed=0),
+        [*SENTENCES, SENTENCES[0].lower(), SENTENCES[1].upper()],
+    ),
     "1-documents-gaussian": ("documents", {"model.classifier": "gaussian"}, labelled, SENTENCES),
     "2-multilabel": (
         "multilabel",

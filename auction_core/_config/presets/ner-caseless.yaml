@@ -36,6 +36,7 @@ features:
   phrases:   {use: ngrams, options: {group: class, offsets: [[-1, 0], [0, 1], [-1, 1], [-2, -1], [1, 2]]}}
   kind:      {use: classes, options: {group: state, sizes: [200, 800]}}
   kinds:     {use: window, options: {group: kind, offsets: [0, -1, 1]}}
+  lists:     {use: word_lists}  # Empty until options.files names some.
   affixes:
     use: indicators
     options: {forms: [suffix2, suffix3, suffix4, prefix2, prefix3, prefix4]}
@@ -47,6 +48,8 @@ experts:
   words:   {use: learned, options: {group: [words, affixes, pairs]}}
   around:  {use: learned, options: {group: [far, sentence, topic, elsewhere]}}
   domain:  {use: learned, options: {group: [domain, domains], apart: true}}
+  # After the words, for any list at all says a little about which word this is.
+  lists:   {use: learned, from_pass: 2, options: {group: lists}}
   context: {use: context, from_pass: 2}
 
 model:

@@ -33,6 +33,7 @@ features:
   pairs:     {use: ngrams, options: {group: word, offsets: [[-1, 0], [0, 1]]}}
   kind:      {use: classes, options: {group: state, sizes: [200, 800]}}
   kinds:     {use: window, options: {group: kind, offsets: [0, -1, 1]}}
+  lists:     {use: word_lists}  # Empty until options.files names some.
   affixes:
     use: indicators
     options: {forms: [suffix2, suffix3, suffix4, prefix2, prefix3, prefix4]}
@@ -45,6 +46,8 @@ experts:
   spelt:   {use: learned, options: {group: spellings, limit: 10}}
   around:  {use: learned, options: {group: [far, sentence, topic, elsewhere]}}
   domain:  {use: learned, options: {group: [domain, domains], apart: true}}
+  # After the words, for any list at all says a little about which word this is.
+  lists:   {use: learned, from_pass: 2, options: {group: lists}}
   context: {use: context, from_pass: 2}
   pca:     {use: pca, from_pass: 2, options: {group: [state, usage], components: 10, bundle: 10}}
   kernel:  {use: kernel, from_pass: 2, options: {group: state, centers: 100, bundle: 100, standardize: false}}
