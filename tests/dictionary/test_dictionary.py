@@ -122,7 +122,7 @@ def test_it_is_a_collection_of_words(dictionary):
         (lambda d: d.plot(["a", "b"]), "groups of words by name"),
         (lambda d: d.build([[1, 2, 3]]), "list of strings"),
         (lambda d: d.build(["The cat sat on the mat."]), "lists of tokens"),
-        (lambda d: d.load("english").export("-", bundle="left"), "no left bundle"),
+        (lambda d: d.load("english").export("-", bundle="left"), "no left aspect"),
     ],
 )
 def test_a_wrong_argument_says_what_was_due(dictionary, call, message):

@@ -59,8 +59,7 @@ def test_the_model_is_least_squares_on_its_terms_in_their_own_units():
 def test_a_spawned_copy_crosses_the_term_that_made_it():
     experts = {**EVERYTHING, "cross": {"use": Crosser.kind, "income": "payouts", "spawn": True}}
     terms = hold(experts).fit.terms
-    product = next(term for term in terms if term.expert == "cross")
-    assert {item.name for item in product.feature.inputs} == {"x#0", "x#1"}
+    assert "x#0 * x#1" in [term.feature.name for term in terms if term.expert == "cross"]
 
 
 def test_a_batch_admits_one_of_two_near_twins():

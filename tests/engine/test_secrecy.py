@@ -31,7 +31,7 @@ def test_the_names_that_a_plugin_is_given():
     assert {field.name for field in fields(Account)} == {"wealth", "refusals", "remaining"}
     assert {name for name in dir(View) if not name.startswith("_")} == {
         *("rows", "columns", "column", "group", "sequences", "documents", "values"),
-        *("accepted", "fitted", "fitted_mean", "fitted_part", "sample"),
+        *("accepted", "fitted", "fitted_mean", "fitted_part", "sample", "monotone"),
     }
 
 
@@ -78,4 +78,6 @@ def test_how_near_a_refusal_came_has_no_effect_on_later_bids(batch):
         ledger(experts, problem(seed=seed), alpha=1e-4, batch=batch) for seed in (0, 1)
     )
     assert not np.allclose(first.loss, second.loss)
-    assert_frame_equal(*(rounds.drop(columns=["p_value", "loss"]) for rounds in (first, second)))
+    assert_frame_equal(
+        *(rounds.drop(columns=["p_value", "p_bound", "loss"]) for rounds in (first, second))
+    )

@@ -1,5 +1,7 @@
 """The arithmetic of the experts' terms, and their names."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -25,12 +27,16 @@ def test_the_roundest_number_is_short(low, high, number):
     assert roundest(low, high) == number
 
 
+FORMULAS = Path(__file__).parents[1] / "release" / "presets" / "table.yaml"
+"""A config whose experts offer formulas and no pictures."""
+
+
 def test_a_terms_name_is_the_formula_of_its_values():
     rng = np.random.default_rng(0)
     a, b, c = rng.uniform(10, 50, 2000), rng.normal(-3, 1, 2000), rng.lognormal(0, 1, 2000)
     y = np.abs(a - 30) + 9 * (b > -2.5) + (a - 20) * np.log(c) + rng.normal(size=2000)
     data = {"a": a, "b": b, "c": c, "y": y}
-    model = Auction("table", settings={"experts.bumps": None, "experts.splines": None}).fit(data)
+    model = Auction(FORMULAS, settings={"experts.bumps": None, "experts.splines": None}).fit(data)
     scope = data | {"max": np.maximum, "log": np.log}
     formulas = [
         name.translate(str.maketrans({"[": "(", "]": ")", "^": "**"})) for name in model.terms

@@ -118,7 +118,16 @@ CASES = [
     ("splines", {"group": "inputs"}, wave),
     ("score_products", {"groups": ["left", "right"]}, two_scores),
     ("calibration", {}, single_index),
+    ("curves", {"group": "inputs"}, wave),
+    ("pooled_curves", {"group": "inputs"}, wave),
+    ("surfaces", {"group": "inputs"}, product),
+    ("trees", {"group": "inputs"}, product),
+    ("learned", {"group": "inputs"}, faint_factor),
 ]
+
+
+SCAVENGERS = {"products", "pca_scavenger", "kernel_scavenger", "polynomials", "segments"}
+SCAVENGERS |= {"score_products", "calibration"}
 
 
 def halves(signal):
@@ -145,7 +154,7 @@ def wins(model, expert):
 def test_it_finds_what_raw_does_not(kind, options, signal, tmp_path):
     train, test = halves(signal)
     groups = INPUTS | (SIDES if "left" in str(options) else {})
-    source = kind in ("interactions", "kernel", "pca", "smooths", "splines") or signal is valley
+    source = kind not in SCAVENGERS or signal is valley
     entry = {"use": kind, "options": options} | ({} if source else {"income": "taxes"})
     model = fit(train, {"tried": entry}, groups)
     assert wins(model, "tried")

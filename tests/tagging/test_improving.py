@@ -173,7 +173,9 @@ def test_the_effects_on_a_token_sum_to_its_log_odds(tagger, auction, files):
     tokens = KNOWN.split()
     found = tagger.explain(tokens, 4, count=None)
     assert found == tagger.explain(KNOWN, KNOWN.index("aris"), count=None)
-    assert found.prediction == "B-LOC" and dict(found.words)["Paris"] > abs(dict(found.words).get(".", 0))
+    assert found.prediction == "B-LOC" and dict(found.words)["Paris"] > abs(
+        dict(found.words).get(".", 0)
+    )
     assert found.probability == pytest.approx(tagger.predict_marginals([tokens])[0][4]["B-LOC"])
     status, out, _ = auction("explain", "ner.model", "pool.txt")
     row = list(csv.DictReader(out.splitlines()))[4]
