@@ -105,16 +105,18 @@ def main() -> None:
         shown = " | ".join(f"{scores[key]:.1%}" for key in ("accuracy", "next_top1", "next_top5"))
         print(f"| {name} | {shown} | {seconds:.1f} |", flush=True)
 
-    print("| Model | Blank accuracy | Next word, top 1 | Next word, top 5 | Fit (s) |")
+    print("| Model | Blank accuracy | Next word, top 1 | Next word, top 5 | CPU s |")
     print("|---|--:|--:|--:|--:|")
     for name, own in [("built-in dictionary", False), ("dictionary from the same text", True)]:
-        started = time.perf_counter()
+        started = time.process_time()
         dictionary = AttributeDictionary.build(tokenized(train)) if own else None
         cloze = Cloze(dictionary=dictionary, settings=settings).fit(train)
-        report(f"`cloze`, {name}", time.perf_counter() - started, cloze.evaluate(test))
-    started = time.perf_counter()
+        seconds, shown = time.process_time() - started, cloze.model.describe()
+        won = f"{', '.join(cloze.model.terms)}; {shown['untested']} untested"
+        report(f"`cloze`, {name} ({won})", seconds, cloze.evaluate(test))
+    started = time.process_time()
     peer = Trigrams(tokenized(train))
-    report("Kneser-Ney trigrams", time.perf_counter() - started, peer.evaluate(tokenized(test)))
+    report("Kneser-Ney trigrams", time.process_time() - started, peer.evaluate(tokenized(test)))
 
 
 if __name__ == "__main__":

@@ -151,3 +151,16 @@ def test_with_many_rows_a_blend_is_a_logistic_regression():
     assert [*blend.shares, *blend.intercept] == pytest.approx(
         [*peer.coef_[0], *peer.intercept_], rel=0.02
     )
+
+
+def test_each_group_gets_the_penalty_that_its_evidence_calls_for():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(400, 80))
+    truth = np.append(rng.normal(0, 0.3, 40), np.zeros(40))
+    problem = FAMILIES["gaussian"], (x @ truth + rng.normal(size=400))[:, None], np.ones(400), []
+    chosen, fixed = (
+        fit_blend(*problem, [Stored(x)], ridge=ridge).weights[0][:, 0]
+        for ridge in (np.repeat([0, 1], 40), 4)
+    )
+    assert np.std(chosen[:40]) == pytest.approx(np.std(fixed[:40]), rel=0.05)
+    assert np.std(chosen[40:]) < 0.9 * np.std(fixed[40:])

@@ -101,6 +101,30 @@ def test_no_text_sees_its_own_label():
     )
 
 
+def test_the_classifier_enters_by_winning(classifier):
+    shown = classifier.model.describe()
+    first = shown["terms"][0]
+    assert (first["learner"], first["expert"], shown["untested"]) == ("svm", "classifier", 0)
+    assert first["p_value"] <= classifier.model.ledger["bid"][1]
+
+
+def test_labels_of_noise_give_an_untested_model_that_says_so(topic_texts):
+    texts, labels = topic_texts(30)
+    with pytest.warns(AuctionWarning, match="untested"):
+        model = DocumentClassifier().fit(texts, np.random.default_rng(0).permutation(labels)).model
+    assert model.terms == ["svm"]
+    assert model.describe()["untested"] > 100
+    assert "untested" in model.summary()
+
+
+def test_the_encoders_preset(tiny_encoder, topic_texts):
+    settings = {"features.encoder.options.model": str(tiny_encoder)}
+    fitted = DocumentClassifier("documents-encoder", settings=settings).fit(*topic_texts(90))
+    assert {"encoder_svm", "svm", "nearest"} <= set(fitted.model.ledger["candidate"])
+    assert fitted.model.describe()["untested"] == 0
+    assert fitted.score(*topic_texts(30, seed=1)) > 0.9
+
+
 def test_folds_are_even_for_a_file_that_is_sorted_by_class():
     classes = np.repeat([0, 1, 2], [50, 25, 5])
     folds = assign_folds(classes, None, 80, 5)
