@@ -112,7 +112,7 @@ def main() -> None:
         dictionary = AttributeDictionary.build(tokenized(train)) if own else None
         cloze = Cloze(dictionary=dictionary, settings=settings).fit(train)
         seconds, shown = time.process_time() - started, cloze.model.describe()
-        won = f"{', '.join(cloze.model.terms)}; {shown['untested']} untested"
+        won = f"{len(shown['terms'])} terms, {shown['untested']} untested"
         report(f"`cloze`, {name} ({won})", seconds, cloze.evaluate(test))
     started = time.process_time()
     peer = Trigrams(tokenized(train))
