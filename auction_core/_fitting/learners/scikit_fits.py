@@ -134,7 +134,7 @@ def _forest(trees: Sequence[_Tree], inputs: Sequence[Feature]) -> tuple[Feature,
         np.concatenate, zip(*(tree[1:] for tree in trees), strict=True)
     )
     splits = left >= 0
-    numbers = np.where(splits, np.cumsum(splits) - 1, -np.cumsum(~splits)).astype(np.int32)
+    numbers = np.where(splits, np.cumsum(1 * splits) - 1, np.cumsum(splits - 1)).astype(np.int32)
     offsets = np.repeat(firsts, sizes)[splits]
     used, places = np.unique(reads[splits], return_inverse=True)
     used = used if len(used) else np.zeros(1, int)
