@@ -2,17 +2,20 @@
 
 import json
 import random
+import sqlite3
 import zlib
-from contextlib import suppress
+from contextlib import closing, suppress
 from datetime import datetime
 
 import numpy as np
 import openpyxl
 import pandas as pd
+import pyarrow as arrow
 import pytest
 from formats.tagged_files import SENTENCES, predicted
 from formats.test_table_tools import column
 from formats.test_tables import plain
+from pyarrow import parquet
 
 from auction_core import Auction, AuctionWarning, DataError
 from auction_core._formats.options import GridOptions, TagOptions
@@ -22,6 +25,7 @@ from auction_core._formats.tables.writing import write_table
 from auction_core._formats.text.predictions import predict_file
 from auction_core._formats.text.tagged import read_tagged
 from auction_core._tasks.rows.labels import take_single_labels
+from auction_core._tasks.rows.repeats import warn_of_repeats
 from auction_core.text import DocumentIndex
 from featurizers.tokens.word_list import WordLists
 
@@ -149,6 +153,10 @@ def test_times_within_a_day_count_seconds():
     model = Auction({"task": "table", "data": {"force": "at"}}).fit(data)
     assert "seconds(at since 2024-03-25T10:00:00)" in model.terms[0]
     assert model.predict({"at": [str(start + 20_500)]}) == pytest.approx([20.5], abs=0.01)
+    with closing(sqlite3.connect(":memory:")) as database:
+        database.execute(f"CREATE TABLE d AS SELECT '{start + 20_500}' AS at")
+        ((*_, found),) = database.execute(model.to_sql(dialect="sqlite", table="d"))
+    assert found == pytest.approx(20.5, abs=0.01)
 
 
 def test_addresses_are_split_as_a_model_splits_them(write):
@@ -258,3 +266,26 @@ def test_a_printed_list_of_one_label(write):
     columns = read_table(write("a.csv", "text,label\nhi,['a']\nho,[]\nha,['b']\n"), GridOptions())
     take_single_labels(columns, "label")
     assert columns["label"].tolist() == ["a", None, "b"]
+
+
+def test_categoricals_of_numbers_and_maps_in_parquet(tmp_path):
+    pd.DataFrame({"store": pd.Categorical([1, 2])}).to_parquet(path := tmp_path / "a.parquet")
+    assert table(path) == {"store": ["1", "2"]}
+    coded = pd.ArrowDtype(arrow.dictionary(arrow.int8(), arrow.string()))
+    assert column(pd.Series(["1", "2"], dtype=coded)) == ["1", "2"]
+    maps = arrow.array([[("a", 1)], None], arrow.map_(arrow.string(), arrow.int32()))
+    parquet.write_table(arrow.table({"x": [1, 2], "m": maps}), path)
+    assert table(path)["x"] == [1, 2]
+
+
+def test_pandas_gets_back_its_index_and_types(tmp_path):
+    frame = pd.DataFrame({"account": pd.array([2**53 + 1, None]), "k": ["a", "b"]}, index=[7, 9])
+    frame.to_parquet(path := tmp_path / "a.parquet")
+    write_table(read_table(path, GridOptions()), {"p": [0.5, 1.5]}, out := tmp_path / "b.parquet")
+    pd.testing.assert_frame_equal(pd.read_parquet(out), frame.assign(p=[0.5, 1.5]))
+
+
+def test_copies_that_are_numbered():
+    x, y = np.tile(np.random.default_rng(0).normal(size=(2, 10)), 5)
+    with pytest.warns(AuctionWarning, match="40 of 50 rows repeat"):
+        warn_of_repeats([np.arange(50.0), x, y], 50, "a")

@@ -59,7 +59,9 @@ def frame_grid(data: Any, problems: Problems, *, first: int) -> Grid:
 
 
 def _is_categorical(values: Any) -> bool:
-    return type(getattr(values, "dtype", None)).__name__.startswith(("Categorical", "Enum"))
+    dtype = getattr(values, "dtype", None)
+    names = type(dtype).__name__, type(getattr(dtype, "pyarrow_dtype", None)).__name__
+    return any(name.startswith(("Categorical", "Enum", "Dictionary")) for name in names)
 
 
 def _array(name: str, values: Any) -> np.ndarray:

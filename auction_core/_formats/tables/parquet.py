@@ -126,12 +126,14 @@ def read_parts(source: DataFile, cells: int) -> Iterator[Grid]:
 def _grid(stored: Stored) -> Grid:
     with stored.reading():
         frame = _checked(stored)
-        index = _index_columns(stored.metadata(), frame.columns)
+        pandas = json.loads(stored.metadata().get("pandas", "{}"))
+        index = _index_columns(pandas, frame.columns)
         # pandas saves its index last, where it would pass for the response.
         names = [*index, *(name for name in frame.columns if name not in index)]
         read = {name: frame[name] for name in names if not _UNNAMED_INDEX.fullmatch(name)}
         grid = frame_grid(read, Problems(stored.name, "row"), first=1)
-    grid.format = "parquet"
+    grid.format, declared = "parquet", _categoricals(pandas)
+    grid.factors |= {name for name, title in grid.titles.items() if title in declared}
     return grid
 
 
@@ -165,7 +167,8 @@ def _text_bytes(column: Any) -> int:
     if isinstance(column.dtype, pl.Struct):
         return sum(map(_text_bytes, column.struct.unnest().get_columns()))
     if column.dtype.is_nested():
-        return _text_bytes(column.explode())
+        is_map = type(column.dtype).__name__ == "Map"  # Older versions of polars have no such type.
+        return _text_bytes((column.map.entries() if is_map else column).explode())
     if column.dtype == pl.Binary:
         sizes = column.bin.size()
     elif column.dtype in (pl.String, pl.Categorical, pl.Enum):
@@ -190,8 +193,16 @@ def _check_size(name: str, size: Counter[str], *, held: bool = True) -> None:
         )
 
 
-def _index_columns(metadata: Mapping[str, str], names: list[str]) -> list[str]:
-    match json.loads(metadata.get("pandas", "{}")):
+def _categoricals(pandas: Any) -> list[Any]:
+    """Only pandas' notes tell a categorical of numbers from the numbers themselves."""
+    match pandas:
+        case {"columns": list(columns)}:
+            return [c.get("field_name") for c in columns if c.get("pandas_type") == "categorical"]
+    return []
+
+
+def _index_columns(pandas: Any, names: list[str]) -> list[str]:
+    match pandas:
         case {"index_columns": list(index)}:
             return [name for name in names if name in index]
     return []

@@ -1,7 +1,9 @@
 """Writes Parquet, with the columns of a Parquet source exactly as they were."""
 
 import io
+from base64 import b64decode, b64encode
 from collections.abc import Mapping
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -10,7 +12,7 @@ from auction_core._formats.tables.spelling import one_type, spelt
 
 
 def join(files: list[Path], origin: Stored, out: BinaryIO) -> None:
-    Stored(origin.name, files, False).scan().sink_parquet(out, metadata=origin.metadata())
+    Stored(origin.name, files, False).scan().sink_parquet(out, metadata=_notes(origin))
 
 
 def parquet_bytes(stored: Stored | None, columns: Mapping[str, list[Any]]) -> bytes:
@@ -20,8 +22,22 @@ def parquet_bytes(stored: Stored | None, columns: Mapping[str, list[Any]]) -> by
     frame = pl.DataFrame([_series(name, values) for name, values in columns.items()])
     if stored:
         frame = stored.scan().collect().hstack(frame)
-    frame.write_parquet(out := io.BytesIO(), metadata=stored.metadata() if stored else None)
+    frame.write_parquet(out := io.BytesIO(), metadata=_notes(stored) if stored else None)
     return out.getvalue()
+
+
+def _notes(stored: Stored) -> Any:
+    """The source's metadata. pandas finds its index and types only inside the Arrow schema."""
+    notes = stored.metadata()
+    if not (notes and find_spec("pyarrow")):
+        return notes
+    import pyarrow as pa
+
+    def with_schema(context: Any) -> dict[str, str]:
+        schema = pa.ipc.read_schema(pa.py_buffer(b64decode(context.arrow_schema)))
+        return notes | {"ARROW:schema": b64encode(schema.with_metadata(notes).serialize()).decode()}
+
+    return with_schema
 
 
 def _series(name: str, values: list[Any]) -> Any:

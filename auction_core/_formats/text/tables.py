@@ -27,6 +27,7 @@ from auction_core._formats.text.source import TaggedFile
 from auction_core._formats.text.token_rows import read_token_rows
 
 _KNOWN_KEYS = {name_key(key): key for key in ("text", *TOKEN_KEYS, *TAG_KEYS, *SPAN_KEYS)}
+_KNOWN_KEYS["tag"] = "tags"
 _ITEM = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|-?\d++"""
 _NUMPY = re.compile(rf"\[(?:\s*+(?:{_ITEM}))++\]")
 

@@ -33,19 +33,24 @@ class Cells:
         branches = [(word.is_(None), None), *truths, (plain, value)]
         return sql.case(branches, self._refusal(name, word, "a number"))
 
-    def date(self, name: str) -> Any:
-        """Whole seconds since 1970, in UTC if the cell has a zone."""
+    def date(self, name: str, *, fractions: bool) -> Any:
+        """Seconds since 1970, in UTC if the cell has a zone."""
         sql, word = self._sql, self._word(name)
         text = sql.call("UPPER", word)
         if sql.dialect == "sqlite":
             # It would take a number for a Julian day.
             seconds = sql.case([(word.like("____-%"), sql.call("STRFTIME", "%s", text))], None)
             seconds = sql.fill(seconds, self._refusal(name, word, "an ISO date"))
-            return sql.case([(word.is_(None), None)], cast(seconds, "DOUBLE"))
+            seconds = cast(seconds, "DOUBLE")
+            if fractions:  # The cast stops at any zone.
+                fraction = cast(sql.call("SUBSTR", word, 20), "DOUBLE")
+                seconds = seconds + sql.case([(word.like("_" * 19 + ".%"), fraction)], 0.0)
+            return sql.case([(word.is_(None), None)], seconds)
         zoned = exp.or_(*(word.like(f"%:%{mark}%") for mark in "+-z"))
         stamps = [cast(text, kind) for kind in ("TIMESTAMPTZ", "TIMESTAMP")]
         in_utc, as_written = (sql.call("DATE_PART", "epoch", stamp) for stamp in stamps)
-        return sql.call("FLOOR", sql.case([(zoned, in_utc)], as_written))
+        seconds = sql.case([(zoned, in_utc)], as_written)
+        return seconds if fractions else sql.call("FLOOR", seconds)
 
     def text(self, name: str, levels: Collection[str], *, any_case: bool) -> Any:
         """A level that another program has spelt differently gets its own spelling back."""

@@ -152,7 +152,9 @@ class _Recipes:
         if kind == "text":
             levels = dict.fromkeys(self._schema.levels.get(name, ()))
             return self._cells.text(name, levels, any_case=self._schema.readings is not None)
-        return self._cells.date(name) if kind == "date" else self._cells.number(name)
+        if kind == "date":
+            return self._cells.date(name, fractions=self._schema.readings is not None)
+        return self._cells.number(name)
 
 
 def _ask(who: str, sql: Query, hook: Callable[[], Any]) -> list[Any]:

@@ -15,7 +15,7 @@ from auction_core._formats.tables.reading import Columns
 
 _ANSWER = "answer"
 _VERDICTS = {"accept", "reject", "ignore"}
-_JOINT = re.compile(r"\s*[#|;,]\s*")
+_JOINT = re.compile(r"\s*[#|;,/+]\s*")
 _PRINTED = re.compile(r"""\[(?:(['"])([^'"\\]+)\1)?\]""")
 _SEVERAL = "for those, use the preset multilabel"
 

@@ -18,6 +18,8 @@ def warn_of_repeats(columns: Iterable[Any], rows: int, source: str) -> None:
     for values in columns:
         if values.ndim != 1:
             return
+        if values.dtype.kind == "f" and (np.diff(np.sort(values)) == 1).all():
+            continue  # Copies are numbered like any other rows.
         if values.dtype == object:
             values = np.fromiter(map(hash, map(str, values)), np.int64, rows)
         codes = np.unique(values, return_inverse=True)[1]
