@@ -83,6 +83,7 @@ class Boosting(Learner):
             "seed": int(lesson.rng.integers(2**31 - 1)),
             "verbose": -1,
         }
+        scores = scores[:, 0] if width == 1 else scores
         data = lightgbm.Dataset(
             x[~aside], init_score=scores[~aside], categorical_feature=list(self.factors)
         )
