@@ -58,7 +58,9 @@ class WordCounts(Transform):
         for length in np.unique(lengths).tolist():
             columns = np.flatnonzero(lengths == length)
             keys = _keys(list(self.grams[columns, :length].T))
-            indexes[length] = pd.Index(keys), np.append(columns, -1)
+            index = pd.Index(keys)
+            index.get_indexer(keys[[0, 0]])  # It builds its table at first use, with no lock.
+            indexes[length] = index, np.append(columns, -1)
         return indexes
 
     def apply(self, texts: np.ndarray) -> Any:

@@ -15,6 +15,7 @@ from experts.pca import Projection
 from experts.segments import Hinge, Step
 from experts.smooths import Smooths
 from experts.splines import Tents
+from featurizers.tables.dates import Seconds
 from featurizers.tables.numeric import Log
 
 LEVELS = ["it's", 'say "no"', "'); DROP TABLE data; --", "back\\", "two\nlines", "é", "NA", "%_"]
@@ -56,6 +57,7 @@ class Everything(Featurizer):
         yield Bump(centres=(1, 1), widths=(1, 0.1)).of(x, z)
         yield InverseLink(link="logit").of(z)
         yield Fill(value=0.5).of(view.column("x")) * u
+        yield Fill(value=0).of(Seconds(origin=10**9).of(view.column("when"))) * z
         plain = [item for item in view.group("inputs") if item.width == 1]
         yield Bump(centres=[0] * len(plain), widths=[2000] * 4 + [3] * (len(plain) - 4)).of(*plain)
         yield from Kernel(group="inputs", centers=3).start(view)
