@@ -12,6 +12,7 @@ from auction_core._stats.additive.grid import GridBlock, Side
 from auction_core._stats.additive.joint import Additive
 from auction_core._stats.additive.loss import Loss
 from auction_core._stats.additive.prior import prior
+from auction_core._stats.families.gaussian import Gaussian
 from auction_core._stats.families.logistic import Binomial
 
 
@@ -80,6 +81,11 @@ def test_the_joint_fit_reaches_the_optimum_of_its_penalised_loss():
         )
 
     assert fit.objective == pytest.approx(optimize.minimize(loss, np.zeros(26)).fun, abs=0.02)
+
+
+def test_rows_beyond_a_bound_do_not_dilute_the_dispersion():
+    y, scores = np.array([[0.0, 0, 0, 2, 5], [-1, -2, -3, 3, 4]])[:, :, None]
+    assert Loss(Gaussian(), y, np.ones(5), (0.0, 9.0)).dispersion(scores, 0.0, 0) == 1
 
 
 def test_saved_trees_predict_as_lightgbm_does():

@@ -9,7 +9,7 @@ auction:
   revisit: true
   royalty: 0.8
   ridge: 0.1
-  max_terms: 150
+  max_terms: 400  # so that the readable terms do not end the auction before the trees bid
 
 features:
   inputs: {use: columns, options: {reach: 0.1}}

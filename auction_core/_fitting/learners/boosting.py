@@ -66,8 +66,13 @@ class Boosting(Learner):
         losses = [_loss_on(lesson, rows) for rows in (~aside, aside)]
         scores = lesson.scores if self.learn == "residuals" else _flat(losses[0], lesson.scores)
         rate = min(self.rate * max(len(x) / _MANY_ROWS, 1) ** 0.5, max(self.rate, 0.2))
+
+        def objective(found: np.ndarray, _: Any) -> tuple[np.ndarray, ...]:
+            slopes = _slopes(losses[0], found.reshape(-1, width))
+            return tuple(part.reshape(found.shape) for part in slopes)
+
         options = {
-            "objective": lambda found, _: _slopes(losses[0], found.reshape(-1, width)),
+            "objective": objective,
             "num_class": width,
             "metric": "None",
             "num_leaves": self.leaves,

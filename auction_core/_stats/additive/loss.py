@@ -42,8 +42,10 @@ class Loss:
     def dispersion(self, scores: np.ndarray, penalty: float, free: int) -> float:
         """The variance of a sum of residuals over its weight. `penalty`, the size of the penalised
         values, makes up for what they have taken from the residuals; `free` counts the others."""
-        freedom = max(len(scores) - free, 1)
-        found = self.family.dispersion(self._met(scores), self.y, self.shares, freedom)
+        met = self._met(scores)
+        # A row beyond its bound has no residual, and counting it would make the noise seem small.
+        freedom = max(len(scores) - int((met != scores).sum()) - free, 1)
+        found = self.family.dispersion(met, self.y, self.shares, freedom)
         unequal = float(np.square(self.shares).mean())
         if found is None:
             return unequal
