@@ -88,14 +88,15 @@ def _of_rates(model: Any, inputs: Callable, task: Task, train: pd.DataFrame) -> 
 
 
 def lifelines(task: Task, train: pd.DataFrame) -> Fit:
-    """Every column as it is, with medians for missing values."""
+    """Every column as it is, with medians for missing values. Full steps diverge on flchain."""
     from lifelines import CoxPHFitter
 
     def filled(frame: pd.DataFrame) -> pd.DataFrame:
         return pd.get_dummies(frame.fillna(train.median(numeric_only=True)), drop_first=True)
 
     def fit() -> Callable:
-        model = CoxPHFitter().fit(filled(train), task.target, task.roles["event"])
+        model, options = CoxPHFitter(), {"step_size": 0.5}
+        model.fit(filled(train), task.target, task.roles["event"], fit_options=options)
         return lambda frame: model.predict_partial_hazard(filled(frame))
 
     return fit
