@@ -45,7 +45,7 @@ def speed(system: Any, corpus: Corpus) -> float:
     starts = corpus.sentence_starts if corpus.document_starts is None else corpus.document_starts
     stop = int(np.searchsorted(corpus.sentence_starts, starts[starts >= TIMED_WORDS][0]))
     with mock.patch.dict(os.environ, AUCTION_CACHE_GB="0"):
-        system.predict([["Loads", "the", "encoder", "."]])
+        system.predict(Corpus.from_sentences([["Loads", "the", "encoder", "."]]))
         return len(corpus[:stop].tokens) / timed(system.predict, corpus[:stop])
 
 

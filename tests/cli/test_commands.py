@@ -69,8 +69,9 @@ def test_predict_on_raw_text_gives_offsets(auction, folder, model):
 
 def test_evaluate_and_show_print_json(auction, model):
     scores = json.loads(auction("evaluate", model, "test.conll", "--json")[1])
-    assert list(scores) == ["f1", "precision", "recall", "token_precision", "token_recall"]
-    assert all(0.8 < score <= 1 for score in scores.values())
+    overall = ["f1", "precision", "recall", "token_precision", "token_recall", "macro_f1"]
+    assert list(scores)[:6] == overall
+    assert all(0.8 < scores[name] <= 1 for name in (*overall, "f1[PER]"))
     shown = json.loads(auction("show", model, "--json")[1])
     assert [term["name"] for term in shown["terms"]] == Model.load(model).terms != []
     assert shown["rounds"] == len(Model.load(model).ledger)
