@@ -10,9 +10,12 @@ from auction_core._stats.chain_fit import Trial, Weights
 
 _PRIOR_WEIGHT = 4.0  # on the squared log of the factor, which matters only with few mistakes
 _LOG_RANGE = (-2.0, 0.3)
+# Held-out training sentences share more names with the rest than new text does, and the last
+# epochs sharpen the weights again. This allowance was chosen on CoNLL-2003's development file.
+_FOR_NEW_ENTITIES = 0.8
 
 
-def calibrated(weights: Weights, trial: Trial, states: np.ndarray) -> Weights:
+def calibrated(weights: Weights, trial: Trial, states: np.ndarray, *, spans: bool) -> Weights:
     """The weights, times the factor under which the held-out sentences' states are likeliest.
 
     A factor on the scores and the transitions together changes no best path.
@@ -28,7 +31,7 @@ def calibrated(weights: Weights, trial: Trial, states: np.ndarray) -> Weights:
         return fit + _PRIOR_WEIGHT * log**2
 
     best = minimize_scalar(loss, bounds=_LOG_RANGE, method="bounded", options={"xatol": 0.01})
-    factor = math.exp(best.x)
+    factor = math.exp(best.x) * (_FOR_NEW_ENTITIES if spans else 1)
     return Weights(
         factor * weights.columns, factor * weights.intercept, factor * weights.transitions
     )

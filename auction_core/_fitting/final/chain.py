@@ -53,7 +53,7 @@ class ChainFit(FinalFit):
                 rng=np.random.default_rng([self.seed, 2]),
                 advance=advance,
             )
-        fitted = calibrated(fitted, trial, self.sentences.states)
+        fitted = calibrated(fitted, trial, self.sentences.states, spans=self.spans)
         thick, thin = np.split(fitted.columns, [layout.design.width])
         weights, intercept = layout.unpack(thick, thin, fitted.intercept)
         found = dict(zip(features, weights, strict=True))
