@@ -9,6 +9,7 @@ import numpy as np
 
 from auction_core import Auction, Expert, Feature, Transform, Verdict, View
 from auction_core._api.ledger import Outcome
+from auction_core._api.linear import HeldOut
 from auction_core._api.table import DOCUMENT
 from auction_core._fitting.dataset import Dataset
 from auction_core._fitting.fit import Fit
@@ -120,7 +121,7 @@ def _size_row(fit: Fit, form: Form, blocks: int) -> list[str]:
     ids = fit.evaluator.rows(documents, fit.rows)
     rng, counts = np.random.default_rng(_FORMS.index(form)), []
     for _ in range(blocks):
-        parent = _any_column(fit.accepted, rng)
+        parent = _any_column(fit.accepted, form, rng)
         column = fit.scaled(parent).raw[:, 0]
         seeds = rng.integers(2**62, size=_BLOCK).tolist()
         nulls = np.array([Null(form=form, seed=seed).apply(column, ids) for seed in seeds])
@@ -133,9 +134,17 @@ def _nulls(
 ) -> Iterator[Feature]:
     for form in itertools.cycle(_FORMS):
         null = Null(form=form, seed=int(rng.integers(2**62)))
-        yield null.of(_any_column(terms, rng), documents)
+        if _usable(terms, form):
+            yield null.of(_any_column(terms, form, rng), documents)
 
 
-def _any_column(terms: Any, rng: np.random.Generator) -> Feature:
+def _usable(terms: Any, form: Form) -> list[Feature]:
+    """A learned term has one weight for all its columns, so the model spans none of them, and a
+    near copy of one is no null."""
+    return [t for t in terms if form != _FORMS[3] or not isinstance(t.transform, HeldOut)]
+
+
+def _any_column(terms: Any, form: Form, rng: np.random.Generator) -> Feature:
+    terms = _usable(terms, form)
     term = terms[rng.integers(len(terms))]
     return term[int(rng.integers(term.width))]

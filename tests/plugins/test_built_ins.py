@@ -1,5 +1,7 @@
 """Every registered expert, featurizer and bidder passes the conformance checks."""
 
+from pathlib import Path
+
 import pytest
 
 from auction_core._plugins.registry import Registry
@@ -49,6 +51,8 @@ def test_conforms(entry, files, request):
     options |= OPTIONS.get(entry.component.kind, {})
     if entry.component.kind.endswith("encoder"):
         options |= {"model": request.getfixturevalue("tiny_encoder"), "layers": [1, -1]}
+    if entry.component.kind == "more_states":
+        options["files"] = [Path(__file__).parents[1] / "release" / "saved" / "1-small.dict"]
     group = options.get("group", "inputs")
     check_component(entry.component(**options), features={group: GROUPS[group]})
 

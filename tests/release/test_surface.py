@@ -9,7 +9,9 @@ from release.surface import MODULES, PINNED, surface
 
 def test_the_public_surface_is_the_pinned_one():
     pinned, present = set(PINNED.read_text().splitlines()), surface()
-    assert sorted(pinned - present) == [], "programs may use these, so they must stay"
+    # What was required may become optional, which breaks no program.
+    eased = {f"{line} required" for line in present}
+    assert sorted(pinned - present - eased) == [], "programs may use these, so they must stay"
     assert sorted(present - pinned) == [], "make these private, or pin them: see surface.py"
 
 

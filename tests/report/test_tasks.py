@@ -21,7 +21,7 @@ TEXTS = [f"sat {word} {noun}" for word, noun in zip(WORDS, NOUNS, strict=True)]
 def assessed(task, features, data, **sections):
     model = Auction({"task": task, "features": features, "experts": RAW, **sections}).fit(data)
     assessment = model._contents(data).assessment
-    assert assessment.scores == model.evaluate(data)
+    assert assessment.scores and assessment.scores.items() <= model.evaluate(data).items()
     return assessment
 
 

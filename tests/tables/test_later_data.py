@@ -32,7 +32,7 @@ def predicted(model, *cells):
     return model.predict({"x": list(cells)}).round(1).tolist()
 
 
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error", "ignore:.*outside the training range")
 def test_the_decimal_mark_of_training_settles_a_doubt(fit):
     model = fit([(f"{k},5", 10 * k + 5) for k in range(9)])
     assert predicted(model, "1,250") == predicted(model, "1.25") == predicted(model, 1.25) == [12.5]

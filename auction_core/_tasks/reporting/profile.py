@@ -10,6 +10,7 @@ import numpy as np
 from auction_core._api.errors import AuctionError, AuctionWarning
 from auction_core._api.evaluator import Evaluator
 from auction_core._api.feature import Feature
+from auction_core._api.linear import Combine
 from auction_core._api.shapes import Grid
 from auction_core._api.values import as_block, dense
 from auction_core._model.profile import Calibration, Effect, Shape
@@ -48,11 +49,14 @@ def _of_terms(
         added = _added(as_block(evaluator.rows(term.feature, rows)), weights)
         sizes = np.sqrt(np.einsum("ij,ij->j", added, added) / len(added))
         effects.append(Effect(size=sizes.max(), label=labels[sizes.argmax()] if labels else ""))
-        axes = axes_of(term.feature)
-        opaque = term.learner and axes == {term.feature}  # Against itself it is a straight line.
-        if len(axes) in (1, 2) and all(axis.width == 1 for axis in axes) and not opaque:
-            sums[axes] = sums.get(axes, 0) + added
-            counts[axes] += 1
+        for piece, own in _pieces(term.feature, weights):
+            axes = axes_of(piece)
+            opaque = term.learner and axes == {term.feature}  # Against itself it is a line.
+            if len(axes) in (1, 2) and all(axis.width == 1 for axis in axes) and not opaque:
+                whole = piece is term.feature
+                part = added if whole else _added(as_block(evaluator.rows(piece, rows)), own)
+                sums[axes] = sums.get(axes, 0) + part
+                counts[axes] += 1
     shapes: list[Shape] = []
     grids = {axes_of(item) for item in record.features if isinstance(item.transform, Grid)}
     for axes in sorted(sums, key=lambda axes: -sums[axes].std(axis=0).max()):
@@ -62,6 +66,14 @@ def _of_terms(
         shape = with_grid(shape, values, sums[axes], labels) if axes in grids else shape
         shapes += [shape] if shape.curves or shape.bars else []
     return tuple(effects), tuple(shapes)
+
+
+def _pieces(feature: Feature, weights: np.ndarray) -> list[tuple[Feature, np.ndarray]]:
+    """A term that is a plain sum over a group is drawn input by input."""
+    if not isinstance(feature.transform, Combine):
+        return [(feature, weights)]
+    pairs = zip(feature.inputs, feature.transform.weights, strict=True)
+    return [(item, weights if own is None else own @ weights) for item, own in pairs]
 
 
 def _added(block: np.ndarray, weights: np.ndarray) -> np.ndarray:
