@@ -9,7 +9,7 @@ import numpy as np
 
 from auction_core._api.errors import AuctionError, AuctionWarning
 from auction_core._api.evaluator import Evaluator
-from auction_core._api.feature import Feature
+from auction_core._api.feature import Column, Feature, Shift
 from auction_core._api.linear import Combine
 from auction_core._api.shapes import Grid
 from auction_core._api.values import as_block, dense
@@ -69,11 +69,20 @@ def _of_terms(
 
 
 def _pieces(feature: Feature, weights: np.ndarray) -> list[tuple[Feature, np.ndarray]]:
-    """A term that is a plain sum over a group is drawn input by input."""
+    """A term that is a plain sum over a group is drawn input by input, where these read columns."""
     if not isinstance(feature.transform, Combine):
         return [(feature, weights)]
     pairs = zip(feature.inputs, feature.transform.weights, strict=True)
-    return [(item, weights if own is None else own @ weights) for item, own in pairs]
+    return [
+        (item, weights if own is None else own @ weights)
+        for item, own in pairs
+        if all(map(_is_a_column, axes_of(item)))
+    ]
+
+
+def _is_a_column(axis: Feature) -> bool:
+    inner = axis.inputs[0] if isinstance(axis.transform, Shift) else axis
+    return isinstance(inner.transform, Column)
 
 
 def _added(block: np.ndarray, weights: np.ndarray) -> np.ndarray:
