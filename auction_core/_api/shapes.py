@@ -91,7 +91,7 @@ class Grid(Transform):
         for part, values in zip(self.parts, self.values, strict=True):
             table = values.reshape(-1, values.shape[-1])
             for cells, shares in _corners([places[at] for at in part], values.shape[:-1]):
-                total += shares[:, None] * table[cells]
+                total += shares[:, None] * table.take(cells, axis=0)
         return total
 
     def to_sql(self, sql: Sql, *places: Any) -> list[Any]:
@@ -126,7 +126,8 @@ def _corners(
     sides = []
     for at, (place, size) in enumerate(zip(places, sizes, strict=True)):
         low, stride = floor(place, size - 2), math.prod(sizes[at + 1 :])
-        sides.append([(low * stride, 1 - (place - low)), ((low + 1) * stride, place - low)])
+        above = place - low
+        sides.append([(low * stride, 1 - above), ((low + 1) * stride, above)])
     for corner in product(*sides):
         cells, shares = zip(*corner, strict=True)
         yield sum(cells), math.prod(shares)

@@ -52,9 +52,10 @@ class Course:
         folds, teaching, previous = np.min(ways, axis=0), np.max(ways, axis=0), None
         scores = np.zeros_like(self._fit.regression.scores)
         known, count = np.zeros(len(scores), bool), int(folds.max()) + 1
+        folds, teaching = folds[self._tested], teaching[self._taught]
         for fold in range(1, count):
-            before, own = teaching[self._taught] < fold, folds[self._tested] == fold
-            if before.sum() >= _FEWEST_ROWS and own.any():
+            before, own = teaching < fold, np.flatnonzero(folds == fold)
+            if before.sum() >= _FEWEST_ROWS and len(own):
                 fitted = self._learn(before, previous, fold)
                 previous = fitted.transform
                 scores[own], known[own] = self._predict(fitted, self._tested[own]), True
@@ -109,11 +110,13 @@ class Course:
 
     def _learn(self, chosen: np.ndarray, previous: Transform | None, turn: int) -> Feature:
         """A fit to some of the rows that teach."""
-        rows, (scores, residuals, weights) = self._taught[chosen], self._standing
+        places = np.flatnonzero(chosen)
+        rows = self._taught[places]
+        scores, residuals, weights = (take(part, places) for part in self._standing)
         lesson = Lesson(
-            residuals=residuals[chosen],
-            weights=weights[chosen],
-            scores=scores[chosen],
+            residuals=residuals,
+            weights=weights,
+            scores=scores,
             response=self._response.take(rows),
             family=self._fit.family,
             rng=np.random.default_rng([self._seed, 4, _CROSS_FOLDS + turn]),

@@ -66,24 +66,27 @@ class Block:
         waiting: dict[bool, list[tuple[list[int], Any]]] = {True: [], False: []}
         cells = 0
         for positions, block in fit.evaluator.blocks(features, fit.rows):
-            block = numeric(block, features[positions[0]], fit.dtype)
+            # A dense block that only has to be widened is widened as it is joined.
+            later = not sparse.issparse(block) and np.can_cast(block.dtype, fit.dtype)
+            block = numeric(block, features[positions[0]], block.dtype if later else fit.dtype)
             waiting[sparse.issparse(block)].append((positions, block))
             cells += 0 if sparse.issparse(block) else block.size
             if cells >= _BLOCK_CELLS:
-                yield _joined(waiting[False])
+                yield _joined(waiting[False], fit.dtype)
                 waiting[False], cells = [], 0
-        yield from (_joined(parts) for parts in waiting.values() if parts)
+        yield from (_joined(parts, fit.dtype) for parts in waiting.values() if parts)
 
 
-def _joined(parts: Sequence[tuple[list[int], Any]]) -> tuple[list[int], Any]:
+def _joined(parts: Sequence[tuple[list[int], Any]], dtype: type) -> tuple[list[int], Any]:
     positions = [position for some, _ in parts for position in some]
     blocks = [block for _, block in parts]
     if sparse.issparse(blocks[0]):
         return positions, sparse.hstack([block.tocsc() for block in blocks], format="csc")
+    joined: np.ndarray
     if all(block.shape[1] == 1 for block in blocks):
-        joined = np.concatenate([block.T for block in blocks]).T
+        joined = np.concatenate([block.T for block in blocks], dtype=dtype).T
     else:
-        joined = np.concatenate(blocks, axis=1)
+        joined = np.concatenate(blocks, axis=1, dtype=dtype)
     # Taking off a value first makes a constant exactly zero; the mean then keeps precision.
     joined -= joined[0].copy()
     joined -= joined.mean(axis=0)

@@ -1,12 +1,31 @@
 """The model's columns, kept orthonormal so that projecting on them is two matrix products."""
 
 from dataclasses import dataclass
+from functools import reduce
+from operator import iadd
 from typing import Any
 
 import numpy as np
 from scipy import linalg, sparse
 
 _CHUNK_ROWS = 4096
+# Up to this width the store is column-major, which is about three times as quick against a dense
+# column. Wider models come of sparse candidates, which read whole rows.
+_NARROW = 128
+
+
+def row_chunks(count: int) -> list[slice]:
+    """Runs of rows so short that temporary arrays stay in the cache."""
+    return [slice(at, at + _CHUNK_ROWS) for at in range(0, count, _CHUNK_ROWS)]
+
+
+def weighted_gram(columns: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """X'WX, summed in double precision."""
+    gram = np.zeros((columns.shape[1],) * 2)
+    for rows in row_chunks(len(columns)):
+        scaled = columns[rows] * np.sqrt(weights[rows, None])
+        gram += scaled.T @ scaled
+    return gram
 
 
 @dataclass
@@ -48,26 +67,26 @@ class Basis:
         """Orthonormalise under new weights. Returns R: old coefficients b become R @ b."""
         vectors = self.vectors
         self.weights = weights.astype(vectors.dtype)
-        chunks = [slice(at, at + _CHUNK_ROWS) for at in range(0, len(vectors), _CHUNK_ROWS)]
         gram = self.ridge * (self.to_columns.T @ self.to_columns)
-        for rows in chunks:
-            scaled = vectors[rows] * np.sqrt(self.weights[rows, None])
-            gram += scaled.T @ scaled
-        root = _cholesky(gram)
+        root = _cholesky(gram + weighted_gram(vectors, self.weights))
         inverse, _ = linalg.lapack.dtrtri(root)
         rotation = inverse.astype(vectors.dtype)
-        for rows in chunks:
-            vectors[rows] = vectors[rows] @ rotation
+        for rows in row_chunks(len(vectors)):
+            np.matmul(vectors[rows].copy("K"), rotation, out=vectors[rows])
         self.to_columns = self.to_columns @ inverse
         return root
 
     def coordinates(self, block: Any) -> np.ndarray:
         """V'WZ, shape (q, m), for a dense or sparse Z of shape (n, m)."""
         if sparse.issparse(block):
-            # scipy would copy a strided view, so the unused columns are multiplied too.
             weighted = sparse.csr_array(block.T.multiply(self.weights))
+            if not self._store.flags.c_contiguous:
+                return np.array([weighted @ column for column in self.vectors.T])
+            # scipy would copy a strided view, so the unused columns are multiplied too.
             return (weighted @ self._store)[:, : self.width].T
-        return ((block.T * self.weights) @ self.vectors).T
+        runs = row_chunks(len(block)) if block.shape[1] > 1 else [slice(None)]
+        parts = ((block[rows].T * self.weights[rows]) @ self.vectors[rows] for rows in runs)
+        return reduce(iadd, parts).T
 
     def is_spanned(self, coordinates: np.ndarray, size: np.ndarray) -> np.ndarray:
         """Which columns add nothing to the model, from their coordinates and sums of squares."""
@@ -121,7 +140,8 @@ class Basis:
 
     def _reserve(self, width: int) -> None:
         if width > self._store.shape[1]:
-            store = np.zeros((len(self._store), width + width // 3 + 8), self._store.dtype)
+            shape = len(self._store), width + width // 3 + 8
+            store = np.zeros(shape, self._store.dtype, "F" if width <= _NARROW else "C")
             store[:, : self.width] = self.vectors
             self._store = store
 

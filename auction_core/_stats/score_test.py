@@ -8,6 +8,7 @@ import numpy as np
 from scipy import linalg, sparse, special
 
 from auction_core._stats import wald
+from auction_core._stats.basis import row_chunks
 from auction_core._stats.clustering import clustering_of
 from auction_core._stats.novelty import what_is_new
 from auction_core._stats.regression import Regression
@@ -48,13 +49,12 @@ class ScoreTest:
         The p-value uses the model variance alone, so it is fit only for refusing.
         """
         basis = self._fit.basis
-        squares = block.power(2) if sparse.issparse(block) else np.square(block)
+        size, variance = _sums_of_squares(block, basis.weights, self._variance)
         coordinates = basis.coordinates(block)
-        size = (basis.weights @ squares).astype(float)
         spanned = basis.is_spanned(coordinates, size)
         left = 1 - np.square(coordinates, dtype=float).sum(axis=0) / np.where(spanned, 1, size)
         score = self._weighted.T @ block - self._model_scores @ coordinates
-        variance = (self._variance.T @ squares) * np.where(spanned, 1, left)
+        variance = variance * np.where(spanned, 1, left)
         statistic = (np.abs(score) / np.sqrt(np.maximum(variance, 1e-300))).max(axis=0)
         if self._method == "sandwich":
             statistic[:] = np.inf
@@ -204,6 +204,21 @@ class ScoreTest:
         moments = self._family.third_moments(self._scores, self._fit.y)
         inflation = self._sample.inflation
         return moments if inflation is None else moments * inflation[:, None]
+
+
+def _sums_of_squares(
+    block: Any, weights: np.ndarray, variances: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each column's, under the weights (n,) and under each column of the variances (n, K)."""
+    if sparse.issparse(block):
+        squares = block.power(2)
+        return (weights @ squares).astype(float), variances.T @ squares
+    size, variance = np.zeros(block.shape[1]), np.zeros((variances.shape[1], block.shape[1]))
+    for rows in row_chunks(len(block)):
+        squares = np.square(block[rows])
+        size += weights[rows] @ squares
+        variance += variances[rows].T @ squares
+    return size, variance
 
 
 def _nearer_zero(first: np.ndarray, second: np.ndarray) -> np.ndarray:

@@ -11,7 +11,7 @@ from auction_core._api.feature import Feature
 from auction_core._api.final import Coefficients, FinalFit, Selection
 from auction_core._api.values import as_block, dense
 from auction_core._formats.problems import quote_all
-from auction_core._stats.additive.formulas import FormulaBlock
+from auction_core._stats.additive.formulas import FormulaBlock, beside_ones
 from auction_core._stats.additive.joint import Additive
 from auction_core._stats.additive.loss import Loss
 from auction_core._stats.covariance import LEAST_RIDGE, covariance_of, gram_root
@@ -87,12 +87,14 @@ def refitted(selection: Selection, fitted: Coefficients, ridge: float) -> Coeffi
 
 def _standardised(blocks: Sequence[np.ndarray], rows: int) -> tuple[np.ndarray, np.ndarray]:
     """An intercept and standardised columns, and the matrix that turns their coefficients back."""
-    columns = np.hstack([np.ones((rows, 1)), *blocks])
-    centre, scale = columns.mean(axis=0), columns.std(axis=0)
+    columns = beside_ones(blocks, rows)
+    centre, scale = columns.mean(axis=0), np.array([column.std() for column in columns.T])
     centre[0], scale[scale == 0] = 0, 1
     to_units = np.diag(1 / scale)
     to_units[0] -= centre / scale
-    return (columns - centre) / scale, to_units
+    columns -= centre
+    columns /= scale
+    return columns, to_units
 
 
 def _warn_of_separation(

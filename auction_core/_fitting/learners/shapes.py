@@ -98,7 +98,9 @@ def _screened(
     count = max(_SCREEN_CELLS / (len(pairs) * residuals.shape[1]), _FEWEST_SCREENED)
     rows = slice(None, None, math.ceil(len(residuals) / count))
     shrink = [min(_SCREEN_BINS / side.size, 1) if side.graded else 1 for side in sides]
-    bins = np.array([s.places[rows] * by for s, by in zip(sides, shrink, strict=True)], np.int32)
+    bins = np.empty((len(sides), len(residuals[rows])), np.int32)
+    for side, by, out in zip(sides, shrink, bins, strict=True):
+        np.multiply(side.places[rows], by, out=out, casting="unsafe")
     sums, sizes = (np.ascontiguousarray(part[rows]) for part in (residuals, variances))
     found = pair_evidence(bins, pairs, sums, sizes)
     return list(map(tuple, pairs[np.argsort(-found, kind="stable")].tolist()))

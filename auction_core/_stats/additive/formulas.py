@@ -4,8 +4,16 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from auction_core._stats.basis import weighted_gram
+
 _UPDATES = 6
 _MOST_PENALTY = 1e3  # per unit of weight
+
+
+def beside_ones(blocks: Sequence[np.ndarray], rows: int) -> np.ndarray:
+    """A column of ones and then the blocks, in column-major order."""
+    columns = np.empty((rows, 1 + sum(block.shape[1] for block in blocks)), order="F")
+    return np.concatenate([np.ones((rows, 1)), *blocks], axis=1, out=columns)
 
 
 class FormulaBlock:
@@ -24,11 +32,12 @@ class FormulaBlock:
         shape: tuple[int, int],
         ridge: float,
     ) -> None:
-        columns = np.asfortranarray(np.hstack([np.ones((shape[0], 1)), *blocks], dtype=float))
+        columns = beside_ones(blocks, shape[0])
         self._centre = np.append(0.0, columns[:, 1:].mean(axis=0))
         columns -= self._centre
         # As in the auction's fit, an indicator's scale is about 1/2 however rare it is.
-        spread, squares = np.abs(columns).sum(axis=0), np.einsum("ij,ij->j", columns, columns)
+        spread = np.array([np.abs(column).sum() for column in columns.T])
+        squares = np.einsum("ij,ij->j", columns, columns)
         self._scale = np.divide(squares, spread, out=np.ones_like(spread), where=squares > 0)
         columns /= self._scale
         self._columns, self._ridge = columns, ridge
@@ -59,8 +68,7 @@ class FormulaBlock:
         self, residuals: np.ndarray, weights: np.ndarray, dispersion: float, *, tune: bool
     ) -> np.ndarray:
         """With `tune`, choose the penalties. Return the values that Newton's method asks for."""
-        rooted = (self._columns * root[:, None] for root in np.sqrt(weights.T))
-        gram = np.stack([columns.T @ columns for columns in rooted])
+        gram = np.stack([weighted_gram(self._columns, own) for own in weights.T])
         right = self.transposed_dot(residuals) + np.einsum("kij,jk->ik", gram, self.values)
         mass = gram[:, 0, 0].mean()
         for remaining in reversed(range(1 + _UPDATES * (tune and bool(self._shrunk.any())))):

@@ -42,7 +42,24 @@ class Solution(NamedTuple):
 
 def steadied(residuals: np.ndarray, weights: np.ndarray, dispersion: float) -> np.ndarray:
     """Weights raised on rows that the fit finds all but impossible, to spare it wild steps."""
-    return np.maximum(weights, np.square(residuals) / (_LARGEST_PEARSON**2 * dispersion))
+    least = np.square(residuals, dtype=float)
+    least /= _LARGEST_PEARSON**2 * dispersion
+    return np.maximum(weights, least, out=least)
+
+
+def _basis_of(sides: Sequence[Side]) -> tuple[np.ndarray, loops.Offsets, np.ndarray]:
+    """The cells, offsets and shares that make up B."""
+    rows = len(sides[0].places)
+    cells, offsets = np.zeros(rows, np.uint32), [0]
+    shares = np.empty((2 ** sum(side.graded for side in sides), rows))
+    shares[0] = 1
+    for side in sides:
+        places = np.ascontiguousarray(side.places, float)
+        loops.split(places, side.size, len(offsets) * side.graded, cells, shares)
+        offsets = [at * side.size for at in offsets]
+        if side.graded:
+            offsets = [at + step for at in offsets for step in (0, 1)]
+    return cells, tuple(map(np.uint32, offsets)), shares
 
 
 class GridBlock:
@@ -59,18 +76,7 @@ class GridBlock:
         self.constrained = any(side.sign for side in sides)
         self.evidence, self.penalty, self.order = 0.0, 0.0, 1
         self._factor = np.empty(0)
-        rows = len(sides[0].places)
-        cells, offsets = np.zeros(rows, np.int32), [0]
-        shares: list[np.ndarray | float] = [1.0]
-        for side in sides:
-            low = np.minimum(side.places.astype(np.int32), side.size - 1 - side.graded)
-            cells, offsets = cells * side.size + low, [at * side.size for at in offsets]
-            if side.graded:
-                above = side.places - low
-                shares = [share * part for share in shares for part in (1 - above, above)]
-                offsets = [at + step for at in offsets for step in (0, 1)]
-        table = np.column_stack([np.broadcast_to(share, rows) for share in shares])
-        self._basis = cells, np.array(offsets, np.int32), table
+        self._basis = _basis_of(sides)
 
     def add(self, values: np.ndarray, scores: np.ndarray) -> np.ndarray:
         """Add B values to `scores`, and return them."""
@@ -138,9 +144,19 @@ class _System:
         self, block: GridBlock, target: np.ndarray, weights: np.ndarray, dispersion: float
     ) -> None:
         self._block, self._dispersion = block, dispersion
-        self._gram = np.zeros((target.shape[1], len(block.values), block._basis[1][-1] + 1))
-        loops.add_gram(*block._basis, np.asfortranarray(weights), self._gram)
-        self._sums, self._sizes = (block.transposed_dot(rows).T for rows in (target, weights))
+        offsets, width, cells = list(map(int, block._basis[1])), target.shape[1], len(block.values)
+        moments = np.zeros((width, cells, len(offsets), len(offsets) + 1))
+        loops.add_moments(*block._basis, *map(np.asfortranarray, (target, weights)), moments)
+        self._gram = np.zeros((width, cells, offsets[-1] + 1))
+        """At [k, j, d], (B'WB)[j + d, j]."""
+        self._sums, self._sizes = np.zeros((2, width, cells))
+        for a, offset in enumerate(offsets):
+            own = moments[:, : cells - offset]
+            self._sums[:, offset:] += own[:, :, a, -1]
+            for b, other in enumerate(offsets):  # A row's shares sum to 1.
+                self._sizes[:, offset:] += own[:, :, min(a, b), max(a, b)]
+                if b >= a:
+                    self._gram[:, offset:, other - offset] += own[:, :, a, b]
         self._sum, self._size = self._sums.sum(axis=1), self._sizes.sum(axis=1)
         self._right = np.stack([self._sums.ravel(), self._sizes.ravel()]).T
         self.mass = float(self._size.mean())

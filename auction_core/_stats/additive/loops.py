@@ -1,47 +1,83 @@
-"""Compiled passes over the rows. Row i puts `shares[i, c]` on the cell `cells[i] + offsets[c]`."""
+"""Compiled passes over the rows. Row i puts `shares[c, i]` on the cell `cells[i] + offsets[c]`.
+
+The offsets are a tuple, so that the loops over them are unrolled. They and the cells are unsigned,
+which spares each index a check for being negative.
+"""
+
+from typing import TypeAlias
 
 import numpy as np
 
 from auction_core._api.jit import jit
 
+Offsets: TypeAlias = tuple[np.uint32, ...]
+
 _jit = jit(fastmath=True)
 
 
 @_jit
+def split(
+    places: np.ndarray, size: int, corners: int, cells: np.ndarray, shares: np.ndarray
+) -> None:
+    """Add a side to the grid. Each of the first `corners` shares is divided between the places
+    below and above; for a side of levels, none is."""
+    last = size - 2 if corners else size - 1
+    for i in range(len(cells)):
+        cells[i] = cells[i] * size + min(np.int32(places[i]), last)
+    for corner in range(corners - 1, -1, -1):
+        whole, below, above = shares[corner], shares[2 * corner], shares[2 * corner + 1]
+        for i in range(len(cells)):
+            above[i] = whole[i] * (places[i] - min(np.int32(places[i]), last))
+        for i in range(len(cells)):
+            below[i] = whole[i] - above[i]
+
+
+@_jit
 def gather(
-    cells: np.ndarray, offsets: np.ndarray, shares: np.ndarray, values: np.ndarray, out: np.ndarray
+    cells: np.ndarray, offsets: Offsets, shares: np.ndarray, values: np.ndarray, out: np.ndarray
 ) -> None:
     """out += B values."""
     for k in range(out.shape[1]):
         for i in range(len(cells)):
-            total = 0.0
+            cell, total = cells[i], 0.0
             for c in range(len(offsets)):
-                total += shares[i, c] * values[cells[i] + offsets[c], k]
+                total += shares[c, i] * values[cell + offsets[c], k]
             out[i, k] += total
 
 
 @_jit
 def scatter(
-    cells: np.ndarray, offsets: np.ndarray, shares: np.ndarray, rows: np.ndarray, out: np.ndarray
+    cells: np.ndarray, offsets: Offsets, shares: np.ndarray, rows: np.ndarray, out: np.ndarray
 ) -> None:
     """out += B' rows."""
     for k in range(out.shape[1]):
         for i in range(len(cells)):
+            cell, value = cells[i], rows[i, k]
             for c in range(len(offsets)):
-                out[cells[i] + offsets[c], k] += shares[i, c] * rows[i, k]
+                out[cell + offsets[c], k] += shares[c, i] * value
 
 
 @_jit
-def add_gram(
-    cells: np.ndarray, offsets: np.ndarray, shares: np.ndarray, weights: np.ndarray, out: np.ndarray
+def add_moments(
+    cells: np.ndarray,
+    offsets: Offsets,
+    shares: np.ndarray,
+    target: np.ndarray,
+    weights: np.ndarray,
+    out: np.ndarray,
 ) -> None:
-    """out[k, j, d] += (B' diag(weights[:, k]) B)[j + d, j]."""
+    """Over the rows of each cell j, with s their shares: out[k, j, a, b] sums weights s[a] s[b]
+    for b >= a, and out[k, j, a, -1] sums target s[a]."""
+    corners = len(offsets)
     for k in range(weights.shape[1]):
+        sums = out[k].reshape(-1)
         for i in range(len(cells)):
-            for a in range(len(offsets)):
-                cell, weight = cells[i] + offsets[a], shares[i, a] * weights[i, k]
-                for b in range(a, len(offsets)):
-                    out[k, cell, offsets[b] - offsets[a]] += weight * shares[i, b]
+            first, value, weight = cells[i] * corners * (corners + 1), target[i, k], weights[i, k]
+            for a in range(corners):
+                at, share = first + a * (corners + 1), shares[a, i]
+                sums[np.uint64(at + corners)] += share * value
+                for b in range(a, corners):
+                    sums[np.uint64(at + b)] += share * weight * shares[b, i]
 
 
 @_jit
@@ -55,11 +91,19 @@ def pair_evidence(
     for at in range(len(pairs)):
         first, second = pairs[at]
         sums = np.zeros((sizes[first] * sizes[second], 2, width))
-        for i in range(bins.shape[1]):
-            cell = bins[first, i] * sizes[second] + bins[second, i]
-            for k in range(width):
-                sums[cell, 0, k] += residuals[i, k]
-                sums[cell, 1, k] += weights[i, k]
+        high, low, stride = bins[first], bins[second], sizes[second]
+        if width == 1:  # A loop of one turn would cost more than the sums.
+            flat = sums.reshape(-1)
+            for i in range(len(high)):
+                cell = 2 * (high[i] * stride + low[i])
+                flat[np.uint64(cell)] += residuals[i, 0]
+                flat[np.uint64(cell + 1)] += weights[i, 0]
+        else:
+            for i in range(len(high)):
+                cell = high[i] * stride + low[i]
+                for k in range(width):
+                    sums[cell, 0, k] += residuals[i, k]
+                    sums[cell, 1, k] += weights[i, k]
         total, size = sums[:, 0], sums[:, 1]
         found[at] = -np.inf
         for penalty in size.mean() * np.array([0.3, 3.0, 30.0]):

@@ -59,7 +59,8 @@ class _LogLink(Family):
         logs, values, power = self._logs(scores, y), y[:, 0], self.power
         if power == 1:
             expected = np.exp(logs)
-            return expected - values * logs, (values - expected)[:, None]
+            losses = np.subtract(expected, np.multiply(values, logs, out=logs), out=logs)
+            return losses, np.subtract(values, expected, out=expected)[:, None]
         if power == 2:
             ratios = values * np.exp(-logs)
             return ratios + logs, (ratios - 1)[:, None]
@@ -68,7 +69,10 @@ class _LogLink(Family):
         return observed / (power - 1) + expected / (2 - power), (observed - expected)[:, None]
 
     def information(self, scores: np.ndarray, y: np.ndarray) -> np.ndarray:
-        return np.exp((2 - self.power) * (self._logs(scores, y) - self._level))[:, None]
+        logs = self._logs(scores, y)
+        logs -= self._level
+        logs *= 2 - self.power
+        return np.exp(logs, out=logs)[:, None]
 
     def dispersion(
         self, scores: np.ndarray, y: np.ndarray, weights: np.ndarray, freedom: int
@@ -152,7 +156,8 @@ class _LogLink(Family):
         return 0.0
 
     def _logs(self, scores: np.ndarray, y: np.ndarray) -> np.ndarray:
-        return np.clip(scores[:, 0] + y[:, 1], -_WIDEST, _WIDEST)
+        logs = scores[:, 0] + y[:, 1]
+        return logs.clip(-_WIDEST, _WIDEST, out=logs)
 
     def _deviance(self, values: np.ndarray, means: np.ndarray) -> np.ndarray:
         if self.power == 1:

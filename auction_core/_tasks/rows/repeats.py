@@ -14,6 +14,8 @@ _TIMES_CHANCE = 10
 
 def warn_of_repeats(columns: Iterable[Any], rows: int, source: str) -> None:
     """Few columns of few values repeat by themselves, so compare with independent columns."""
+    import pandas as pd
+
     groups, by_chance, repeats = np.zeros(rows, np.int64), 1.0, 0
     for values in columns:
         if values.ndim != 1:
@@ -22,8 +24,8 @@ def warn_of_repeats(columns: Iterable[Any], rows: int, source: str) -> None:
             continue  # Copies are numbered like any other rows.
         if values.dtype == object:
             values = np.fromiter(map(hash, map(str, values)), np.int64, rows)
-        codes = np.unique(values, return_inverse=True)[1]
-        distinct, groups = np.unique(groups * rows + codes, return_inverse=True)
+        codes = pd.factorize(values, use_na_sentinel=False)[0]
+        groups, distinct = pd.factorize(groups * rows + codes)
         if (repeats := rows - len(distinct)) < max(_LEAST_SHARE * rows, 5):
             return
         by_chance *= _share_of_equal_pairs(codes)

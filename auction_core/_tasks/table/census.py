@@ -1,6 +1,8 @@
 """Notes, at the end of a fit, what `explain` and `why` need to know of the training columns."""
 
+from collections import Counter
 from dataclasses import replace
+from itertools import compress, repeat
 from typing import Any
 
 import numpy as np
@@ -35,11 +37,10 @@ def with_census(record: Record, training: Training, evaluator: Evaluator) -> Rec
 
 def _typical(values: np.ndarray) -> Any:
     """A value that some row has, so that a 0 or a 1 is never a half."""
-    import pandas as pd
-
     if values.dtype == object:
-        counts = pd.Series([x for x in values.tolist() if isinstance(x, str)]).value_counts()
-        return min(counts.index[counts == counts.max()], default=None)
+        items = values.tolist()
+        counts = Counter(compress(items, map(isinstance, items, repeat(str))))
+        return min(counts, key=lambda text: (-counts[text], text), default=None)
     known = values[~np.isnan(values)]
     known = known.astype("datetime64[s]") if known.dtype.kind == "M" else known
     return float(np.quantile(known.astype(float), 0.5, method="lower")) if len(known) else None
