@@ -7,8 +7,9 @@ BIN = $(VENV)/bin
 demo: $(VENV)/.installed
 	$(BIN)/auction demo -o demo
 
+# The install compiles nothing, so bytecode must be cached as the tests import it.
 test: $(VENV)/.installed-dev
-	OMP_NUM_THREADS=1 $(BIN)/python -m pytest -n auto --maxprocesses 4 --dist loadfile
+	PYTHONDONTWRITEBYTECODE= OMP_NUM_THREADS=1 $(BIN)/python -m pytest -n auto --maxprocesses 4 --dist loadfile
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .

@@ -7,6 +7,7 @@ import warnings
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from pathlib import Path
+from typing import Self
 
 from auction_core._api.errors import AuctionWarning
 from auction_core._api.final import Coefficients, FinalFit, Selection
@@ -23,15 +24,24 @@ class Rescue(ExitStack):
         self._checkpoint = checkpoint
         self._save: Callable[[Path], None] | None = None
         self._pressed: Callable[[], bool] = lambda: False
+        self._entered = False
+
+    def __enter__(self) -> Self:
+        self._entered = True
+        return self
 
     def watch(self, save: Callable[[Path], None]) -> None:
         """From now on there are rounds to keep, and `save` writes them to a path."""
         self._save = save
 
     def hold_interrupts(self) -> None:
-        """The steps around the final fit are short, so the first Ctrl-C waits for them."""
+        """The steps around the final fit are short, so the first Ctrl-C waits for them.
+
+        Outside a `with` block nothing would give the signal back, so it is left alone.
+        """
         self.close()
-        self._pressed = self.enter_context(deferred_interrupt())
+        if self._entered:
+            self._pressed = self.enter_context(deferred_interrupt())
 
     def coefficients(
         self, selection: Selection, usual: FinalFit, chosen: FinalFit | None

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from engine.arena import hold, listed, problem
+from engine.arena import hold, listed, problem, selector
 from numpy.testing import assert_allclose
 from pandas.testing import assert_frame_equal
 
@@ -155,3 +155,10 @@ def test_a_second_ctrl_c_stops_at_once(frame, ctrl_c):
     ctrl_c(2)
     with pytest.raises(KeyboardInterrupt):
         fit(frame)
+
+
+def test_an_auction_outside_a_fit_leaves_ctrl_c_as_it_was():
+    """The conformance checks hold such auctions."""
+    before, auctioneer = signal.signal(signal.SIGINT, signal.default_int_handler), selector({})
+    auctioneer.select(problem(dtype=np.float32))
+    assert signal.signal(signal.SIGINT, before) is signal.default_int_handler
