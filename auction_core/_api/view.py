@@ -28,6 +28,10 @@ class Verdict:
     """The inputs of a learned candidate. If it was accepted, `features` holds its new term."""
 
 
+class Unreadable(PluginError):
+    """An attempt to read values that owe something to the response."""
+
+
 class Standing(Protocol):
     """The model so far, as recipes alone."""
 
@@ -126,7 +130,7 @@ class View:
         `rows` picks rows by index. With `sparse`, a sparse Feature stays a CSR array.
         """
         if feature.uses_fit:
-            raise PluginError(
+            raise Unreadable(
                 f"{feature.name} is built from the fit, so it can be transformed but not read; "
                 "check `feature.uses_fit` first"
             )

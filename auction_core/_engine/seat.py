@@ -1,13 +1,14 @@
 """One account in the auction: an expert's wealth, its queue and its record."""
 
 import math
-from collections.abc import Iterable, Sized
+from collections.abc import Iterable, Iterator, Sized
+from contextlib import suppress
 from itertools import chain, islice
 
 from auction_core._api.errors import PluginError, plugin_fault
 from auction_core._api.ledger import Outcome
 from auction_core._api.plugin import Account, Candidate, Expert
-from auction_core._api.view import Verdict, View
+from auction_core._api.view import Unreadable, Verdict, View
 from auction_core._engine.queue import Offer, Queue
 from auction_core._engine.rules import Entrant
 
@@ -41,7 +42,7 @@ class Seat:
 
     def tell(self, verdict: Verdict) -> None:
         try:
-            candidates = _many(self.entrant.expert.react(self.view, verdict))
+            candidates = self._reaction(verdict)
             if not verdict.accepted and not isinstance(candidates, Sized):
                 # Refusals are many and most reactions to them are empty, so look now.
                 rest = iter(candidates)
@@ -50,6 +51,15 @@ class Seat:
             self.queue.add(candidates, first=self.seating.order == "newest")
         except Exception as error:
             raise self.fault(error) from error
+
+    def _reaction(self, verdict: Verdict) -> Iterable[Candidate]:
+        """An expert that reads whatever is accepted passes over a learned term, which it cannot."""
+        if not verdict.group:
+            return _many(self.entrant.expert.react(self.view, verdict))
+        with suppress(Unreadable):
+            candidates = _many(self.entrant.expert.react(self.view, verdict))
+            return candidates if isinstance(candidates, Sized) else _while_readable(candidates)
+        return ()
 
     def bid(self) -> float:
         state = self.wealth, self.refusals + self.unsettled, self.queue.remaining
@@ -95,6 +105,11 @@ class Seat:
     def fault(self, error: Exception, prefix: str = "") -> PluginError:
         cause = plugin_fault(error)
         return PluginError(f"{prefix}expert {self.name!r} ({self.entrant.expert.kind}): {cause}")
+
+
+def _while_readable(candidates: Iterable[Candidate]) -> Iterator[Candidate]:
+    with suppress(Unreadable):
+        yield from candidates
 
 
 def _many(candidates: Iterable[Candidate] | None) -> Iterable[Candidate]:

@@ -135,6 +135,20 @@ def test_others_hear_of_the_new_term_but_cannot_read_it():
     assert learned.accepted and learned.features[0].uses_fit and learned.group[0].width == 200
 
 
+@pytest.mark.parametrize("lazily", [False, True])
+def test_an_expert_that_reads_every_accepted_term_passes_over_a_learned_one(lazily):
+    class Reader(Expert):
+        kind = "test.reader"
+
+        def react(self, view, verdict):
+            offers = (f * f for f in verdict.features if verdict.accepted and view.values(f).any())
+            return offers if lazily else list(offers)
+
+    model = auction(plugins=[Reader], **{"experts.other": {"use": Reader.kind}}).fit(places(1))
+    assert "ridge(levels)" in model.terms
+    assert model.ledger.query("expert == 'other'")["candidate"].tolist() == ["x^2"]
+
+
 def test_with_nothing_won_the_fallback_says_that_it_is_untested():
     settings = {"auction.fallback": ["numbers"], "auction.passes": [1e-11], "experts.raw": None}
     with pytest.warns(AuctionWarning, match="untested"):
