@@ -149,6 +149,12 @@ def test_an_expert_that_reads_every_accepted_term_passes_over_a_learned_one(lazi
     assert model.ledger.query("expert == 'other'")["candidate"].tolist() == ["x^2"]
 
 
+def test_a_learned_term_is_not_marked_as_approximate():
+    model = auction().fit(places(1))
+    assert "ridge(levels)" in (card := model._repr_html_())
+    assert "†" not in card and "approximate" not in card + model.summary()
+
+
 def test_with_nothing_won_the_fallback_says_that_it_is_untested():
     settings = {"auction.fallback": ["numbers"], "auction.passes": [1e-11], "experts.raw": None}
     with pytest.warns(AuctionWarning, match="untested"):
