@@ -34,6 +34,11 @@ class Evaluator:
         self._cached_bytes = 0
         self._coded_columns: dict[str, Any] = {}
 
+    @property
+    def sample(self) -> "Evaluator":
+        """The evaluator of the rows that are in memory. Here they all are."""
+        return self
+
     def value(self, feature: Feature) -> Any:
         """All rows, in the most compact form: dense, sparse or Coded."""
         if isinstance(feature.transform, Column):
@@ -134,7 +139,7 @@ class Evaluator:
 
     def _column(self, name: str) -> Any:
         values = self.table[name]
-        if values.dtype != object:
+        if isinstance(values, Coded) or values.dtype != object:
             return values
         if name not in self._coded_columns:
             self._coded_columns[name] = factorize(values)

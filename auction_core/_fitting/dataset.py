@@ -11,6 +11,7 @@ from auction_core._api.family import Family
 from auction_core._api.memory import require
 from auction_core._api.response import Response
 from auction_core._api.table import Table
+from auction_core._parts.whole import Whole
 from auction_core._stats.regression import Sample
 
 _FEW_CLUSTERS = 30
@@ -23,6 +24,8 @@ class Dataset:
     response: Response
     """If it has labels, every one of them occurs."""
     dtype: type = np.float64
+    whole: Whole | None = None
+    """If the rows lie in parts. `table` and `response` are then those of a sample."""
 
     def check_memory(self, sample: int | None) -> None:
         """A fit holds about 16 arrays of rows by classes; with a sample, 6 on all the rows."""

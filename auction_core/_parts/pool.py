@@ -1,0 +1,146 @@
+"""A fit's parts, wherever they are held. It is all that the driver talks to."""
+
+import os
+from collections.abc import Callable, Sequence
+from typing import Any, Self
+
+import numpy as np
+
+from auction_core._api.errors import AuctionError
+from auction_core._api.memory import free_bytes
+from auction_core._api.values import take
+from auction_core._parts.crews import Crew, Threads, Traffic, Workers
+from auction_core._parts.lineage import Lineage, Node, Plan
+from auction_core._parts.program import PART
+from auction_core._parts.spool import INDEX, Part, Spool
+from auction_core._parts.spread import Extent, Spread, unwrapped
+
+# What a process needs apart from stored values: libraries, the sample, and one part's temporaries.
+_DRIVER_BYTES, _WORKER_BYTES = 1.9e9, 0.55e9
+_MOST_LOSSES = 4
+"""In one trip. Work that kills every worker that it is given would otherwise go on for ever."""
+
+
+class Pool:
+    """Holds the parts on the workers of a Dask `client`, or else works on them in threads.
+
+    `memory` is the bytes that the driver and the workers may use together.
+    """
+
+    def __init__(self, spool: Spool, client: Any = None, memory: float | None = None) -> None:
+        self.spool, self.lineage, self.traffic = spool, Lineage(), Traffic()
+        self.extent = Extent(self, lambda: spool.rows)
+        self._memory, self._local = memory, client is None
+        self._crew: Crew = (
+            Threads(spool, _threads(memory))
+            if client is None
+            else Workers(spool, client, self.traffic)
+        )
+        self._owners: dict[int, str] = {}
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._crew.close()
+
+    @property
+    def rows(self) -> int:
+        return self.spool.rows
+
+    def column(self, name: str) -> Spread:
+        example = self.spool.examples[name]
+        node = self.lineage.node(_column, (PART, name), {}, cheap=True)
+        return Spread(self.extent, node, example.shape, 0, example.dtype)
+
+    def made(
+        self, function: Callable[..., Any], *args: Any, width: int | None = None, dtype: Any = float
+    ) -> Spread:
+        """The array of which `function(part, *args)` gives each part's rows: (n,) or (n, width)."""
+        node = self.lineage.node(function, (PART, *unwrapped(args)), {})
+        return Spread(self.extent, node, (0,) if width is None else (0, width), 0, np.dtype(dtype))
+
+    def each(self, function: Callable[..., Any], *args: Any) -> list[Any]:
+        """`function(part, *args)` for each part in order, with a Spread's own rows in its place."""
+        return self.answers([self.lineage.node(function, (PART, *unwrapped(args)), {})])[0]
+
+    def gather(self, values: Spread, rows: np.ndarray) -> np.ndarray:
+        """Some rows by their INDEX, in the order given."""
+        wanted, places = np.unique(rows, return_inverse=True)
+        found, pieces = zip(*self.each(_rows_among, values, wanted), strict=True)
+        return np.concatenate(pieces)[np.argsort(np.concatenate(found))[places]]
+
+    def answers(self, nodes: Sequence[Node]) -> list[list[Any]]:
+        """One round trip: for each node, its value on each part in order."""
+        plan = self.lineage.plan(nodes)
+        self.traffic.trips += 1
+        try:
+            found = self._carry_out(plan)
+        except BaseException:
+            self.lineage.unsettle(plan)
+            raise
+        self.lineage.settle(plan)
+        return [[found[number][at] for number in sorted(found)] for at in range(len(nodes))]
+
+    def _carry_out(self, plan: Plan) -> dict[int, list[Any]]:
+        found = self._ask(plan, list(self._owners), afresh=False)
+        for _ in range(_MOST_LOSSES + 1):
+            if not (left := [at for at in range(len(self.spool.sizes)) if at not in found]):
+                return found
+            found |= self._ask(plan, self._deal(left), afresh=True)
+        raise AuctionError("workers keep being lost, perhaps for want of memory; see their logs")
+
+    def _ask(self, plan: Plan, numbers: Sequence[int], *, afresh: bool) -> dict[int, list[Any]]:
+        work: dict[str, list[int]] = {}
+        for number in numbers:
+            work.setdefault(self._owners[number], []).append(number)
+        answers = self._crew.run(plan.program(afresh=afresh), work) if work else {}
+        self._owners = {
+            number: owner
+            for number, owner in self._owners.items()
+            if owner in answers or owner not in work
+        }
+        return {
+            n: own for name in answers for n, own in zip(work[name], answers[name], strict=True)
+        }
+
+    def _deal(self, numbers: Sequence[int]) -> list[int]:
+        """Give each part to the member with the fewest rows. Returns those that arrived."""
+        members, sizes = self._crew.members(), self.spool.sizes
+        loads = dict.fromkeys(members, 0)
+        for number, owner in self._owners.items():
+            loads[owner] = loads.get(owner, 0) + sizes[number]
+        hands: dict[str, list[int]] = {}
+        for number in numbers:
+            member = min(members, key=loads.__getitem__)
+            hands.setdefault(member, []).append(number)
+            loads[member] += sizes[number]
+        for member, own in hands.items():
+            if self._crew.hand(member, own, self._budget(len(members))):
+                self._owners |= dict.fromkeys(own, member)
+        return [number for number in numbers if number in self._owners]
+
+    def _budget(self, members: int) -> float:
+        """The bytes of stored values that each member may hold in memory."""
+        if self._memory is None:
+            return free_bytes() / 3 if self._local else float("inf")
+        busy = _threads(self._memory) if self._local else members
+        return max(self._memory - _DRIVER_BYTES - busy * _WORKER_BYTES, 0) / members
+
+
+def _threads(memory: float | None) -> int:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    room = float("inf") if memory is None else (memory - _DRIVER_BYTES) / _WORKER_BYTES
+    return int(max(min(cores or 1, room), 1))
+
+
+def _column(part: Part, name: str) -> np.ndarray:
+    return take(part[name], None)
+
+
+def _rows_among(part: Part, values: np.ndarray, wanted: np.ndarray) -> tuple[np.ndarray, Any]:
+    index = part[INDEX]
+    near = wanted[np.searchsorted(wanted, index[0]) : np.searchsorted(wanted, index[-1], "right")]
+    places = np.searchsorted(index, near)
+    places = places[index[places] == near]
+    return index[places], values[places]

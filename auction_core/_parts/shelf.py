@@ -1,0 +1,132 @@
+"""A worker's side of a fit: it runs programs on its parts, and holds what they leave behind."""
+
+import tempfile
+import weakref
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from auction_core._parts.program import PART, Program, Ref, Step, beside, replaced
+from auction_core._parts.spool import Part
+
+_NARROW_BYTES = 16  # for each row. Values this narrow are the ones that are rewritten most often.
+
+
+class Shelf:
+    """Values are held in memory up to `budget` bytes in all, and beyond that in files."""
+
+    def __init__(self, parts: Path | None, within: Path, threads: int, budget: float) -> None:
+        """`parts` is the driver's spool, if it can be read from here."""
+        self._scratch = tempfile.TemporaryDirectory(prefix="auction-", dir=within)
+        self._folder = Path(self._scratch.name)
+        self._parts, self._budget = parts or self._folder, budget
+        self._threads = ThreadPoolExecutor(threads)
+        self._stores: dict[int, _Store] = {}
+
+    def receive(self, number: int, files: dict[str, bytes]) -> None:
+        folder = self._parts / str(number)
+        folder.mkdir(exist_ok=True)
+        for name, content in files.items():
+            (folder / name).write_bytes(content)
+
+    def run(self, program: Program, numbers: Sequence[int]) -> list[list[Any]]:
+        """The answers of each of the given parts."""
+        for number in numbers:
+            self._stores.setdefault(number, _Store(self._folder / f"{number}-"))
+        budget = self._budget / len(self._stores)
+        jobs = [self._threads.submit(self._run, program, number, budget) for number in numbers]
+        try:
+            return [job.result() for job in jobs]
+        finally:
+            wait([job for job in jobs if not job.cancel()])
+
+    def close(self) -> None:
+        self._threads.shutdown(cancel_futures=True)
+        self._stores.clear()
+        self._scratch.cleanup()
+
+    def _run(self, program: Program, number: int, budget: float) -> list[Any]:
+        store, part = self._stores[number], Part(self._parts, number)
+        store.keep_only({*program.stored, *program.last_uses})
+        values: dict[int, Any] = {PART.number: part}
+
+        def value_of(ref: Ref) -> Any:
+            if ref.number not in values:
+                values[ref.number] = store.get(ref.number)
+            return values[ref.number]
+
+        for step in program.steps:
+            args, wanted = replaced(step.args, Ref, value_of), step.number in program.stored
+            if not (wanted and store.widened(step, args)):
+                with np.errstate(all="ignore"):  # The driver's own settings do not reach here.
+                    values[step.number] = step.function(*args, **step.options)
+                if wanted:
+                    store.put(step.number, values[step.number], budget, part.rows)
+            for need in step.needs:
+                if program.last_uses[need] == step.number and need not in program.answers:
+                    values.pop(need, None)
+        store.keep_only(set(program.stored))
+        part.notes.clear()  # They refer to the part, whose maps would outlive this call.
+        return [value_of(Ref(number)) for number in program.answers]
+
+
+class _File:
+    """Is deleted with the last value that lies in it."""
+
+    def __init__(self, path: Path) -> None:
+        self.path, self.size = path, 0
+        weakref.finalize(self, path.unlink, missing_ok=True)
+
+    def append(self, value: np.ndarray, order: Any) -> None:
+        with self.path.open("ab") as stream:
+            stream.write(value.ravel(order).view(np.uint8).data)
+        self.size += value.nbytes
+
+
+class _Spilt(NamedTuple):
+    file: _File
+    shape: tuple[int, ...]
+    dtype: np.dtype
+    order: Any
+
+
+class _Store:
+    """The values of one part."""
+
+    def __init__(self, prefix: Path) -> None:
+        self._prefix, self._written = prefix, 0
+        self._values: dict[int, np.ndarray | _Spilt] = {}
+
+    def get(self, number: int) -> np.ndarray:
+        if isinstance(held := self._values[number], np.ndarray):
+            return held
+        return np.asarray(np.memmap(held.file.path, held.dtype, "c", 0, held.shape, held.order))
+
+    def put(self, number: int, value: np.ndarray, budget: float, rows: int) -> None:
+        used = sum(held.nbytes for held in self._values.values() if isinstance(held, np.ndarray))
+        room = budget if value.nbytes <= _NARROW_BYTES * rows else budget / 2
+        if used + value.nbytes <= room or value.dtype == object or not value.size:
+            # A view would keep hold of all that it is a view of.
+            self._values[number] = value if value.flags.owndata else value.copy("K")
+            return
+        self._written += 1
+        file = _File(Path(f"{self._prefix}{self._written}"))
+        order = "C" if value.flags.c_contiguous and not value.flags.f_contiguous else "F"
+        file.append(value, order)
+        self._values[number] = _Spilt(file, value.shape, value.dtype, order)
+
+    def widened(self, step: Step, args: Sequence[Any]) -> bool:
+        """Do a `beside` by adding columns to the end of a file, if its first block fills one."""
+        held = self._values.get(step.args[0].number) if step.function is beside else None
+        if not isinstance(held, _Spilt) or held.order != "F" or held.file.size != args[0].nbytes:
+            return False
+        held.file.append(args[1].astype(held.dtype, copy=False), "F")
+        rows, width = held.shape
+        self._values[step.number] = held._replace(shape=(rows, width + args[1].shape[1]))
+        return True
+
+    def keep_only(self, numbers: set[int]) -> None:
+        self._values = {key: held for key, held in self._values.items() if key in numbers}
