@@ -1,6 +1,8 @@
 """The scavenger that draws a surface over two features, such as a map over two coordinates."""
 
+import math
 from collections.abc import Sequence
+from operator import mul
 from typing import Any
 
 import numpy as np
@@ -25,6 +27,15 @@ class Bump(Piece):
         parts = zip(columns, self.centres, self.widths, strict=True)
         distance = sum(np.square((x - centre) * (1 / width)) for x, centre, width in parts)
         return np.exp(-0.5 * np.minimum(distance, 60))
+
+    def _on_one_row(self, inputs: Sequence[Feature]) -> Any:
+        scales = [1 / width for width in self.widths]
+        centre = list(map(mul, self.centres, scales))
+
+        def bump(point: Any) -> float:
+            return math.exp(-0.5 * min(math.dist([*map(mul, point, scales)], centre) ** 2, 60))
+
+        return bump if len(inputs) > 1 else None
 
     def to_sql(self, sql: Sql, *columns: Any) -> Any:
         parts = zip(columns, self.centres, self.widths, strict=True)

@@ -36,12 +36,15 @@ class RowModel(Model):
 
     def predict(self, data: Any) -> np.ndarray:
         """A number, or the likeliest label, for each row of a frame, a mapping or a file."""
-        return self._chosen(self._predicted(self._load(data)))
+        return self._chosen(self._predicted_for(data))
 
     def predict_proba(self, data: Any) -> np.ndarray:
         """The probability of each of `labels`, shape (n, classes)."""
         if not self.labels:
             raise AuctionError("this model predicts a number, so it has no probabilities")
+        return self._predicted_for(data)
+
+    def _predicted_for(self, data: Any) -> np.ndarray:
         return self._predicted(self._load(data))
 
     @property

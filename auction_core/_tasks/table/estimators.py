@@ -159,8 +159,12 @@ class _AuctionEstimator(BaseEstimator):
         return replace(training, packed=names if whole else ())
 
     def _columns(self, X: Any) -> Any:
-        check_is_fitted(self)
-        X = matrices.checked(self, X, reset=False)
+        if not self.__sklearn_is_fitted__():  # Its own check takes longer than a row does.
+            check_is_fitted(self)
+        if not matrices.is_as_fitted(self, X):
+            X = matrices.checked(self, X, reset=False)
+        if matrices.is_named(X):
+            return X
         return matrices.split(X, self._names(), self.model_._schema.kinds)
 
 

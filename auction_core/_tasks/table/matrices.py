@@ -44,6 +44,15 @@ def checked(estimator: Any, x: Any, *, reset: bool) -> Any:
     )
 
 
+def is_as_fitted(estimator: Any, x: Any) -> bool:
+    """Whether a look shows that `checked` would give it back as it is, which takes far longer."""
+    names = getattr(estimator, "feature_names_in_", None)
+    if names is not None:
+        return hasattr(x, "iloc") and x.ndim == 2 and x.columns.tolist() == names.tolist()
+    fits = type(x) is np.ndarray and x.shape[1:] == (estimator.n_features_in_,)
+    return fits and x.dtype == float and len(x) > 0 and not np.isinf(x).any()
+
+
 def is_block(x: Any) -> bool:
     """Whether a checked X is better left whole than split into columns."""
     if sparse.issparse(x):
