@@ -9,6 +9,7 @@ from auction_core._api.response import Response
 from auction_core._api.values import dense
 from auction_core._fitting.fit import Fit
 from auction_core._formats.problems import quote
+from auction_core._parts.whole import WholeEvaluator
 
 _MOST_ROWS = 20_000
 _LEAST_CORRELATION = 0.25
@@ -18,8 +19,11 @@ def warn_of_unmet_conditions(fit: Fit, response: Response) -> None:
     """Only a model that has accepted something can hold a false discovery."""
     if fit.rows is not None or all(term.expert is None for term in fit.terms):
         return
-    residuals = fit.regression.residuals[:, 0].astype(float)
-    if not _is_sorted(response) and (correlation := _serial(residuals, fit.units)):
+    residuals, apart = fit.regression.residuals[:, 0].astype(float), np.diff(fit.units) != 0
+    if isinstance(fit.everywhere, WholeEvaluator):
+        rows = fit.everywhere.whole.sample_rows
+        residuals, apart = residuals[rows], apart & (np.diff(rows) == 1)
+    if not _is_sorted(response) and (correlation := _serial(residuals, np.flatnonzero(apart))):
         _warn(
             f"the residuals of neighbouring rows have a correlation of {correlation:.2f}",
             "name clusters that are long beside that dependence in data.cluster",
@@ -44,9 +48,8 @@ def _is_sorted(response: Response) -> bool:
     return bool((steps >= 0).all() or (steps <= 0).all())
 
 
-def _serial(residuals: np.ndarray, units: np.ndarray) -> float:
-    """The correlation of neighbouring rows in different clusters, if it is clear, and else 0."""
-    edges = np.flatnonzero(np.diff(units))
+def _serial(residuals: np.ndarray, edges: np.ndarray) -> float:
+    """The correlation of the rows `edges` with those after them, if it is clear, and else 0."""
     before, after = residuals[edges], residuals[edges + 1]
     products = before * after
     if products.sum() <= 4 * np.linalg.norm(products):

@@ -11,6 +11,7 @@ from auction_core._api.family import Family
 from auction_core._api.memory import require
 from auction_core._api.response import Response
 from auction_core._api.table import Table
+from auction_core._parts.rowwise import by_part, numbered
 from auction_core._parts.whole import Whole
 from auction_core._stats.regression import Sample
 
@@ -27,6 +28,10 @@ class Dataset:
     whole: Whole | None = None
     """If the rows lie in parts. `table` and `response` are then those of a sample."""
 
+    @property
+    def all_responses(self) -> Response:
+        return self.whole.response if self.whole else self.response
+
     def check_memory(self, sample: int | None) -> None:
         """A fit holds about 16 arrays of rows by classes; with a sample, 6 on all the rows."""
         rows, classes = self.table.rows, self.family.width(self.response)
@@ -37,7 +42,7 @@ class Dataset:
 
     def sample(self) -> Sample:
         """All the rows, as a regression takes them."""
-        response, family = self.response, self.family
+        response, family = self.all_responses, self.family
         return Sample(
             y=family.encode(response, self.dtype),
             weights=None if response.weights is None else response.shares.astype(self.dtype),
@@ -65,16 +70,21 @@ class Dataset:
 def _numbered(clusters: np.ndarray | None) -> np.ndarray | None:
     if clusters is None:
         return None
-    _, numbers, sizes = np.unique(clusters, return_inverse=True, return_counts=True)
-    _warn_if_few(sizes)
+    numbers = numbered(clusters)
+    counts, largest = zip(*by_part(_count_and_largest, numbers), strict=True)
+    _warn_if_few(sum(counts), max(largest) / len(numbers))
     return numbers
 
 
-def _warn_if_few(sizes: np.ndarray) -> None:
+def _count_and_largest(numbers: np.ndarray) -> tuple[int, int]:
+    sizes = np.bincount(numbers)
+    return len(sizes), sizes.max()
+
+
+def _warn_if_few(count: int, share: float) -> None:
     """The statistic cannot exceed about the square root of the number of clusters."""
-    share = sizes.max() / sizes.sum()
-    if len(sizes) <= _FEW_CLUSTERS:
-        cause = f"there are only {len(sizes)} clusters"
+    if count <= _FEW_CLUSTERS:
+        cause = f"there are only {count} clusters"
     elif share > 0.25:
         cause = f"one cluster holds {share:.0%} of the rows"
     else:

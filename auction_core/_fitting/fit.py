@@ -14,6 +14,8 @@ from auction_core._api.table import SEQUENCE
 from auction_core._api.term import Term
 from auction_core._api.values import Coded, as_block, dense, take
 from auction_core._config.schema import Procedure
+from auction_core._parts.rowwise import filled, per_row, rows_at_once, summed
+from auction_core._parts.whole import WholeEvaluator
 from auction_core._stats.basis import Remainder
 from auction_core._stats.regression import Regression, Sample
 from auction_core._stats.thinning import draw_rows
@@ -36,13 +38,26 @@ class Scaled:
         return (self.raw - self.centre) / self.scale
 
 
+@per_row
+def _ones(like: np.ndarray, width: int, dtype: type) -> np.ndarray:
+    return np.ones((len(like), width), dtype)
+
+
+@summed
+def _sizes(raw: np.ndarray, centre: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    size = np.abs(raw - centre)
+    return size.sum(axis=0, dtype=float), np.square(size).sum(axis=0, dtype=float)
+
+
 class Fit:
     """Grows by terms. With `auction.sample` it works on drawn rows, and draws again as it grows."""
 
     def __init__(
         self, evaluator: Evaluator, family: Family, data: Sample, rules: Procedure, dtype: type
     ) -> None:
-        self.evaluator, self.family, self.dtype = evaluator, family, dtype
+        self.everywhere, self.evaluator = evaluator, evaluator.sample
+        """For all the rows, and for those that experts see. They differ if rows lie in parts."""
+        self.family, self.dtype = family, dtype
         self._data, self._rules = data, rules
         self._rng = np.random.default_rng([rules.seed, 0])
         self.terms: list[Term] = []
@@ -54,7 +69,7 @@ class Fit:
         self._drawn_at = 0
         self._opinions: list[Feature] = []
         """The learned terms of several scores, which have one weight each and no columns."""
-        weights = np.ones(len(data.y)) if data.weights is None else data.weights
+        weights = filled(data.y, 1) if data.weights is None else data.weights
         start = np.full((1, data.width), family.start(data.y, weights) / _INTERCEPT)
         self.regression = self._regression_on(data, start)
         self._redraw_if_due()
@@ -65,7 +80,9 @@ class Fit:
 
     @property
     def units(self) -> np.ndarray:
-        """For each of all the rows, the number of its cluster, or else its own."""
+        """For each of all the rows in memory, the number of its cluster, or else its own."""
+        if isinstance(self.everywhere, WholeEvaluator):
+            return self.everywhere.whole.sample_units
         clusters = self._data.clusters
         return np.arange(len(self._data.y)) if clusters is None else clusters
 
@@ -75,26 +92,25 @@ class Fit:
             f"testing {feature.name}, which has {feature.width:,} columns,",
             "offer it in parts with the expert's `bundle` option",
         )
-        value = self.evaluator.value(feature)
+        value = self.everywhere.value(feature)
         # A term must be finite on the rows that were not drawn as well.
         numeric(value.levels if isinstance(value, Coded) else value, feature, self.dtype)
         raw = as_block(dense(take(value, self.rows))).astype(self.dtype, copy=False)
         centre = raw.mean(axis=0, dtype=float).astype(raw.dtype)
         # sum z^2 / sum |z| is about 1/2 for any indicator, so a ridge holds rare ones back.
-        size = np.abs(raw - centre)
-        spread = size.sum(axis=0, dtype=float)
-        scale = np.square(size).sum(axis=0, dtype=float) / np.where(spread > 0, spread, 1)
+        spread, squares = _sizes(raw, centre)
+        scale = squares / np.where(spread > 0, spread, 1)
         return Scaled(raw, centre, np.where(scale > 0, scale, 1).astype(raw.dtype))
 
     def bytes_for(self, columns: int) -> float:
         """About the memory that it takes to test so many more columns and to admit them."""
-        rows, width = len(self.regression.y), len(self._scale) + columns
+        rows, width = rows_at_once(self.regression.y), len(self._scale) + columns
         cells = rows * (1.4 * width + 5 * columns)
         return cells * np.dtype(self.dtype).itemsize + 5 * 8 * width**2
 
     def has_room(self) -> bool:
         """Whether the model can grow, and still leave room for a final fit on all the rows."""
-        final = self.evaluator.table.rows * len(self._scale) * np.dtype(self.dtype).itemsize
+        final = rows_at_once(self._data.y) * len(self._scale) * np.dtype(self.dtype).itemsize
         return fits(max(self.bytes_for(_ROOM_COLUMNS), final))
 
     def admit(self, term: Term, scaled: Scaled, remainder: Remainder) -> bool:
@@ -115,7 +131,7 @@ class Fit:
             # On a handful of rows the held-out values are constant, yet a locked learner must stay.
             if admitted or term.expert is not None:
                 return admitted
-        self.regression.add_opinion(as_block(self.evaluator.rows(term.feature, self.rows)))
+        self.regression.add_opinion(as_block(self.everywhere.rows(term.feature, self.rows)))
         self._opinions.append(term.feature)
         self.terms.append(term)
         return True
@@ -175,7 +191,7 @@ class Fit:
             return
         if self._drawn_at and width < 2 * max(self._drawn_at, 16):
             return
-        scores = as_block(self.evaluator.rows(self.scores()))
+        scores = as_block(self.everywhere.rows(self.scores()))
         losses = self.family.evaluate(np.asfortranarray(scores), data.y)[0]
         self.rows, inflation = draw_rows(losses, budget, self._rng)
         sample = data.drawn(self.rows, inflation.astype(self.dtype))
@@ -187,14 +203,14 @@ class Fit:
     def _regression_on(
         self, sample: Sample, start: np.ndarray | None, shares: Sequence[float] = ()
     ) -> Regression:
-        columns: np.ndarray = np.ones((len(sample.y), len(self._scale)), self.dtype)
+        columns = _ones(sample.y, len(self._scale), self.dtype)
         edge = 1
         for feature in self._columns:
-            values = dense(self.evaluator.rows(feature, self.rows))
+            values = dense(self.everywhere.rows(feature, self.rows))
             columns[:, edge : edge + feature.width] = as_block(values)
             edge += feature.width
         columns -= self._centre.astype(self.dtype)
         columns /= self._scale.astype(self.dtype)
-        scores = (self.evaluator.rows(feature, self.rows) for feature in self._opinions)
+        scores = (self.everywhere.rows(feature, self.rows) for feature in self._opinions)
         opinions, ridge = list(zip(scores, shares, strict=True)), self._rules.ridge
         return Regression(self.family, sample, columns, ridge=ridge, start=start, opinions=opinions)

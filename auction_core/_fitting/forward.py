@@ -20,6 +20,8 @@ from auction_core._api.response import Response
 from auction_core._api.term import Term
 from auction_core._api.values import Coded, as_block, dense, take
 from auction_core._fitting.fit import Fit
+from auction_core._fitting.units import Dealer
+from auction_core._parts.rowwise import filled, numbered
 
 _CROSS_FOLDS = 5
 _FEWEST_ROWS = 4
@@ -40,46 +42,32 @@ class Course:
 
     def forward(self) -> Iterator[tuple[float, np.ndarray, np.ndarray]]:
         """After each fold: the share of the folds that is done, the predictions (n, K) on the
-        fit's rows, and which of those rows have one.
-
-        With two-way clusters a row has two folds. It is predicted in the earlier one and teaches
-        after the later, so that it shares neither cluster with a row that taught for it.
-        """
-        ways = [self._folds(self._learner.folds, 0)]
-        if (crossed := self._response.crossed) is not None:
-            units = np.unique(crossed, return_inverse=True)[1]
-            ways.append(self._folds(self._learner.folds, 2, units))
-        folds, teaching, previous = np.min(ways, axis=0), np.max(ways, axis=0), None
-        scores = np.zeros_like(self._fit.regression.scores)
-        known, count = np.zeros(len(scores), bool), int(folds.max()) + 1
-        folds, teaching = folds[self._tested], teaching[self._taught]
+        fit's rows, and which of those rows have one."""
+        (folds, teaching), previous = self._forward_folds(), None
+        scores, known = np.zeros_like(self._fit.regression.scores), filled(folds, False, bool)
+        count = int(folds.max()) + 1
         for fold in range(1, count):
-            before, own = teaching < fold, np.flatnonzero(folds == fold)
-            if before.sum() >= _FEWEST_ROWS and len(own):
+            before, own = teaching < fold, folds == fold
+            if before.sum() >= _FEWEST_ROWS and own.any():
                 fitted = self._learn(before, previous, fold)
-                previous = fitted.transform
-                scores[own], known[own] = self._predict(fitted, self._tested[own]), True
+                previous, known[own] = fitted.transform, True
+                self._enter(scores, own, fitted)
             yield (fold + 1) / count, scores, known
 
     def term(self, won: Term) -> Term:
         """`won` as a trained term, whose values on the training rows are cross-fitted."""
-        folds, fits = self._folds(_CROSS_FOLDS, 1), []
-        held_out: np.ndarray = np.zeros(
-            (len(folds), self._fit.regression.sample.width), self._fit.dtype
-        )
+        folds, fits = self._cross_dealer.folds(self._fit.units), {}
         for fold in range(folds.max() + 1):
             if (others := folds[self._taught] != fold).sum() >= _FEWEST_ROWS:
-                fits.append(self._learn(others, None, -1 - fold))
-                own = np.flatnonzero(folds == fold)
-                held_out[own] = self._predict(fits[-1], own)
+                fits[fold] = self._learn(others, None, -1 - fold)
         if self._learner.bagged and fits:
-            share = np.eye(held_out.shape[1], dtype=held_out.dtype) / len(fits)
-            whole = Combine(weights=(share,) * len(fits), intercept=0 * share[0]).of(*fits)
+            share = np.eye(self._fit.regression.sample.width, dtype=self._fit.dtype) / len(fits)
+            whole = Combine(weights=(share,) * len(fits), intercept=0 * share[0]).of(*fits.values())
         else:
             whole = self._learn(np.ones(len(self._taught), bool), None, 0)
         labels = tuple(map(str, self._response.labels)) if whole.width > 1 else ()
         feature = HeldOut(name=self._candidate.name, labels=labels).of(whole)
-        self._fit.evaluator.table.held_out[feature] = dense(held_out)
+        self._hold_out(feature, fits, folds)
         return replace(
             won,
             feature=feature,
@@ -89,17 +77,53 @@ class Course:
             penalty=whole.transform.penalty if isinstance(whole.transform, Penalised) else None,
         )
 
-    def _folds(self, count: int, stream: int, units: np.ndarray | None = None) -> np.ndarray:
-        """Each row's fold. Clusters stay whole, and the response plays no part."""
-        units = self._fit.units if units is None else units
-        order = np.random.default_rng([self._seed, 3, stream]).permutation(units.max() + 1)
-        return (order % count)[units]
+    def _forward_folds(self) -> tuple[np.ndarray, np.ndarray]:
+        """The folds of the rows that are tested, and of those that teach.
+
+        With two-way clusters a row has two folds. It is predicted in the earlier one and teaches
+        after the later, so that it shares neither cluster with a row that taught for it.
+        """
+        ways = [self._dealer(self._learner.folds, 0).folds(self._fit.units)]
+        if (crossed := self._response.crossed) is not None:
+            units = numbered(crossed)
+            ways.append(self._dealer(self._learner.folds, 2, units.max() + 1).folds(units))
+        return np.min(ways, axis=0)[self._tested], np.max(ways, axis=0)[self._taught]
+
+    def _dealer(self, count: int, stream: int, units: int | None = None) -> Dealer:
+        """Clusters stay whole, and the response plays no part."""
+        rng = np.random.default_rng([self._seed, 3, stream])
+        return Dealer(units or self._unit_count, count, rng)
+
+    @cached_property
+    def _cross_dealer(self) -> Dealer:
+        return self._dealer(_CROSS_FOLDS, 1)
+
+    @cached_property
+    def _unit_count(self) -> int:
+        return int(self._fit.units.max()) + 1
+
+    @property
+    def _tests_what_it_teaches(self) -> bool:
+        return len(self._taught) == len(self._tested)
+
+    def _enter(self, scores: np.ndarray, own: np.ndarray, fitted: Feature) -> None:
+        """Write a fit's predictions into the tested rows that the mask `own` marks."""
+        places = np.flatnonzero(own)
+        scores[places] = self._predict(fitted, self._tested[places])
+
+    def _hold_out(self, feature: Feature, fits: dict[int, Feature], folds: np.ndarray) -> None:
+        """Give each training row the prediction of the fit that left out its fold."""
+        held_out: np.ndarray = np.zeros((len(folds), feature.width), self._fit.dtype)
+        for fold, fitted in fits.items():
+            own = np.flatnonzero(folds == fold)
+            held_out[own] = self._predict(fitted, own)
+        self._fit.evaluator.table.held_out[feature] = dense(held_out)
 
     @cached_property
     def _standing(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The scores, working residuals and working weights of the rows that teach."""
         fit, regression = self._fit, self._fit.regression
-        if len(self._taught) == len(self._tested):
+        if self._tests_what_it_teaches:
             scores, y, weights = regression.scores, regression.y, regression.weights
         else:
             scores = as_block(fit.evaluator.rows(fit.scores()))

@@ -54,7 +54,7 @@ class RowJudge:
         if len(lots) == 1:
             seat = lots[0].seat
             count = self._looks.get(seat.name, _FIRST_LOOK)
-            self._looks[seat.name] = min(2 * count, block_limit(len(self._fit.regression.y)))
+            self._looks[seat.name] = min(2 * count, block_limit(self._fit.regression.y))
             ahead = seat.queue.upcoming(count // features[0].width)
             features += [item.feature for item in ahead if not is_proposal(item.feature)]
         block = Block(self._fit, self._test, features)

@@ -8,12 +8,15 @@ import numpy as np
 from scipy import sparse
 
 from auction_core._api.errors import PluginError
-from auction_core._api.evaluator import numeric
+from auction_core._api.evaluator import Evaluator, numeric
 from auction_core._api.feature import Feature
 from auction_core._fitting.fit import Fit
+from auction_core._parts.spread import Spread
+from auction_core._parts.whole import WholeEvaluator
 from auction_core._stats.score_test import ScoreTest
 
 _BLOCK_CELLS = 1 << 23
+_COLUMNS_IN_A_TRIP = 256
 
 
 class Glance(NamedTuple):
@@ -47,11 +50,24 @@ class Block:
             return Glance(1.0, np.zeros(0, bool), fault)
 
     def _screen(self, features: Sequence[Feature]) -> list[Glance]:
+        fit = self._fit
         glances: dict[int, Glance] = {}
-        for positions, block in self._blocks(features):
-            hopes, spanned = self._test.screen(block)
+        groups: list[list[int]] = []
+
+        def blocks() -> Iterator[Any]:
+            for positions, block in _gathered(fit.evaluator, features, fit.rows, fit.dtype):
+                groups.append(positions)
+                offsets = () if sparse.issparse(block) else _centre(block)
+                if isinstance(fit.everywhere, WholeEvaluator):
+                    own = [features[position] for position in positions]
+                    shape = {"width": block.shape[1], "dtype": fit.dtype}
+                    block = fit.everywhere.made(_as_in_sample, own, offsets, fit.dtype, **shape)
+                    block.never_store()  # It is wide, and may be sparse.
+                yield block
+
+        for at, (hopes, spanned) in enumerate(self._test.screen_each(blocks())):
             useful, edge = ~spanned, 0
-            for position in positions:
+            for position in groups[at]:
                 columns = slice(edge, edge := edge + features[position].width)
                 mine = useful[columns]
                 least = (
@@ -60,39 +76,64 @@ class Block:
                 glances[position] = Glance(float(least) * self._test.classes, mine)
         return [glances[position] for position in range(len(features))]
 
-    def _blocks(self, features: Sequence[Feature]) -> Iterator[tuple[list[int], Any]]:
-        """The candidates' values, gathered into one sparse block and a few dense ones."""
-        fit = self._fit
-        waiting: dict[bool, list[tuple[list[int], Any]]] = {True: [], False: []}
-        cells = 0
-        for positions, block in fit.evaluator.blocks(features, fit.rows):
-            # A dense block that only has to be widened is widened as it is joined.
-            later = not sparse.issparse(block) and np.can_cast(block.dtype, fit.dtype)
-            block = numeric(block, features[positions[0]], block.dtype if later else fit.dtype)
-            waiting[sparse.issparse(block)].append((positions, block))
-            cells += 0 if sparse.issparse(block) else block.size
-            if cells >= _BLOCK_CELLS:
-                yield _joined(waiting[False], fit.dtype)
-                waiting[False], cells = [], 0
-        yield from (_joined(parts, fit.dtype) for parts in waiting.values() if parts)
+
+def _gathered(
+    evaluator: Evaluator, features: Sequence[Feature], rows: np.ndarray | None, dtype: type
+) -> Iterator[tuple[list[int], Any]]:
+    """The candidates' values, gathered into one sparse block and a few dense ones."""
+    waiting: dict[bool, list[tuple[list[int], Any]]] = {True: [], False: []}
+    cells = 0
+    for positions, block in _checked(evaluator, features, rows, dtype):
+        waiting[sparse.issparse(block)].append((positions, block))
+        cells += 0 if sparse.issparse(block) else block.size
+        if cells >= _BLOCK_CELLS:
+            yield _joined(waiting[False], dtype)
+            waiting[False], cells = [], 0
+    yield from (_joined(parts, dtype) for parts in waiting.values() if parts)
+
+
+def _checked(
+    evaluator: Evaluator, features: Sequence[Feature], rows: np.ndarray | None, dtype: type
+) -> Iterator[tuple[list[int], Any]]:
+    for positions, block in evaluator.blocks(features, rows):
+        # A dense block that only has to be widened is widened as it is joined.
+        later = not sparse.issparse(block) and np.can_cast(block.dtype, dtype)
+        yield positions, numeric(block, features[positions[0]], block.dtype if later else dtype)
 
 
 def _joined(parts: Sequence[tuple[list[int], Any]], dtype: type) -> tuple[list[int], Any]:
     positions = [position for some, _ in parts for position in some]
     blocks = [block for _, block in parts]
-    if sparse.issparse(blocks[0]):
-        return positions, sparse.hstack([block.tocsc() for block in blocks], format="csc")
-    joined: np.ndarray
+    if any(map(sparse.issparse, blocks)):
+        return positions, sparse.hstack(list(map(sparse.csc_array, blocks)), format="csc")
     if all(block.shape[1] == 1 for block in blocks):
-        joined = np.concatenate([block.T for block in blocks], dtype=dtype).T
-    else:
-        joined = np.concatenate(blocks, axis=1, dtype=dtype)
-    # Taking off a value first makes a constant exactly zero; the mean then keeps precision.
-    joined -= joined[0].copy()
-    joined -= joined.mean(axis=0)
-    return positions, joined
+        return positions, np.concatenate([block.T for block in blocks], dtype=dtype).T
+    return positions, np.concatenate(blocks, axis=1, dtype=dtype)
 
 
-def block_limit(rows: int) -> int:
-    """The most single columns worth screening at once."""
-    return int(np.clip(_BLOCK_CELLS // 4 // rows, 16, 2048))
+def _centre(block: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Taking off a value first makes a constant exactly zero; the mean then keeps precision."""
+    block -= (first := block[0].copy())
+    block -= (mean := block.mean(axis=0))
+    return first, mean
+
+
+def _as_in_sample(
+    evaluator: Evaluator, features: Sequence[Feature], offsets: Sequence[np.ndarray], dtype: type
+) -> Any:
+    """A part's own rows of a block, centred by what centred the sample's."""
+    positions, block = _joined(list(_checked(evaluator, features, None, dtype)), dtype)
+    if positions != sorted(positions):
+        owners = np.repeat(positions, [features[position].width for position in positions])
+        block = block[:, np.argsort(owners, kind="stable")]
+    for offset in offsets:
+        block = block.toarray() if sparse.issparse(block) else block
+        block -= offset
+    return block
+
+
+def block_limit(rows: Any) -> int:
+    """The most single columns worth screening at once, for an array with the fit's rows."""
+    if isinstance(rows, Spread):
+        return _COLUMNS_IN_A_TRIP
+    return int(np.clip(_BLOCK_CELLS // 4 // len(rows), 16, 2048))

@@ -30,11 +30,13 @@ from auction_core._fitting.dataset import Dataset
 from auction_core._fitting.finish import record_of
 from auction_core._fitting.fit import Fit
 from auction_core._fitting.forward import Course
+from auction_core._fitting.forward_parts import course_of
 from auction_core._fitting.judge import RowJudge
 from auction_core._fitting.rescue import Rescue
 from auction_core._fitting.ridge import Ridge
 from auction_core._model.record import Record
 from auction_core._model.summary import accepted_in
+from auction_core._parts.whole import WholeEvaluator
 
 _log = logging.getLogger("auction")
 FELL_BACK = (
@@ -76,10 +78,10 @@ class Proceeds:
         fit.release()
         return Selection(
             family=fit.family,
-            response=self.data.response,
+            response=self.data.all_responses,
             terms=tuple(fit.terms),
             start=Coefficients(intercept=intercept, weights=weights),
-            _evaluator=fit.evaluator,
+            _evaluator=fit.everywhere,
             _groups=self.groups,
             _drawn=None if fit.rows is None or inflation is None else (fit.rows, inflation),
         )
@@ -106,7 +108,8 @@ class Selector(Generic[T]):
         rules = self.plan.config.auction
         data.check_memory(rules.sample)
         evaluator, groups = self.stock or Stock(Evaluator(data.table), {})
-        fit = Fit(evaluator, data.family, data.sample(), rules, data.dtype)
+        everywhere = WholeEvaluator(evaluator, data.whole) if data.whole else evaluator
+        fit = Fit(everywhere, data.family, data.sample(), rules, data.dtype)
 
         def view_for(name: str) -> View:
             # Seeding by name keeps one expert's draws apart from which others take part.
@@ -122,12 +125,11 @@ class Selector(Generic[T]):
                     groups[name] = _features(name, featurizer, view, data)
                 advance()
         view.state.clear()
-        course_for = partial(Course, fit=fit, response=data.response, seed=rules.seed)
+        course_for = partial(course_of, fit=fit, response=data.response, seed=rules.seed)
         _lock(fit, [item for name in rules.locked for item in groups[name]], course_for)
         transcript = self._transcript(data)
-        entrants = [
-            e for e in self.plan.entrants if data.table.rows <= (e.seating.max_rows or np.inf)
-        ]
+        rows = len(data.all_responses.values)
+        entrants = [e for e in self.plan.entrants if rows <= (e.seating.max_rows or np.inf)]
         run = Run(
             RowJudge(fit, rules.test, course_for),
             fit.accepted,

@@ -64,6 +64,11 @@ def by_part(function: Callable[..., R], *args: Any) -> list[R]:
     return on_each(function, [args], {})[0] if spreads_in(args) else [function(*args)]
 
 
+def rows_at_once(values: Any) -> int:
+    """The most rows of an array that a process has in memory at one time."""
+    return max(values.extent.pool.spool.sizes) if isinstance(values, Spread) else len(values)
+
+
 def column_major(values: Any, dtype: Any = None) -> np.ndarray:
     if isinstance(values, Spread):
         values = values.astype(dtype or values.dtype, copy=False)

@@ -12,8 +12,9 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
 
-from auction_core._parts.lineage import Lineage, Node
+from auction_core._parts.lineage import NOTHING, Lineage, Node
 from auction_core._parts.program import replaced
+from auction_core._parts.spool import Spool
 
 _ADDITIVE = {np.matmul, np.dot, np.vdot, np.einsum, np.tensordot, np.count_nonzero, np.sum}
 _ROWWISE = {np.where, np.clip, np.concatenate, np.stack, np.column_stack, np.hstack}
@@ -23,6 +24,7 @@ _METHODS = {np.mean: "mean", np.max: "max", np.min: "min", np.any: "any", np.all
 
 class Holder(Protocol):
     lineage: Lineage
+    spool: Spool
 
     def answers(self, nodes: Sequence[Node]) -> list[list[Any]]: ...
 
@@ -82,7 +84,7 @@ class Spread(NDArrayOperatorsMixin):
             chosen = applied(operator.getitem, (self, key))
             chosen.extent = Extent(self.extent.pool, partial(np.count_nonzero, mask))
             return chosen
-        if isinstance(key, np.ndarray) and not self.axis:
+        if isinstance(key, np.ndarray) and not self.axis and key.dtype != bool:
             return self.extent.pool.gather(self, key)
         return applied(operator.getitem, (self, self._whole_rows(key)), cheap=True)
 
@@ -107,6 +109,9 @@ class Spread(NDArrayOperatorsMixin):
     def become(self, other: "Spread") -> "Spread":
         self.node = other.astype(self.dtype, copy=False).node
         return self
+
+    def never_store(self) -> None:
+        self.node.base = NOTHING
 
     def astype(self, dtype: Any, *, copy: bool = True) -> "Spread":
         if np.dtype(dtype) != self.dtype:

@@ -32,6 +32,10 @@ class Whole:
         return self.pool.column(INDEX if self.response.clusters is None else UNIT)
 
     @cached_property
+    def unit_count(self) -> int:
+        return int(self.units.max()) + 1
+
+    @cached_property
     def sample_units(self) -> np.ndarray:
         return self.sample_rows if self.response.clusters is None else self.units[self.sample_rows]
 

@@ -8,6 +8,10 @@ from typing import Any
 import numpy as np
 from scipy import linalg, sparse
 
+from auction_core._parts.program import beside
+from auction_core._parts.rowwise import column_major, in_place, summed
+from auction_core._parts.spread import Spread, applied
+
 _CHUNK_ROWS = 4096
 # Up to this width the store is column-major, which is about three times as quick against a dense
 # column. Wider models come of sparse candidates, which read whole rows.
@@ -19,6 +23,7 @@ def row_chunks(count: int) -> list[slice]:
     return [slice(at, at + _CHUNK_ROWS) for at in range(0, count, _CHUNK_ROWS)]
 
 
+@summed
 def weighted_gram(columns: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """X'WX, summed in double precision."""
     gram = np.zeros((columns.shape[1],) * 2)
@@ -26,6 +31,27 @@ def weighted_gram(columns: np.ndarray, weights: np.ndarray) -> np.ndarray:
         scaled = columns[rows] * np.sqrt(weights[rows, None])
         gram += scaled.T @ scaled
     return gram
+
+
+@summed
+def coordinates_of(block: Any, weights: np.ndarray, store: np.ndarray, width: int) -> np.ndarray:
+    """V'WZ, shape (q, m), for a dense or sparse Z (n, m). V is the first columns of `store`."""
+    vectors = store[:, :width]
+    if sparse.issparse(block):
+        weighted = sparse.csr_array(block.T.multiply(weights))
+        if not store.flags.c_contiguous:
+            return np.array([weighted @ column for column in vectors.T])
+        # scipy would copy a strided view, so the unused columns are multiplied too.
+        return (weighted @ store)[:, :width].T
+    runs = row_chunks(len(block)) if block.shape[1] > 1 else [slice(None)]
+    return reduce(iadd, ((block[rows].T * weights[rows]) @ vectors[rows] for rows in runs)).T
+
+
+@in_place
+def _rotate(store: np.ndarray, rotation: np.ndarray) -> None:
+    vectors = store[:, : len(rotation)]
+    for rows in row_chunks(len(vectors)):
+        np.matmul(vectors[rows].copy("K"), rotation, out=vectors[rows])
 
 
 @dataclass
@@ -63,6 +89,11 @@ class Basis:
     def vectors(self) -> np.ndarray:
         return self._store[:, : self.width]
 
+    @property
+    def frame(self) -> tuple[np.ndarray, np.ndarray, int]:
+        """The arguments of `coordinates_of` after the block."""
+        return self.weights, self._store, self.width
+
     def reweight(self, weights: np.ndarray) -> np.ndarray:
         """Orthonormalise under new weights. Returns R: old coefficients b become R @ b."""
         vectors = self.vectors
@@ -70,23 +101,13 @@ class Basis:
         gram = self.ridge * (self.to_columns.T @ self.to_columns)
         root = _cholesky(gram + weighted_gram(vectors, self.weights))
         inverse, _ = linalg.lapack.dtrtri(root)
-        rotation = inverse.astype(vectors.dtype)
-        for rows in row_chunks(len(vectors)):
-            np.matmul(vectors[rows].copy("K"), rotation, out=vectors[rows])
+        _rotate(self._store, inverse.astype(vectors.dtype))
         self.to_columns = self.to_columns @ inverse
         return root
 
     def coordinates(self, block: Any) -> np.ndarray:
         """V'WZ, shape (q, m), for a dense or sparse Z of shape (n, m)."""
-        if sparse.issparse(block):
-            weighted = sparse.csr_array(block.T.multiply(self.weights))
-            if not self._store.flags.c_contiguous:
-                return np.array([weighted @ column for column in self.vectors.T])
-            # scipy would copy a strided view, so the unused columns are multiplied too.
-            return (weighted @ self._store)[:, : self.width].T
-        runs = row_chunks(len(block)) if block.shape[1] > 1 else [slice(None)]
-        parts = ((block[rows].T * self.weights[rows]) @ self.vectors[rows] for rows in runs)
-        return reduce(iadd, parts).T
+        return coordinates_of(block, *self.frame)
 
     def is_spanned(self, coordinates: np.ndarray, size: np.ndarray) -> np.ndarray:
         """Which columns add nothing to the model, from their coordinates and sums of squares."""
@@ -99,9 +120,12 @@ class Basis:
     def remove(self, block: np.ndarray) -> Remainder:
         """Project the model out of a dense block of shape (n, m)."""
         coordinates = self.coordinates(block)
-        values = block.T - coordinates.T @ self.vectors.T
-        size = self.weights @ np.square(block)
-        return Remainder(np.ascontiguousarray(values), self.to_columns @ coordinates, size)
+        values, size = self._less(block, coordinates), self.weights @ np.square(block)
+        return Remainder(values.T, self.to_columns @ coordinates, size)
+
+    def without(self, block: np.ndarray) -> np.ndarray:
+        """The values alone of `remove`, in the block's own shape."""
+        return self._less(block, self.coordinates(block))
 
     def remove_again(self, remainder: Remainder, first: int) -> Remainder:
         """Project out the columns from `first` on, which may have joined since `remove`."""
@@ -126,8 +150,7 @@ class Basis:
         gram = gram[np.ix_(kept, kept)] + self.ridge * (taken.T @ taken + identity)
         inverse, _ = linalg.lapack.dtrtri(_cholesky(gram))
         old, new = self.width, self.width + len(kept)
-        self._reserve(new)
-        self._store[:, old:new] = values.T @ inverse.astype(values.dtype)
+        self._append(values.T @ inverse.astype(values.dtype))
         self.to_columns = np.block(
             [[self.to_columns, -taken @ inverse], [np.zeros((len(kept), old)), inverse]]
         )
@@ -138,12 +161,20 @@ class Basis:
         """A ridge leaves a trace of a spanned column, and this bounds its sum of squares."""
         return self.ridge * np.square(taken).sum(axis=0)
 
-    def _reserve(self, width: int) -> None:
+    def _less(self, block: np.ndarray, coordinates: np.ndarray) -> np.ndarray:
+        return column_major((block.T - coordinates.T @ self.vectors.T).T)
+
+    def _append(self, vectors: np.ndarray) -> None:
+        if isinstance(self._store, Spread):  # A part's file grows, and needs no room in reserve.
+            self._store = applied(beside, (self._store, vectors))
+            return
+        width = self.width + vectors.shape[1]
         if width > self._store.shape[1]:
             shape = len(self._store), width + width // 3 + 8
             store = np.zeros(shape, self._store.dtype, "F" if width <= _NARROW else "C")
             store[:, : self.width] = self.vectors
             self._store = store
+        self._store[:, self.width : width] = vectors
 
 
 def _cholesky(gram: np.ndarray) -> np.ndarray:

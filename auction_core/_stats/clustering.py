@@ -4,6 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
+from auction_core._parts.rowwise import summed
 from auction_core._stats.leave_out import leave_out
 from auction_core._stats.regression import Regression
 
@@ -18,19 +19,15 @@ class Clustering:
     def sandwich(self, r: np.ndarray, columns: slice) -> float:
         """The sum over clusters of `(r . residuals)^2`, for r (n, k) along some of the K scores."""
         pulls = (r * self._residuals[:, columns]).sum(axis=1)
-        return float(np.square(self._sums(pulls), dtype=float).sum())
+        return float(_sum_of_squares(pulls, self._clusters))
 
     def skew(self, r: np.ndarray, k: int) -> float:
         """gamma, for r scaled to unit model variance and signed so that S is positive."""
         if self._clusters is None:
             return 0.0
-        sums = self._sums(r * self._fit.weights)
         second, third = self._moments[:, k]
-        against = np.maximum(-third * sums**3, 0).sum()
-        return float(2 * against / max(1.0, second * (sums @ sums)) ** 1.5)
-
-    def _sums(self, values: np.ndarray) -> np.ndarray:
-        return values if self._clusters is None else np.bincount(self._clusters, values)
+        against, squares = _leanings(r * self._fit.weights, self._clusters, third)
+        return float(2 * against / max(1.0, second * squares) ** 1.5)
 
     @cached_property
     def _residuals(self) -> np.ndarray:
@@ -43,10 +40,33 @@ class Clustering:
     @cached_property
     def _moments(self) -> np.ndarray:
         """The second and third moments of the clusters' mean residuals, shape (2, K)."""
-        sizes = self._sums(self._fit.weights)
-        sums = np.array([self._sums(column) for column in self._weighted.T])
-        means = sums[:, sizes > 0] / sizes[sizes > 0]
-        return np.array([np.mean(means**2, axis=1), np.mean(means**3, axis=1)])
+        powers, count = _powers_of_means(self._weighted, self._fit.weights, self._clusters)
+        return powers / count
+
+
+def _sums(values: np.ndarray, clusters: np.ndarray | None) -> np.ndarray:
+    return values if clusters is None else np.bincount(clusters, values)
+
+
+@summed
+def _sum_of_squares(values: np.ndarray, clusters: np.ndarray | None) -> float:
+    return np.square(_sums(values, clusters), dtype=float).sum()
+
+
+@summed
+def _leanings(values: np.ndarray, clusters: np.ndarray, third: float) -> tuple[float, float]:
+    sums = _sums(values, clusters)
+    return np.maximum(-third * sums**3, 0).sum(), sums @ sums
+
+
+@summed
+def _powers_of_means(
+    weighted: np.ndarray, weights: np.ndarray, clusters: np.ndarray | None
+) -> tuple[np.ndarray, int]:
+    sizes = _sums(weights, clusters)
+    sums = np.array([_sums(column, clusters) for column in weighted.T])
+    means = sums[:, sizes > 0] / sizes[sizes > 0]
+    return np.array([np.sum(means**2, axis=1), np.sum(means**3, axis=1)]), means.shape[1]
 
 
 class TwoWays:

@@ -4,6 +4,7 @@ import numpy as np
 from scipy import linalg
 
 from auction_core._api.family import Family
+from auction_core._parts.rowwise import by_part, numbered, summed
 from auction_core._stats.clustering import cells_of
 from auction_core._stats.designs import Stored
 from auction_core._stats.leave_out import leave_out
@@ -14,10 +15,16 @@ LEAST_RIDGE = 1e-12
 
 def gram_root(columns: np.ndarray, weights: np.ndarray, ridge: float) -> np.ndarray:
     """The upper triangular R with R'R = X'WX + ridge I. QR keeps near-collinear columns apart."""
-    stacked = np.vstack(
-        [columns * np.sqrt(weights)[:, None], np.sqrt(ridge) * np.eye(columns.shape[1])]
-    )
-    return np.asarray(np.linalg.qr(stacked, mode="r"))
+    roots = by_part(_root, columns, weights)
+    return _triangle(np.vstack([*roots, np.sqrt(ridge) * np.eye(columns.shape[1])]))
+
+
+def _root(columns: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    return _triangle(columns * np.sqrt(weights)[:, None])
+
+
+def _triangle(matrix: np.ndarray) -> np.ndarray:
+    return np.asarray(np.linalg.qr(matrix, mode="r"))
 
 
 def covariance_of(
@@ -34,9 +41,9 @@ def covariance_of(
     A family with derivatives of its own gets the plain sandwich, as its field's packages give it.
     `weights` are the case weights, and `clusters` and `crossed` any ids.
     """
-    clusters = None if clusters is None else np.unique(clusters, return_inverse=True)[1]
+    clusters = None if clusters is None else numbered(clusters)
     if clusters is not None and crossed is not None:
-        cells = cells_of(clusters, np.unique(crossed, return_inverse=True)[1])
+        cells = cells_of(clusters, numbered(crossed))
         first, second, both = (
             covariance_of(family, columns, scores, y, weights, ids)
             for ids in (clusters, crossed, cells)
@@ -50,12 +57,12 @@ def covariance_of(
         root = gram_root(columns, information, LEAST_RIDGE)
         return robust_covariance(columns, root, residuals, information, clusters)
     hessian, slopes = own
+    filling, count = _gram_of_sums(slopes, clusters)
     if clusters is not None:
-        slopes = Stored(slopes).cluster_sums(np.ones(len(slopes)), clusters)
-        slopes *= np.sqrt(len(slopes) / max(len(slopes) - 1, 1))
+        filling *= count / max(count - 1, 1)
     # A joint family's loss is flat in the intercept.
     inverse = linalg.pinvh(hessian, atol=1e-12 * len(y) * family.joint)
-    return inverse @ (slopes.T @ slopes) @ inverse
+    return inverse @ filling @ inverse
 
 
 def robust_covariance(
@@ -74,7 +81,13 @@ def robust_covariance(
     """
     inverse = linalg.solve_triangular(root, np.eye(len(root)))
     vectors = columns @ inverse
-    left_out = leave_out(residuals[:, None], vectors, weights, clusters)[:, 0]
-    units = np.arange(len(left_out)) if clusters is None else clusters
-    scores = Stored(vectors).cluster_sums(left_out, units)
-    return inverse @ (scores.T @ scores) @ inverse.T
+    left_out = leave_out(residuals[:, None], vectors, weights, clusters)
+    return inverse @ _gram_of_sums(vectors * left_out, clusters)[0] @ inverse.T
+
+
+@summed
+def _gram_of_sums(slopes: np.ndarray, clusters: np.ndarray | None) -> tuple[np.ndarray, int]:
+    """S'S, where S sums the rows of each cluster, and the number of clusters."""
+    if clusters is not None:
+        slopes = Stored(slopes).cluster_sums(np.ones(len(slopes)), clusters)
+    return slopes.T @ slopes, len(slopes)

@@ -2,12 +2,15 @@
 
 import numpy as np
 
+from auction_core._parts.rowwise import per_row
+
 # A column that lives in one row or cluster makes the step singular. Its residual there is zero,
 # and this keeps it near zero.
 _GUARD = 1e-4
 _CHUNK_CELLS = 1 << 22
 
 
+@per_row
 def leave_out(
     residuals: np.ndarray, vectors: np.ndarray, weights: np.ndarray, clusters: np.ndarray | None
 ) -> np.ndarray:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from auction_core._api.family import Family
+from auction_core._parts.rowwise import column_major, filled
 from auction_core._stats.basis import Basis
 
 _CHEAP_REWEIGHT = 2e9  # n q^2 below which the projection always uses the newest weights
@@ -56,15 +57,15 @@ class Regression:
         An opinion is a block of K scores with one weight for them all, here the one to start from.
         """
         self.family, self.sample = family, sample
-        self.y = np.asfortranarray(sample.y, columns.dtype)
-        self.weights = np.ones(len(columns), columns.dtype)
+        self.y = column_major(sample.y, columns.dtype)
+        self.weights = filled(self.y, 1, columns.dtype)
         for factor in (sample.weights, sample.inflation):
             if factor is not None:
                 self.weights *= factor
         self.ridge = 0.0 if family.quadratic else ridge
         classes = sample.width
         start = np.zeros((columns.shape[1], classes)) if start is None else start
-        self.opinions = [np.asfortranarray(scores, columns.dtype) for scores, _ in opinions]
+        self.opinions = [column_major(scores, columns.dtype) for scores, _ in opinions]
         self.shares = np.array([share for _, share in opinions], float)
         self._move_to(self._with_opinions(_times(columns, start), self.shares))
         # The shared weight sums K variances, so the ridge is scaled to match it.
@@ -83,7 +84,7 @@ class Regression:
 
     def add_opinion(self, scores: np.ndarray) -> None:
         """The fit is stale until `refit`."""
-        self.opinions.append(np.asfortranarray(scores, self.scores.dtype))
+        self.opinions.append(column_major(scores, self.scores.dtype))
         self.shares = np.append(self.shares, 0.0)
 
     def refit(self) -> None:

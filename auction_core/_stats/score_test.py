@@ -1,14 +1,16 @@
 """The score test of a candidate against a converged fit. docs/statistics.md gives the rule."""
 
 import math
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
 from scipy import linalg, sparse, special
 
+from auction_core._parts.rowwise import filled, summed, summed_together
 from auction_core._stats import wald
-from auction_core._stats.basis import row_chunks
+from auction_core._stats.basis import coordinates_of, row_chunks
 from auction_core._stats.clustering import clustering_of
 from auction_core._stats.novelty import what_is_new
 from auction_core._stats.regression import Regression
@@ -48,12 +50,20 @@ class ScoreTest:
 
         The p-value uses the model variance alone, so it is fit only for refusing.
         """
-        basis = self._fit.basis
-        size, variance = _sums_of_squares(block, basis.weights, self._variance)
-        coordinates = basis.coordinates(block)
-        spanned = basis.is_spanned(coordinates, size)
+        return next(self.screen_each([block]))
+
+    def screen_each(self, blocks: Iterable[Any]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """`screen` for each block. Where the rows lie in parts, one round trip serves them all."""
+        shared = self._weighted, self._variance, self._fit.basis.frame
+        for sums in summed_together(_screen_sums, ((block, *shared) for block in blocks)):
+            yield self._screened(*sums)
+
+    def _screened(
+        self, size: np.ndarray, variance: np.ndarray, coordinates: np.ndarray, score: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        spanned = self._fit.basis.is_spanned(coordinates, size)
         left = 1 - np.square(coordinates, dtype=float).sum(axis=0) / np.where(spanned, 1, size)
-        score = self._weighted.T @ block - self._model_scores @ coordinates
+        score = score - self._model_scores @ coordinates
         variance = variance * np.where(spanned, 1, left)
         statistic = (np.abs(score) / np.sqrt(np.maximum(variance, 1e-300))).max(axis=0)
         if self._method == "sandwich":
@@ -109,7 +119,7 @@ class ScoreTest:
             pulls = np.square((r * self._errors).sum(axis=1))
             second = sample.inflation * (second + (sample.inflation - 1) * pulls)
             third = third * sample.inflation
-        weights = np.ones(len(r)) if sample.weights is None else sample.weights.astype(float)
+        weights = filled(r, 1) if sample.weights is None else sample.weights.astype(float)
         model = max(float(second @ weights**2), 1e-200)
         if self._method == "classical":
             return _two_sided(score / math.sqrt(model))
@@ -204,6 +214,14 @@ class ScoreTest:
         moments = self._family.third_moments(self._scores, self._fit.y)
         inflation = self._sample.inflation
         return moments if inflation is None else moments * inflation[:, None]
+
+
+@summed
+def _screen_sums(
+    block: Any, weighted: np.ndarray, variances: np.ndarray, frame: tuple[Any, Any, int]
+) -> tuple[np.ndarray, ...]:
+    squares = _sums_of_squares(block, frame[0], variances)
+    return *squares, coordinates_of(block, *frame), weighted.T @ block
 
 
 def _sums_of_squares(

@@ -67,7 +67,7 @@ def test_the_joint_fit_reaches_the_optimum_of_its_penalised_loss():
     sides, y = sample(rows=600)
     y, line = (y > 0).astype(float), sides[1].places[:, None]
     grids = {"pair": GridBlock(sides, 1), "one": GridBlock(sides[1:], 1)}
-    formulas = FormulaBlock([line], [False], (600, 1), 0.0)
+    formulas = FormulaBlock([line], [False], line, 1, 0.0)
     fit = Additive(Loss(Binomial(), y, np.ones(600)), formulas, grids)
     fit.sweep()
     fit.descend(100)

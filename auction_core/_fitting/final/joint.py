@@ -14,6 +14,7 @@ from auction_core._api.term import Term
 from auction_core._fitting.final.arrangement import Arrangement, axis_in, columns_read
 from auction_core._fitting.final.shrinkage import refitted
 from auction_core._fitting.final.stacking import stacked
+from auction_core._fitting.units import units_of
 from auction_core._stats.additive.formulas import FormulaBlock
 from auction_core._stats.additive.grid import GridBlock, Side
 from auction_core._stats.additive.joint import Additive
@@ -46,7 +47,8 @@ class Joint(FinalFit):
     """The least penalty on a formula, unless the loss is squared error."""
 
     def fit(self, selection: Selection) -> Coefficients:
-        sorted_terms = Arrangement(selection._evaluator, selection._evaluator.table.monotone)
+        sample = selection._evaluator.sample
+        sorted_terms = Arrangement(sample, sample.table.monotone)
         sorted_terms.add(selection.terms)
         work = _Work(self, selection, sorted_terms)
         work.converge()
@@ -54,7 +56,8 @@ class Joint(FinalFit):
         losses = None
         if trees := sorted_terms.trees:
             scores = [selection._dense(term.feature) for term in trees]
-            shift, (share, *shares), losses = stacked(work.fit, scores, selection.response.clusters)
+            units = units_of(selection._evaluator, selection.response)
+            shift, (share, *shares), losses = stacked(work.fit, scores, units)
             intercept, identity = shift + share * intercept, np.eye(len(intercept))
             weighted = [(term, share * weights) for term, weights in weighted]
             weighted += [(term, own * identity) for term, own in zip(trees, shares, strict=True)]
@@ -76,7 +79,7 @@ class _Work:
         blocks = [selection._dense(term.feature) for term in terms.formulas]
         shrunk = [options.shrink and term.expert is not None for term in terms.formulas]
         ridge = 0.0 if family.quadratic else options.ridge
-        formulas = FormulaBlock(blocks, shrunk, (len(response.values), self._width), ridge)
+        formulas = FormulaBlock(blocks, shrunk, response.values, self._width, ridge)
         loss = Loss(family, family.encode(response, float), response.shares)
         self.fit = Additive(loss, formulas, {axes: self._block(axes) for axes in terms.shapes})
         self.fit.shift(selection.start.intercept + self._mean_score())
@@ -117,7 +120,7 @@ class _Work:
                 intercept = intercept + values[0] - line.knots[0] * slope[0]
                 weighted.append((replace(term, feature=axes[0].inputs[0]), slope))
                 continue
-            mean = np.average(grid.dot(values), axis=0, weights=fit.loss.shares)
+            mean = fit.loss.shares @ grid.dot(values) / fit.loss.shares.sum()
             table = np.ascontiguousarray((values - mean).reshape(*grid.sizes, -1))
             shape = Grid(parts=(tuple(range(len(axes))),), values=(table,)).of(*axes)
             intercept = intercept + mean
@@ -149,7 +152,7 @@ class _Work:
 
     def _refine(self) -> None:
         """Halve the cells of a strong surface, for as long as that raises its evidence."""
-        fit, shapes, rows = self.fit, self._terms.shapes, self._selection._evaluator.rows
+        fit, shapes, rows = self.fit, self._terms.shapes, self._selection._evaluator.sample.rows
 
         def finer(axis: Feature) -> Feature:
             knots = _FINER * axis_in(axis).size

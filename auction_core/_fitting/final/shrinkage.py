@@ -11,7 +11,8 @@ from auction_core._api.feature import Feature
 from auction_core._api.final import Coefficients, FinalFit, Selection
 from auction_core._api.values import as_block, dense
 from auction_core._formats.problems import quote_all
-from auction_core._stats.additive.formulas import FormulaBlock, beside_ones
+from auction_core._parts.rowwise import filled
+from auction_core._stats.additive.formulas import FormulaBlock, beside_ones, sizes_of
 from auction_core._stats.additive.joint import Additive
 from auction_core._stats.additive.loss import Loss
 from auction_core._stats.covariance import LEAST_RIDGE, covariance_of, gram_root
@@ -33,7 +34,7 @@ class Shrinkage(FinalFit):
         y, features = family.encode(response, float), [term.feature for term in terms]
         weights = inflation * response.shares
         blocks = [as_block(dense(selection._evaluator.rows(item, rows))) for item in features]
-        columns, to_units = _standardised(blocks, len(y))
+        columns, to_units = _standardised(blocks, y)
         estimates = unshrunk = np.vstack([selection.start.intercept, *selection.start.weights])
         standard = np.linalg.solve(to_units, unshrunk)
         scores, errors = columns @ standard, None
@@ -65,16 +66,14 @@ def refitted(selection: Selection, fitted: Coefficients, ridge: float) -> Coeffi
     family, response, terms = selection.family, selection.response, fitted.terms or ()
     blocks = [selection._dense(term.feature) for term in terms]
     if len(fitted.intercept) > 1:
-        scores = sum(map(np.matmul, blocks, fitted.weights), np.zeros((len(response.values), 1)))
+        scores = sum(map(np.matmul, blocks, fitted.weights), filled(response.values, 0, width=1))
         members = response.values[:, None] == np.arange(len(response.labels))
         _warn_of_separation(
             [term.feature for term in terms], blocks, members, scores + fitted.intercept
         )
         return fitted
     loss = Loss(family, family.encode(response, float), response.shares)
-    block = FormulaBlock(
-        blocks, [False] * len(terms), (len(loss.y), 1), ridge * (not family.quadratic)
-    )
+    block = FormulaBlock(blocks, [False] * len(terms), loss.y, 1, ridge * (not family.quadratic))
     block.set_in_own_units(np.vstack([fitted.intercept, *fitted.weights]))
     plain: Additive[int] = Additive(loss, block, {})
     for _ in range(1 if family.quadratic else _NEWTON_STEPS):
@@ -85,14 +84,15 @@ def refitted(selection: Selection, fitted: Coefficients, ridge: float) -> Coeffi
     return replace(fitted, unshrunk=found.unshrunk, errors=found.errors)
 
 
-def _standardised(blocks: Sequence[np.ndarray], rows: int) -> tuple[np.ndarray, np.ndarray]:
+def _standardised(blocks: Sequence[np.ndarray], like: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """An intercept and standardised columns, and the matrix that turns their coefficients back."""
-    columns = beside_ones(blocks, rows)
-    centre, scale = columns.mean(axis=0), np.array([column.std() for column in columns.T])
-    centre[0], scale[scale == 0] = 0, 1
+    columns = beside_ones(blocks, like)
+    centre = np.append(0.0, columns[:, 1:].mean(axis=0))
+    columns -= centre
+    scale = np.sqrt(sizes_of(columns)[1] / len(like))
+    scale[scale == 0] = 1
     to_units = np.diag(1 / scale)
     to_units[0] -= centre / scale
-    columns -= centre
     columns /= scale
     return columns, to_units
 

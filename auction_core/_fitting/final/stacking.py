@@ -7,6 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy import optimize
 
+from auction_core._fitting.units import Dealer
+from auction_core._parts.rowwise import filled
 from auction_core._stats.additive.joint import Additive
 from auction_core._stats.additive.loss import Loss
 
@@ -21,14 +23,13 @@ class Stack(NamedTuple):
     """The mean held-out loss of a constant, of the readable terms alone, and of the blend."""
 
 
-def stacked(fit: Additive, trees: Sequence[np.ndarray], clusters: np.ndarray | None) -> Stack:
+def stacked(fit: Additive, trees: Sequence[np.ndarray], units: np.ndarray) -> Stack:
     """`trees` holds each term's cross-fitted scores."""
-    readable, held = fit.point.scores.copy(), np.zeros(len(fit.point.scores), bool)
-    ids = np.arange(len(held)) if clusters is None else np.unique(clusters, return_inverse=True)[1]
-    folds = np.random.default_rng(0).permutation(ids.max() + 1)[ids] % _FOLDS
-    for fold in np.unique(folds):
+    readable, held = fit.point.scores.copy(), filled(units, False, bool)
+    folds = Dealer(units.max() + 1, _FOLDS, np.random.default_rng(0)).folds(units)
+    for fold in range(folds.max() + 1):
         if held.sum() < _ENOUGH_ROWS:
-            rows = np.flatnonzero(folds == fold)
+            rows = folds == fold
             readable[rows], held[rows] = fit.held_out(rows, _STEPS), True
     loss = replace(fit.loss, y=fit.loss.y[held], shares=fit.loss.shares[held])
     level = readable.mean(axis=0)

@@ -4,16 +4,25 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from auction_core._parts.rowwise import column_major, per_row, summed
 from auction_core._stats.basis import weighted_gram
 
 _UPDATES = 6
 _MOST_PENALTY = 1e3  # per unit of weight
 
 
-def beside_ones(blocks: Sequence[np.ndarray], rows: int) -> np.ndarray:
-    """A column of ones and then the blocks, in column-major order."""
-    columns = np.empty((rows, 1 + sum(block.shape[1] for block in blocks)), order="F")
-    return np.concatenate([np.ones((rows, 1)), *blocks], axis=1, out=columns)
+@per_row
+def beside_ones(blocks: Sequence[np.ndarray], like: np.ndarray) -> np.ndarray:
+    """A column of ones, as long as `like`, and then the blocks, in column-major order."""
+    columns = np.empty((len(like), 1 + sum(block.shape[1] for block in blocks)), order="F")
+    return np.concatenate([np.ones((len(like), 1)), *blocks], axis=1, out=columns)
+
+
+@summed
+def sizes_of(columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each column's sum of absolute values, and its sum of squares."""
+    absolute = np.array([np.abs(column).sum() for column in columns.T])
+    return absolute, np.einsum("ij,ij->j", columns, columns)
 
 
 class FormulaBlock:
@@ -29,15 +38,16 @@ class FormulaBlock:
         self,
         blocks: Sequence[np.ndarray],
         shrunk: Sequence[bool],
-        shape: tuple[int, int],
+        like: np.ndarray,
+        width: int,
         ridge: float,
     ) -> None:
-        columns = beside_ones(blocks, shape[0])
+        """`like` is any array with a row for each row, and `width` the number of scores."""
+        columns = beside_ones(blocks, like)
         self._centre = np.append(0.0, columns[:, 1:].mean(axis=0))
         columns -= self._centre
         # As in the auction's fit, an indicator's scale is about 1/2 however rare it is.
-        spread = np.array([np.abs(column).sum() for column in columns.T])
-        squares = np.einsum("ij,ij->j", columns, columns)
+        spread, squares = sizes_of(columns)
         self._scale = np.divide(squares, spread, out=np.ones_like(spread), where=squares > 0)
         columns /= self._scale
         self._columns, self._ridge = columns, ridge
@@ -45,8 +55,8 @@ class FormulaBlock:
         """The term of each column."""
         self._shrunk = np.append(np.array(shrunk, bool), False)[self.owners]
         self._penalties = np.where(self.owners < 0, 0.0, ridge)
-        self.values = np.zeros((len(self.owners), shape[1]))
-        self._inverse = np.empty((shape[1], 0, 0))
+        self.values = np.zeros((len(self.owners), width))
+        self._inverse = np.empty((width, 0, 0))
 
     def add(self, values: np.ndarray, scores: np.ndarray) -> np.ndarray:
         scores += self.dot(values)
@@ -100,7 +110,7 @@ class FormulaBlock:
             across[:, own], across.transpose(0, 2, 1)
         )
         self._inverse = inverse[:, kept][:, :, kept]
-        self._columns = np.asfortranarray(self._columns[:, kept])
+        self._columns = column_major(self._columns[:, kept])
         for name in ("owners", "values", "_centre", "_scale", "_shrunk", "_penalties"):
             setattr(self, name, getattr(self, name)[kept])
 

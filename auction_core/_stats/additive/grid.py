@@ -12,7 +12,8 @@ import numpy as np
 from scipy import linalg, optimize, sparse
 from scipy.linalg import lapack
 
-from auction_core._stats.additive import loops
+from auction_core._parts.rowwise import filled
+from auction_core._stats.additive import passes
 from auction_core._stats.additive.prior import Prior, prior
 
 _STEP, _LEAST_PENALTY, _MOST_PENALTY = 2.5, 1e-9, 30.0  # the last two per unit of weight
@@ -47,18 +48,14 @@ def steadied(residuals: np.ndarray, weights: np.ndarray, dispersion: float) -> n
     return np.maximum(weights, least, out=least)
 
 
-def _basis_of(sides: Sequence[Side]) -> tuple[np.ndarray, loops.Offsets, np.ndarray]:
+def _basis_of(sides: Sequence[Side]) -> passes.Shares:
     """The cells, offsets and shares that make up B."""
-    rows = len(sides[0].places)
-    cells, offsets = np.zeros(rows, np.uint32), [0]
-    shares = np.empty((2 ** sum(side.graded for side in sides), rows))
-    shares[0] = 1
+    offsets = [0]
     for side in sides:
-        places = np.ascontiguousarray(side.places, float)
-        loops.split(places, side.size, len(offsets) * side.graded, cells, shares)
         offsets = [at * side.size for at in offsets]
         if side.graded:
             offsets = [at + step for at in offsets for step in (0, 1)]
+    cells, shares = passes.cut([(side.places, side.size, side.graded) for side in sides])
     return cells, tuple(map(np.uint32, offsets)), shares
 
 
@@ -80,16 +77,14 @@ class GridBlock:
 
     def add(self, values: np.ndarray, scores: np.ndarray) -> np.ndarray:
         """Add B values to `scores`, and return them."""
-        loops.gather(*self._basis, np.asfortranarray(values), scores)
+        passes.gather(scores, self._basis, values)
         return scores
 
     def dot(self, values: np.ndarray) -> np.ndarray:
-        return self.add(values, np.zeros((len(self._basis[0]), values.shape[1]), order="F"))
+        return self.add(values, filled(self._basis[0], 0, width=values.shape[1]))
 
     def transposed_dot(self, rows: np.ndarray) -> np.ndarray:
-        out = np.zeros((len(self.values), rows.shape[1]), order="F")
-        loops.scatter(*self._basis, np.asfortranarray(rows), out)
-        return out
+        return passes.scatter(self._basis, rows, len(self.values))
 
     def penalised(self, values: np.ndarray) -> np.ndarray:
         return self.penalty * (self._prior(self.order).matrix @ values)
@@ -145,8 +140,7 @@ class _System:
     ) -> None:
         self._block, self._dispersion = block, dispersion
         offsets, width, cells = list(map(int, block._basis[1])), target.shape[1], len(block.values)
-        moments = np.zeros((width, cells, len(offsets), len(offsets) + 1))
-        loops.add_moments(*block._basis, *map(np.asfortranarray, (target, weights)), moments)
+        moments = passes.moments(block._basis, target, weights, cells)
         self._gram = np.zeros((width, cells, offsets[-1] + 1))
         """At [k, j, d], (B'WB)[j + d, j]."""
         self._sums, self._sizes = np.zeros((2, width, cells))

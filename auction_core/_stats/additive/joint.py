@@ -8,6 +8,7 @@ from typing import Generic, TypeAlias, TypeVar
 
 import numpy as np
 
+from auction_core._parts.rowwise import column_major
 from auction_core._stats.additive.formulas import FormulaBlock
 from auction_core._stats.additive.grid import GridBlock, steadied
 from auction_core._stats.additive.loss import Loss, Point
@@ -69,7 +70,7 @@ class Additive(Generic[Key]):
         last = None
         for _ in range(steps):
             pulls = [block.penalised(block.values) for block in blocks]
-            residuals = np.asfortranarray(self.point.residuals)
+            residuals = column_major(self.point.residuals)
             slopes = [b.transposed_dot(residuals) - p for b, p in zip(blocks, pulls, strict=True)]
             ways = solved = [b.preconditioned(s) for b, s in zip(blocks, slopes, strict=True)]
             if not (size := _inner(slopes, solved)) > settled:
@@ -132,7 +133,7 @@ class Additive(Generic[Key]):
             block.remove(term)
 
     def held_out(self, rows: np.ndarray, steps: int) -> np.ndarray:
-        """The scores of some rows, by a fit to the others at the same penalties."""
+        """The scores of the rows that a mask marks, by a fit to the rest at the same penalties."""
         shares = self.loss.shares.copy()
         shares[rows] = 0
         grids = {key: copy(grid) for key, grid in self.grids.items()}

@@ -25,7 +25,8 @@ class Gaussian(Family):
         return np.ones_like(scores)
 
     def third_moments(self, scores: np.ndarray, y: np.ndarray) -> np.ndarray:
-        return np.broadcast_to(np.mean((y - scores).astype(float) ** 3), scores.shape)
+        errors = (y - scores).astype(float, copy=False)
+        return np.full_like(scores, np.mean(np.square(errors) * errors), float)
 
     def predict(self, scores: np.ndarray) -> np.ndarray:
         return scores[:, 0].astype(float)

@@ -46,8 +46,8 @@ class _LogLink(Family):
         return self
 
     def encode(self, response: Response, dtype: type) -> np.ndarray:
-        offset = np.zeros(len(response.values)) if response.offset is None else response.offset
-        return np.array([response.values, offset], dtype).T
+        offset = np.zeros_like(response.values) if response.offset is None else response.offset
+        return np.stack([response.values, offset], dtype=dtype).T
 
     def start(self, y: np.ndarray, weights: np.ndarray) -> np.ndarray:
         shift = y[:, 1].max()

@@ -1,0 +1,47 @@
+"""Units, which are clusters or else rows, and how they are dealt into folds."""
+
+import numpy as np
+
+from auction_core._api.evaluator import Evaluator
+from auction_core._api.response import Response
+from auction_core._parts.rowwise import numbered, per_row
+from auction_core._parts.whole import WholeEvaluator
+
+_MOST_SHUFFLED = 1 << 21
+
+
+def units_of(evaluator: Evaluator, response: Response) -> np.ndarray:
+    """For each of all the rows, the number of its cluster in the whole data, or else its own."""
+    if isinstance(evaluator, WholeEvaluator):
+        return evaluator.whole.units
+    clusters = response.clusters
+    return np.arange(len(response.values)) if clusters is None else numbered(clusters)
+
+
+class Dealer:
+    """Deals units evenly by a shuffle. Of millions, each unit's number is hashed instead, so that
+    a part needs no table of them all. Either way a fold owes nothing to where a row lies."""
+
+    def __init__(self, units: int, count: int, rng: np.random.Generator) -> None:
+        self._count, self._table, self._key = count, None, 0
+        if units <= _MOST_SHUFFLED:
+            self._table = (rng.permutation(units) % count).astype(np.int32)
+        else:
+            self._key = int(rng.integers(1 << 62))
+
+    def folds(self, units: np.ndarray) -> np.ndarray:
+        if self._table is None:
+            return _hashed(units, self._key, self._count)
+        return _looked_up(units, self._table)
+
+
+@per_row
+def _looked_up(units: np.ndarray, table: np.ndarray) -> np.ndarray:
+    return table[units]
+
+
+@per_row
+def _hashed(units: np.ndarray, key: int, count: int) -> np.ndarray:
+    from pandas.util import hash_array
+
+    return (hash_array(hash_array(units.astype(np.int64)) + key) % count).astype(np.int32)

@@ -1,0 +1,48 @@
+"""The products with B, the rows' shares of a grid's cells, wherever the rows lie."""
+
+from collections.abc import Sequence
+from typing import TypeAlias
+
+import numpy as np
+
+from auction_core._parts.rowwise import in_place, per_row, summed
+from auction_core._stats.additive import loops
+
+Shares: TypeAlias = tuple[np.ndarray, loops.Offsets, np.ndarray]
+"""B, as the cells, offsets and shares that `loops` describes."""
+
+
+@per_row
+def cut(sides: Sequence[tuple[np.ndarray, int, bool]]) -> tuple[np.ndarray, np.ndarray]:
+    """The cells and the shares, from each side's places, its size, and whether it is graded."""
+    rows, corners = len(sides[0][0]), 1
+    cells = np.zeros(rows, np.uint32)
+    shares = np.empty((2 ** sum(graded for *_, graded in sides), rows))
+    shares[0] = 1
+    for places, size, graded in sides:
+        loops.split(np.ascontiguousarray(places, float), size, corners * graded, cells, shares)
+        corners *= 1 + graded
+    return cells, shares
+
+
+@in_place
+def gather(scores: np.ndarray, basis: Shares, values: np.ndarray) -> None:
+    """scores += B values."""
+    loops.gather(*basis, np.asfortranarray(values), scores)
+
+
+@summed
+def scatter(basis: Shares, rows: np.ndarray, cells: int) -> np.ndarray:
+    """B' rows."""
+    out = np.zeros((cells, rows.shape[1]), order="F")
+    loops.scatter(*basis, np.asfortranarray(rows), out)
+    return out
+
+
+@summed
+def moments(basis: Shares, target: np.ndarray, weights: np.ndarray, cells: int) -> np.ndarray:
+    """What makes up B'WB and B' target, as `loops.add_moments` lays it out."""
+    corners = len(basis[1])
+    out = np.zeros((target.shape[1], cells, corners, corners + 1))
+    loops.add_moments(*basis, np.asfortranarray(target), np.asfortranarray(weights), out)
+    return out
