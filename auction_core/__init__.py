@@ -37,6 +37,7 @@ if TYPE_CHECKING:
     from auction_core._fitting.learners.scikit import Sklearn
     from auction_core._fitting.learners.shapes import Shapes
     from auction_core._fitting.ridge import Ridge
+    from auction_core._parts.connection import connect
     from auction_core._tasks.auction import Auction
     from auction_core._tasks.model import Model
     from auction_core._tasks.scores import Scores
@@ -81,6 +82,7 @@ else:
             "Transform": "_api.feature",
             "Verdict": "_api.view",
             "View": "_api.view",
+            "connect": "_parts.connection",
             "__version__": "_version",
         },
     )
@@ -122,6 +124,7 @@ __all__ = [
     "Transform",
     "Verdict",
     "View",
+    "connect",
     "hookimpl",
     "jit",
     "progress",

@@ -15,7 +15,9 @@ from auction_core._cli.options import (
     Dictionary,
     Encoding,
     Json,
+    Memory,
     ModelFile,
+    Scheduler,
     Settings,
     Target,
     settings_from,
@@ -52,6 +54,8 @@ def fit(
     ] = None,
     encoding: Encoding = None,
     pairs: Settings = None,
+    scheduler: Scheduler = None,
+    memory: Memory = None,
 ) -> None:
     """Hold an auction on labelled data, and save the model."""
     from auction_core import Auction
@@ -59,6 +63,8 @@ def fit(
 
     if output is None and folds is None:
         raise typer.BadParameter("say where to save the model", param_hint="'--output' / '-o'")
+    if folds is not None and (scheduler or memory):
+        raise ConfigError(f"{'--scheduler' if scheduler else '--memory'} does not cover --folds")
     settings = settings_from(pairs, target=target, cluster=cluster, encoding=encoding)
     settings |= {"unlabelled": str(unlabelled)} if unlabelled else {}
     auction = Auction(config, dictionary=dictionary, settings=settings)
@@ -75,7 +81,9 @@ def fit(
     if output is None:
         return
     try:
-        model = auction.fit(data, checkpoint=checkpoint, stability=stability)
+        model = auction.fit(
+            data, checkpoint=checkpoint, stability=stability, scheduler=scheduler, memory=memory
+        )
     except PluginError as error:
         if error.model is None:
             raise
@@ -107,13 +115,18 @@ def predict(
     ] = "-",
     encoding: Encoding = None,
     pairs: Settings = None,
+    scheduler: Scheduler = None,
+    memory: Memory = None,
 ) -> None:
     """Write the data back, in its own format, with predictions."""
     from auction_core import Model
     from auction_core.files import check_output
 
     check_output(output, inputs=[model, data])
-    Model.load(model).predict_file(data, output, settings=settings_from(pairs, encoding=encoding))
+    settings = settings_from(pairs, encoding=encoding)
+    Model.load(model).predict_file(
+        data, output, settings=settings, scheduler=scheduler, memory=memory
+    )
 
 
 def evaluate(
@@ -125,6 +138,8 @@ def evaluate(
     ] = None,
     encoding: Encoding = None,
     pairs: Settings = None,
+    scheduler: Scheduler = None,
+    memory: Memory = None,
 ) -> None:
     """Score a model on labelled data."""
     from auction_core import Model
@@ -133,7 +148,9 @@ def evaluate(
     if errors is not None:
         check_output(errors, inputs=[model])
     settings = settings_from(pairs, encoding=encoding)
-    scores = Model.load(model).evaluate(data, settings=settings, errors=errors)
+    scores = Model.load(model).evaluate(
+        data, settings=settings, errors=errors, scheduler=scheduler, memory=memory
+    )
     print(json.dumps(scores) if as_json else improving.scores_table(scores))
 
 

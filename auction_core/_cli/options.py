@@ -16,6 +16,15 @@ Dictionary = Annotated[
 Target = Annotated[str | None, typer.Option(metavar="COLUMN", help="The response.")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 Encoding = Annotated[str | None, typer.Option(help="The data's encoding, if it is not UTF-8.")]
+Scheduler = Annotated[
+    str | None,
+    typer.Option(
+        metavar="ADDRESS", help="Work on a Dask cluster, or `local` or `local:N` workers."
+    ),
+]
+Memory = Annotated[
+    str | None, typer.Option(metavar="SIZE", help="Keep within this, such as 4GB, by using disk.")
+]
 Settings = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="KEY=VALUE", help="Override a key of the config. Repeatable."),

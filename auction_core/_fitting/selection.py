@@ -36,6 +36,7 @@ from auction_core._fitting.rescue import Rescue
 from auction_core._fitting.ridge import Ridge
 from auction_core._model.record import Record
 from auction_core._model.summary import accepted_in
+from auction_core._parts.site import Site
 from auction_core._parts.whole import WholeEvaluator
 
 _log = logging.getLogger("auction")
@@ -97,6 +98,8 @@ class Selector(Generic[T]):
     """How many more auctions a table's task is to hold, on halves of the data."""
     stock: Stock | None = None
     """With this, the auction is one of several, and the caller says how they went."""
+    site: Site | None = None
+    """With this, the task is to put the rows in parts."""
     fault: PluginError | None = field(default=None, init=False)
     """What stopped the auction, if a plugin did. The task still finishes its model."""
 

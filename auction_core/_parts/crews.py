@@ -12,11 +12,11 @@ from typing import Any, Protocol
 from threadpoolctl import ThreadpoolController
 
 from auction_core._api.errors import AuctionError
+from auction_core._parts.connection import wait_for_a_worker
 from auction_core._parts.program import Program
 from auction_core._parts.shelf import Shelf
 from auction_core._parts.spool import Spool
 
-_WORKER_WAIT_SECONDS = 60
 _SHELVES: dict[tuple[str, str], Shelf] = {}
 """On a worker: the shelf of each fit, by its driver's client and its own token."""
 
@@ -75,11 +75,7 @@ class Workers:
         (spool.folder / self._key[1]).touch()
 
     def members(self) -> list[str]:
-        try:
-            self._client.wait_for_workers(1, timeout=_WORKER_WAIT_SECONDS)
-        except TimeoutError:
-            address = self._client.scheduler.address
-            raise AuctionError(f"the cluster has no worker; run `dask worker {address}`") from None
+        wait_for_a_worker(self._client)
         return sorted(self._client.nthreads())
 
     def hand(self, member: str, numbers: Sequence[int], budget: float) -> bool:

@@ -1,6 +1,5 @@
 """A fit's parts, wherever they are held. It is all that the driver talks to."""
 
-import os
 from collections.abc import Callable, Sequence
 from typing import Any, Self
 
@@ -9,6 +8,7 @@ import numpy as np
 from auction_core._api.errors import AuctionError
 from auction_core._api.memory import free_bytes
 from auction_core._api.values import take
+from auction_core._parts.connection import cores
 from auction_core._parts.crews import Crew, Threads, Traffic, Workers
 from auction_core._parts.lineage import Lineage, Node, Plan
 from auction_core._parts.program import PART
@@ -32,7 +32,7 @@ class Pool:
         self.extent = Extent(self, lambda: spool.rows)
         self._memory, self._local = memory, client is None
         self._crew: Crew = (
-            Threads(spool, _threads(memory))
+            Threads(spool, workers_within(memory))
             if client is None
             else Workers(spool, client, self.traffic)
         )
@@ -124,14 +124,14 @@ class Pool:
         """The bytes of stored values that each member may hold in memory."""
         if self._memory is None:
             return free_bytes() / 3 if self._local else float("inf")
-        busy = _threads(self._memory) if self._local else members
+        busy = workers_within(self._memory) if self._local else members
         return max(self._memory - _DRIVER_BYTES - busy * _WORKER_BYTES, 0) / members
 
 
-def _threads(memory: float | None) -> int:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+def workers_within(memory: float | None) -> int:
+    """How many threads or local workers the cores and the memory allow."""
     room = float("inf") if memory is None else (memory - _DRIVER_BYTES) / _WORKER_BYTES
-    return int(max(min(cores or 1, room), 1))
+    return int(max(min(cores(), room), 1))
 
 
 def _column(part: Part, name: str) -> np.ndarray:

@@ -4,6 +4,7 @@ import logging
 import os
 import tempfile
 from collections.abc import Iterable, Mapping
+from contextlib import nullcontext
 from copy import deepcopy
 from numbers import Integral
 from pathlib import Path
@@ -17,8 +18,9 @@ from auction_core._config.plan import make_plan
 from auction_core._fitting.selection import Selector
 from auction_core._formats.opening import PathLike
 from auction_core._formats.output import check_output
+from auction_core._parts.site import site_for
 from auction_core._plugins.registry import Registry
-from auction_core._tasks.catalog import TASKS, model_type, trainer
+from auction_core._tasks.catalog import IN_PARTS, TASKS, model_type, trainer
 from auction_core._tasks.folds import splits
 from auction_core._tasks.model import Model
 
@@ -96,7 +98,13 @@ class Auction:
         return self._plan.files()
 
     def fit(
-        self, data: Any = None, *, checkpoint: PathLike | None = None, stability: int | None = None
+        self,
+        data: Any = None,
+        *,
+        checkpoint: PathLike | None = None,
+        stability: int | None = None,
+        scheduler: Any = None,
+        memory: str | float | None = None,
     ) -> Model:
         """Hold the auction on data in memory, on the file at a path, or else on `data.train`.
 
@@ -104,6 +112,9 @@ class Auction:
         the auction and returns the model so far. If a plugin fails, the PluginError has that
         model as its `model`. `stability` is a number of further runs, each on half of a table, that
         count how often each column is used.
+
+        With `scheduler` or `memory` the rows lie in parts on disk. `scheduler` is the address of a
+        Dask scheduler, "local", "local:N" or a Client. `memory` is a cap, such as "4GB".
         """
         config, data = self._plan.config, self._training(data)
         if stability is not None and config.task != "table":
@@ -113,10 +124,12 @@ class Auction:
         if checkpoint is not None:
             inputs = [data if isinstance(data, Path) else None, *self.files]
             check_output(checkpoint, inputs=inputs)
+        if (site := site_for(scheduler, memory)) and config.task not in IN_PARTS:
+            raise site.refuse(f"the task {config.task}")
         selector = Selector(
-            self._plan, None if checkpoint is None else Path(checkpoint), stability or 0
+            self._plan, None if checkpoint is None else Path(checkpoint), stability or 0, site=site
         )
-        with threadpool_limits(config.auction.threads), selector.rescue:
+        with site or nullcontext(), threadpool_limits(config.auction.threads), selector.rescue:
             try:
                 model = model_type(config.task)(trainer(config.task)(data, selector))
             except BaseException:

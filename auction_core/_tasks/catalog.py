@@ -15,6 +15,8 @@ TASKS = {
     "table": ("table", "TableModel"),
     "tagging": ("tagging", "TaggingModel"),
 }
+IN_PARTS: tuple[str, ...] = ()
+"""The tasks whose `train` heeds `selector.site`."""
 
 
 def model_type(task: str) -> Any:

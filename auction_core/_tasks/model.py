@@ -28,6 +28,8 @@ if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
 
+    from auction_core._parts.site import Site
+
 # These say what the data means, and so hold for later files. The rest describe one file's bytes.
 _LASTING_OPTIONS = ("word", "label", "tag_names", "misaligned", "document", "missing", "kinds")
 
@@ -67,14 +69,21 @@ class Model(ABC):
         output: str | os.PathLike[str],
         *,
         settings: Mapping[str, Any] | None = None,
+        scheduler: Any = None,
+        memory: str | float | None = None,
     ) -> None:
         """Write a file back with predictions, as `auction predict` does. "-" is a standard stream.
 
-        `settings` says how to read it, with dotted keys such as `data.encoding`.
+        `settings` says how to read it, with dotted keys such as `data.encoding`. `scheduler` and
+        `memory` are as for `Auction.fit`.
         """
         check_output(output, inputs=[path])
         model, options = self._with(settings)
-        model._predict_file(os.fspath(path), options, os.fspath(output))
+        if scheduler is None and memory is None:
+            model._predict_file(os.fspath(path), options, os.fspath(output))
+            return
+        with _site(scheduler, memory) as site:
+            model._predict_in_parts(os.fspath(path), options, os.fspath(output), site)
 
     def explain_file(
         self,
@@ -119,15 +128,24 @@ class Model(ABC):
         *,
         settings: Mapping[str, Any] | None = None,
         errors: str | os.PathLike[str] | None = None,
+        scheduler: Any = None,
+        memory: str | float | None = None,
     ) -> Scores:
         """Score the model on labelled data in memory, or on the file at a path.
 
-        The mistakes are written to `errors`, as a table in the format of its suffix.
+        The mistakes are written to `errors`, as a table in the format of its suffix. `scheduler`
+        and `memory` are as for `Auction.fit`.
         """
         model, options = self._with(settings)
         if errors is not None:
             check_output(errors, inputs=[_path_of(data)])
-        found = model._evaluate(data, options)
+        if scheduler is None and memory is None:
+            found = model._evaluate(data, options)
+        else:
+            with _site(scheduler, memory) as site:
+                if errors is not None:
+                    raise site.refuse("--errors")
+                found = model._evaluate_in_parts(data, options, site)
         scores = found if isinstance(found, Scores) else Scores(found)
         if errors is not None:
             write_columns(scores._mistakes(), errors)
@@ -218,6 +236,13 @@ class Model(ABC):
     def _predict_file(self, path: str, options: Any, output: str) -> None:
         """Write predictions in the file's own format. An `output` of "-" is standard output."""
 
+    def _predict_in_parts(self, path: str, options: Any, output: str, site: "Site") -> None:
+        """As `_predict_file`, in memory that does not grow with the file."""
+        raise site.refuse(f"the task {self._record.config['task']}")
+
+    def _evaluate_in_parts(self, data: Any, options: Any, site: "Site") -> dict[str, float]:
+        raise site.refuse(f"the task {self._record.config['task']}")
+
     def _explain_file(self, path: str, options: Any, output: str) -> None:
         """Write the reasons for each prediction. An `output` of "-" is standard output."""
         raise AuctionError(f"a {self._record.config['task']} model cannot explain a file")
@@ -262,6 +287,12 @@ class Model(ABC):
     @cached_property
     def _predictor(self) -> Predictor:
         return Predictor(self._record)
+
+
+def _site(scheduler: Any, memory: str | float | None) -> "Site":
+    from auction_core._parts.site import Site  # A plain prediction does without these imports.
+
+    return Site(scheduler, memory)
 
 
 def _path_of(data: Any) -> Path | None:

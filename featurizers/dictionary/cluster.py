@@ -14,7 +14,7 @@ from typing import Any
 
 import polars as pl
 
-from auction_core import AuctionError, ConfigError, progress
+from auction_core import AuctionError, ConfigError, connect, progress
 from auction_core.text import Tokenizer
 from featurizers.dictionary.local import LocalText, scratch_folder
 from featurizers.dictionary.pairs import Cells, PairTable
@@ -22,7 +22,6 @@ from featurizers.dictionary.resources import Resources
 from featurizers.dictionary.settings import Settings
 from featurizers.dictionary.sources import CorpusFile
 
-_WORKER_WAIT_SECONDS = 60
 _POLL_SECONDS = 5
 
 
@@ -32,27 +31,10 @@ def cluster_text(
 ) -> Iterator["ClusterText"]:
     if any(file.path == "-" for file in files):
         raise ConfigError("a scheduler needs files that its workers can read, not standard input")
-    try:
-        from distributed import Client
-    except ImportError:
-        raise ConfigError("--scheduler needs Dask: install feature-auction[cluster]") from None
-    try:
-        client = Client(address, set_as_default=False)
-    except (OSError, ValueError) as error:
-        raise ConfigError(f"cannot reach a Dask scheduler at {address}: {error}") from error
-    with client:
-        _wait_for_a_worker(client)
+    with connect(address) as client:
         files = [replace(file, path=os.path.abspath(file.path)) for file in files]  # noqa: PTH100
         # Dask already runs a task on each of a worker's threads.
         yield ClusterText(client, files, tokenizer, replace(resources, threads=1))
-
-
-def _wait_for_a_worker(client: Any) -> None:
-    try:
-        client.wait_for_workers(1, timeout=_WORKER_WAIT_SECONDS)
-    except TimeoutError:
-        address = client.scheduler.address
-        raise AuctionError(f"the cluster has no worker; run `dask worker {address}`") from None
 
 
 class ClusterText:
@@ -103,7 +85,8 @@ class ClusterText:
             except TimeoutError:
                 if future.status == "error":
                     raise
-                _wait_for_a_worker(self._client)
+                with connect(self._client):  # It gives up if no worker comes.
+                    continue
 
 
 def _tally_file(file: CorpusFile, tokenizer: Tokenizer, resources: Resources) -> list[bytes]:

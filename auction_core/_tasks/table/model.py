@@ -66,11 +66,15 @@ class TableModel(RowModel):
         output: str | os.PathLike[str],
         *,
         settings: Mapping[str, Any] | None = None,
+        scheduler: Any = None,
+        memory: str | float | None = None,
     ) -> None:
         """As `Model.predict_file`. The setting `model.times` says when to predict survival."""
         settings = dict(settings or {})
         model = self._at(settings.pop("model.times")) if "model.times" in settings else self
-        RowModel.predict_file(model, path, output, settings=settings)
+        RowModel.predict_file(
+            model, path, output, settings=settings, scheduler=scheduler, memory=memory
+        )
 
     def _at(self, times: Any) -> "TableModel":
         """The model that predicts survival at other times."""
