@@ -62,6 +62,7 @@ class Regression:
         for factor in (sample.weights, sample.inflation):
             if factor is not None:
                 self.weights *= factor
+        self._total_weight = float(self.weights.sum())
         self.ridge = 0.0 if family.quadratic else ridge
         classes = sample.width
         start = np.zeros((columns.shape[1], classes)) if start is None else start
@@ -80,7 +81,7 @@ class Regression:
 
     @property
     def mean_loss(self) -> float:
-        return self._loss / float(self.weights.sum())
+        return self._loss / self._total_weight
 
     def add_opinion(self, scores: np.ndarray) -> None:
         """The fit is stale until `refit`."""
