@@ -1,124 +1,140 @@
-"""The columns of a final fit, held in the forms that are cheapest to take batches of rows from."""
+"""The parts of a chain's training text, and the batches of sentences that are drawn from them."""
 
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 import numpy as np
-from scipy import sparse
 
-from auction_core._api.jit import jit
+from auction_core._stats.chain_loops import Matrix, copy_dense, copy_sparse
+from auction_core._stats.columns import Columns, Scaling
 
-_jit = jit(fastmath=True)
+T = TypeVar("T")
+BATCH_TOKENS = 512
+_LONGEST_SENTENCE = 2000
+_MASK_LENGTH = 1 << 16
 
 
 @dataclass(frozen=True)
+class Part(Columns):
+    """The columns of whole sentences, with what they are to predict."""
+
+    states: np.ndarray
+    bounds: np.ndarray
+    held_out: np.ndarray
+    """Whether each sentence is kept from the first epochs."""
+
+    @classmethod
+    def of(
+        cls,
+        columns: Columns,
+        states: np.ndarray,
+        bounds: np.ndarray,
+        held_out: np.ndarray,
+        legal: np.ndarray,
+    ) -> "Part":
+        """`held_out` marks tokens, and a sentence goes by its first."""
+        bounds, own = _with_long_ones_cut(bounds, legal[states, -1]), columns.narrowed()
+        return cls(own.blocks, own.indicators, own.used, states, bounds, held_out[bounds[:-1]])
+
+
+class Parts(Protocol):
+    """A training text's parts, wherever they are held. Each is a fair sample of the text."""
+
+    def each(self, function: Callable[..., T], *args: Any) -> list[T]:
+        """`function(part, *args)` for each part in order."""
+
+    def one(self, number: int, function: Callable[..., T], *args: Any) -> T:
+        """The same for one part. `function` may be given `args` themselves, or copies."""
+
+
+class InMemory(list[Part]):
+    def each(self, function: Callable[..., T], *args: Any) -> list[T]:
+        return [function(part, *args) for part in self]
+
+    def one(self, number: int, function: Callable[..., T], *args: Any) -> T:
+        return function(self[number], *args)
+
+
+class Batch(NamedTuple):
+    sentences: np.ndarray
+    rows: np.ndarray
+    edges: np.ndarray
+    """Of the sentences, among `rows`."""
+    thick: np.ndarray
+    thin: Matrix
+
+
 class Batches:
-    """Dense blocks `table[codes]` side by side, and one sparse block, all in float32."""
+    """Gathers scaled columns, and hides each value with the chance `dropout`."""
 
-    blocks: list[tuple[np.ndarray, np.ndarray]]
-    """(table, codes). A block that depends on one word has a row for each distinct word."""
-    indicators: sparse.csr_array
-    steady: int = 0
-    """So many of the first blocks are never masked."""
+    def __init__(
+        self, scaling: Scaling, steady: int, dropout: float, rng: np.random.Generator
+    ) -> None:
+        """The first `steady` dense blocks are never hidden."""
+        self._centres, self._units = scaling.centres, 1 / scaling.scales[: scaling.width]
+        self._steady, self.rng, self.kept = steady, rng, 1 - dropout
+        kept = rng.random(2 * _MASK_LENGTH + scaling.width) >= dropout
+        self._masks = (kept / self.kept).astype(np.float32)
 
-    @property
-    def matrix(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        return self.indicators.data, self.indicators.indices, self.indicators.indptr
+    def of(
+        self, part: Part, order: np.ndarray, scales: np.ndarray, *, hide: bool = True
+    ) -> tuple[int, Iterator[Batch]]:
+        """How many batches the sentences in `order` make, and the batches.
 
-    @property
-    def width(self) -> int:
-        return sum(table.shape[1] for table, _ in self.blocks)
+        `scales` are those of the part's sparse columns.
+        """
+        rows, edges = rows_of(part.bounds, order)
+        cuts = np.unique([*np.searchsorted(edges, range(0, edges[-1], BATCH_TOKENS)), len(order)])
+        ones = np.ones_like(self._masks)
+        offsets = self.rng.integers(_MASK_LENGTH, size=len(rows)) if hide else 0 * rows
+        masks, units = (
+            self._masks if hide else ones,
+            scales[:0] if (scales == 1).all() else 1 / scales,
+        )
+        by_block = [ones if at < self._steady else masks for at in range(len(part.blocks))]
 
-    def mean_squares(self) -> np.ndarray:
-        """Of each dense column."""
-        parts = [np.empty(0, np.float32)]
-        for table, codes in self.blocks:
-            shares = (np.bincount(codes, minlength=len(table)) / len(codes)).astype(np.float32)
-            parts.append(np.einsum("i,ij,ij->j", shares, table, table))
-        return np.concatenate(parts)
+        def batch(first: int, last: int) -> Batch:
+            own = slice(edges[first], edges[last])
+            thick = self._thick(part, rows[own], by_block, offsets[own])
+            thin = _thin(part, rows[own], units, masks[offsets[own.start] + _MASK_LENGTH // 2 :])
+            return Batch(
+                order[first:last], rows[own], edges[first : last + 1] - own.start, thick, thin
+            )
 
-    def gather(self, rows: np.ndarray, masks: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        """The dense columns on `rows`, each row times a random stretch of `masks`."""
-        out, edge = np.empty((len(rows), self.width), np.float32), 0
-        offsets = rng.integers(0, len(masks) - self.width, len(rows))
-        for at, (table, codes) in enumerate(self.blocks):
-            if at < self.steady:
-                out[:, edge : edge + table.shape[1]] = table[codes[rows]]
-            else:
-                _copy_masked(table, codes[rows], masks, offsets, out, edge)
+        return len(cuts) - 1, (batch(*pair) for pair in pairwise(cuts))
+
+    def _thick(
+        self, part: Part, rows: np.ndarray, masks: list[np.ndarray], offsets: np.ndarray
+    ) -> np.ndarray:
+        out, edge = np.empty((len(rows), len(self._centres)), np.float32), 0
+        for (table, codes), own in zip(part.blocks, masks, strict=True):
+            copy_dense(table, codes[rows], self._centres, self._units, own, offsets, out, edge)
             edge += table.shape[1]
         return out
 
 
-@_jit
-def _copy_masked(
-    table: np.ndarray,
-    codes: np.ndarray,
-    masks: np.ndarray,
-    offsets: np.ndarray,
-    out: np.ndarray,
-    edge: int,
-) -> None:
-    width = table.shape[1]
-    for row in range(len(codes)):
-        source, target = table[codes[row]], out[row, edge : edge + width]
-        mask = masks[offsets[row] + edge : offsets[row] + edge + width]
-        for column in range(width):
-            target[column] = source[column] * mask[column]
+def _thin(part: Part, rows: np.ndarray, units: np.ndarray, masks: np.ndarray) -> Matrix:
+    data, indices, indptr = part.indicators.data, part.indicators.indices, part.indicators.indptr
+    size = (indptr[rows + 1] - indptr[rows]).sum()
+    edges = np.empty(len(rows) + 1, indptr.dtype)
+    out = np.empty(size, np.float32), np.empty(size, indices.dtype), edges
+    copy_sparse((data, indices, indptr), rows, units, masks, out)
+    return out
 
 
-@_jit
-def add_sparse_scores(
-    scores: np.ndarray,
-    rows: np.ndarray,
-    matrix: tuple[np.ndarray, np.ndarray, np.ndarray],
-    masks: np.ndarray,
-    weights: np.ndarray,
-) -> None:
-    """scores += (matrix[rows] * masks) @ weights, with `masks` read in turn and cyclically."""
-    data, indices, indptr = matrix
-    drawn = 0
-    for at in range(len(rows)):
-        target = scores[at]
-        for entry in range(indptr[rows[at]], indptr[rows[at] + 1]):
-            value = data[entry] * masks[drawn]
-            drawn = drawn + 1 if drawn + 1 < len(masks) else 0
-            if value:
-                source = weights[indices[entry]]
-                for k in range(len(target)):
-                    target[k] += value * source[k]
+def rows_of(bounds: np.ndarray, chosen: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The rows of some of the runs between `bounds`, in turn, and their edges among those rows."""
+    lengths = bounds[chosen + 1] - bounds[chosen]
+    edges = np.concatenate([[0], np.cumsum(lengths)])
+    return np.arange(edges[-1]) + np.repeat(bounds[chosen] - edges[:-1], lengths), edges
 
 
-@_jit
-def sparse_adagrad_step(
-    gradient: np.ndarray,
-    counts: np.ndarray,
-    rows: np.ndarray,
-    matrix: tuple[np.ndarray, np.ndarray, np.ndarray],
-    masks: np.ndarray,
-    weights: np.ndarray,
-    squares: np.ndarray,
-    decay: np.ndarray,
-    spreads: np.ndarray,
-    rate: float,
-) -> None:
-    """The update that goes with `add_sparse_scores`, with one step size for each column.
-
-    `decay` is a column's ridge divided by its number of entries, so an epoch applies it once.
-    `counts` says how many rows each row stands for.
-    """
-    data, indices, indptr = matrix
-    drawn = 0
-    for at in range(len(rows)):
-        slope, size = gradient[at], np.float32(0)
-        for k in range(len(slope)):
-            size += slope[k] * slope[k]
-        for entry in range(indptr[rows[at]], indptr[rows[at] + 1]):
-            value, column = data[entry] * masks[drawn], indices[entry]
-            drawn = drawn + 1 if drawn + 1 < len(masks) else 0
-            if value:
-                squares[column] += value * value * size
-                step = np.float32(rate) * spreads[column] / np.sqrt(squares[column])
-                keep = np.float32(1) / (np.float32(1) + step * decay[column] * counts[at])
-                target = weights[column]
-                for k in range(len(slope)):
-                    target[k] = (target[k] - step * value * slope[k]) * keep
+def _with_long_ones_cut(bounds: np.ndarray, may_end: np.ndarray) -> np.ndarray:
+    """Cut very long sentences between spans, or each would be one huge step of training."""
+    ends, cuts = np.append(np.flatnonzero(may_end) + 1, bounds[-1]), [bounds]
+    for at in np.flatnonzero(np.diff(bounds) > _LONGEST_SENTENCE):
+        wanted = np.arange(bounds[at] + BATCH_TOKENS, bounds[at + 1], BATCH_TOKENS)
+        cuts.append(ends[np.searchsorted(ends, wanted)])
+    return np.unique(np.concatenate(cuts))

@@ -88,47 +88,6 @@ def _sweep(
     return forward, backward, ahead, log_total
 
 
-@_jit
-def loss_and_gradients(
-    scores: np.ndarray,
-    bounds: np.ndarray,
-    transitions: np.ndarray,
-    states: np.ndarray,
-    counts: np.ndarray | None = None,
-) -> tuple[float, np.ndarray, np.ndarray]:
-    """-log P(states), and its gradients in the scores and in the transitions.
-
-    In the gradients, each sentence weighs as much as its entry in `counts`.
-    """
-    edge, odds = scores.shape[1], np.exp(transitions)
-    forward, backward, ahead, loss = _sweep(scores, bounds, odds)
-    by_score, pairs = np.empty(scores.shape, scores.dtype), np.zeros((edge, edge))
-    by_step = np.zeros(odds.shape)
-    for at in range(len(bounds) - 1):
-        start, stop, previous = bounds[at], bounds[at + 1], edge
-        count = 1.0 if counts is None else counts[at]
-        forward[start:stop] *= count
-        for t in range(start, stop):
-            for k in range(edge):
-                marginal = forward[t, k] * backward[t, k]
-                by_score[t, k] = marginal if marginal > 1e-12 else 0.0  # No denormals.
-            if t > start:
-                for j in range(edge):
-                    for k in range(edge):
-                        pairs[j, k] += forward[t - 1, j] * ahead[t, k]
-            by_score[t, states[t]] -= count
-            by_step[previous, states[t]] -= count
-            loss -= scores[t, states[t]] + transitions[previous, states[t]]
-            previous = states[t]
-        by_step[previous, edge] -= count
-        loss -= transitions[previous, edge]
-        for k in range(edge):
-            by_step[edge, k] += forward[start, k] * backward[start, k]
-            by_step[k, edge] += forward[stop - 1, k] * backward[stop - 1, k]
-    by_step[:edge, :edge] += pairs * odds[:edge, :edge]
-    return loss, by_score, by_step
-
-
 def marginals(scores: np.ndarray, bounds: np.ndarray, transitions: np.ndarray) -> np.ndarray:
     """P(y_t = k), shape (n, K)."""
     forward, backward, _, _ = _sweep(scores, bounds, np.exp(transitions))

@@ -2,11 +2,10 @@
 
 import math
 
-import numpy as np
 from scipy.optimize import minimize_scalar
 
-from auction_core._stats.chain import loss_and_gradients
 from auction_core._stats.chain_fit import Trial, Weights
+from auction_core._stats.chain_loss import loss_and_gradients
 
 _PRIOR_WEIGHT = 4.0  # on the squared log of the factor, which matters only with few mistakes
 _LOG_RANGE = (-2.0, 0.3)
@@ -15,19 +14,18 @@ _LOG_RANGE = (-2.0, 0.3)
 _FOR_NEW_ENTITIES = 0.8
 
 
-def calibrated(weights: Weights, trial: Trial, states: np.ndarray, *, spans: bool) -> Weights:
+def calibrated(weights: Weights, trial: Trial, *, spans: bool) -> Weights:
     """The weights, times the factor under which the held-out sentences' states are likeliest.
 
     A factor on the scores and the transitions together changes no best path.
     """
-    if not len(trial.rows):
+    if not len(trial.states):
         return weights
-    scores, truth, counts = trial.scores, states[trial.rows], np.ones(len(trial.bounds) - 1)
 
     def loss(log: float) -> float:
         factor = math.exp(log)
         steps = factor * trial.transitions
-        fit = loss_and_gradients(factor * scores, trial.bounds, steps, truth, counts)[0]
+        fit = loss_and_gradients(factor * trial.scores, trial.bounds, steps, trial.states)[0]
         return fit + _PRIOR_WEIGHT * log**2
 
     best = minimize_scalar(loss, bounds=_LOG_RANGE, method="bounded", options={"xatol": 0.01})

@@ -1,28 +1,26 @@
 """Fits a linear chain by stochastic gradients: Adam for dense columns, AdaGrad for sparse ones.
 
 Each group's steps are as long as its prior lets its weights be, and they shrink to nothing, so
-the fit settles on the penalised optimum whether a weight belongs at 0.01 or at 10.
+the fit settles on the penalised optimum whether a weight belongs at 0.01 or at 10. An epoch takes
+the weights to one part of the text after another, so the parts need not be in memory, or here.
 """
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
 
-from auction_core._stats.batches import Batches, add_sparse_scores, sparse_adagrad_step
-from auction_core._stats.chain import loss_and_gradients
+from auction_core._stats.batches import BATCH_TOKENS, Batches, Part, Parts
+from auction_core._stats.chain_descent import Descent, Leg, descend, held_out_scores
 from auction_core._stats.chain_prior import Prior
+from auction_core._stats.columns import Scaling
+from auction_core._stats.lanes import padded
 
-_BATCH_TOKENS = 512
 _LEAST_STEPS = 150  # for each epoch asked for: small data gets more epochs, not fewer steps
-_LONGEST_SENTENCE = 2000
-_DENSE_RATE, _SPARSE_RATE, _INTERCEPT_RATE, _STEP_RATE = 0.015, 0.3, 0.02, 0.05
-_MASK_LENGTH = 1 << 16
 _EARLY_SHARE = 0.6  # of the epochs
 _REVISIONS = 6
-_LEAST_CHANCE = 0.2
 _EARLY_PACES, _LATE_PACES = (1.0, 0.3), (0.6, 0.0)
 
 
@@ -30,16 +28,14 @@ _EARLY_PACES, _LATE_PACES = (1.0, 0.3), (0.6, 0.0)
 class Sentences:
     """What a chain is fitted to."""
 
-    states: np.ndarray
-    bounds: np.ndarray
-    legal: np.ndarray
-    """Which steps are allowed, in the shape of the transitions."""
+    parts: Parts
+    scaling: Scaling
+    steady: int
+    """So many of the first dense blocks are never hidden."""
     kinship: np.ndarray
     """(K, K): the prior correlation between the weights that one column has for two states."""
     costs: np.ndarray
     """(K, K): in training, the true state (row) must beat each other state by so much."""
-    held_out: np.ndarray
-    """Whether each token is kept from the first epochs. A sentence goes by its first token."""
 
 
 @dataclass(frozen=True)
@@ -54,14 +50,13 @@ class Weights:
 class Trial:
     """The scores of the held-out sentences, from before the fit had seen them."""
 
-    rows: np.ndarray
+    states: np.ndarray
     bounds: np.ndarray
     scores: np.ndarray
     transitions: np.ndarray
 
 
 def fit_chain(
-    batches: Batches,
     sentences: Sentences,
     prior: Prior,
     start: Weights,
@@ -76,151 +71,97 @@ def fit_chain(
     The first epochs revise the prior, and leave the held-out sentences aside. The rest fit all
     the sentences with the penalties fixed.
     """
-    bounds = _with_long_ones_cut(sentences.bounds, sentences.legal[sentences.states, -1])
-    descent = _Descent(batches, sentences, bounds, prior, start, dropout, rng)
-    steps = math.ceil(len(sentences.states) / _BATCH_TOKENS)
+    tour = _Tour(sentences, prior, start, dropout, rng)
+    steps = math.ceil(tour.sizes.sum() / BATCH_TOKENS)
     epochs = max(epochs, min(math.ceil(_LEAST_STEPS * epochs / steps), 20 * epochs))
-    early, held_out = int(_EARLY_SHARE * epochs), sentences.held_out[bounds[:-1]]
+    early = int(_EARLY_SHARE * epochs)
     for epoch, paces in enumerate(pairwise(np.linspace(*_EARLY_PACES, early + 1)), 1):
-        descent.epoch(np.flatnonzero(~held_out), paces)
-        if epoch % max(early // _REVISIONS, 1) == 0:
-            descent.revise_prior()
+        tour.epoch(paces, everything=False, revise=epoch % max(early // _REVISIONS, 1) == 0)
         advance(1 / epochs)
-    trial = descent.trial(np.flatnonzero(held_out))
+    trial = tour.trial()
     for paces in pairwise(np.linspace(*_LATE_PACES, epochs - early + 1)):
-        descent.epoch(np.arange(len(held_out)), paces)
+        tour.epoch(paces, everything=True, revise=False)
         advance(1 / epochs)
-    return descent.weights(), trial
+    return tour.weights(), trial
 
 
-class _Adam:
-    def __init__(self, values: np.ndarray) -> None:
-        self.values, self._steps = values, 0
-        self._mean, self._square = np.zeros_like(values), np.zeros_like(values)
+class _Tour:
+    """Takes a Descent round the parts, with the weights of only those sparse columns that each has.
 
-    def step(self, gradient: np.ndarray, rate: float | np.ndarray) -> None:
-        self._steps += 1
-        self._mean += 0.1 * (gradient - self._mean)
-        self._square += 0.01 * (gradient * gradient - self._square)
-        unbias = math.sqrt(1 - 0.99**self._steps) / (1 - 0.9**self._steps)
-        warmth = min(self._steps / 30, 1)
-        self.values -= rate * (unbias * warmth) * self._mean / (np.sqrt(self._square) + 1e-2)
-
-
-class _Descent:
-    """Works on V, where the weights are `V @ sqrt(kinship)`, so that V's penalty is a ridge."""
+    It works on V, where the weights are `V @ root`, so that V's penalty is a ridge. `root` is the
+    square root of the kinship, with rows of zeros that pad V to whole lanes.
+    """
 
     def __init__(
         self,
-        batches: Batches,
         sentences: Sentences,
-        bounds: np.ndarray,
         prior: Prior,
         start: Weights,
         dropout: float,
         rng: np.random.Generator,
     ) -> None:
-        self._batches, self._sentences, self._bounds = batches, sentences, bounds
-        self._prior, self._rng = prior, rng
-        sizes, axes = np.linalg.eigh(sentences.kinship)
-        self._root = (axes * np.sqrt(sizes) @ axes.T).astype(np.float32)
-        self._columns = prior.tamed(start.columns @ np.linalg.inv(self._root)).astype(np.float32)
-        self._dense, self._thin = (
-            _Adam(self._columns[: batches.width]),
-            self._columns[batches.width :],
-        )
-        self._intercept = _Adam(start.intercept.astype(np.float32))
-        self._transitions = _Adam(start.transitions.copy())
+        self._parts, self._scaling = sentences.parts, sentences.scaling
+        self._prior, self._rng, width = prior, rng, sentences.scaling.width
+        sizes, counts, self._tried, self._used = zip(*self._parts.each(_outline), strict=True)
+        self.sizes, self._chances = np.array(sizes), list(map(np.ones, counts))
+        spreads, axes = np.linalg.eigh(sentences.kinship)
+        root, states = axes * np.sqrt(spreads) @ axes.T, len(spreads)
+        columns = np.zeros((len(start.columns), padded(states)), np.float32)
+        columns[:, :states] = prior.tamed(start.columns @ np.linalg.inv(root).astype(np.float32))
+        self._thin = columns[width:]
         self._squares = np.full(len(self._thin), 0.3, np.float32)
-        entries = np.bincount(batches.indicators.indices, minlength=len(self._thin))
-        self._entries = (np.maximum(entries, 1) * (1 - dropout)).astype(np.float32)
-        kept = rng.random(2 * _MASK_LENGTH + batches.width) >= dropout
-        self._masks = (kept / (1 - dropout)).astype(np.float32)
-        self._marginals = np.zeros((len(sentences.states), len(self._root)), np.float32)
-        self._chances = np.ones(len(bounds) - 1)
+        self._entries = np.maximum(self._scaling.entries, 1).astype(np.float32) * (1 - dropout)
+        self._descent = Descent(
+            Batches(self._scaling, sentences.steady, dropout, rng.spawn(1)[0]),
+            np.pad(root, [(0, padded(states) - states), (0, 0)]).astype(np.float32),
+            sentences.costs,
+            (columns[:width], start.intercept.astype(np.float32), start.transitions.copy()),
+        )
 
     def weights(self) -> Weights:
-        return Weights(self._columns @ self._root, self._intercept.values, self._transitions.values)
+        descent = self._descent
+        columns = np.vstack([descent.dense.values, self._thin]) @ descent.root
+        return Weights(columns, descent.intercept.values, descent.transitions.values)
 
-    def epoch(self, among: np.ndarray, paces: tuple[float, float]) -> None:
+    def epoch(self, paces: tuple[float, float], *, everything: bool, revise: bool) -> None:
         """One pass. Sentences that are already fitted well are sampled, and weighted to match."""
-        width, rng, costs = self._batches.width, self._rng, self._sentences.costs
+        width, order = self._scaling.width, self._rng.permutation(len(self.sizes))
         penalties, spreads = self._prior.penalties, np.sqrt(self._prior.variances)
-        dense_rates, dense_penalties = _DENSE_RATE * spreads[:width, None], penalties[:width, None]
-        thin = self._thin, self._squares, penalties[width:] / self._entries, spreads[width:]
-        drawn = rng.permutation(among[rng.random(len(among)) < self._chances[among]])
-        parts = list(_in_batches(self._bounds, drawn))
-        for pace, (chosen, rows, edges) in zip(
-            np.linspace(*paces, len(parts)).tolist(), parts, strict=True
-        ):
-            inputs = self._batches.gather(rows, self._masks, rng)
-            kept, states = self._masks[rng.integers(_MASK_LENGTH) :], self._sentences.states[rows]
-            scores = self._scores(rows, inputs, kept) + costs[states]
-            counts = 1 / self._chances[chosen]
-            _, slope, by_step = loss_and_gradients(
-                scores, edges, self._transitions.values, states, counts
+        shares = self.sizes[order] / self.sizes.sum()
+        marks = np.interp(np.append(0, np.cumsum(shares)), [0, 1], paces)
+        hessian = np.zeros((len(penalties) * revise, self._thin.shape[1]), np.float32)
+        for at, share, own in zip(order.tolist(), shares.tolist(), pairwise(marks), strict=True):
+            used, places = self._used[at], width + self._used[at]
+            notes = self._squares[used], spreads[places], penalties[places] / self._entries[used]
+            leg = Leg(
+                thin=self._thin.take(used, axis=0),
+                notes=np.column_stack(notes),
+                scales=self._scaling.scales[places],
+                chances=self._chances[at],
+                spreads=spreads[:width],
+                penalties=penalties[:width] * share,
+                paces=own,
+                everything=everything,
+                curvature=revise,
             )
-            counts = np.repeat(counts, np.diff(edges)).astype(np.float32)
-            self._note(chosen, rows, edges, slope / counts[:, None])
-            self._intercept.step(slope.sum(axis=0), _INTERCEPT_RATE * pace)
-            self._transitions.step(by_step, _STEP_RATE * pace)
-            slope = slope @ self._root
-            decay = dense_penalties / len(parts) * self._dense.values
-            self._dense.step((slope.T @ inputs).T + decay, dense_rates * pace)
-            matrix = self._batches.matrix
-            sparse_adagrad_step(slope, counts, rows, matrix, kept, *thin, _SPARSE_RATE * pace)
+            self._descent, leg, curvature = self._parts.one(at, descend, self._descent, leg)
+            self._thin[used], self._squares[used] = leg.thin, leg.notes[:, 0]
+            self._chances[at] = leg.chances
+            if curvature:
+                hessian[:width] += np.outer(self._scaling.squares[:width], curvature.total)
+                hessian[places] += curvature.thin
+        if revise:
+            self._prior.revise(np.vstack([self._descent.dense.values, self._thin]), hessian)
 
-    def revise_prior(self) -> None:
-        """The curvature in V's scores is the variance of `root[state]` under the marginals."""
-        means = self._marginals @ self._root
-        curvature = self._marginals @ np.square(self._root) - np.square(means)
-        self._prior.revise(self._columns, np.maximum(curvature, 0))
-
-    def trial(self, among: np.ndarray) -> Trial:
-        rows, edges = _rows_of(self._bounds, among)
-        ones = np.ones(self._batches.width + 1, np.float32)
-        scores = self._scores(rows, self._batches.gather(rows, ones, self._rng), ones)
-        return Trial(rows, edges, scores, self._transitions.values.copy())
-
-    def _scores(self, rows: np.ndarray, inputs: np.ndarray, kept: np.ndarray) -> np.ndarray:
-        scores = inputs @ self._dense.values
-        add_sparse_scores(scores, rows, self._batches.matrix, kept, self._thin)
-        return scores @ self._root + self._intercept.values
-
-    def _note(
-        self, chosen: np.ndarray, rows: np.ndarray, edges: np.ndarray, slope: np.ndarray
-    ) -> None:
-        """Keep the marginals, and draw each sentence again by its expected wrong tokens."""
-        truth = np.arange(len(rows)), self._sentences.states[rows]
-        wrong = np.add.reduceat(-slope[truth], edges[:-1])
-        chances = np.maximum(wrong, self._chances[chosen] / 2)
-        self._chances[chosen] = chances.clip(_LEAST_CHANCE, 1)
-        slope[truth] += 1
-        self._marginals[rows] = slope
+    def trial(self) -> Trial:
+        descent, scales = self._descent, self._scaling.scales[self._scaling.width :]
+        found = [(np.empty(0, np.int32), np.zeros(1, int), descent.root[:0])]
+        for at in np.flatnonzero(self._tried).tolist():
+            thin, used = self._thin[self._used[at]], self._used[at]
+            found += self._parts.one(at, held_out_scores, descent, thin, scales[used])
+        states, lengths, scores = map(np.concatenate, zip(*found, strict=True))
+        return Trial(states, np.cumsum(lengths), scores, descent.transitions.values.copy())
 
 
-def _with_long_ones_cut(bounds: np.ndarray, may_end: np.ndarray) -> np.ndarray:
-    """Cut very long sentences between spans, or each would be one huge step of training."""
-    ends, cuts = np.append(np.flatnonzero(may_end) + 1, bounds[-1]), [bounds]
-    for at in np.flatnonzero(np.diff(bounds) > _LONGEST_SENTENCE):
-        wanted = np.arange(bounds[at] + _BATCH_TOKENS, bounds[at + 1], _BATCH_TOKENS)
-        cuts.append(ends[np.searchsorted(ends, wanted)])
-    return np.unique(np.concatenate(cuts))
-
-
-def _rows_of(bounds: np.ndarray, sentences: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The rows of some sentences, one after another, and their edges among those rows."""
-    lengths = np.diff(bounds)[sentences]
-    edges = np.concatenate([[0], np.cumsum(lengths)])
-    return np.arange(edges[-1]) + np.repeat(bounds[sentences] - edges[:-1], lengths), edges
-
-
-def _in_batches(
-    bounds: np.ndarray, order: np.ndarray
-) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
-    """Whole sentences in the given order: each batch's sentences, rows and edges."""
-    rows, edges = _rows_of(bounds, order)
-    cuts = np.unique([*np.searchsorted(edges, range(0, edges[-1], _BATCH_TOKENS)), len(order)])
-    for first, last in pairwise(cuts):
-        inside = edges[first : last + 1]
-        yield order[first:last], rows[inside[0] : inside[-1]], inside - inside[0]
+def _outline(part: Part) -> tuple[int, int, bool, np.ndarray]:
+    return len(part.states), len(part.held_out), bool(part.held_out.any()), part.used

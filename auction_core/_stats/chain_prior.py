@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from auction_core._stats.batches import Batches
+from auction_core._stats.columns import Scaling
 
 _WIDEST = 16.0  # The most variance that a weight starts with, in units of an indicator's.
 _REACH = 30.0  # How far the data may move a group's variance, either way.
@@ -23,16 +23,13 @@ class Prior:
     """
 
     def __init__(
-        self, batches: Batches, groups: np.ndarray, ridge: float, trust: np.ndarray | float = 1.0
+        self, scaling: Scaling, groups: np.ndarray, ridge: float, trust: np.ndarray | float = 1.0
     ) -> None:
         """`groups` numbers each column's group, and `trust` scales each group's first variance."""
-        self._groups, self._ridge, self._squares = groups, ridge, batches.mean_squares()
-        self._width = batches.width
-        thin = batches.indicators
-        self._thin = type(thin)((np.square(thin.data), thin.indices, thin.indptr), thin.shape).T
-        sizes = np.bincount(groups, np.append(self._squares, self._thin.mean(axis=1)))
+        self._groups, self._ridge = groups, ridge
+        sizes = np.bincount(groups, scaling.squares)
         least = np.full(len(sizes), 1 / _WIDEST)
-        least[groups[self._width :]] = 1
+        least[groups[scaling.width :]] = 1
         self._first = trust / np.maximum(sizes, least)
         self.ratios = np.ones(len(sizes))
         """Each group's variance over its first."""
@@ -55,14 +52,12 @@ class Prior:
         means = np.bincount(self._groups, excess) / np.bincount(self._groups)
         return weights / np.sqrt(np.maximum(means, 1))[self._groups, None]
 
-    def revise(self, weights: np.ndarray, curvature: np.ndarray) -> None:
-        """`weights` is (columns, K), and `curvature` (n, K) the loss's in each row's scores."""
+    def revise(self, weights: np.ndarray, hessian: np.ndarray) -> None:
+        """`weights` is (columns, K), and `hessian` the loss's curvature in each of them."""
         if not (self._ridge and len(weights)):
             return
-        dense = self._squares[:, None] * curvature.sum(axis=0)
-        hessian = np.vstack([dense, self._thin @ curvature])
         shares = hessian / (hessian + self.penalties[:, None])
-        determined = np.bincount(self._groups, shares.sum(axis=1)) + _INERTIA
+        determined = np.bincount(self._groups, np.einsum("jk->j", shares)) + _INERTIA
         sizes = np.bincount(self._groups, np.einsum("jk,jk->j", weights, weights)) / self._first
         usual = sizes.sum() / determined.sum()
         logs = np.log((sizes + _INERTIA * usual * self.ratios + 1e-12) / determined)

@@ -8,6 +8,7 @@ from numpy.testing import assert_allclose
 from scipy import special
 
 from auction_core._stats import chain
+from auction_core._stats.chain_loss import loss_and_gradients
 
 STATES = 3
 BOUNDS = np.array([0, 4, 5, 7, 12])
@@ -60,7 +61,7 @@ def test_viterbi_finds_the_most_probable_path(model):
 def test_the_loss_and_its_gradients(model):
     scores, transitions = model
     states = np.array([0, 1, 2, 2, 1, 1, 0, 1, 2, 0, 0, 1], np.int32)
-    loss, by_score, by_step = chain.loss_and_gradients(scores, BOUNDS, transitions, states)
+    loss, by_score, by_step = loss_and_gradients(scores, BOUNDS, transitions, states)
     assert loss == pytest.approx(brute_loss(scores, transitions, states), rel=1e-5)
     assert_allclose(
         by_score, slopes(lambda s: brute_loss(s, transitions, states), scores), atol=1e-5
@@ -89,6 +90,4 @@ def test_a_long_sentence_that_insists_on_an_illegal_path_stays_finite(model):
     scores, bounds = np.tile(np.float32([[500, 0, 0], [0, 0, 500]]), (2000, 1)), np.array([0, 4000])
     path = chain.viterbi(scores, bounds, transitions)
     assert np.isfinite(transitions[path[:-1], path[1:]]).all()
-    assert all(
-        np.isfinite(x).all() for x in chain.loss_and_gradients(scores, bounds, transitions, path)
-    )
+    assert all(np.isfinite(x).all() for x in loss_and_gradients(scores, bounds, transitions, path))

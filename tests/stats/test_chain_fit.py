@@ -2,12 +2,13 @@ import numpy as np
 import pytest
 from scipy import optimize, sparse
 
-from auction_core._stats.batches import Batches
-from auction_core._stats.chain import loss_and_gradients
+from auction_core._stats.batches import InMemory, Part
 from auction_core._stats.chain_fit import Sentences, Weights, fit_chain
+from auction_core._stats.chain_loss import loss_and_gradients
 from auction_core._stats.chain_prior import Prior
+from auction_core._stats.columns import Columns, Scaling
 
-ROWS, STATES = 3000, 3
+ROWS, STATES, HELD_OUT = 3000, 3, 300
 BOUNDS = np.arange(0, ROWS + 1, 10)
 KINSHIP = np.array([[1, 0, 0], [0, 1, 0.5], [0, 0.5, 1]])
 GROUPS = np.repeat([0, 1, 2, 3], [1, 10, 40, 40])
@@ -23,27 +24,38 @@ def world():
     tables = mark[:, None] - mark.mean(), rng.normal(size=(ROWS, 10))
     thin = sparse.csr_array(np.hstack(np.eye(40, dtype=np.float32)[words]))
     blocks = [(table.astype(np.float32), np.arange(ROWS)) for table in tables]
-    return Batches(blocks, thin, steady=1), np.hstack([*tables, thin.toarray()]), states
+    return Columns(blocks, thin, np.arange(80, dtype=np.int32)), states
 
 
-def fitted(world, start=None, epochs=10, held_out=300, states=None):
-    batches, _, truth = world
+def parts_of(columns, states, count):
+    legal = np.ones((STATES + 1, STATES + 1), bool)
+    for rows in np.split(np.arange(ROWS), count):
+        blocks = [(table, codes[rows]) for table, codes in columns.blocks]
+        own = Columns(blocks, columns.indicators[rows], columns.used)
+        yield Part.of(own, states[rows], BOUNDS[len(rows) >= BOUNDS], rows < HELD_OUT, legal)
+
+
+def fitted(world, epochs=10, states=None, count=1):
+    parts = InMemory(parts_of(world[0], world[1] if states is None else states, count))
+    scaling = Scaling.of(parts.each, [1, 10], 80)
     sentences = Sentences(
-        states=truth if states is None else states,
-        bounds=BOUNDS,
-        legal=np.ones((STATES + 1, STATES + 1), bool),
+        parts=parts,
+        scaling=scaling,
+        steady=1,
         kinship=KINSHIP,
         costs=np.zeros((STATES, STATES), np.float32),
-        held_out=np.arange(ROWS) < held_out,
     )
-    start = start or Weights(np.zeros((91, STATES)), np.zeros(STATES), np.zeros((4, 4)))
-    prior, rng = Prior(batches, GROUPS, 1.0), np.random.default_rng(0)
-    return *fit_chain(batches, sentences, prior, start, epochs=epochs, dropout=0, rng=rng), prior
+    start = Weights(np.zeros((91, STATES)), np.zeros(STATES), np.zeros((4, 4)))
+    prior, rng = Prior(scaling, GROUPS, 1.0), np.random.default_rng(0)
+    return *fit_chain(sentences, prior, start, epochs=epochs, dropout=0, rng=rng), prior
 
 
-def test_the_fit_reaches_the_optimum_that_a_batch_solver_finds(world):
-    _, x, states = world
-    weights, _, prior = fitted(world)
+@pytest.mark.parametrize("count", [1, 3])
+def test_the_fit_reaches_the_optimum_that_a_batch_solver_finds(world, count):
+    columns, states = world
+    thick, thin = Scaling.of(columns.each, [1, 10], 80).applied(columns)
+    x = np.hstack([thick, thin.toarray()], dtype=float)
+    weights, _, prior = fitted(world, count=count)
 
     def objective(flat):
         columns, intercept, steps = np.split(flat, [91 * STATES, 92 * STATES])
@@ -66,9 +78,9 @@ def test_groups_that_matter_get_lighter_penalties_than_noise(world):
 
 
 def test_the_trial_has_not_seen_the_labels_of_its_sentences(world):
-    states = world[2]
+    states = world[1]
     others = np.r_[(states[:300] + 1) % STATES, states[300:]].astype(np.int32)
     (one, trial, _), (two, twin, _) = (fitted(world, epochs=2, states=s) for s in (states, others))
-    assert trial.rows.tolist() == list(range(300))
+    assert trial.states.tolist() == states[:HELD_OUT].tolist()
     np.testing.assert_array_equal(trial.scores, twin.scores)
     assert np.abs(one.columns - two.columns).max() > 0.1

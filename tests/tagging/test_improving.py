@@ -190,6 +190,6 @@ def test_calibration_undoes_an_overconfident_fit():
     rng = np.random.default_rng(0)
     scores = rng.normal(size=(3000, 3)).astype(np.float32)
     states = (scores + rng.gumbel(size=scores.shape)).argmax(axis=1).astype(np.int32)
-    trial = Trial(np.arange(3000), np.arange(0, 3001, 10), 2 * scores, np.zeros((4, 4)))
-    weights = calibrated(Weights(*[np.ones(1)] * 3), trial, states, spans=False)
+    trial = Trial(states, np.arange(0, 3001, 10), 2 * scores, np.zeros((4, 4)))
+    weights = calibrated(Weights(*[np.ones(1)] * 3), trial, spans=False)
     assert [*weights.columns, *weights.transitions] == pytest.approx([0.5, 0.5], abs=0.04)

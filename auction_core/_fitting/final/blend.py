@@ -12,6 +12,7 @@ from auction_core._api.linear import HeldOut
 from auction_core._api.term import Term
 from auction_core._fitting.final.layout import Layout
 from auction_core._stats import blend
+from auction_core._stats.columns import Scaling
 from auction_core._stats.designs import Stored
 
 
@@ -36,39 +37,47 @@ class Blend(FinalFit):
         voters = [item for item in features if isinstance(item.transform, HeldOut)]
         others = [item for item in features if item not in voters]
         opinions = [selection.values(feature) for feature in voters]
-        layout, rows = Layout(selection._evaluator, others), len(response.values)
-        tables = [table[codes] for table, codes in layout.design.blocks]
-        columns = np.hstack([np.empty((rows, 0), np.float32), *tables])
+        layout = Layout(selection._evaluator, others)
+        columns = layout.columns(selection._evaluator)
+        scaling = layout.scaling(columns.each)
+        designs = list(map(Stored, scaling.applied(columns)))
+        del columns
         fitted = blend.fit_blend(
             family,
             family.encode(response, float),
             response.shares,
             opinions,
-            [Stored(columns), Stored(layout.design.indicators)],
+            designs,
             ridge=layout.owners if self.ridge == "auto" else self.ridge,
             shift=self.shift,
             usual=self.usual,
-            start=_start(selection, voters, others, layout, columns.shape[1]),
+            start=_start(selection, voters, others, layout, scaling),
         )
-        weights, intercept = layout.unpack(fitted.weights[0], fitted.weights[1], fitted.intercept)
+        weights, intercept = scaling.unpack(np.vstack(fitted.weights), fitted.intercept)
         shares = [share * np.eye(len(intercept)) for share in fitted.shares]
-        found = dict(zip([*voters, *others], [*shares, *weights], strict=True))
+        found = dict(zip([*voters, *others], [*shares, *layout.split(weights)], strict=True))
         return Coefficients(
             intercept=intercept, weights=[found[feature] for feature in features], terms=terms
         )
 
 
 def _start(
-    selection: Selection, voters: list[Feature], others: list[Feature], layout: Layout, dense: int
+    selection: Selection,
+    voters: list[Feature],
+    others: list[Feature],
+    layout: Layout,
+    scaling: Scaling,
 ) -> blend.Blend | None:
     """The auction's fit, unless it held only some columns of a classifier's scores."""
     features = (term.feature for term in selection.terms)
     weights = dict(zip(features, selection.start.weights, strict=True))
     if not weights.keys() >= set(voters):
         return None
-    packed, intercept = layout.pack([weights[item] for item in others], selection.start.intercept)
+    intercept = selection.start.intercept
+    stacked = layout.stacked([weights[item] for item in others], len(intercept))
+    packed, intercept = scaling.pack(stacked, intercept)
     shares = np.array([np.diag(weights[item]).mean() for item in voters])
-    return blend.Blend(shares, np.split(packed, [dense]), intercept)
+    return blend.Blend(shares, np.split(packed, [scaling.width]), intercept)
 
 
 def _with_whole_scores(terms: Sequence[Term], locked: Sequence[Feature]) -> list[Term]:

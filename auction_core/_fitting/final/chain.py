@@ -1,9 +1,9 @@
 """The final fit of a tagger: a linear chain over the terms."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 
 import numpy as np
-from pydantic import InstanceOf
 
 from auction_core._api.feature import Feature, Pick
 from auction_core._api.final import Coefficients, FinalFit, Selection
@@ -12,9 +12,11 @@ from auction_core._api.progress import progress
 from auction_core._fitting.final.layout import Layout
 from auction_core._fitting.final.pooled import closed, opened
 from auction_core._model.parts import Chain
+from auction_core._stats.batches import Parts
 from auction_core._stats.chain_calibration import calibrated
 from auction_core._stats.chain_fit import Sentences, Weights, fit_chain
 from auction_core._stats.chain_prior import Prior
+from auction_core._stats.columns import Scaling
 
 _NARROW = 4
 _TRUST_IN_THE_FIT = 0.01
@@ -26,7 +28,13 @@ class ChainFit(FinalFit):
     kind = "chain"
     labels: tuple[str, ...]
     spans: bool
-    sentences: InstanceOf[Sentences]
+    parts: Callable[[Layout], AbstractContextManager[Parts]]
+    """Lays out the training text."""
+    counts: np.ndarray
+    """Of the tokens in each state."""
+    legal: np.ndarray
+    kinship: np.ndarray
+    costs: np.ndarray
     classes: np.ndarray
     """For each state, the auction's class."""
     background: tuple[str, ...]
@@ -41,22 +49,28 @@ class ChainFit(FinalFit):
         background = [item for item in dict.fromkeys(offered) if item not in start]
         start |= {item: np.zeros((item.width, 1)) for item in background}
         features = list(start)
-        with progress("Chain", total=1) as advance:
-            layout = Layout(selection._evaluator, features, set(filter(_is_steady, features)))
+        layout = Layout(selection._evaluator, features, set(filter(_is_steady, features)))
+        selection._evaluator.clear()
+        with progress("Chain", total=1) as advance, self.parts(layout) as parts:
+            scaling = layout.scaling(parts.each)
             fitted, trial = fit_chain(
-                layout.design,
-                self.sentences,
-                _prior(layout, features, self.ridge),
-                self._start(layout, list(start.values()), intercept),
+                Sentences(
+                    parts=parts,
+                    scaling=scaling,
+                    steady=layout.steady,
+                    kinship=self.kinship,
+                    costs=self.costs,
+                ),
+                _prior(layout, scaling, self.ridge),
+                self._start(layout, scaling, list(start.values()), intercept),
                 epochs=self.epochs,
                 dropout=self.dropout,
                 rng=np.random.default_rng([self.seed, 2]),
                 advance=advance,
             )
-        fitted = calibrated(fitted, trial, self.sentences.states, spans=self.spans)
-        thick, thin = np.split(fitted.columns, [layout.design.width])
-        weights, intercept = layout.unpack(thick, thin, fitted.intercept)
-        found = dict(zip(features, weights, strict=True))
+        fitted = calibrated(fitted, trial, spans=self.spans)
+        columns, intercept = scaling.unpack(fitted.columns, fitted.intercept)
+        found = dict(zip(features, layout.split(columns), strict=True))
         terms, weights = closed(selection.terms, found)
         return Coefficients(
             intercept=intercept,
@@ -71,7 +85,7 @@ class ChainFit(FinalFit):
         )
 
     def _unfitted(self, selection: Selection) -> Coefficients:
-        legal = np.where(self.sentences.legal, 0, -np.inf)
+        legal = np.where(self.legal, 0, -np.inf)
         return Coefficients(
             intercept=self._by_state(selection.start.intercept[None])[0] + self._log_shares(),
             weights=list(map(self._by_state, selection.start.weights)),
@@ -80,18 +94,17 @@ class ChainFit(FinalFit):
         )
 
     def _log_shares(self) -> np.ndarray:
-        counts = np.bincount(self.sentences.states, minlength=len(self.classes)) + 0.5
+        counts = self.counts + 0.5
         return np.log(counts / np.bincount(self.classes, counts)[self.classes])
 
     def _start(
-        self, layout: Layout, weights: Sequence[np.ndarray], intercept: np.ndarray
+        self, layout: Layout, scaling: Scaling, weights: Sequence[np.ndarray], intercept: np.ndarray
     ) -> Weights:
         """The auction's fit, with each class shared among its states as in the training data."""
-        by_state = [self._by_state(item) for item in weights]
-        columns, intercept = layout.pack(by_state, self._by_state(intercept[None])[0])
-        return Weights(
-            columns, intercept + self._log_shares(), np.where(self.sentences.legal, 0, -np.inf)
-        )
+        by_state = [self._by_state(item.astype(np.float32)) for item in weights]
+        stacked = layout.stacked(by_state, len(self.classes))
+        columns, intercept = scaling.pack(stacked, self._by_state(intercept[None])[0])
+        return Weights(columns, intercept + self._log_shares(), np.where(self.legal, 0, -np.inf))
 
     def _by_state(self, weights: np.ndarray) -> np.ndarray:
         """A single column is the log odds of the second class."""
@@ -105,15 +118,16 @@ def _block_of(feature: Feature) -> Feature:
     return feature.inputs[0] if isinstance(feature.transform, Pick) else feature
 
 
-def _prior(layout: Layout, features: Sequence[Feature], ridge: float) -> Prior:
+def _prior(layout: Layout, scaling: Scaling, ridge: float) -> Prior:
     """Columns that were picked from one block share a penalty.
 
     One built from the auction's fit gets a heavy one, or the chain would lean on that cruder fit.
     """
     numbers: dict[Feature, int] = {}
+    features = layout.features
     groups = np.array([numbers.setdefault(_block_of(item), len(numbers)) for item in features], int)
     trust = np.array([_TRUST_IN_THE_FIT if _is_of_the_fit(block) else 1 for block in numbers])
-    return Prior(layout.design, groups[layout.owners], ridge, trust)
+    return Prior(scaling, groups[layout.owners], ridge, trust)
 
 
 def _is_of_the_fit(feature: Feature) -> bool:

@@ -1,6 +1,6 @@
-"""Lays Features out as a Batches for a final fit, and maps its weights back to them."""
+"""Lays Features out as the Columns of a final fit, and maps its weights back to them."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 import numpy as np
 from scipy import sparse
@@ -9,104 +9,94 @@ from auction_core._api.evaluator import Evaluator, numeric, sources
 from auction_core._api.feature import Feature
 from auction_core._api.memory import require
 from auction_core._api.values import Coded, as_block, dense
-from auction_core._stats.batches import Batches
+from auction_core._stats.columns import Columns, Each, Scaling
 
 _REMEDY = "take dense groups out of model.background, or set auction.max_terms"
 
 
 class Layout:
-    """Dense Features are centred, and scaled as wholes so that their columns keep their ratios.
+    """The place of each Feature among the columns, which is the same on any rows.
 
-    Each sparse column is scaled to a peak of 1, so that a ridge treats it as it does an indicator.
-    The `steady` Features are held dense, and dropout never hides them.
+    The `steady` Features are held dense and come first, and dropout never hides them.
     """
 
     def __init__(
         self, evaluator: Evaluator, features: Sequence[Feature], steady: Collection[Feature] = ()
     ) -> None:
-        self._features, rows = features, evaluator.table.rows
-        self._centres: list[np.ndarray] = []
-        self._scales: list[np.ndarray] = []
-        self._dense_order: list[int] = []
-        thin = [
-            at
-            for at, feature in enumerate(features)
-            if feature not in steady and evaluator.is_sparse(feature)
-        ]
-        self._sparse_order, parts = [], [sparse.csr_array((rows, 0), dtype=np.float32)]
-        for positions, block in evaluator.blocks([features[at] for at in thin], None):
-            self._sparse_order += [thin[position] for position in positions]
-            parts.append(sparse.csr_array(numeric(block, features[thin[positions[0]]], np.float32)))
-        indicators = sparse.hstack(parts, format="csr")
-        del parts
-        self._peaks = np.zeros(indicators.shape[1], np.float32)
-        np.maximum.at(self._peaks, indicators.indices, np.abs(indicators.data))
-        self._peaks[self._peaks == 0] = 1
-        indicators.data /= self._peaks[indicators.indices]
+        """The evaluator only shows which form each Feature takes, so a few rows will do."""
+        self.features = features
         by_source: dict[tuple[bool, frozenset[Feature] | None], list[int]] = {}
-        for at in sorted(set(range(len(features))) - set(thin)):
-            key = sources(features[at]) if evaluator.is_per_word(features[at]) else None
-            by_source.setdefault((features[at] in steady, key), []).append(at)
-        width = sum(features[at].width for at in by_source.get((False, None), ()))
-        require(4 * rows * width, f"the final fit's {width:,} dense columns", _REMEDY)
+        self._thin: list[int] = []
+        for at, feature in enumerate(features):
+            if feature not in steady and evaluator.is_sparse(feature):
+                self._thin.append(at)
+            else:
+                key = sources(feature) if evaluator.is_per_word(feature) else None
+                by_source.setdefault((feature in steady, key), []).append(at)
         keys = sorted(by_source, key=lambda key: not key[0])
-        blocks = [self._block(evaluator, by_source[key]) for key in keys]
-        evaluator.clear()
-        self.design = Batches(blocks, indicators, steady=sum(key[0] for key in keys))
+        self._blocks = [by_source[key] for key in keys]
+        self.steady = sum(key[0] for key in keys)
+        """How many of the first blocks are steady."""
+        self.by_row = sum(self._widths(by_source.get((False, None), ())))
+        """How many dense columns take room for each row, and not for each word."""
+        self._thick = [at for block in self._blocks for at in block]
 
     @property
     def owners(self) -> np.ndarray:
         """The position of each column's Feature, with the dense columns first."""
-        order = np.array(self._dense_order + self._sparse_order, int)
-        return np.repeat(order, [self._features[at].width for at in order])
+        order = self._thick + self._thin
+        return np.repeat(np.array(order, int), self._widths(order))
 
-    def pack(
-        self, weights: Sequence[np.ndarray], intercept: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """The inverse of `unpack`, with the dense and the sparse weights stacked."""
-        ordered = [weights[at] for at in self._dense_order + self._sparse_order]
-        stacked = np.vstack([np.empty((0, len(intercept))), *ordered])
-        centres = np.concatenate([np.empty(0), *self._centres])
-        units = np.concatenate([*self._scales, self._peaks])
-        return stacked * units[:, None], intercept + centres @ stacked[: len(centres)]
+    def require(self, rows: int) -> None:
+        require(4 * rows * self.by_row, f"the final fit's {self.by_row:,} dense columns", _REMEDY)
 
-    def unpack(
-        self, thick: np.ndarray, thin: np.ndarray, intercept: np.ndarray
-    ) -> tuple[list[np.ndarray], np.ndarray]:
-        """Each Feature's weights in its own units, and the intercept that goes with them."""
-        if self._centres:
-            thick = thick / np.concatenate(self._scales)[:, None]
-            intercept = intercept - np.concatenate(self._centres) @ thick
-        thin = thin / self._peaks[:, None]
-        found: dict[int, np.ndarray] = {}
-        for order, weights in ((self._dense_order, thick), (self._sparse_order, thin)):
-            edges = np.cumsum([self._features[at].width for at in order], dtype=int)
-            found.update(zip(order, np.split(weights, edges), strict=False))
-        return [found[at] for at in range(len(self._features))], intercept
+    def columns(self, evaluator: Evaluator) -> Columns:
+        """The values on the evaluator's rows, as they are."""
+        self.require(evaluator.table.rows)
+        indicators = self._indicators(evaluator)
+        blocks = [self._block(evaluator, members) for members in self._blocks]
+        evaluator.clear()
+        return Columns(blocks, indicators, np.arange(indicators.shape[1], dtype=np.int32))
+
+    def scaling(self, each: Each) -> Scaling:
+        return Scaling.of(each, self._widths(self._thick), sum(self._widths(self._thin)))
+
+    def stacked(self, weights: Sequence[np.ndarray], scores: int) -> np.ndarray:
+        """The Features' weights in the order of the columns."""
+        return np.vstack(
+            [np.empty((0, scores), np.float32), *(weights[at] for at in self._thick + self._thin)]
+        )
+
+    def split(self, weights: np.ndarray) -> list[np.ndarray]:
+        """The inverse of `stacked`."""
+        order = self._thick + self._thin
+        pieces = np.split(weights, np.cumsum(self._widths(order), dtype=int))
+        return [pieces[place] for place in np.argsort(order)]
+
+    def _widths(self, positions: Iterable[int]) -> list[int]:
+        return [self.features[at].width for at in positions]
+
+    def _indicators(self, evaluator: Evaluator) -> sparse.csr_array:
+        features, order = [self.features[at] for at in self._thin], []
+        parts = [sparse.csr_array((evaluator.table.rows, 0), dtype=np.float32)]
+        for positions, block in evaluator.blocks(features, None):
+            order += positions
+            parts.append(sparse.csr_array(numeric(block, features[positions[0]], np.float32)))
+        joined = sparse.hstack(parts, format="csr")
+        if order == sorted(order):
+            return joined
+        owners = np.repeat(order, [features[at].width for at in order])
+        return joined[:, np.argsort(owners, kind="stable")]
 
     def _block(self, evaluator: Evaluator, members: list[int]) -> tuple[np.ndarray, np.ndarray]:
         table, codes, edge = np.empty((0, 0), np.float32), np.arange(evaluator.table.rows), 0
         for at in members:
-            feature = self._features[at]
+            feature = self.features[at]
             value = evaluator.fresh_value(feature)
             if isinstance(value, Coded):
                 codes, value = value.codes, value.levels
-            value = dense(value)
+            values = as_block(numeric(dense(value), feature, np.float32))
             if not edge:
-                width = sum(self._features[member].width for member in members)
-                table = np.empty((len(value), width), np.float32)
-                shares = (np.bincount(codes, minlength=len(value)) / len(codes)).astype(np.float32)
-            values = as_block(numeric(value, feature, np.float32))
-            values = values - (centre := shares @ values)
-            scale = _scale(values, shares)
-            np.divide(values, scale, out=table[:, edge : (edge := edge + feature.width)])
-            self._dense_order.append(at)
-            self._centres.append(centre)
-            self._scales.append(np.full(feature.width, scale, np.float32))
+                table = np.empty((len(values), sum(self._widths(members))), np.float32)
+            table[:, edge : (edge := edge + feature.width)] = values
         return table, codes
-
-
-def _scale(centred: np.ndarray, shares: np.ndarray) -> np.float32:
-    """Twice mean(z^2) / mean |z|, which is about 1 for any indicator, common or rare."""
-    spread = (shares @ np.abs(centred)).sum()
-    return np.float32(2 * (shares @ np.square(centred)).sum() / spread if spread > 0 else 1)

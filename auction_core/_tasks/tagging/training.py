@@ -10,14 +10,15 @@ from auction_core._api.errors import DataError
 from auction_core._api.response import Response
 from auction_core._fitting.dataset import Dataset
 from auction_core._fitting.final.chain import ChainFit
+from auction_core._fitting.final.chain_parts import Stretch, in_memory
 from auction_core._fitting.selection import Selector
 from auction_core._formats.text.unlabelled import labelled_part
 from auction_core._model.preparation import Lower
 from auction_core._model.record import Record
-from auction_core._stats.chain_fit import Sentences
 from auction_core._stats.families.logistic import Multinomial
 from auction_core._tasks.tagging import assessment, inputs
 from auction_core._tasks.tagging.config import TaggingConfig
+from auction_core._tasks.tagging.stretches import shuffled
 from auction_core._tasks.tagging.tagset import Tagset
 from auction_core._tasks.tagging.uncased import with_uncased_copies
 
@@ -47,17 +48,15 @@ def train(data: Any, selector: Selector[TaggingConfig]) -> Record:
     table = inputs.as_table(text, lowercase=options.lowercase)
     response = replace(response, clusters=clusters).take(sources)
     proceeds = selector.select(Dataset(table, family, response, np.float32))
+    whole = Stretch(table, path[sources], _held_out(clusters, rng)[sources])
     chain = ChainFit(
         labels=tagset.labels,
         spans=tagset.spans,
-        sentences=Sentences(
-            states=path[sources],
-            bounds=inputs.bounds_of(text),
-            legal=tagset.legal(),
-            kinship=tagset.kinship(),
-            costs=options.margin * tagset.costs(),
-            held_out=_held_out(clusters, rng)[sources],
-        ),
+        parts=lambda layout: in_memory(shuffled(whole, rng), layout, tagset.legal()),
+        counts=np.bincount(whole.states, minlength=len(tagset.names)),
+        legal=tagset.legal(),
+        kinship=tagset.kinship(),
+        costs=options.margin * tagset.costs(),
         classes=tagset.class_of_each(path),
         background=options.background,
         epochs=options.epochs,
