@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from auction_core._parts.program import PART, Program, Ref, Step, beside, replaced
-from auction_core._parts.spool import Part
+from auction_core._parts.spool import Layout, Part, mapped
 
 _NARROW_BYTES = 16  # for each row. Values this narrow are the ones that are rewritten most often.
 
@@ -80,17 +80,15 @@ class _File:
         self.path, self.size = path, 0
         weakref.finalize(self, path.unlink, missing_ok=True)
 
-    def append(self, value: np.ndarray, order: Any) -> None:
+    def append(self, value: np.ndarray, layout: Layout) -> None:
         with self.path.open("ab") as stream:
-            stream.write(value.ravel(order).view(np.uint8).data)
+            layout.write(value, stream)
         self.size += value.nbytes
 
 
 class _Spilt(NamedTuple):
     file: _File
-    shape: tuple[int, ...]
-    dtype: np.dtype
-    order: Any
+    layout: Layout
 
 
 class _Store:
@@ -103,7 +101,7 @@ class _Store:
     def get(self, number: int) -> np.ndarray:
         if isinstance(held := self._values[number], np.ndarray):
             return held
-        return np.asarray(np.memmap(held.file.path, held.dtype, "c", 0, held.shape, held.order))
+        return held.layout.view(mapped(held.file.path))
 
     def put(self, number: int, value: np.ndarray, budget: float, rows: int) -> None:
         used = sum(held.nbytes for held in self._values.values() if isinstance(held, np.ndarray))
@@ -114,18 +112,21 @@ class _Store:
             return
         self._written += 1
         file = _File(Path(f"{self._prefix}{self._written}"))
-        order = "C" if value.flags.c_contiguous and not value.flags.f_contiguous else "F"
-        file.append(value, order)
-        self._values[number] = _Spilt(file, value.shape, value.dtype, order)
+        file.append(value, layout := Layout.of(value))
+        self._values[number] = _Spilt(file, layout)
 
     def widened(self, step: Step, args: Sequence[Any]) -> bool:
         """Do a `beside` by adding columns to the end of a file, if its first block fills one."""
         held = self._values.get(step.args[0].number) if step.function is beside else None
-        if not isinstance(held, _Spilt) or held.order != "F" or held.file.size != args[0].nbytes:
+        if not isinstance(held, _Spilt):
             return False
-        held.file.append(args[1].astype(held.dtype, copy=False), "F")
-        rows, width = held.shape
-        self._values[step.number] = held._replace(shape=(rows, width + args[1].shape[1]))
+        file, layout = held
+        if layout.order != "F" or file.size != args[0].nbytes:
+            return False
+        file.append(args[1].astype(layout.dtype, copy=False), layout)
+        rows, width = layout.shape
+        wider = layout._replace(shape=(rows, width + args[1].shape[1]))
+        self._values[step.number] = _Spilt(file, wider)
         return True
 
     def keep_only(self, numbers: set[int]) -> None:

@@ -37,6 +37,13 @@ def generated(family="gaussian", rows=1500, seed=0):
     return frame.assign(w=rng.uniform(0.5, 2, rows), firm=rng.integers(rows // 5, size=rows))
 
 
+QUICK = {"auction__passes": [1e-7, 0.01, 0.01, 0.01]} | {
+    f"experts__{name}__from_pass": start
+    for name, start in {"splines": 2, "pooled": 3, "surfaces": 4, "pairs": 3}.items()
+}
+"""Settings for a short auction that still has formulas and learned terms."""
+
+
 def fit(frame, preset="table", **settings):
     settings = {"data.target": "y"} | {k.replace("__", "."): v for k, v in settings.items()}
     return Auction(preset, settings=settings).fit(frame)

@@ -6,7 +6,7 @@ import types
 
 import numpy as np
 import pytest
-from parts.cutting import fit, generated, in_parts
+from parts.cutting import QUICK, fit, generated, in_parts
 
 from auction_core import AuctionError
 from auction_core._parts import crews
@@ -32,9 +32,9 @@ def spool(tmp_path):
 
 
 def test_the_result_is_the_same_when_a_worker_is_killed(client, tmp_path, monkeypatch):
-    frame = generated("binomial", rows=900)
+    frame = generated(rows=900).drop(columns=["town", "w", "firm", "d"])
     with in_parts(tmp_path, 3):
-        expected = fit(frame)
+        expected = fit(frame, **QUICK)
     answers, killed = Pool.answers, []
 
     def with_a_loss(pool, nodes):
@@ -45,10 +45,10 @@ def test_the_result_is_the_same_when_a_worker_is_killed(client, tmp_path, monkey
 
     monkeypatch.setattr(Pool, "answers", with_a_loss)
     with in_parts(tmp_path / "again", 3, client=client):
-        found = fit(frame)
+        found = fit(frame, **QUICK)
     assert killed
     assert found.terms == expected.terms != []
-    np.testing.assert_array_equal(found.predict_proba(frame), expected.predict_proba(frame))
+    np.testing.assert_array_equal(found.predict(frame), expected.predict(frame))
 
 
 def test_a_worker_that_dies_at_its_work_is_replaced(client, spool, tmp_path):
