@@ -93,6 +93,7 @@ def _started(workers: int, stack: ExitStack) -> Any:
     settings = {
         "temporary-directory": folder,
         "distributed.nanny.pre-spawn-environ": _WORKER_ENVIRONMENT,
+        "distributed.comm.timeouts.connect": _CONNECT_SECONDS,  # spent on a worker that just died
         "distributed.worker.profile.enabled": False,
         "distributed.admin.system-monitor.gil.enabled": False,
     }

@@ -37,13 +37,6 @@ def generated(family="gaussian", rows=1500, seed=0):
     return frame.assign(w=rng.uniform(0.5, 2, rows), firm=rng.integers(rows // 5, size=rows))
 
 
-QUICK = {"auction__passes": [1e-7, 0.01, 0.01, 0.01]} | {
-    f"experts__{name}__from_pass": start
-    for name, start in {"splines": 2, "pooled": 3, "surfaces": 4, "pairs": 3}.items()
-}
-"""Settings for a short auction that still has formulas and learned terms."""
-
-
 def fit(frame, preset="table", **settings):
     settings = {"data.target": "y"} | {k.replace("__", "."): v for k, v in settings.items()}
     return Auction(preset, settings=settings).fit(frame)
@@ -74,4 +67,6 @@ def in_parts(folder, count=3, *, every=1, pools=None, **options):
 
     with pytest.MonkeyPatch.context() as patch, ExitStack() as stack:
         patch.setattr(training, "Dataset", dataset)
+        if every > 1:  # The caller's response is still that of all the rows.
+            patch.setattr(training, "profiled", lambda record, *_: record)
         yield

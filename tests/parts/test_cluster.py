@@ -2,11 +2,12 @@
 
 import os
 import sys
+import time
 import types
 
 import numpy as np
 import pytest
-from parts.cutting import QUICK, fit, generated, in_parts
+from parts.cutting import fit, generated, in_parts
 
 from auction_core import AuctionError
 from auction_core._parts import crews
@@ -15,6 +16,17 @@ from auction_core._parts.pool import Pool
 from auction_core._parts.spool import Spool
 
 pytest.importorskip("distributed")
+
+SHORT = """
+task: table
+model: {joint: true}
+auction: {passes: [1e-6, 0.01]}
+features:
+  inputs: {use: columns}
+experts:
+  raw: {use: raw, options: {group: inputs}, bidder: {use: finite}}
+  curves: {use: curves, options: {group: inputs}, from_pass: 2, bidder: {use: finite}}
+"""
 
 
 @pytest.fixture(scope="module")
@@ -33,21 +45,26 @@ def spool(tmp_path):
 
 def test_the_result_is_the_same_when_a_worker_is_killed(client, tmp_path, monkeypatch):
     frame = generated(rows=900).drop(columns=["town", "w", "firm", "d"])
+    (preset := tmp_path / "short.yaml").write_text(SHORT)
     with in_parts(tmp_path, 3):
-        expected = fit(frame, **QUICK)
+        expected = fit(frame, preset)
     answers, killed = Pool.answers, []
 
     def with_a_loss(pool, nodes):
         if pool.traffic.trips == 60:
-            killed.append(min(client.run(os.getpid).values()))
-            os.kill(killed[0], 9)
+            address, process = min(client.run(os.getpid).items())
+            os.kill(process, 9)
+            killed.append(address)
+            while address in client.nthreads():
+                time.sleep(0.02)
         return answers(pool, nodes)
 
     monkeypatch.setattr(Pool, "answers", with_a_loss)
     with in_parts(tmp_path / "again", 3, client=client):
-        found = fit(frame, **QUICK)
+        found = fit(frame, preset)
     assert killed
-    assert found.terms == expected.terms != []
+    assert found.terms == expected.terms
+    assert "curve(c)" in found.terms
     np.testing.assert_array_equal(found.predict(frame), expected.predict(frame))
 
 
