@@ -5,16 +5,17 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from auction_core._api.errors import AuctionError, PluginError, plugin_fault
 from auction_core._api.feature import Column, Feature, Pick, Product, Shift, Stack, in_order
+from auction_core._api.lazy import sparse
 from auction_core._api.table import Table
 from auction_core._api.values import (
     Coded,
     as_block,
     dense,
     factorize,
+    is_sparse,
     read_only,
     rows_at,
     shifted,
@@ -100,7 +101,7 @@ class Evaluator:
         if _is_smooth(feature) or isinstance(feature.transform, Product | Stack):
             return False
         value = self.value(feature)
-        return bool(sparse.issparse(value.levels if isinstance(value, Coded) else value))
+        return is_sparse(value.levels if isinstance(value, Coded) else value)
 
     def clear(self) -> None:
         """Let go of every remembered value."""
@@ -172,7 +173,7 @@ def numeric(block: Any, feature: Feature, dtype: type) -> Any:
     if block.dtype.kind not in "biuf":
         raise PluginError(f"{feature.name} holds text or dates, not numbers")
     block = block.astype(dtype, copy=False)
-    if not np.isfinite(block.data if sparse.issparse(block) else block).all():
+    if not np.isfinite(block.data if is_sparse(block) else block).all():
         raise PluginError(
             f"{feature.name} ({feature.transform.kind}) has values that are NaN or infinite"
         )
@@ -201,7 +202,7 @@ def _share_codes(values: Sequence[Any]) -> bool:
 def _as_input(value: Any, keep_sparse: bool) -> Any:
     if isinstance(value, Coded):
         return value
-    return read_only(value if keep_sparse and sparse.issparse(value) else dense(value))
+    return read_only(value if keep_sparse and is_sparse(value) else dense(value))
 
 
 def applied(feature: Feature, inputs: Sequence[Any], count: int) -> Any:
@@ -210,7 +211,7 @@ def applied(feature: Feature, inputs: Sequence[Any], count: int) -> Any:
     inputs = [_as_input(value, transform.takes_sparse) for value in inputs]
     try:
         result = transform.apply(*inputs)
-        result = sparse.csr_array(result) if sparse.issparse(result) else dense(np.asarray(result))
+        result = sparse.csr_array(result) if is_sparse(result) else dense(np.asarray(result))
     except (AuctionError, MemoryError):
         raise
     except Exception as error:

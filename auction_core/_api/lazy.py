@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Callable, Mapping
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 
 def lazy_names(
@@ -29,3 +29,11 @@ class LazyModule:
     def __getattr__(self, name: str) -> Any:
         setattr(self, name, found := getattr(import_module(self._name), name))
         return found
+
+
+# Importing scipy takes longer than all the rest of a tagger's start, and a tagger needs none of it.
+if TYPE_CHECKING:
+    from scipy import sparse as sparse
+    from scipy import special as special
+else:
+    sparse, special = LazyModule("scipy.sparse"), LazyModule("scipy.special")

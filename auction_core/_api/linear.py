@@ -4,7 +4,6 @@ from collections.abc import Iterable, Sequence
 from typing import Any, Literal
 
 import numpy as np
-from scipy import sparse, special
 
 from auction_core._api.evaluator import picked_columns, sources
 from auction_core._api.feature import (
@@ -17,8 +16,9 @@ from auction_core._api.feature import (
     Transform,
     _Private,
 )
+from auction_core._api.lazy import special
 from auction_core._api.sql import Sql
-from auction_core._api.values import Coded, as_block
+from auction_core._api.values import Coded, as_block, is_sparse
 
 
 class Combine(_Private):
@@ -36,7 +36,7 @@ class Combine(_Private):
         total[:] = self.intercept
         narrow = []
         for block, weights in zip(blocks, self.weights, strict=True):
-            if isinstance(block, Coded) or sparse.issparse(block):
+            if isinstance(block, Coded) or is_sparse(block):
                 _add_compact(total, block, weights)
             elif weights is None:
                 total += as_block(block)

@@ -4,7 +4,13 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy import sparse
+
+from auction_core._api.lazy import sparse
+
+
+def is_sparse(value: Any) -> bool:
+    """Whether it is a sparse array. A dense one is told without importing scipy."""
+    return not isinstance(value, np.ndarray | Coded) and bool(sparse.issparse(value))
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,14 +38,14 @@ def take(value: Any, rows: np.ndarray | None) -> Any:
         return take(value.levels, value.codes if rows is None else value.codes[rows])
     if rows is None:
         return value
-    if sparse.issparse(value) or not value.flags.c_contiguous:
+    if is_sparse(value) or not value.flags.c_contiguous:
         return value[rows]
     return value.take(rows, axis=0)
 
 
 def dense(value: Any) -> np.ndarray:
     """A dense array, of shape (n,) if it has one column."""
-    value = value.toarray() if sparse.issparse(value) else value
+    value = value.toarray() if is_sparse(value) else value
     return value[:, 0] if value.ndim == 2 and value.shape[1] == 1 else value
 
 
@@ -50,7 +56,7 @@ def as_block(value: Any) -> Any:
 
 def read_only(value: Any) -> Any:
     """A view of a dense or sparse array that refuses to be written to."""
-    if sparse.issparse(value):
+    if is_sparse(value):
         value = value.tocsr()
         parts = tuple(read_only(part) for part in (value.data, value.indices, value.indptr))
         return sparse.csr_array(parts, shape=value.shape, copy=False)
@@ -76,7 +82,7 @@ def shifted(value: Any, source: np.ndarray) -> Coded:
 
 
 def _with_blank_row(levels: Any) -> Any:
-    if sparse.issparse(levels):
+    if is_sparse(levels):
         parts = levels.data, levels.indices, np.append(levels.indptr, levels.indptr[-1])
         return sparse.csr_array(parts, shape=(levels.shape[0] + 1, levels.shape[1]))
     blank = np.full((1, *levels.shape[1:]), "" if levels.dtype == object else 0, levels.dtype)
@@ -87,6 +93,6 @@ def size_of(value: Any) -> int:
     """Roughly the bytes that a value holds."""
     if isinstance(value, Coded):
         return size_of(value.levels) + value.codes.nbytes
-    if sparse.issparse(value):
+    if is_sparse(value):
         return int(value.data.nbytes + value.indices.nbytes + value.indptr.nbytes)
     return int(value.nbytes)

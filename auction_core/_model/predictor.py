@@ -27,14 +27,7 @@ class Predictor:
         """The intercept and what all the terms add, shape (n, K)."""
         if not table.rows:
             return np.empty((0, len(self._record.intercept)), self._record.intercept.dtype)
-        sums = as_block(Evaluator(table).once(self.recipe))
-        if not np.isfinite(sums).all():
-            bad = np.flatnonzero(~np.isfinite(sums).all(axis=1))
-            raise DataError(
-                f"a term of the model is not finite in {bad.size:,} rows, the first at row index "
-                f"{bad[0]}"
-            )
-        return sums
+        return finite(as_block(Evaluator(table).once(self.recipe)))
 
     def bounded(self, sums: np.ndarray) -> np.ndarray:
         return sums if self._record.clip is None else self._record.clip.apply(sums)
@@ -44,3 +37,11 @@ class Predictor:
         evaluator = Evaluator(table)
         blocks = [dense(evaluator.rows(term.feature)) for term in self._record.terms]
         return np.column_stack([np.empty((table.rows, 0)), *blocks])
+
+
+def finite(sums: np.ndarray) -> np.ndarray:
+    if not np.isfinite(sums).all():
+        bad = np.flatnonzero(~np.isfinite(sums).all(axis=1))
+        where = f"{bad.size:,} rows, the first at row index {bad[0]}"
+        raise DataError(f"a term of the model is not finite in {where}")
+    return sums

@@ -5,111 +5,148 @@ The transitions A have shape (K + 1, K + 1); the last row and column stand for t
 sentence, and minus infinity forbids a step.
 """
 
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
 
-from auction_core._api.jit import jit
+from auction_core._api.native import compiled
+from auction_core._api.tracing import Code, Doubles, Float, Ints, Singles, Value
 
-_jit = jit(fastmath={"reassoc", "contract", "nsz", "arcp"})
 _LOWEST = -60.0  # Emissions are floored here, so that some legal path always has weight.
 
 
-@_jit
-def viterbi(scores: np.ndarray, bounds: np.ndarray, transitions: np.ndarray) -> np.ndarray:
-    """The most probable state of each token."""
-    edge = scores.shape[1]
-    if not len(scores):
-        return np.empty(0, np.int32)
-    # Most steps between spans are forbidden, so each state lists those that may precede it.
-    targets, origins = np.nonzero(np.isfinite(transitions[:edge].T))
-    firsts, gains = np.searchsorted(targets, np.arange(edge + 2)), np.empty(len(origins))
-    for at in range(len(origins)):
-        gains[at] = transitions[origins[at], targets[at]]
-    path, best = np.empty(len(scores), np.int32), np.empty((np.diff(bounds).max(), edge))
-    for start, stop in zip(bounds[:-1], bounds[1:]):  # noqa: B905, RUF007 (numba)
-        for k in range(edge):
-            best[0, k] = transitions[edge, k] + scores[start, k]
-        for t in range(1, stop - start):
-            before = best[t - 1]
-            for k in range(edge):
-                top = -np.inf
-                for at in range(np.uint64(firsts[k]), np.uint64(firsts[k + 1])):
-                    value = before[np.uint64(origins[at])] + gains[at]
-                    top = value if value > top else top
-                best[t, k] = top + scores[start + t, k]
-        after = edge
-        for t in range(stop - start - 1, -1, -1):
-            top, choice = -np.inf, 0
-            for at in range(firsts[after], firsts[after + 1]):
-                if best[t, origins[at]] + gains[at] > top:
-                    top, choice = best[t, origins[at]] + gains[at], origins[at]
-            path[start + t] = after = choice
-    return path
+class Lattice:
+    """The steps between states. `bounds` must rise from 0 to the number of tokens."""
+
+    def __init__(self, transitions: np.ndarray) -> None:
+        self._transitions = np.ascontiguousarray(transitions, float)
+        self._odds = np.exp(self._transitions)
+        self._reverse = self._odds.T.copy()
+
+    def viterbi(self, scores: np.ndarray, bounds: np.ndarray) -> np.ndarray:
+        """The most probable state of each token."""
+        scores, path = self._checked(scores), np.empty(len(scores), np.int64)
+        compiled(_viterbi)(path, scores, bounds, self._transitions, np.empty(scores.shape))
+        return path
+
+    def marginals(self, scores: np.ndarray, bounds: np.ndarray) -> np.ndarray:
+        """P(y_t = k), shape (n, K)."""
+        forward, backward, _ = self._messages(scores, bounds)
+        return np.clip(forward * backward, 0, 1)
+
+    def run_probabilities(
+        self, scores: np.ndarray, bounds: np.ndarray, path: np.ndarray, runs: np.ndarray
+    ) -> np.ndarray:
+        """For each run (start, stop) within a sentence, P(y[start:stop] = path[start:stop])."""
+        chances = np.empty(len(runs))
+        if len(runs):
+            path, runs = np.ascontiguousarray(path, np.int64), np.ascontiguousarray(runs, np.int64)
+            compiled(_follow)(chances, runs, path, self._odds, *self._messages(scores, bounds))
+        return np.minimum(chances, 1)
+
+    def _messages(self, scores: np.ndarray, bounds: np.ndarray) -> np.ndarray:
+        """Forward and backward messages and emissions, scaled so that the first two's product is
+        the marginal."""
+        forward, backward, emitted = messages = np.empty((3, *scores.shape))
+        compiled(_below_the_best)(emitted, self._checked(scores), _LOWEST)
+        np.exp(emitted, out=emitted)
+        compiled(_sweep)(forward, backward, emitted, bounds, self._odds, self._reverse)
+        return messages
+
+    def _checked(self, scores: np.ndarray) -> np.ndarray:
+        if scores.shape[1] + 1 != len(self._odds):
+            raise ValueError(f"{scores.shape[1]} scores do not fit the transitions")
+        return np.ascontiguousarray(scores, np.float32)
 
 
-@_jit
+def _viterbi(
+    code: Code, path: Ints, scores: Singles, bounds: Ints, steps: Doubles, best: Doubles
+) -> None:
+    edge = scores.size(1)
+
+    def best_way_to(t: Value, k: Value) -> Value:
+        def way(j: Value | int) -> Value:
+            return steps[j, k] + best[t - 1, j]
+
+        return code.reduce(1, edge, way(0), lambda j, top: way(j).at_least(top))
+
+    def trace(t: Value, after: Value) -> Value:
+        def better(j: Value, top: Value, choice: Value) -> tuple[Value, Value]:
+            way = best[t, j] + steps[j, after]
+            return way.at_least(top), (way > top).choose(j, choice)
+
+        path[t] = choice = code.reduce(1, edge, (best[t, 0] + steps[0, after], 0), better)[1]
+        return choice
+
+    for start, stop in code.runs(bounds):
+        for k in code.range(0, edge):
+            best[start, k] = steps[edge, k] + scores[start, k]
+        for t in code.range(start + 1, stop):
+            for k in code.across(edge):
+                best[t, k] = best_way_to(t, k) + scores[t, k]
+        code.reduce(start, stop, edge, lambda t, after: trace(start + stop - 1 - t, after))
+
+
+def _below_the_best(code: Code, gaps: Doubles, scores: Singles, lowest: Float) -> None:
+    for t in code.range(0, scores.size()):
+        top = code.reduce(
+            1, scores.size(1), scores[t, 0], lambda k, top: scores[t, k].at_least(top)
+        )
+        for k in code.across(scores.size(1)):
+            gaps[t, k] = (scores[t, k] - top).at_least(lowest)
+
+
 def _sweep(
-    scores: np.ndarray, bounds: np.ndarray, odds: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray, float]:
-    """Forward and backward messages, scaled so that `forward * backward` is the marginal.
+    code: Code,
+    forward: Doubles,
+    backward: Doubles,
+    emitted: Doubles,
+    bounds: Ints,
+    odds: Doubles,
+    reverse: Doubles,
+) -> None:
+    edge = emitted.size(1)
 
-    Also returns `ahead`, with P(y_{t-1} = j, y_t = k) = forward[t-1, j] odds[j, k] ahead[t, k],
-    and the sum of the log partition functions.
-    """
-    edge = scores.shape[1]
-    forward, backward = np.zeros(scores.shape), np.zeros(scores.shape)
-    ahead, reverse, log_total = np.empty(scores.shape), odds.T.copy(), 0.0
-    for start, stop in zip(bounds[:-1], bounds[1:]):  # noqa: B905, RUF007 (numba)
-        for t in range(start, stop):
-            top, total = scores[t].max(), 0.0
-            if t == start:
-                forward[t] = odds[edge, :edge]
-            else:
-                for j in range(edge):
-                    for k in range(edge):
-                        forward[t, k] += forward[t - 1, j] * odds[j, k]
-            for k in range(edge):
-                ahead[t, k] = np.exp(max(scores[t, k] - top, _LOWEST))
-                forward[t, k] *= ahead[t, k]
-                total += forward[t, k]
-            for k in range(edge):
-                forward[t, k] /= total
-                ahead[t, k] /= total
-            log_total += top + np.log(total)
-        total = (forward[stop - 1] * odds[:edge, edge]).sum()
-        log_total += np.log(total)
-        backward[stop - 1] = odds[:edge, edge] / total
-        for t in range(stop - 1, start - 1, -1):
-            for k in range(edge):
-                ahead[t, k] *= backward[t, k]
-            if t > start:
-                for k in range(edge):
-                    for j in range(edge):
-                        backward[t - 1, j] += ahead[t, k] * reverse[k, j]
-    return forward, backward, ahead, log_total
+    def total(term: Callable[[Any], Value]) -> Value:
+        return code.reduce(1, edge, term(0), lambda j, so_far: so_far + term(j))
+
+    for start, stop in code.runs(bounds):
+        for k in code.range(0, edge):
+            forward[start, k] = odds[edge, k]
+        for t in code.range(start, stop):
+            with code.when(t > start):
+                for k in code.across(edge):
+                    forward[t, k] = total(lambda j: odds[j, k] * forward[t - 1, j])
+            scale = total(lambda j: forward[t, j] * emitted[t, j])
+            for k in code.across(edge):
+                emitted[t, k] /= scale
+                forward[t, k] *= emitted[t, k]
+        scale = total(lambda j: forward[stop - 1, j] * odds[j, edge])
+        for k in code.range(0, edge):
+            backward[stop - 1, k] = odds[k, edge] / scale
+        for back in code.range(1, stop - start):
+            t = stop - back
+            for k in code.across(edge):
+                backward[t - 1, k] = total(
+                    lambda j: reverse[j, k] * (emitted[t, j] * backward[t, j])
+                )
 
 
-def marginals(scores: np.ndarray, bounds: np.ndarray, transitions: np.ndarray) -> np.ndarray:
-    """P(y_t = k), shape (n, K)."""
-    forward, backward, _, _ = _sweep(scores, bounds, np.exp(transitions))
-    return np.clip(forward * backward, 0, 1)
+def _follow(
+    code: Code,
+    chances: Doubles,
+    runs: Ints,
+    path: Ints,
+    odds: Doubles,
+    forward: Doubles,
+    backward: Doubles,
+    emitted: Doubles,
+) -> None:
+    def step(t: Value, chance: Value) -> Value:
+        return chance * odds[path[t - 1], path[t]] * emitted[t, path[t]]
 
-
-def run_probabilities(
-    scores: np.ndarray,
-    bounds: np.ndarray,
-    transitions: np.ndarray,
-    path: np.ndarray,
-    runs: np.ndarray,
-) -> np.ndarray:
-    """For each run (start, stop) within a sentence, P(y[start:stop] = path[start:stop])."""
-    odds = np.exp(transitions)
-    forward, backward, ahead, _ = _sweep(scores, bounds, odds)
-    tokens = np.arange(len(path))
-    forward, backward, ahead = (part[tokens, path] for part in (forward, backward, ahead))
-    # log P(y_t | y_{t-1}) along the path; it is never used at the start of a sentence.
-    steps = np.log(np.maximum(odds[path[:-1], path[1:]] * ahead[1:] / backward[:-1], 1e-300))
-    steps[bounds[1:-1] - 1] = 0
-    totals = np.concatenate([[0], np.cumsum(steps)])
-    starts, stops = runs.T
-    first = forward[starts] * backward[starts]
-    return np.clip(first * np.exp(totals[stops - 1] - totals[starts]), 0, 1)
+    for run in code.range(0, runs.size()):
+        start, last = runs[run, 0], runs[run, 1] - 1
+        chance = code.reduce(start + 1, last + 1, forward[start, path[start]], step)
+        chances[run] = chance * backward[last, path[last]]

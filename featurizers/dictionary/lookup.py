@@ -38,9 +38,15 @@ class Locate(Transform):
         rows = {word: row for row, word in enumerate(unpack_words(self.words))}
         return rows, number_clues(unpack_words(self.clues))
 
+    @cached_property
+    def _tokenizer(self) -> Tokenizer:
+        return Tokenizer(lowercase=self.lowercase, fold_digits=self.fold_digits)
+
     def apply(self, tokens: np.ndarray) -> np.ndarray:
-        tokenizer = Tokenizer(lowercase=self.lowercase, fold_digits=self.fold_digits)
-        return locate(tokenizer.normalize(token or "" for token in tokens.tolist()), *self._numbers)
+        return self._on_words([token or "" for token in tokens.tolist()])
+
+    def _on_words(self, tokens: list[str]) -> np.ndarray:
+        return locate(self._tokenizer.normalize(tokens), *self._numbers)
 
     def output_width(self, inputs: Sequence[Feature]) -> int:
         return 1 + PARTS + CLUES

@@ -2,10 +2,9 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from functools import cached_property
+from collections.abc import Sequence
+from functools import cached_property, lru_cache
 from itertools import repeat
-from operator import itemgetter
 from typing import Annotated, Any
 
 import numpy as np
@@ -30,6 +29,11 @@ class _Classes(dict[int, str]):
 _CLASSES = _Classes()
 
 
+@lru_cache(maxsize=4096)
+def _shortened(shape: str) -> str:
+    return _REPEATS.sub(r"\1\1", shape)
+
+
 class Form(Transform):
     """A word in lower case, its first or last letters, or its shape.
 
@@ -41,20 +45,18 @@ class Form(Transform):
     form: FormName
 
     def apply(self, words: np.ndarray) -> np.ndarray:
-        items: Iterable[str] = words.tolist()
-        if not all(items):
-            items = [word or "" for word in items]
-        if self.form == "shape":
-            items = [word.translate(_CLASSES) for word in items]
-            short = {shape: _REPEATS.sub(r"\1\1", shape) for shape in set(items)}
-            items = map(short.__getitem__, items)
-        elif self.form == "lower":
-            items = map(str.lower, items)
-        elif self.form != "exact":
-            length = int(self.form[-1])
-            part = slice(length) if self.form.startswith("prefix") else slice(-length, None)
-            items = map(itemgetter(part), items)
-        return np.fromiter(items, object, len(words))
+        items = words.tolist()
+        items = items if all(items) else [word or "" for word in items]
+        return np.fromiter(self._on_words(items), object, len(words))
+
+    def _on_words(self, words: list[str]) -> list[str]:
+        if (form := self.form) == "shape":
+            return [_shortened(word.translate(_CLASSES)) for word in words]
+        if form in ("lower", "exact"):
+            return list(map(str.lower, words)) if form == "lower" else words
+        length = int(form[-1])
+        part = slice(length) if form.startswith("prefix") else slice(-length, None)
+        return [word[part] for word in words]
 
     def describe(self, inputs: Sequence[Feature]) -> str:
         return f"{self.form}({inputs[0].name})"

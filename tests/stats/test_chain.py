@@ -7,7 +7,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy import special
 
-from auction_core._stats import chain
+from auction_core._stats.chain import Lattice
 from auction_core._stats.chain_loss import loss_and_gradients
 
 STATES = 3
@@ -52,7 +52,7 @@ def slopes(function, at):
 
 def test_viterbi_finds_the_most_probable_path(model):
     scores, transitions = model
-    found = chain.viterbi(scores, BOUNDS, transitions)
+    found = Lattice(transitions).viterbi(scores, BOUNDS)
     for start, stop in pairwise(BOUNDS):
         paths, logs = every_path(scores[start:stop], transitions)
         assert found[start:stop].tolist() == paths[logs.argmax()].tolist()
@@ -73,7 +73,7 @@ def test_the_loss_and_its_gradients(model):
 
 def test_the_probability_of_every_run_of_a_path(model):
     scores, transitions = model
-    path = chain.viterbi(scores, BOUNDS, transitions)
+    path = Lattice(transitions).viterbi(scores, BOUNDS)
     runs, expected = [], []
     for start, stop in pairwise(BOUNDS):
         paths, logs = every_path(scores[start:stop], transitions)
@@ -81,13 +81,13 @@ def test_the_probability_of_every_run_of_a_path(model):
         for first, last in zip(*np.triu_indices(stop - start + 1, 1), strict=True):
             runs.append((start + first, start + last))
             expected.append(np.exp(logs[agrees[:, first:last].all(axis=1)]).sum())
-    found = chain.run_probabilities(scores, BOUNDS, transitions, path, np.array(runs))
+    found = Lattice(transitions).run_probabilities(scores, BOUNDS, path, np.array(runs))
     assert_allclose(found, expected, atol=1e-5)
 
 
 def test_a_long_sentence_that_insists_on_an_illegal_path_stays_finite(model):
     _, transitions = model
     scores, bounds = np.tile(np.float32([[500, 0, 0], [0, 0, 500]]), (2000, 1)), np.array([0, 4000])
-    path = chain.viterbi(scores, bounds, transitions)
+    path = Lattice(transitions).viterbi(scores, bounds)
     assert np.isfinite(transitions[path[:-1], path[1:]]).all()
     assert all(np.isfinite(x).all() for x in loss_and_gradients(scores, bounds, transitions, path))

@@ -79,7 +79,7 @@ def test_a_document_scores_the_same_alone_as_in_a_batch(tagger, documents):
 def test_long_input_is_cut_only_between_documents(tagger, monkeypatch):
     whole = tagger.model._decoder.scores(TEST)
     monkeypatch.setattr(tagging, "_CHUNK_TOKENS", 100)
-    assert len(tagging.chunks(TEST)) > 5
+    assert len(list(tagging.chunks(TEST))) > 5
     np.testing.assert_allclose(tagger.model._decoder.scores(TEST), whole, atol=1e-3)
 
 

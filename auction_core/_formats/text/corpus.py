@@ -129,6 +129,16 @@ class Corpus(Sequence[Sentence]):
         tags = "no tags" if self.tags is None else f"{self.scheme} tags"
         return f"<Corpus: {len(self):,} sentences, {len(self.tokens):,} tokens, {tags}>"
 
+    @property
+    def _edges(self) -> tuple[np.ndarray, np.ndarray]:
+        """The edges of the sentences and of the documents. With no marks, these are the same."""
+        # Not a cached_property, whose lock a fork could copy while another thread held it.
+        if "edges" not in (kept := vars(self)):
+            sentences, marks = _edges(self.sentence_starts, len(self.tokens)), self.document_starts
+            documents = sentences if marks is None else _edges(marks, len(self.tokens))
+            kept["edges"] = sentences, documents
+        return kept["edges"]
+
     def _extent(self, sentence: int) -> slice:
         bounds = [*self.sentence_starts[sentence : sentence + 2].tolist(), len(self.tokens)]
         return slice(bounds[0], bounds[1])
@@ -161,6 +171,17 @@ class Corpus(Sequence[Sentence]):
     def _dropped_in(self, extent: slice) -> Sequence[Span]:
         first, stop = (bisect_left(self.dropped, (edge,)) for edge in (extent.start, extent.stop))
         return self.dropped[first:stop]
+
+
+def _edges(starts: np.ndarray, count: int) -> np.ndarray:
+    """Compiled loops follow these unchecked, and a Corpus can be put together by hand."""
+    edges = np.empty(len(starts) + 1, np.int64)
+    edges[:-1], edges[-1] = starts, count
+    if edges[0] or np.count_nonzero(edges[1:] <= edges[:-1]):
+        raise DataError(
+            "the starts of sentences and of documents must rise from 0, within the text"
+        )
+    return edges
 
 
 def starts_of(lengths: Sequence[int]) -> np.ndarray:

@@ -10,7 +10,6 @@ from auction_core._api.evaluator import Evaluator
 from auction_core._formats.text.corpus import Corpus
 from auction_core._formats.text.schemes import Span
 from auction_core._formats.text.unlabelled import scorable
-from auction_core._model.predictor import Predictor
 from auction_core._model.profile import Calibration
 from auction_core._model.record import Record
 from auction_core._report.contents import Assessment, Confusions, Passage, Piece
@@ -25,7 +24,7 @@ _PASSAGE_TOKENS = 60
 
 def profiled(record: Record, corpus: Corpus, *, lowercase: bool) -> Record:
     """A new model's record, with its profile on a sample of the training text."""
-    sample, decoder = _sample(corpus), Decoder(record, Predictor(record))
+    sample, decoder = _sample(corpus), Decoder(record)
     sample = replace(sample, tokens=list(map(str.lower, sample.tokens))) if lowercase else sample
 
     def calibration() -> Calibration:

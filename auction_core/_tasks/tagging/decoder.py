@@ -1,53 +1,79 @@
 """From the scores of tokens to the likeliest tags, and their probabilities."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
+from functools import partial
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
+from auction_core._api.errors import DataError
 from auction_core._formats.text.corpus import Corpus
 from auction_core._formats.text.schemes import Span, to_tags
-from auction_core._model.predictor import Predictor
+from auction_core._model.predictor import finite
 from auction_core._model.record import Record
-from auction_core._stats import chain
+from auction_core._model.tokens.program import TokenProgram
+from auction_core._stats.chain import Lattice
 from auction_core._tasks.tagging import inputs
 from auction_core._tasks.tagging.tagset import Tagset
 
 UNSURE = "?"
 _CHUNK_TOKENS = 50_000
+_CACHED_TOKENS = 4_000  # Their scores stay in the processor's cache from one loop to the next.
+
+Answers = tuple[list[int], list[int], list[str], list[float]]
+"""The starts, stops, labels and probabilities of spans."""
 
 
 class Decoder:
-    def __init__(self, record: Record, predictor: Predictor) -> None:
+    """`like` is a decoder of the same terms and weights, whose compiled form is shared."""
+
+    def __init__(self, record: Record, like: "Decoder | None" = None) -> None:
         assert record.chain
         self.tagset = Tagset(record.chain.labels, record.chain.spans)
-        self._predictor = predictor
-        self._transitions = np.array(record.chain.transitions, float)
+        self._record = record
+        self._compiled: list[TokenProgram] = like._compiled if like else []
         options = record.config["model"]
-        self._biased = self._transitions.copy()
-        self._biased[:, 1:-1] += options["recall_bias"] * self.tagset.spans
+        biased = np.array(record.chain.transitions, float)
+        biased[:, 1:-1] += options["recall_bias"] * self.tagset.spans
+        self._lattice, self._biased = Lattice(record.chain.transitions), Lattice(biased)
         self._threshold, self.abstain = options.get("threshold", 0), options.get("abstain", 0)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy compiles the model again."""
+        return Decoder, (self._record,)
+
+    def _program(self) -> TokenProgram:
+        if not self._compiled:
+            self._compiled.append(TokenProgram(self._record, inputs.WORD))
+        return self._compiled[0]
 
     def scores(self, corpus: Corpus) -> np.ndarray:
         """The score of each state at each token."""
+        if not corpus.tokens:
+            return np.empty((0, len(self.tagset.names)), np.float32)
+        program, clip = self._program(), self._record.clip
+        size = _CHUNK_TOKENS if program.columns else min(_CHUNK_TOKENS, _CACHED_TOKENS)
+        table_of = partial(inputs.as_table, needed=program.columns)
         parts = [
-            self._predictor.scores(inputs.as_table(part, needed=self._predictor.columns))
-            for part in chunks(corpus)
+            program.sums(part.tokens, *part._edges, partial(table_of, part))
+            for part in chunks(corpus, size, program.columns)
         ]
-        return parts[0] if len(parts) == 1 else np.concatenate(parts)
+        scores = finite(parts[0] if len(parts) == 1 else np.concatenate(parts))
+        return scores if clip is None else clip.apply(scores)
 
     def path(self, corpus: Corpus, scores: np.ndarray) -> np.ndarray:
         """The best legal sequence of states."""
-        return chain.viterbi(scores, inputs.bounds_of(corpus), self._biased)
+        return self._biased.viterbi(scores, _bounds(corpus, scores))
 
     def marginals(self, corpus: Corpus, scores: np.ndarray) -> np.ndarray:
         """The probability of each state at each token."""
-        return chain.marginals(scores, inputs.bounds_of(corpus), self._transitions)
+        return self._lattice.marginals(scores, _bounds(corpus, scores))
 
     def probabilities(self, corpus: Corpus, scores: np.ndarray, path: np.ndarray) -> np.ndarray:
         """The probability of each span of a path, or of each token's label."""
-        bounds, runs = inputs.bounds_of(corpus), self.tagset.runs(path)
-        return chain.run_probabilities(scores, bounds, self._transitions, path, runs)
+        bounds, runs = _bounds(corpus, scores), self.tagset.runs(path)
+        return self._lattice.run_probabilities(scores, bounds, path, runs)
 
     def tags(self, corpus: Corpus) -> list[str]:
         """IOB2 tags, or plain labels."""
@@ -64,19 +90,27 @@ class Decoder:
 
     def spans(self, corpus: Corpus, scores: np.ndarray | None = None) -> list[tuple[Span, float]]:
         """The answers in order, with their probabilities, after the threshold and abstention."""
-        if not corpus.tokens:
-            return []
+        starts, stops, labels, chances = self.answers(corpus, scores)
+        return list(zip(map(Span, starts, stops, labels), chances, strict=True))
+
+    def answers(self, corpus: Corpus, scores: np.ndarray | None = None) -> Answers:
+        """`spans`, as columns."""
         scores = self.scores(corpus) if scores is None else scores
         path = self.path(corpus, scores)
-        chances = self.probabilities(corpus, scores, path).tolist()
+        starts, stops = (runs := self.tagset.runs(path)).T
+        chances = self._lattice.run_probabilities(scores, corpus._edges[0], path, runs).tolist()
+        spans = starts.tolist(), stops.tolist(), self.tagset.labels_of(path[starts])
+        if not (self._threshold or self.abstain) or not corpus.tokens:
+            return *spans, chances
         found = [
             (span if chance >= self.abstain else span._replace(label=UNSURE), chance)
-            for span, chance in zip(self.tagset.to_spans(path), chances, strict=True)
+            for span, chance in zip(map(Span, *spans), chances, strict=True)
             if chance >= self._threshold or not self.tagset.spans
         ]
         if self.abstain and self.tagset.spans:
             found = sorted([*found, *self._doubtful_gaps(corpus, scores, found)])
-        return found
+        columns: Any = zip(*((*span, chance) for span, chance in found), strict=True)
+        return tuple(map(list, columns)) or ([], [], [], [])  # type: ignore[return-value]
 
     def _doubtful_gaps(
         self, corpus: Corpus, scores: np.ndarray, found: list[tuple[Span, float]]
@@ -92,11 +126,29 @@ class Decoder:
                 yield Span(start, end, UNSURE), float(outside[start:end].min())
 
 
-def chunks(corpus: Corpus) -> list[Corpus]:
-    """Whole documents, about `_CHUNK_TOKENS` at a time, which bounds the memory of prediction."""
-    if len(corpus.tokens) <= 2 * _CHUNK_TOKENS:
-        return [corpus]
-    units = corpus.sentence_starts if corpus.document_starts is None else corpus.document_starts
-    firsts = units[np.unique(units // _CHUNK_TOKENS, return_index=True)[1]]
-    cuts = np.searchsorted(corpus.sentence_starts, firsts).tolist()
-    return [corpus[first:stop] for first, stop in pairwise([*cuts, len(corpus)])]
+def _bounds(corpus: Corpus, scores: np.ndarray) -> np.ndarray:
+    if len(scores) != len(corpus.tokens):
+        raise DataError(f"there are {len(scores)} scores for {len(corpus.tokens)} tokens")
+    return corpus._edges[0]
+
+
+def chunks(
+    corpus: Corpus, size: int | None = None, needed: Container[str] | None = None
+) -> Iterator[Corpus]:
+    """Whole documents with no tags, about `size` tokens at a time, which bounds the memory of
+    prediction. Only the `needed` columns are kept, if these are given."""
+    if len(corpus.tokens) <= 2 * (size := size or _CHUNK_TOKENS):
+        yield corpus
+        return
+    sentences, documents = corpus._edges
+    units = np.intersect1d(sentences, documents, assume_unique=True)[:-1]
+    firsts = units[np.diff(units // size, prepend=-1) > 0].tolist()
+    names = [name for name in corpus.columns if needed is None or name in needed]
+    for start, stop in pairwise([*firsts, len(corpus.tokens)]):
+        own = [edges[slice(*edges.searchsorted([start, stop]))] - start for edges in corpus._edges]
+        yield Corpus(
+            tokens=corpus.tokens[start:stop],
+            sentence_starts=own[0],
+            document_starts=None if corpus.document_starts is None else own[1],
+            columns={name: corpus.columns[name][start:stop] for name in names},
+        )

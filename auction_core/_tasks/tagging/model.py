@@ -124,7 +124,7 @@ class TaggingModel(Model):
         config = self._record.config
         options = config["model"] | given.model_dump(exclude_unset=True)
         twin = type(self)(replace(self._record, config=config | {"model": options}))
-        twin._predictor = self._predictor
+        twin._decoder = Decoder(twin._record, self._decoder)
         return twin
 
     def _read_options(self, settings: Mapping[str, Any] | None = None) -> Any:
@@ -139,7 +139,7 @@ class TaggingModel(Model):
 
     @cached_property
     def _decoder(self) -> Decoder:
-        return Decoder(self._record, self._predictor)
+        return Decoder(self._record)
 
 
 def _by_sentence(values: list[Any], corpus: Corpus) -> list[list[Any]]:

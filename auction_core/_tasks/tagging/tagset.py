@@ -88,17 +88,26 @@ class Tagset:
         """The (start, stop) of each span of a legal path, or of each token, shape (m, 2)."""
         if not self.spans:
             return np.arange(len(path))[:, None] + [0, 1]
-        part = np.where(path > 0, (path - 1) % 4, _INSIDE)
-        starts = np.flatnonzero((part == _BEGIN) | (part == _SINGLE))
-        return np.column_stack([starts, np.flatnonzero(part >= _END) + 1])
+        opens, closes = self._edges
+        return np.array([opens[path].nonzero()[0], closes[path].nonzero()[0] + 1]).T
+
+    @cached_property
+    def _edges(self) -> tuple[np.ndarray, np.ndarray]:
+        """Which states begin a span, and which end one."""
+        parts = np.array([name[0] for name in self.names])
+        return (parts == "B") | (parts == "S"), (parts == "E") | (parts == "S")
+
+    def labels_of(self, states: np.ndarray) -> list[str]:
+        """The label of each state that is not outside."""
+        return self._labels[states].tolist()
+
+    @cached_property
+    def _labels(self) -> np.ndarray:
+        return np.array([name[2:] for name in self.names] if self.spans else self.labels, object)
 
     def to_spans(self, path: np.ndarray) -> list[Span]:
-        runs = self.runs(path)
-        labels = (path[runs[:, 0]] - 1) // 4 if self.spans else path
-        return [
-            Span(start, stop, self.labels[label])
-            for (start, stop), label in zip(runs.tolist(), labels.tolist(), strict=True)
-        ]
+        starts, stops = self.runs(path).T
+        return list(map(Span, starts.tolist(), stops.tolist(), self.labels_of(path[starts])))
 
     def to_tags(self, path: np.ndarray) -> list[str]:
         """IOB2 tags, or the plain labels."""

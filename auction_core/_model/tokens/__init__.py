@@ -1,0 +1,10 @@
+"""A tagger's recipes, compiled into a table with a row for each word and a few loops over tokens.
+
+    sums.py      pushes the weights inwards, and sorts the terms by what they depend on
+    words.py     works out the row of a word
+    memory.py    keeps the rows of the words that have been met
+    program.py   runs the loops of `loops.py` over a text
+
+The compiler knows the built-in Transforms by their kinds, whose arithmetic never changes. Any other
+Transform has its own `apply` called: once for each word if it depends on no more than that.
+"""

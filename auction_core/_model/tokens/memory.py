@@ -1,0 +1,83 @@
+"""The rows of the words that a tagger has met, so that each is worked out once."""
+
+from collections.abc import Hashable, Sequence
+from itertools import count, filterfalse, islice, pairwise, repeat
+from typing import Any
+
+import numpy as np
+
+from auction_core._api.values import dense
+from auction_core._model.tokens.words import WordProgram
+
+_BYTES = 24 << 20
+_MOST_WORDS = 50_000
+_AT_ONCE = 192  # Their intermediate values stay in the processor's cache.
+
+
+class Rows:
+    """Rows are only added, and one is listed in `index` only once it is complete. So threads share
+    them with no lock, which a fork could have copied while it was held."""
+
+    def __init__(self, size: int, width: int, numbers: int) -> None:
+        self.index: dict[Hashable, int] = {}
+        self.scores = np.empty((size, width), np.float32)
+        self.numbers = np.empty((size, numbers), np.int64)
+        self.firsts: list[dict[Any, int]] = [{} for _ in range(numbers)]
+        self._free = count()
+
+    def claim(self, size: int) -> int | None:
+        """The first of `size` rows that no other thread will get, or None if there are too few."""
+        first, *_ = islice(self._free, size)  # One call into C, which no thread interrupts.
+        return first if first + size <= len(self.scores) else None
+
+
+class Memory:
+    """When it is full it starts afresh. A word's row is the same whenever it is worked out.
+
+    A column of `numbers` holds a Feature's values, or if `named`, a row that has the same value.
+    """
+
+    def __init__(self, program: WordProgram, named: Sequence[bool]) -> None:
+        self._program, self._named = program, named
+        self._size = min(_BYTES // (4 * program.width or 1), _MOST_WORDS)
+        self._rows = Rows(0, program.width, len(named))
+
+    def find(self, tokens: list[str], bounds: np.ndarray) -> tuple[Rows, np.ndarray]:
+        """Rows that cover the tokens, and the row of each."""
+        keys = _keys(tokens, bounds) if self._program.flagged else tokens
+        rows = self._rows
+        found = list(map(rows.index.get, keys, repeat(-1)))
+        if -1 in found:
+            new = list(filterfalse(rows.index.__contains__, dict.fromkeys(keys)))
+            if new and (first := rows.claim(len(new))) is None:
+                new = list(dict.fromkeys(keys))
+                rows = Rows(max(self._size, len(new)), self._program.width, len(self._named))
+                first = rows.claim(len(new))
+            for at in range(0, len(new), _AT_ONCE):
+                self._learn(rows, new[at : at + _AT_ONCE], (first or 0) + at)
+            if len(rows.scores) <= self._size:
+                self._rows = rows
+            found = list(map(rows.index.__getitem__, keys))
+        return rows, np.fromiter(found, np.int64, len(found))
+
+    def _learn(self, rows: Rows, keys: list[Any], first: int) -> None:
+        own, places = slice(first, first + len(keys)), range(first, first + len(keys))
+        flags = [type(key) is tuple for key in keys]
+        words = [key[0] if flag else key for key, flag in zip(keys, flags, strict=True)]
+        numbered = self._program.run(words, np.array(flags, np.float32), rows.scores[own])
+        for column, values in enumerate(numbered):
+            if self._named[column]:
+                items = values if isinstance(values, list) else dense(values).tolist()
+                values = list(map(rows.firsts[column].setdefault, items, places))
+            rows.numbers[own, column] = values
+        rows.index.update(zip(keys, places, strict=True))
+
+
+def _keys(tokens: list[str], bounds: np.ndarray) -> list[Any]:
+    """The tokens, with each of a sentence that is all in one case put in a tuple."""
+    keys: list[Any] = tokens.copy()
+    for start, stop in pairwise(bounds.tolist()):
+        letters = "".join(sentence := tokens[start:stop])
+        if letters == letters.lower() or letters == letters.upper():
+            keys[start:stop] = zip(sentence)
+    return keys

@@ -1,0 +1,177 @@
+"""Pushes weights through the linear steps of recipes, and sorts what they come to rest on."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from auction_core._api.feature import Column, Feature
+from auction_core._api.table import DOCUMENT, SEQUENCE
+
+_SUMS = ("combine.v1", "penalised.v1", "held_out.v1")
+
+
+class Move(NamedTuple):
+    """A shift, a smooth or a mean of other mentions, with the Feature that groups its rows."""
+
+    transform: Any
+    within: Feature
+
+
+class Share(NamedTuple):
+    """Weights of shape (width, k), for the k scores from `column` on."""
+
+    column: int
+    weights: np.ndarray
+
+
+@dataclass
+class Sum:
+    """Scores for each token. The block None is the constant 1."""
+
+    of_word: dict[Feature | None, list[Share]] = field(default_factory=lambda: defaultdict(list))
+    joints: dict[Feature, list[Share]] = field(default_factory=lambda: defaultdict(list))
+    moved: dict[Move, "Sum"] = field(default_factory=lambda: defaultdict(Sum))
+
+
+class Rest(NamedTuple):
+    """A term that no table can hold, under some moves, the outermost first."""
+
+    moves: tuple[Move, ...]
+    feature: Feature
+    weights: np.ndarray
+
+
+class Sorter:
+    """Gathers several linear recipes side by side in one Sum, so that one pass gives them all."""
+
+    def __init__(self, word: str) -> None:
+        self.word = Column(name=word).of()
+        self.root, self.width = Sum(), 0
+        self.is_of_word = cache(self._is_of_word)
+
+    def add(
+        self, terms: list[tuple[Feature, np.ndarray]], intercept: np.ndarray
+    ) -> tuple[slice, list[Rest]]:
+        """The columns that the terms are given, and what has still to be added to them."""
+        rest: list[Rest] = []
+        self._rest_on(None, intercept[None], (), rest)
+        for feature, weights in terms:
+            self._push(feature, weights, (), rest)
+        self.width += len(intercept)
+        return slice(self.width - len(intercept), self.width), rest
+
+    def is_flag(self, feature: Feature) -> bool:
+        """Whether it tells if the sentence is in one case. A word has a row for either answer."""
+        if feature.transform.kind != "uncased.v1":
+            return False
+        letters, within = feature.inputs
+        of_word = letters.transform.kind == "letters.v1" and letters.inputs == (self.word,)
+        return of_word and run_of(within) == SEQUENCE
+
+    def _is_of_word(self, feature: Feature) -> bool:
+        if feature == self.word or self.is_flag(feature):
+            return True
+        rowwise = feature.transform.rowwise and bool(feature.inputs)
+        return rowwise and all(map(self.is_of_word, feature.inputs))
+
+    def _push(
+        self, feature: Feature, weights: np.ndarray, moves: tuple[Move, ...], rest: list[Rest]
+    ) -> None:
+        transform: Any = feature.transform
+        kind, inputs = transform.kind, feature.inputs
+        if len(weights) != feature.width:
+            raise ValueError(f"the weights of {feature.name} have shape {weights.shape}")
+        if kind == "stack.v1":
+            edges = np.cumsum([part.width for part in inputs])[:-1]
+            for part, share in zip(inputs, np.split(weights, edges), strict=True):
+                self._push(part, share, moves, rest)
+        elif kind == "pick.v1":
+            whole = np.zeros((inputs[0].width, weights.shape[1]), weights.dtype)
+            np.add.at(whole, list(transform.columns), weights)
+            self._push(inputs[0], whole, moves, rest)
+        elif kind == "held_out.v1":
+            signed = np.vstack([-weights, weights]) if transform.contrast else weights
+            self._push(inputs[0], signed, moves, rest)
+        elif kind in _SUMS:
+            self._rest_on(None, transform.intercept[None] @ weights, moves, rest)
+            same = np.array_equal(weights, np.eye(len(weights)))
+            for part, own in zip(inputs, transform.weights, strict=True):
+                inner = weights if own is None else own if same else own @ weights
+                self._push(part, inner, moves, rest)
+        elif self._is_move(feature) and self._gains(inputs[0]):
+            self._push(inputs[0], weights, (*moves, Move(transform, inputs[1])), rest)
+        else:
+            self._rest_on(feature, weights, moves, rest)
+
+    def _rest_on(
+        self, block: Feature | None, weights: np.ndarray, moves: tuple[Move, ...], rest: list[Rest]
+    ) -> None:
+        if block is not None and not (self.is_of_word(block) or self._is_joint(block)):
+            rest.append(Rest(moves, block, weights))
+        elif weights.any():
+            node = self.root
+            for move in moves:
+                node = node.moved[move]
+            share = Share(self.width, weights)
+            if block is None or self.is_of_word(block):
+                node.of_word[block].append(share)
+            else:
+                node.joints[block].append(share)
+
+    def _gains(self, feature: Feature) -> bool:
+        """Whether any of it can be compiled. If not, the recipes move it at no more cost."""
+        if self.is_of_word(feature) or self._is_joint(feature) or is_of_sums(feature):
+            return True
+        passes = feature.transform.kind in ("stack.v1", "pick.v1") or self._is_move(feature)
+        return passes and self._gains(feature.inputs[0])
+
+    def _is_move(self, feature: Feature) -> bool:
+        kind, within = feature.transform.kind, feature.inputs[1:]
+        if kind == "other_mentions.v1" and within[0].transform.kind == "mention_ids.v1":
+            words, runs = within[0].inputs
+            return self.is_of_word(words) and words.width == 1 and bool(run_of(runs))
+        return kind in ("shift.v1", "smooth.v1") and bool(run_of(within[0]))
+
+    def _is_joint(self, feature: Feature) -> bool:
+        if feature.transform.kind != "joint.v1":
+            return False
+        digits = [unshifted(digit)[1] for digit in feature.inputs]
+        return all(item.transform.kind == "which.v1" and self.is_of_word(item) for item in digits)
+
+
+def run_of(feature: Feature) -> str | None:
+    """SEQUENCE or DOCUMENT, if the Feature is that column."""
+    column = feature.transform
+    return (
+        column.name if isinstance(column, Column) and column.name in (SEQUENCE, DOCUMENT) else None
+    )
+
+
+def unshifted(feature: Feature) -> tuple[int, Feature]:
+    """The offset of a shift within the sentence and its input, or else 0 and the Feature."""
+    transform: Any = feature.transform
+    if transform.kind == "shift.v1" and run_of(feature.inputs[1]) == SEQUENCE:
+        return transform.offset, feature.inputs[0]
+    return 0, feature
+
+
+def is_sum(feature: Feature) -> bool:
+    return feature.transform.kind in _SUMS
+
+
+def is_of_sums(feature: Feature) -> bool:
+    """Whether each row is a function of fitted scores alone, as a fit's probabilities are."""
+    rowwise = feature.transform.rowwise and bool(feature.inputs)
+    return is_sum(feature) or (rowwise and all(map(is_of_sums, feature.inputs)))
+
+
+def side_by_side(slots: list[list[Share]], rows: int, width: int) -> np.ndarray:
+    """The weights of one block in several slots, each of which has `width` columns."""
+    table = np.zeros((rows, len(slots), width), np.float32)
+    for at, shares in enumerate(slots):
+        for column, weights in shares:
+            table[:, at, column : column + weights.shape[1]] += weights
+    return table.reshape(rows, -1)
