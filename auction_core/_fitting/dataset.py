@@ -53,7 +53,8 @@ class Dataset:
 
     def fingerprint(self) -> str:
         """A digest of the data, so that a checkpoint is never resumed on other data."""
-        digest, response = hashlib.sha256(), self.response
+        digest = hashlib.sha256(self.whole.digest.encode() if self.whole else b"")
+        response = self.response
         columns = [self.table[name] for name in self.table.all_names]
         columns += [response.offset, response.events, response.strata, response.crossed]
         for values in (response.values, response.weights, response.clusters, *columns):

@@ -25,6 +25,8 @@ class Whole:
     """Of Spreads. Its clusters, if it has any, are the column UNIT."""
     sample_rows: np.ndarray
     """The INDEX of each row of the sample, rising."""
+    digest: str = ""
+    """Stands for the rows that the sample lacks, in a checkpoint."""
 
     @cached_property
     def units(self) -> Any:

@@ -15,7 +15,7 @@ TASKS = {
     "table": ("table", "TableModel"),
     "tagging": ("tagging", "TaggingModel"),
 }
-IN_PARTS: tuple[str, ...] = ()
+IN_PARTS = ("table",)
 """The tasks whose `train` heeds `selector.site`."""
 
 

@@ -110,8 +110,10 @@ def read_parts(source: DataFile, cells: int) -> Iterator[Grid]:
     """The table in parts of about this many cells."""
     folder = source.path.is_dir()
     whole = Stored(source.name, parts_of(source.path) if folder else [source.path], folder)
-    if not whole.parts:
-        return
+    return slices(whole, cells) if whole.parts else iter(())
+
+
+def slices(whole: Stored, cells: int) -> Iterator[Grid]:
     with whole.reading():
         size = _declared(whole)
         _check_size(whole.name, size, held=False)
@@ -120,6 +122,7 @@ def read_parts(source: DataFile, cells: int) -> Iterator[Grid]:
         stored = replace(whole, rows=range(start, start + step))
         grid = _grid(stored)
         grid.origin, grid.own = stored, partial(_own_cells, stored, grid.titles)
+        grid.lines = range(start + 1, start + 1 + len(grid.lines))
         yield grid
 
 
@@ -179,7 +182,7 @@ def _text_bytes(column: Any) -> int:
 
 
 def _check_size(name: str, size: Counter[str], *, held: bool = True) -> None:
-    if size["values"] > limits.PARQUET_CELLS:
+    if held and size["values"] > limits.PARQUET_CELLS:
         limit = f"{limits.PARQUET_CELLS:,}"
         raise DataError(f"{name} has {size['values']:,} cells, over the limit of {limit}")
     needed = 2 * size["bytes"] + _BYTES_PER_VALUE * size["values"]

@@ -95,15 +95,20 @@ def read_grid(source: DataFile) -> Grid:
     if reader:
         with source.blaming(reader):
             grid = _as_grid(reader.table(source), reader, source)
-    elif package := _NOT_READ.get(format_suffix(source.path)):
-        raise DataError(f"{source.name}: {package} is not read; save the table as CSV or Parquet")
-    elif format_suffix(source.path) in (".xls", ".xlsb", ".ods", ".numbers"):
-        cause = "this kind of spreadsheet is not read; save it as xlsx or CSV"
-        raise DataError(f"{source.name}: {cause}")
     else:
+        refuse_unread(source)
         grid = next(read_delimited(source, None))
     grid.detected |= source.detected
     return grid
+
+
+def refuse_unread(source: DataFile) -> None:
+    """Name a well-known format that has no reader, which would otherwise be taken for CSV."""
+    if package := _NOT_READ.get(format_suffix(source.path)):
+        raise DataError(f"{source.name}: {package} is not read; save the table as CSV or Parquet")
+    if format_suffix(source.path) in (".xls", ".xlsb", ".ods", ".numbers"):
+        cause = "this kind of spreadsheet is not read; save it as xlsx or CSV"
+        raise DataError(f"{source.name}: {cause}")
 
 
 def _as_grid(table: Any, reader: Reader, source: DataFile) -> Grid:
@@ -126,19 +131,26 @@ def convert(grid: Grid, options: GridOptions, kinds: Mapping[str, str] | None = 
             find_column(grid.cells, name, source=grid.problems.name)
     known = kinds or {}
     spelling = {name: wanted for wanted, name in _matches(grid.cells, known).items()}
-    forced = _declared(grid, options) | {name: known[wanted] for name, wanted in spelling.items()}
+    forced = declared_kinds(grid, options) | {
+        name: known[wanted] for name, wanted in spelling.items()
+    }
     converter, columns = Converter(grid, options), Columns()
     for name in grid.cells:
         wanted = spelling.get(name, name)
         columns[wanted] = values = converter.convert(name, forced.get(name))
         found = converter.found.get(name, {})
-        if name not in forced and kind_of(values) == "number" and may_be_serials(values):
-            settle = f"--set 'data.kinds={{{name}: date}}' or 'data.kinds={{{name}: number}}'"
-            converter.warn(name, f"is read as numbers, but may be a spreadsheet's dates; {settle}")
+        if name not in forced and kind_of(values) == "number":
+            warn_of_serials(converter, name, values)
         columns.readings[wanted] = _reading(kind=kind_of(values), **found)
     grid.problems.raise_any()
     columns.grid = grid
     return columns
+
+
+def warn_of_serials(converter: Converter, name: str, numbers: np.ndarray) -> None:
+    if may_be_serials(numbers):
+        settle = f"--set 'data.kinds={{{name}: date}}' or 'data.kinds={{{name}: number}}'"
+        converter.warn(name, f"is read as numbers, but may be a spreadsheet's dates; {settle}")
 
 
 def convert_as_learnt(
@@ -150,7 +162,9 @@ def convert_as_learnt(
     if "text" in learnt and "text" not in spelling.values() and "data" in grid.cells:
         spelling.setdefault("data", "text")  # Some versions of doccano call it so.
     readings = {name: learnt[wanted] for name, wanted in spelling.items()}
-    kinds = _declared(grid, options) | {name: reading.kind for name, reading in readings.items()}
+    kinds = declared_kinds(grid, options) | {
+        name: reading.kind for name, reading in readings.items()
+    }
     converter, columns = Converter(grid, options, readings), Columns()
 
     def late(name: str) -> np.ndarray:
@@ -171,7 +185,7 @@ def convert_as_learnt(
     return columns
 
 
-def _declared(grid: Grid, options: GridOptions) -> dict[str, str]:
+def declared_kinds(grid: Grid, options: GridOptions) -> dict[str, str]:
     """The kinds that the source or the user states."""
     texts = ["text"] if grid.format in ("folder", "text", "fasttext") else []
     stated = {name: options.kinds[n] for n, name in _matches(grid.cells, options.kinds).items()}

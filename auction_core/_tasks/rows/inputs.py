@@ -3,10 +3,10 @@
 import os
 import re
 import warnings
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import compress, filterfalse
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -78,10 +78,13 @@ def identifiers(columns: Columns, name: str) -> np.ndarray:
     values, cells = columns[name], columns.grid.cells.get(name)
     if kind_of(values) != "number" or cells is None or cells.dtype.kind == "f":
         return values
-    texts = [_WHOLE.sub(r"\1", as_text(cell).strip()) for cell in cells.tolist()]
-    known = ~is_missing(values)
+    texts, known = spelt_ids(cells), ~is_missing(values)
     same = len(set(compress(texts, known))) == len(np.unique(values[known]))
     return values if same else np.where(known, np.array(texts, object), np.array(None))
+
+
+def spelt_ids(cells: np.ndarray) -> list[str]:
+    return [_WHOLE.sub(r"\1", as_text(cell).strip()) for cell in cells.tolist()]
 
 
 def read_training(
@@ -95,10 +98,17 @@ def read_training(
     return training_of(columns, target, options, family)
 
 
-def training_of(
-    columns: Columns, target: str, options: TableData, family: Family | None
-) -> Training:
-    source = columns.grid.problems.name
+class Named(NamedTuple):
+    """The columns that the config names, as the data spells them."""
+
+    target: str
+    weight: str | None
+    ways: list[str]
+    excluded: list[str]
+    roles: dict[str, str]
+
+
+def named_in(columns: Collection[str], target: str, options: TableData, source: str) -> Named:
     target = find_column(columns, target, source=source)
     weight = options.weight and find_column(columns, options.weight, source=source)
     ways = [find_column(columns, name, source=source) for name in options.clusters()]
@@ -116,6 +126,14 @@ def training_of(
             )
     if both := set(forced) & set(excluded):
         raise ConfigError(f"{quote(min(both))} is in both data.force and data.exclude")
+    return Named(target, weight, ways, excluded, roles)
+
+
+def training_of(
+    columns: Columns, target: str, options: TableData, family: Family | None
+) -> Training:
+    source = columns.grid.problems.name
+    target, weight, ways, excluded, roles = named_in(columns, target, options, source)
     if strata := roles.get("strata"):
         columns[strata] = identifiers(columns, strata)
     labels.take_single_labels(columns, target)
@@ -145,26 +163,40 @@ def training_of(
 
 def labelled_rows(columns: Columns, target: str) -> np.ndarray:
     """The rows that have a response. The others are counted in a warning."""
-    missing, source = is_missing(columns[target]), columns.grid.problems.name
-    if (refused := labels.turned_down(columns, target)).any():
-        message = f"{source}: left out {refused.sum():,} of {len(refused):,} rows"
-        warnings.warn(f"{message} whose answer is reject or ignore", AuctionWarning, stacklevel=2)
-    if (missing | refused).all():
-        raise DataError(f"{source} has no rows with a value of {quote(target)}")
-    if count := int((missing & ~refused).sum()):
-        message = f"{source}: dropped {count:,} of {len(missing):,} rows with no {quote(target)}"
-        warnings.warn(message, AuctionWarning, stacklevel=2)
+    refused = labels.turned_down(columns, target)
+    missing = is_missing(columns[target]) & ~refused
+    counts = len(missing), int(refused.sum()), int(missing.sum())
+    report_unlabelled(columns.grid.problems.name, target, *counts)
     return np.flatnonzero(~missing & ~refused)
 
 
+def report_unlabelled(source: str, target: str, rows: int, refused: int, missing: int) -> None:
+    if refused:
+        message = f"{source}: left out {refused:,} of {rows:,} rows"
+        warnings.warn(f"{message} whose answer is reject or ignore", AuctionWarning, stacklevel=3)
+    if missing + refused == rows:
+        raise DataError(f"{source} has no rows with a value of {quote(target)}")
+    if missing:
+        message = f"{source}: dropped {missing:,} of {rows:,} rows with no {quote(target)}"
+        warnings.warn(message, AuctionWarning, stacklevel=3)
+
+
 def weights_of(columns: Columns, name: str, rows: np.ndarray) -> np.ndarray:
+    if not (weights := checked_weights(columns, name, rows)).any():
+        raise no_weight(name)
+    return weights
+
+
+def checked_weights(columns: Columns, name: str, rows: np.ndarray) -> np.ndarray:
     weights = columns[name][rows]
     if kind_of(weights) != "number":
         raise DataError(f"the weights in {quote(name)} are not numbers")
     _refuse_rows(columns, rows[~(weights >= 0)], name, "is missing or negative")
-    if not weights.any():
-        raise DataError(f"the weights in {quote(name)} are all zero")
     return weights
+
+
+def no_weight(name: str) -> DataError:
+    return DataError(f"the weights in {quote(name)} are all zero")
 
 
 def _refuse_rows(columns: Columns, rows: np.ndarray, name: str, cause: str) -> None:

@@ -19,6 +19,7 @@ from auction_core._formats.problems import quote
 from auction_core._formats.tables.kinds import kind_of
 from auction_core._formats.tables.reading import find_column
 from auction_core._model.record import Record
+from auction_core._parts.whole import Whole
 from auction_core._tasks.rows import inputs
 from auction_core._tasks.rows.assessment import profiled
 from auction_core._tasks.rows.inputs import Training
@@ -27,11 +28,18 @@ from auction_core._tasks.rows.schema import ranges_of, schema_of
 from auction_core._tasks.table import wide
 from auction_core._tasks.table.census import with_census
 from auction_core._tasks.table.config import TableConfig
+from auction_core._tasks.table.parts import coverage
+from auction_core._tasks.table.parts.intake import read_in_parts
+from auction_core._tasks.table.parts.schema import of_all_rows
 from auction_core._tasks.table.stability import with_stability
 
 
 def train(data: Any, selector: Selector[TableConfig]) -> Record:
     config = selector.plan.config
+    if site := selector.site:
+        coverage.check_fit(selector, site)
+        sample, whole = read_in_parts(data, selector, site)
+        return _train(sample, selector, whole)
     if not isinstance(data, Training):
         columns = inputs.load(data, config.data)
         last, family = list(columns)[-1], selector.plan.family
@@ -41,7 +49,7 @@ def train(data: Any, selector: Selector[TableConfig]) -> Record:
     return with_stability(_train, data, selector)
 
 
-def _train(data: Training, selector: Selector[TableConfig]) -> Record:
+def _train(data: Training, selector: Selector[TableConfig], whole: Whole | None = None) -> Record:
     config = selector.plan.config
     options, signs = config.model, _signs(data, config.model.monotone)
     if options.sort_columns:
@@ -49,7 +57,9 @@ def _train(data: Training, selector: Selector[TableConfig]) -> Record:
     training = wide.packed(data, [*config.data.force, *signs])
     table = Table(training.columns, hidden=training.hidden, monotone=signs)
     response = training.response
-    proceeds = selector.select(Dataset(table, training.family, response))
+    dataset = Dataset(table, training.family, response)
+    dataset = replace(dataset, whole=whole) if whole else dataset
+    proceeds = selector.select(dataset)
     final: FinalFit = Shrinkage(enabled=options.shrinkage)
     if options.joint or signs:
         final = Joint(shrink=options.shrinkage, prune=options.prune, ridge=config.auction.ridge)
@@ -63,9 +73,11 @@ def _train(data: Training, selector: Selector[TableConfig]) -> Record:
     used_columns = sorted(columns_used(record.features))
     schema = schema_of(training, used_columns, config.data.weight)
     schema = schema.model_copy(update={"ranges": ranges_of(training, used_columns)})
+    if whole and len(whole.sample_rows) < whole.pool.rows:
+        schema = of_all_rows(schema, whole.pool)
     record = profiled(replace(record, schema=schema), response, evaluator)
     record = with_census(record, data, evaluator)
-    return record if record.clip else record.clipped(training.family.bounds(response))
+    return record if record.clip else record.clipped(training.family.bounds(dataset.all_responses))
 
 
 def _signs(training: Training, directions: Mapping[str, str]) -> dict[str, int]:

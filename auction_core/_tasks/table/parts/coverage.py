@@ -1,0 +1,32 @@
+"""What a table in parts does not cover. It is refused before a row is read."""
+
+from auction_core._api.family import Family
+from auction_core._fitting.selection import Selector, Supervised
+from auction_core._parts.site import Site
+from auction_core._stats.families.gaussian import Gaussian
+from auction_core._stats.families.log_link import Gamma, Poisson, Tweedie
+from auction_core._stats.families.logistic import Binomial, Multinomial
+from auction_core._tasks.table.config import TableConfig
+
+_FAMILIES = (Gaussian, Binomial, Multinomial, Poisson, Gamma, Tweedie)
+
+
+def check_family(family: Family | None, site: Site) -> None:
+    if family is not None and type(family) not in _FAMILIES:
+        raise site.refuse(f"the family {family.kind}")
+
+
+def check_fit(selector: Selector[TableConfig], site: Site) -> None:
+    plan, config = selector.plan, selector.plan.config
+    check_family(plan.family, site)
+    if len(config.data.clusters()) > 1:
+        raise site.refuse("two columns in data.cluster")
+    if config.auction.sample is not None:
+        raise site.refuse("auction.sample")
+    if selector.stability:
+        raise site.refuse("--stability")
+    if plan.final is not None:
+        raise site.refuse(f"the final fit {plan.final.kind} of model.final")
+    for name, featurizer in plan.featurizers.items():
+        if isinstance(featurizer, Supervised) and not getattr(featurizer, "forward", False):
+            raise site.refuse(f"the scorer features.{name} without forward: true")
