@@ -5,7 +5,7 @@ A term is a product of factors. Each factor is a function of one root: a single 
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
-from functools import reduce
+from functools import lru_cache, reduce
 from itertools import islice
 from operator import mul
 from typing import Any
@@ -49,11 +49,11 @@ class Centred(Piece):
 
 
 class Pieces:
-    """One expert's knowledge of the roots that it has met."""
+    """What is known of the roots that experts have met."""
 
     def __init__(self, view: View) -> None:
         self._view = view
-        self._known: dict[Feature, tuple[Feature, bool]] = view.state.setdefault("pieces", {})
+        self._known: dict[Feature, tuple[Feature, bool]] = view._facts("pieces")
 
     def centred(self, feature: Feature) -> Feature:
         """Its root with any long tail drawn in, and centred. An indicator stays 0 or 1."""
@@ -70,14 +70,27 @@ class Pieces:
 
     def is_graded(self, feature: Feature) -> bool:
         """Whether its root takes more than two values."""
-        return self._learn(root_of(feature))[1]
+        root = root_of(feature)
+        return not _is_level(root) and self._learn(root)[1]
+
+    def share_raised(self, feature: Feature) -> float:
+        """For a root that is not graded, the share of the rows that have its higher value."""
+        if _is_level(root := root_of(feature)):
+            return self._share_of(root) % 1
+        return float((self._view.values(self.centred(root)) != 0).mean())
 
     def of(self, term: Feature) -> list[Feature]:
         """The factors of a term, each in its bounded form."""
         return [f if isinstance(f.transform, Piece) else self.centred(f) for f in factors_of(term)]
 
     def _learn(self, root: Feature) -> tuple[Feature, bool]:
-        if root not in self._known:
+        if known := self._known.get(root):
+            return known
+        if _is_level(root):
+            share = self._share_of(root)
+            low, high = float(share == 1), float(share > 0)
+            self._known[root] = Centred(centre=low, low=low, high=high).of(root), False
+        else:
             values = self._view.values(root)
             graded = bool(((values != values.min()) & (values != values.max())).any())
             form = tamed(root, values) if graded else root
@@ -89,6 +102,19 @@ class Pieces:
             centred = Centred(centre=centre, low=low, high=float(values.max()))
             self._known[root] = centred.of(form), graded
         return self._known[root]
+
+    def _share_of(self, level: Feature) -> float:
+        """A factor's levels are counted all at once, since it may have thousands."""
+        known, block = self._view._facts("shares of levels"), level.inputs[0]
+        if block not in known:
+            counts = self._view.values(block, sparse=True).astype(float).sum(axis=0)
+            known[block] = (counts / self._view.rows).tolist()
+        return known[block][dict(level.transform)["columns"][0]]
+
+
+def _is_level(root: Feature) -> bool:
+    picked = root.width == 1 and root.transform.kind == "pick.v1"
+    return picked and root.inputs[0].transform.kind == "one_hot.v1" and not root.uses_fit
 
 
 def single_columns(features: Iterable[Feature], limit: int) -> Iterator[Feature]:
@@ -119,11 +145,14 @@ def factors_of(term: Feature) -> tuple[Feature, ...]:
 
 
 def root_of(factor: Feature) -> Feature:
-    while len(factor.inputs) == 1 and (
-        isinstance(factor.transform, Piece) or factor.transform.kind in _TAMING
-    ):
+    while len(factor.inputs) == 1 and _keeps_root(type(factor.transform)):
         factor = factor.inputs[0]
     return factor
+
+
+@lru_cache(maxsize=256)
+def _keeps_root(transform: type[Transform]) -> bool:
+    return issubclass(transform, Piece) or transform.kind in _TAMING
 
 
 def can_meet(pieces: Pieces, term: Feature, partner: Feature) -> bool:

@@ -60,6 +60,10 @@ class Bumps(Expert):
     bandwidth: float = Field(default=1.5, gt=0)
     """A bump's width, in standard deviations of its cell."""
 
+    @property
+    def _heeds_refusals(self) -> bool:
+        return False
+
     def react(self, view: View, verdict: Verdict) -> list[Feature]:
         if not verdict.accepted:
             return []

@@ -28,7 +28,9 @@ class Gaussians(Transform):
     """The number of the first centre, for its name."""
 
     def apply(self, *columns: np.ndarray) -> np.ndarray:
-        points = np.column_stack(columns) * self.scale
+        # Single columns are copied far more quickly end to end than side by side.
+        single = all(column.ndim == 1 for column in columns)
+        points = (np.array(columns).T if single else np.column_stack(columns)) * self.scale
         closeness = points @ (2 * self.centres.T)
         closeness -= np.square(self.centres).sum(axis=1)
         closeness -= np.einsum("ij,ij->i", points, points)[:, None]

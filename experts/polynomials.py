@@ -22,6 +22,10 @@ class Polynomials(Expert):
         roots = single_columns(features_of(view, self.group or ()), self.limit)
         return self._powers(Pieces(view), list(roots))
 
+    @property
+    def _heeds_refusals(self) -> bool:
+        return False
+
     def react(self, view: View, verdict: Verdict) -> list[Feature]:
         if self.group or not verdict.accepted:
             return []

@@ -37,6 +37,10 @@ class Products(Expert):
     limit: PositiveInt = 500
     """The most features to multiply by."""
 
+    @property
+    def _heeds_refusals(self) -> bool:
+        return self.partners == "refused" and not self.group
+
     def react(self, view: View, verdict: Verdict) -> list[Feature]:
         if not verdict.accepted and (self.partners == "accepted" or self.group):
             return []
@@ -78,7 +82,7 @@ class Products(Expert):
 
 def _is_rare(view: View, root: Feature) -> bool:
     pieces = Pieces(view)
-    return not pieces.is_graded(root) and (view.values(pieces.centred(root)) != 0).mean() < _RARE
+    return not pieces.is_graded(root) and pieces.share_raised(root) < _RARE
 
 
 COMPONENTS = (Products, Centred)

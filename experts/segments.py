@@ -91,6 +91,10 @@ class Segments(Expert):
         roots = single_columns(features_of(view, self.group or ()), self.limit)
         return [item for root in roots for item in self._cut(view, root, _spread(self.knots))]
 
+    @property
+    def _heeds_refusals(self) -> bool:
+        return False
+
     def react(self, view: View, verdict: Verdict) -> list[Feature]:
         if self.group or not verdict.accepted:
             return []

@@ -34,7 +34,7 @@ class _OfColumns(Expert):
         members = factors | set(singles)
         used = [
             step
-            for step in _steps(view.accepted)
+            for step in _steps(view.accepted, {})
             if step in members or (step.width == 1 and blocks.intersection(step.inputs))
         ]
         others = single_columns([item for item in group if item in blocks], self.limit)
@@ -53,6 +53,10 @@ class _Repeated(_OfColumns):
         if attempt <= self.attempts and (offer := self._offer(view, attempt)) is not None:
             view.state["inputs"] = offer.inputs
             yield offer
+
+    @property
+    def _heeds_refusals(self) -> bool:
+        return False
 
     def react(self, view: View, verdict: Verdict) -> Iterable[Feature]:
         ours = verdict.accepted and verdict.group == view.state.get("inputs")
@@ -149,14 +153,17 @@ def _is_factor(feature: Feature) -> bool:
     return feature.transform.kind == "one_hot.v1" and feature.width > 1
 
 
-def _steps(features: Iterable[Feature]) -> Iterator[Feature]:
+def _steps(features: Iterable[Feature], seen: dict[Feature, None]) -> dict[Feature, None]:
+    """Each recipe once, before its inputs."""
     for feature in features:
-        yield feature
-        yield from _steps(feature.inputs)
+        if feature not in seen:
+            seen[feature] = None
+            _steps(feature.inputs, seen)
+    return seen
 
 
 def _varies(view: View, feature: Feature) -> bool:
-    known = view.state.setdefault("varies", {})
+    known = view._facts("varies")
     if feature not in known:
         known[feature] = bool(((x := view.values(feature)) != x[0]).any())
     return known[feature]

@@ -26,6 +26,10 @@ class _Gatherer(Expert):
     growth: float = Field(default=2.0, gt=1)
     """Offer again once there are this many times as many as there were the last time."""
 
+    @property
+    def _heeds_refusals(self) -> bool:
+        return self.source == "refused"
+
     def react(self, view: View, verdict: Verdict) -> Iterable[Feature]:
         gathered: dict[Feature, None] = view.state.setdefault("gathered", {})
         if verdict.accepted != (self.source == "accepted") or len(gathered) >= self.limit:

@@ -3,6 +3,7 @@
 import hashlib
 import math
 from collections.abc import Mapping
+from functools import lru_cache
 from pathlib import PurePath
 from typing import Any, ClassVar
 
@@ -40,6 +41,8 @@ def encode(value: Any, arrays: dict[str, np.ndarray] | None = None) -> Any:
     """
     if type(value) in _PLAIN:
         return value
+    if type(value) is float and math.isfinite(value):
+        return value
     if isinstance(value, np.generic):
         return encode(value.item())
     if isinstance(value, float):
@@ -49,7 +52,7 @@ def encode(value: Any, arrays: dict[str, np.ndarray] | None = None) -> Any:
     if isinstance(value, tuple | list):
         return [item if type(item) in _PLAIN else encode(item, arrays) for item in value]
     if isinstance(value, BaseModel):
-        return {name: encode(getattr(value, name), arrays) for name in type(value).model_fields}
+        return {name: encode(getattr(value, name), arrays) for name in _fields(type(value))}
     if isinstance(value, np.ndarray) and value.dtype.kind in "biuf":
         digest = hashlib.sha256(f"{value.dtype.str}{value.shape}".encode())
         digest.update(np.ascontiguousarray(value).reshape(-1).view(np.uint8).data)
@@ -63,6 +66,11 @@ def encode(value: Any, arrays: dict[str, np.ndarray] | None = None) -> Any:
         f"a field holds a {type(value).__name__}, which cannot be saved; use numbers, strings, "
         "tuples, numeric arrays, dicts with string keys or pydantic models of these"
     )
+
+
+@lru_cache(maxsize=1024)
+def _fields(model: type[BaseModel]) -> tuple[str, ...]:
+    return tuple(model.model_fields)
 
 
 def decode(value: Any, arrays: Mapping[str, np.ndarray]) -> Any:

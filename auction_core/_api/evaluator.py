@@ -7,13 +7,23 @@ from typing import Any
 import numpy as np
 
 from auction_core._api.errors import AuctionError, PluginError, plugin_fault
-from auction_core._api.feature import Column, Feature, Pick, Product, Shift, Stack, in_order
+from auction_core._api.feature import (
+    Column,
+    Feature,
+    Pick,
+    Product,
+    Shift,
+    Stack,
+    Transform,
+    in_order,
+)
 from auction_core._api.lazy import sparse
 from auction_core._api.table import Table
 from auction_core._api.values import (
     Coded,
     as_block,
     dense,
+    dense_rows,
     factorize,
     is_sparse,
     read_only,
@@ -34,6 +44,8 @@ class Evaluator:
         self._cache: OrderedDict[Hashable, Any] = OrderedDict()
         self._cached_bytes = 0
         self._coded_columns: dict[str, Any] = {}
+        self.facts: dict[Hashable, Any] = {}
+        """What experts have worked out from these rows alone, so that only one of them need."""
 
     @property
     def sample(self) -> "Evaluator":
@@ -42,7 +54,7 @@ class Evaluator:
 
     def value(self, feature: Feature) -> Any:
         """All rows, in the most compact form: dense, sparse or Coded."""
-        if isinstance(feature.transform, Column):
+        if type(feature.transform) is Column:
             return self._column(feature.transform.name)
         return self._remembered(feature, lambda: self._compute(feature))
 
@@ -77,16 +89,21 @@ class Evaluator:
         """
         picks: dict[Feature, list[int]] = {}
         for position, feature in enumerate(features):
-            if isinstance(feature.transform, Pick) and feature.width == 1:
+            if type(feature.transform) is Pick and feature.width == 1:
                 picks.setdefault(feature.inputs[0], []).append(position)
             else:
                 yield [position], as_block(self._uncached_rows(feature, rows))
+        of_sparse: list[int] = []
+        entries: list[tuple[np.ndarray, np.ndarray]] = []
         for block, positions in picks.items():
             columns = [picked_columns(features[position])[0] for position in positions]
             if self.is_sparse(block):
-                yield positions, self._by_column(block, rows)[:, columns]
+                of_sparse += positions
+                entries += _entries(self._by_column(block, rows), columns)
             else:
                 yield positions, as_block(self._uncached_rows(block[columns], rows))
+        if entries:
+            yield of_sparse, _side_by_side(entries, self.table.rows if rows is None else len(rows))
 
     def is_per_word(self, feature: Feature) -> bool:
         """Whether its value is Coded: a function of one word, perhaps a neighbour."""
@@ -110,7 +127,7 @@ class Evaluator:
 
     def fresh_value(self, feature: Feature) -> Any:
         """As `value`, for what is needed once and would only push its inputs out of the cache."""
-        if feature in self._cache or isinstance(feature.transform, Column):
+        if feature in self._cache or type(feature.transform) is Column:
             return self.value(feature)
         return self._compute(feature)
 
@@ -121,13 +138,13 @@ class Evaluator:
         transform = feature.transform
         if feature in self.table.held_out:
             return self.table.held_out[feature]
-        if isinstance(transform, Shift):
+        if type(transform) is Shift:
             value, ids = feature.inputs
             offset = transform.offset
             source = self._remembered((ids, offset), lambda: rows_at(offset, self.rows(ids)))
             return shifted(self.value(value), source)
-        block = feature.inputs[0] if isinstance(transform, Pick) else None
-        if block and _is_smooth(block) and block not in self._cache:
+        block = feature.inputs[0] if type(transform) is Pick else None
+        if block is not None and _is_smooth(block) and block not in self._cache:
             first, *rest = block.inputs
             return self._compute(block.transform.of(first[picked_columns(feature)], *rest))
         values = [self.value(item) for item in feature.inputs]
@@ -135,8 +152,18 @@ class Evaluator:
             levels = [value.levels for value in values]
             return Coded(values[0].codes, applied(feature, levels, levels[0].shape[0]))
         if not transform._takes_coded:
-            values = [take(value, None) for value in values]
+            values = [
+                self._in_full(*pair, transform) for pair in zip(feature.inputs, values, strict=True)
+            ]
         return applied(feature, values, self.table.rows)
+
+    def _in_full(self, feature: Feature, value: Any, reader: Transform) -> Any:
+        """A value for each row. One column of numbers is kept, as many products may need it."""
+        if not isinstance(value, Coded):
+            return value
+        if feature.width > 1 or reader.takes_sparse or value.levels.dtype == object:
+            return take(value, None)
+        return self._remembered((feature, "in full"), lambda: dense_rows(value, None))
 
     def _column(self, name: str) -> Any:
         values = self.table[name]
@@ -159,6 +186,20 @@ class Evaluator:
         while self._cached_bytes > _CACHE_BYTES and len(self._cache) > 1:
             self._cached_bytes -= size_of(self._cache.popitem(last=False)[1])
         return value
+
+
+def _entries(matrix: Any, columns: Sequence[int]) -> list[tuple[np.ndarray, np.ndarray]]:
+    """The values and the rows of some columns of a CSC matrix, without scipy's many checks."""
+    spans = (slice(matrix.indptr[at], matrix.indptr[at + 1]) for at in columns)
+    return [(matrix.data[span], matrix.indices[span]) for span in spans]
+
+
+def _side_by_side(entries: Sequence[tuple[np.ndarray, np.ndarray]], rows: int) -> Any:
+    values, places = zip(*entries, strict=True)
+    edges = np.cumsum([0, *map(len, values)])
+    edges = edges.astype(np.int32 if edges[-1] < 2**31 else np.int64)
+    parts = np.concatenate(values), np.concatenate(places), edges
+    return sparse.csc_array(parts, shape=(rows, len(entries)))
 
 
 def sources(feature: Feature) -> frozenset[Feature]:
@@ -192,11 +233,16 @@ def _is_smooth(feature: Feature) -> bool:
 
 def _share_codes(values: Sequence[Any]) -> bool:
     first = values[0]
-    return all(isinstance(value, Coded) for value in values) and all(
-        value.levels.shape[0] == first.levels.shape[0]
-        and (value.codes is first.codes or np.array_equal(value.codes, first.codes))
+    return isinstance(first, Coded) and all(
+        isinstance(value, Coded)
+        and value.levels.shape[0] == first.levels.shape[0]
+        and (value.codes is first.codes or _equal(value.codes, first.codes))
         for value in values[1:]
     )
+
+
+def _equal(first: np.ndarray, second: np.ndarray) -> bool:
+    return np.array_equal(first[:64], second[:64]) and np.array_equal(first, second)
 
 
 def _as_input(value: Any, keep_sparse: bool) -> Any:

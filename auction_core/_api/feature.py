@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache, reduce
 from math import prod
 from operator import itemgetter, mul
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, cast
 
 import numpy as np
 
@@ -89,32 +89,37 @@ class Feature:
     columns, and `a * b` is a product.
     """
 
-    __slots__ = ("_digest", "_label", "_origin", "inputs", "transform", "width")
+    __slots__ = ("_digest", "_label", "_name", "_origin", "inputs", "transform", "width")
 
     def __init__(self, transform: Transform, inputs: Sequence["Feature"]) -> None:
+        digests, origin = [], FROM_DATA
         try:
-            if not all(isinstance(feature, Feature) for feature in inputs):
-                raise TypeError("`of` takes Features, not their values")
-            _check_saveable(type(transform))
-            recipe = repr((transform.kind, encode(transform)))
+            for feature in inputs:
+                if not isinstance(feature, Feature):
+                    raise TypeError("`of` takes Features, not their values")
+                digests.append(feature._digest)
+                origin = max(origin, feature._origin)
+            recipe = _PRODUCT_RECIPE if transform is _PRODUCT else _recipe_of(transform)
         except (TypeError, AttributeError) as error:
             raise PluginError(f"transform {type(transform).__name__}: {error}") from error
-        digests = [feature._digest for feature in inputs]
         if transform.commutative:
             digests.sort()
         self.transform = transform
         self.inputs = tuple(inputs)
         self.width = transform.output_width(self.inputs)
-        self._digest: bytes = hashlib.sha256(recipe.encode() + b"".join(digests)).digest()[:16]
+        self._digest: bytes = hashlib.sha256(recipe + b"".join(digests)).digest()[:16]
         self._label: str | None = None
-        self._origin: int = max((feature._origin for feature in inputs), default=FROM_DATA)
-        if isinstance(transform, _Private):
-            self._origin = max(self._origin, transform.origin())
+        self._name: str | None = None
+        # isinstance is slow to say no of a pydantic model.
+        private = _Private in type(transform).__mro__
+        self._origin: int = max(origin, cast(_Private, transform).origin()) if private else origin
 
     @property
     def name(self) -> str:
         """A name for people. It plays no part in the Feature's identity."""
-        return self._label or self.transform.describe(self.inputs)
+        if not (self._label or self._name):
+            self._name = self.transform.describe(self.inputs)
+        return self._label or self._name or ""
 
     @property
     def uses_fit(self) -> bool:
@@ -148,9 +153,9 @@ class Feature:
             raise IndexError(f"{key} picks no column of {self.name}")
         if len(columns) == self.width and columns == tuple(everything):
             return self
-        if isinstance(self.transform, Pick):
+        if type(self.transform) is Pick:
             return self.inputs[0][[self.transform.columns[index] for index in columns]]
-        if isinstance(self.transform, Stack) and len(self.inputs) == self.width:
+        if type(self.transform) is Stack and len(self.inputs) == self.width:
             return stack([self.inputs[index] for index in columns])
         return Pick(columns=columns).of(self)
 
@@ -165,7 +170,7 @@ class Feature:
             return NotImplemented
         if len({self.width, other.width} - {1}) > 1:
             raise ValueError(f"cannot multiply blocks of width {self.width} and {other.width}")
-        return Product().of(*_factors(self), *_factors(other))
+        return Feature(_PRODUCT, _factors(self) + _factors(other))
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Feature) and self._digest == other._digest
@@ -311,6 +316,15 @@ def _check_saveable(transform: type[Transform]) -> None:
         raise TypeError(f"it has its own `apply`, so it needs its own kind, not {owner.kind!r}")
 
 
+def _recipe_of(transform: Transform) -> bytes:
+    _check_saveable(type(transform))
+    return repr((transform.kind, encode(transform))).encode()
+
+
+_PRODUCT = Product.model_construct()
+_PRODUCT_RECIPE = _recipe_of(_PRODUCT)
+
+
 def stack(features: Sequence[Feature]) -> Feature:
     """One Feature that holds all the columns of `features`."""
     return features[0] if len(features) == 1 else Stack().of(*features)
@@ -345,9 +359,10 @@ def plain_column(feature: Feature) -> str | None:
 
 def _factors(feature: Feature) -> tuple[Feature, ...]:
     """Products are kept flat, so that (a*b)*c and a*(b*c) are one Feature."""
-    return feature.inputs if isinstance(feature.transform, Product) else (feature,)
+    return feature.inputs if type(feature.transform) is Product else (feature,)
 
 
+@lru_cache(maxsize=4096)
 def _bracketed(name: str) -> str:
     """Bracket a name that has a space outside any brackets of its own."""
     depth = 0

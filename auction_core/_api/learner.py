@@ -125,4 +125,4 @@ class Proposal(_Private):
 
 
 def is_proposal(feature: Feature) -> bool:
-    return isinstance(feature.transform, Proposal)
+    return type(feature.transform) is Proposal

@@ -49,6 +49,11 @@ class Expert(Component):
         """More candidates, given the outcome of any expert's round."""
         return ()
 
+    @property
+    def _heeds_refusals(self) -> bool:
+        """False spares it the verdicts that it would ignore, which are nearly all."""
+        return True
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Account:

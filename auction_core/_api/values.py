@@ -10,7 +10,7 @@ from auction_core._api.lazy import sparse
 
 def is_sparse(value: Any) -> bool:
     """Whether it is a sparse array. A dense one is told without importing scipy."""
-    return not isinstance(value, np.ndarray | Coded) and bool(sparse.issparse(value))
+    return not isinstance(value, (np.ndarray, Coded)) and bool(sparse.issparse(value))
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +41,13 @@ def take(value: Any, rows: np.ndarray | None) -> Any:
     if is_sparse(value) or not value.flags.c_contiguous:
         return value[rows]
     return value.take(rows, axis=0)
+
+
+def dense_rows(value: Any, rows: np.ndarray | None) -> np.ndarray:
+    """`dense(take(value, rows))`, which is far quicker if one sparse column is made dense first."""
+    if isinstance(value, Coded) and value.levels.shape[1:] == (1,):
+        value = Coded(value.codes, dense(value.levels))
+    return dense(take(value, rows))
 
 
 def dense(value: Any) -> np.ndarray:

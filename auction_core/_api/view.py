@@ -12,7 +12,7 @@ from auction_core._api.errors import ConfigError, PluginError
 from auction_core._api.evaluator import Evaluator
 from auction_core._api.feature import Feature
 from auction_core._api.table import DOCUMENT, SEQUENCE, Table
-from auction_core._api.values import dense, read_only
+from auction_core._api.values import dense, dense_rows, read_only
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -106,6 +106,10 @@ class View:
         """The part of `fitted` that comes from the given accepted terms."""
         return self._standing.scores(terms)
 
+    def _facts(self, topic: str) -> dict[Any, Any]:
+        """Notes that all the experts share, of what follows from the training columns alone."""
+        return self._evaluator.facts.setdefault(topic, {})
+
     def column(self, name: str) -> Feature:
         """The Feature for a raw column of the data. Its gaps are NaN, NaT or None."""
         if name not in self._evaluator.table:
@@ -134,6 +138,8 @@ class View:
                 f"{feature.name} is built from the fit, so it can be transformed but not read; "
                 "check `feature.uses_fit` first"
             )
+        if rows is None and not sparse:
+            return read_only(dense_rows(self._evaluator.value(feature), None))
         values = self._evaluator.rows(feature, rows)
         return read_only(values if sparse and issparse(values) else dense(values))
 

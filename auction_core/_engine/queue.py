@@ -39,12 +39,12 @@ class Queue:
     def __init__(self, seen: set[bytes]) -> None:
         """`seen` holds the digest of every candidate that any expert has had a round for."""
         self._seen = seen
-        self._streams: deque[_Stream] = deque()
+        self.streams: deque[_Stream] = deque()
         self._counted = self._uncounted = 0
 
     def __bool__(self) -> bool:
         """Whether there may be a candidate. Only `peek` can tell for certain."""
-        return bool(self._streams)
+        return bool(self.streams)
 
     @property
     def remaining(self) -> int | None:
@@ -53,17 +53,15 @@ class Queue:
     def add(self, candidates: Iterable[Candidate | Offer], *, first: bool = False) -> None:
         count = len(candidates) if isinstance(candidates, Sized) else None
         if count != 0:
-            self._streams.insert(
-                0 if first else len(self._streams), _Stream(iter(candidates), count)
-            )
+            self.streams.insert(0 if first else len(self.streams), _Stream(iter(candidates), count))
             self._counted += count or 0
             self._uncounted += count is None
 
     def peek(self) -> Offer | None:
         """The next candidate that has not had a round, or None if there is none."""
         repeats = 0
-        while self._streams:
-            stream = self._streams[0]
+        while self.streams:
+            stream = self.streams[0]
             patient = repeats < _MAX_REPEATS or stream.undrawn is not None
             if patient and (stream.drawn or self._draw(stream)):
                 offer = stream.drawn[0]
@@ -76,9 +74,14 @@ class Queue:
                 repeats = 0
         return None
 
+    @property
+    def front(self) -> Offer:
+        """The candidate that `peek` showed."""
+        return self.streams[0].drawn[0]
+
     def pop(self) -> Offer:
         """Take the candidate that `peek` showed."""
-        stream = self._streams[0]
+        stream = self.streams[0]
         offer = stream.drawn.popleft()
         self._counted -= stream.undrawn is not None
         self._seen.add(offer.feature._digest)
@@ -86,9 +89,9 @@ class Queue:
 
     def upcoming(self, count: int) -> list[Offer]:
         """Up to `count` candidates from the front stream, left in the queue."""
-        if not self._streams:
+        if not self.streams:
             return []
-        stream = self._streams[0]
+        stream = self.streams[0]
         try:
             while len(stream.drawn) < count and self._draw(stream):
                 pass
@@ -98,11 +101,11 @@ class Queue:
 
     def abandon(self) -> None:
         """Give up on the front stream, if there is no telling whether it ends."""
-        if self._streams and self._streams[0].undrawn is None:
+        if self.streams and self.streams[0].undrawn is None:
             self._drop_front()
 
     def _drop_front(self) -> None:
-        stream = self._streams.popleft()
+        stream = self.streams.popleft()
         self._counted -= stream.undrawn or 0
         self._uncounted -= stream.undrawn is None
 
@@ -121,6 +124,8 @@ class Queue:
 def _as_offer(candidate: Candidate | Offer) -> Offer:
     if isinstance(candidate, Offer):
         return candidate
+    if isinstance(candidate, Feature):
+        return Offer((candidate,), candidate)
     members = tuple(candidate) if isinstance(candidate, tuple | list) else (candidate,)
     if not members or not all(isinstance(member, Feature) for member in members):
         raise TypeError(

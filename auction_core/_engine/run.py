@@ -34,6 +34,8 @@ class Run:
         self._transcript = transcript or Transcript()
         self._seen = {feature._digest for feature in locked}
         self._experts = [Seat(item, view_for(item.name), self._seen) for item in entrants]
+        self._listeners = [seat for seat in self._experts if seat.listens]
+        self._heeding = [seat for seat in self._listeners if seat.entrant.expert._heeds_refusals]
         self._treasury = Treasury(self._experts, rules)
         self._pass, self._accepted, self._roomy_version = 1, 0, -1
         self._newborn: list[list[Seat]] = []
@@ -64,13 +66,14 @@ class Run:
         """Sell a batch of rounds. Every bid is made before any verdict of the batch is known."""
         rules, columns = self._rules, 0
         lots: list[Lot] = []
-        self._treasury.bequeath([seat for seat in self._idle() if not seat.listens])
+        if donors := self._idle(listening=False):
+            self._treasury.bequeath(donors)
         room = min(rules.batch, len(self.ledger) + 1, rules.max_rounds - len(self.ledger))
         if rules.max_terms is not None:
             room = min(room, rules.max_terms - self._accepted)
         while len(lots) < room and columns < _BATCH_COLUMNS and (winner := self._highest_bidder()):
             seat, bid = winner
-            learned = is_proposal(seat.queue.upcoming(1)[0].feature)
+            learned = is_proposal(seat.queue.front.feature)
             if learned and lots:
                 break
             ceiling = rules.passes[self._pass - 1]
@@ -84,8 +87,9 @@ class Run:
         while True:
             winner, highest = None, 0.0
             for seat in treasury.seats:
-                ready = seat.queue and seat.seating.from_pass <= self._pass
-                ready = ready and not (seat.rambles and self._early and self._rules.revisit)
+                if seat.from_pass > self._pass or not seat.queue.streams:
+                    continue
+                ready = not (seat.rambles and self._early and self._rules.revisit)
                 if ready and (bid := treasury.affordable(seat)) > highest:
                     winner, highest = seat, bid
             if winner is None or highest < self._rules.min_bid:
@@ -155,8 +159,8 @@ class Run:
         A refused learned candidate has no values to build on, so only its own expert hears of it.
         """
         for verdict in verdicts:
-            copies = self._newborn.pop(0) if verdict.accepted else []
-            for seat in [seat for seat in self._experts if seat.listens] + copies:
+            told = self._listeners + self._newborn.pop(0) if verdict.accepted else self._heeding
+            for seat in told:
                 if verdict.accepted or not verdict.group or seat.name == verdict.expert:
                     seat.tell(verdict)
         self._transcript.note(self.ledger)
@@ -164,18 +168,19 @@ class Run:
     def _free_idle_wealth(self) -> bool:
         """When nobody can bid, experts that wait for verdicts give up their wealth too."""
         seats = self._treasury.seats
-        if not any(seat.queue and seat.seating.from_pass <= self._pass for seat in seats):
+        if not any(seat.queue and seat.from_pass <= self._pass for seat in seats):
             return False
         return self._treasury.bequeath(self._idle())
 
-    def _idle(self) -> list[Seat]:
+    def _idle(self, *, listening: bool = True) -> list[Seat]:
         """The seats that hold wealth, have started, and have nothing to offer."""
         return [
             seat
             for seat in self._treasury.seats
             if seat.wealth
-            and not (seat.queue or seat.refused)
-            and seat.seating.from_pass <= self._pass
+            and (listening or not seat.listens)
+            and seat.from_pass <= self._pass
+            and not (seat.refused or seat.queue.streams)
         ]
 
     def _next_pass(self) -> bool:
@@ -189,7 +194,7 @@ class Run:
         for seat in self._treasury.seats:
             seat.begin_pass(refused_first=self._rules.revisit and seat.rambles)
         for seat in self._experts:
-            if seat.seating.from_pass == self._pass and not seat.seating.spawn:
+            if seat.from_pass == self._pass and not seat.seating.spawn:
                 seat.start()
 
     def _limit_reached(self) -> str | None:

@@ -24,6 +24,7 @@ class Seat:
     def __init__(self, entrant: Entrant, view: View, seen: set[bytes]) -> None:
         self.entrant, self.view = entrant, view
         self.name, self.seating = entrant.name, entrant.seating
+        self.from_pass = entrant.seating.from_pass
         self.queue = Queue(seen)
         self.refused: list[Offer] = []
         self.wealth = 0.0

@@ -12,7 +12,7 @@ from auction_core._api.linear import fold
 from auction_core._api.memory import fits, require
 from auction_core._api.table import SEQUENCE
 from auction_core._api.term import Term
-from auction_core._api.values import Coded, as_block, dense, take
+from auction_core._api.values import Coded, as_block, dense, dense_rows
 from auction_core._config.schema import Procedure
 from auction_core._parts.rowwise import filled, per_row, rows_at_once, summed
 from auction_core._parts.whole import WholeEvaluator
@@ -95,7 +95,7 @@ class Fit:
         value = self.everywhere.value(feature)
         # A term must be finite on the rows that were not drawn as well.
         numeric(value.levels if isinstance(value, Coded) else value, feature, self.dtype)
-        raw = as_block(dense(take(value, self.rows))).astype(self.dtype, copy=False)
+        raw = as_block(dense_rows(value, self.rows)).astype(self.dtype, copy=False)
         centre = raw.mean(axis=0, dtype=float).astype(raw.dtype)
         # sum z^2 / sum |z| is about 1/2 for any indicator, so a ridge holds rare ones back.
         spread, squares = _sizes(raw, centre)

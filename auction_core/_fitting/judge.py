@@ -23,6 +23,7 @@ from auction_core._stats.score_test import Method, ScoreTest
 _FIRST_LOOK = 4
 _LATE_BLOOM = 1.5  # A learner's t is trusted to end below twice its value halfway, plus this.
 _ROWS_TO_GIVE_UP = 300
+_SPANNED = Ruling(Outcome.SPANNED)
 
 
 class RowJudge:
@@ -69,18 +70,14 @@ class RowJudge:
         """Test prepared lots against the same model, admit the accepted, and refit once."""
         if is_proposal(lots[0].offer.feature):
             return [self._rule_learned(lots[0], first_round)]
-        glances = [self._glance(lot) for lot in lots]
-        rulings = [
-            Ruling(Outcome.REFUSED, p_bound=min(g.hope, 1.0))
-            if g.useful.any()
-            else Ruling(Outcome.SPANNED)
-            for g in glances
-        ]
-        hopeful = {
-            at: lot.offer.feature[np.flatnonzero(glance.useful).tolist()]
-            for at, (lot, glance) in enumerate(zip(lots, glances, strict=True))
-            if rulings[at].outcome == Outcome.REFUSED and glance.hope <= lot.level
-        }
+        rulings, hopeful = [], {}
+        for at, lot in enumerate(lots):
+            if (glance := self._glance(lot)).spanned:
+                rulings.append(_SPANNED)
+                continue
+            rulings.append(Ruling(Outcome.REFUSED, p_bound=min(glance.hope, 1.0)))
+            if glance.hope <= lot.level:
+                hopeful[at] = lot.offer.feature[np.flatnonzero(glance.useful).tolist()]
         if not hopeful:
             return rulings
         basis = self._fit.regression.basis

@@ -10,12 +10,15 @@ from scipy import sparse
 from auction_core._api.errors import PluginError
 from auction_core._api.evaluator import Evaluator, numeric
 from auction_core._api.feature import Feature
+from auction_core._api.values import is_sparse
 from auction_core._fitting.fit import Fit
 from auction_core._parts.spread import Spread
 from auction_core._parts.whole import WholeEvaluator
+from auction_core._stats.column_sums import centre, suits
 from auction_core._stats.score_test import ScoreTest
 
 _BLOCK_CELLS = 1 << 23
+_CACHED_COLUMNS, _CACHED_CELLS = 32, 1 << 18
 _COLUMNS_IN_A_TRIP = 256
 
 
@@ -26,6 +29,8 @@ class Glance(NamedTuple):
     """About the least that its p-value could be."""
     useful: np.ndarray
     """Which of its columns the model does not span."""
+    spanned: bool
+    """Whether it spans them all."""
     fault: PluginError | None = None
     """Raised only if the candidate reaches a round, so that looking ahead changes nothing."""
 
@@ -47,7 +52,7 @@ class Block:
         try:
             return self._screen([feature])[0]
         except PluginError as fault:
-            return Glance(1.0, np.zeros(0, bool), fault)
+            return Glance(1.0, np.zeros(0, bool), True, fault)
 
     def _screen(self, features: Sequence[Feature]) -> list[Glance]:
         fit = self._fit
@@ -57,7 +62,10 @@ class Block:
         def blocks() -> Iterator[Any]:
             for positions, block in _gathered(fit.evaluator, features, fit.rows, fit.dtype):
                 groups.append(positions)
-                offsets = () if sparse.issparse(block) else _centre(block)
+                offsets = () if is_sparse(block) else _centre(block)
+                # A mean is finite only if every value is, which saves looking at them all.
+                if not (offsets and np.isfinite(offsets).all()):
+                    numeric(block, features[positions[0]], fit.dtype)
                 if isinstance(fit.everywhere, WholeEvaluator):
                     own = [features[position] for position in positions]
                     shape = {"width": block.shape[1], "dtype": fit.dtype}
@@ -66,14 +74,16 @@ class Block:
                 yield block
 
         for at, (hopes, spanned) in enumerate(self._test.screen_each(blocks())):
-            useful, edge = ~spanned, 0
+            useful, edge, classes = ~spanned, 0, self._test.classes
             for position in groups[at]:
-                columns = slice(edge, edge := edge + features[position].width)
-                mine = useful[columns]
-                least = (
-                    hopes[columns.start] if len(mine) == 1 else hopes[columns].min() * mine.sum()
-                )
-                glances[position] = Glance(float(least) * self._test.classes, mine)
+                first, edge = edge, edge + features[position].width
+                mine = useful[first:edge]
+                if edge == first + 1:
+                    least, count = hopes.item(first), mine.item(0)
+                else:
+                    count = int(mine.sum())
+                    least = float(hopes[first:edge].min()) * count
+                glances[position] = Glance(least * classes, mine, not count)
         return [glances[position] for position in range(len(features))]
 
 
@@ -83,29 +93,35 @@ def _gathered(
     """The candidates' values, gathered into one sparse block and a few dense ones."""
     waiting: dict[bool, list[tuple[list[int], Any]]] = {True: [], False: []}
     cells = 0
-    for positions, block in _checked(evaluator, features, rows, dtype):
-        waiting[sparse.issparse(block)].append((positions, block))
-        cells += 0 if sparse.issparse(block) else block.size
-        if cells >= _BLOCK_CELLS:
+    limit = _BLOCK_CELLS
+    if dtype == np.float64 and rows is None:  # A table's blocks are to stay in the cache.
+        limit = min(max(_CACHED_COLUMNS * evaluator.table.rows, _CACHED_CELLS), limit)
+    for positions, block in _numbers(evaluator, features, rows):
+        waiting[is_sparse(block)].append((positions, block))
+        cells += 0 if is_sparse(block) else block.size
+        if cells >= limit:
             yield _joined(waiting[False], dtype)
             waiting[False], cells = [], 0
     yield from (_joined(parts, dtype) for parts in waiting.values() if parts)
 
 
-def _checked(
-    evaluator: Evaluator, features: Sequence[Feature], rows: np.ndarray | None, dtype: type
+def _numbers(
+    evaluator: Evaluator, features: Sequence[Feature], rows: np.ndarray | None
 ) -> Iterator[tuple[list[int], Any]]:
     for positions, block in evaluator.blocks(features, rows):
-        # A dense block that only has to be widened is widened as it is joined.
-        later = not sparse.issparse(block) and np.can_cast(block.dtype, dtype)
-        yield positions, numeric(block, features[positions[0]], block.dtype if later else dtype)
+        if block.dtype.kind not in "biuf":
+            numeric(block, features[positions[0]], float)
+        yield positions, block
 
 
 def _joined(parts: Sequence[tuple[list[int], Any]], dtype: type) -> tuple[list[int], Any]:
     positions = [position for some, _ in parts for position in some]
     blocks = [block for _, block in parts]
-    if any(map(sparse.issparse, blocks)):
-        return positions, sparse.hstack(list(map(sparse.csc_array, blocks)), format="csc")
+    if any(map(is_sparse, blocks)):
+        if len(blocks) > 1 or blocks[0].format != "csc":
+            blocks = [sparse.hstack(list(map(sparse.csc_array, blocks)), format="csc")]
+        parts = blocks[0].data.astype(dtype, copy=False), blocks[0].indices, blocks[0].indptr
+        return positions, sparse.csc_array(parts, shape=blocks[0].shape)
     if all(block.shape[1] == 1 for block in blocks):
         return positions, np.concatenate([block.T for block in blocks], dtype=dtype).T
     return positions, np.concatenate(blocks, axis=1, dtype=dtype)
@@ -113,8 +129,11 @@ def _joined(parts: Sequence[tuple[list[int], Any]], dtype: type) -> tuple[list[i
 
 def _centre(block: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Taking off a value first makes a constant exactly zero; the mean then keeps precision."""
-    block -= (first := block[0].copy())
-    block -= (mean := block.mean(axis=0))
+    if suits(block):
+        return centre(block.T)
+    with np.errstate(invalid="ignore"):
+        block -= (first := block[0].copy())
+        block -= (mean := block.mean(axis=0))
     return first, mean
 
 
@@ -122,12 +141,13 @@ def _as_in_sample(
     evaluator: Evaluator, features: Sequence[Feature], offsets: Sequence[np.ndarray], dtype: type
 ) -> Any:
     """A part's own rows of a block, centred by what centred the sample's."""
-    positions, block = _joined(list(_checked(evaluator, features, None, dtype)), dtype)
+    positions, block = _joined(list(_numbers(evaluator, features, None)), dtype)
+    numeric(block, features[positions[0]], dtype)
     if positions != sorted(positions):
         owners = np.repeat(positions, [features[position].width for position in positions])
         block = block[:, np.argsort(owners, kind="stable")]
     for offset in offsets:
-        block = block.toarray() if sparse.issparse(block) else block
+        block = block.toarray() if is_sparse(block) else block
         block -= offset
     return block
 

@@ -9,7 +9,7 @@ import numpy as np
 from scipy import linalg, sparse, special
 
 from auction_core._parts.rowwise import filled, summed, summed_together
-from auction_core._stats import wald
+from auction_core._stats import column_sums, wald
 from auction_core._stats.basis import coordinates_of, row_chunks
 from auction_core._stats.clustering import clustering_of
 from auction_core._stats.novelty import what_is_new
@@ -220,6 +220,8 @@ class ScoreTest:
 def _screen_sums(
     block: Any, weighted: np.ndarray, variances: np.ndarray, frame: tuple[Any, Any, int]
 ) -> tuple[np.ndarray, ...]:
+    if column_sums.suits(block) and frame[1].flags.f_contiguous:
+        return column_sums.for_screen(block, weighted, variances, frame[0], frame[1][:, : frame[2]])
     squares = _sums_of_squares(block, frame[0], variances)
     return *squares, coordinates_of(block, *frame), weighted.T @ block
 

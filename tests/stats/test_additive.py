@@ -25,7 +25,9 @@ def sample(sign=0, rows=200):
 
 def matrices(block):
     graded = tuple(side.graded for side in block.sides)
-    precision = block.penalty * prior(block.sizes, graded, block.order).matrix.toarray()
+    bands = prior(block.sizes, graded, block.order).bands
+    lower = sum(np.diag(bands[: len(bands) - d, d], -d) for d in range(bands.shape[1]))
+    precision = block.penalty * (lower + np.tril(lower, -1).T)
     return block.dot(np.eye(len(block.values))), precision
 
 

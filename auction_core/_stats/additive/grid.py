@@ -6,17 +6,17 @@ c is a free constant. B'WB and P are both banded, so each trial of a penalty is 
 
 import math
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 from scipy import linalg, optimize, sparse
-from scipy.linalg import lapack
 
 from auction_core._parts.rowwise import filled
-from auction_core._stats.additive import passes
+from auction_core._stats.additive import bands, passes
+from auction_core._stats.additive.loops import Offsets
 from auction_core._stats.additive.prior import Prior, prior
 
-_STEP, _LEAST_PENALTY, _MOST_PENALTY = 2.5, 1e-9, 30.0  # the last two per unit of weight
 _LARGEST_PEARSON = 3.0
 
 
@@ -38,7 +38,7 @@ class Solution(NamedTuple):
     values: np.ndarray
     constant: np.ndarray
     factor: np.ndarray
-    """The banded Cholesky factor of B'WB + penalty P, one score after another."""
+    """For each score, the banded factor of B'WB + penalty P."""
 
 
 def steadied(residuals: np.ndarray, weights: np.ndarray, dispersion: float) -> np.ndarray:
@@ -48,15 +48,13 @@ def steadied(residuals: np.ndarray, weights: np.ndarray, dispersion: float) -> n
     return np.maximum(weights, least, out=least)
 
 
-def _basis_of(sides: Sequence[Side]) -> passes.Shares:
-    """The cells, offsets and shares that make up B."""
+@lru_cache(maxsize=512)
+def _offsets(sizes: tuple[int, ...], graded: tuple[bool, ...]) -> tuple[Offsets, np.ndarray]:
+    """From a row's cell to each of its corners, as a tuple and as an array."""
     offsets = [0]
-    for side in sides:
-        offsets = [at * side.size for at in offsets]
-        if side.graded:
-            offsets = [at + step for at in offsets for step in (0, 1)]
-    cells, shares = passes.cut([(side.places, side.size, side.graded) for side in sides])
-    return cells, tuple(map(np.uint32, offsets)), shares
+    for size, each in zip(sizes, graded, strict=True):
+        offsets = [at * size + step for at in offsets for step in range(1 + each)]
+    return tuple(map(np.uint32, offsets)), np.array(offsets, np.int64)
 
 
 class GridBlock:
@@ -73,7 +71,10 @@ class GridBlock:
         self.constrained = any(side.sign for side in sides)
         self.evidence, self.penalty, self.order = 0.0, 0.0, 1
         self._factor = np.empty(0)
-        self._basis = _basis_of(sides)
+        self._graded = tuple(side.graded for side in sides)
+        offsets, self._corners = _offsets(self.sizes, self._graded)
+        cells, shares = passes.cut([side[:3] for side in sides])
+        self._basis: passes.Shares = cells, offsets, shares
 
     def add(self, values: np.ndarray, scores: np.ndarray) -> np.ndarray:
         """Add B values to `scores`, and return them."""
@@ -87,11 +88,13 @@ class GridBlock:
         return passes.scatter(self._basis, rows, len(self.values))
 
     def penalised(self, values: np.ndarray) -> np.ndarray:
-        return self.penalty * (self._prior(self.order).matrix @ values)
+        known, out = self._prior(self.order), np.zeros(values.shape[::-1])
+        bands.times(known.bands, known.used, self.penalty, np.ascontiguousarray(values.T), out)
+        return out.T
 
     def preconditioned(self, gradient: np.ndarray) -> np.ndarray:
-        solved = lapack.dpbtrs(self._factor, gradient.T.ravel(), lower=1)[0]
-        return solved.reshape(gradient.shape[1], -1).T
+        bands.solve(self._factor, solved := gradient.T.copy())
+        return solved.T
 
     def propose(
         self, residuals: np.ndarray, weights: np.ndarray, dispersion: float, *, orders: bool = False
@@ -107,17 +110,19 @@ class GridBlock:
     ) -> tuple[np.ndarray, np.ndarray]:
         """The same for a weighted target that the block has no part in yet."""
         system = _System(self, target, weights, dispersion)
-        graded = any(side.graded for side in self.sides)
-        choices = (1, 2) if orders and graded else (self.order,)
         start = self.penalty or system.mass / 100
-        best = max((system.climb(start, order) for order in choices), key=lambda s: s.evidence)
+        if orders and any(self._graded):
+            best, smooth = system.climb(start, 1), system.climb(start, 2)
+            best = smooth if smooth.evidence > best.evidence else best
+        else:
+            best = system.climb(start, self.order)
         self.evidence, self.penalty, self.order, values, constant, self._factor = best
         return system.monotone(best) if self.constrained else (values, constant)
 
     def nearest(self, columns: np.ndarray) -> np.ndarray:
         """The values that come closest to reproducing each of some columns."""
         system = _System(self, columns, np.ones_like(columns), 1.0)
-        found = system.at(1e-7, 1)
+        found = system.climb(1e-7, 1, stay=True)
         return found.values + found.constant
 
     def exactly_monotone(self) -> np.ndarray:
@@ -129,7 +134,7 @@ class GridBlock:
         return values
 
     def _prior(self, order: int) -> Prior:
-        return prior(self.sizes, tuple(side.graded for side in self.sides), order)
+        return prior(self.sizes, self._graded, order)
 
 
 class _System:
@@ -139,54 +144,22 @@ class _System:
         self, block: GridBlock, target: np.ndarray, weights: np.ndarray, dispersion: float
     ) -> None:
         self._block, self._dispersion = block, dispersion
-        offsets, width, cells = list(map(int, block._basis[1])), target.shape[1], len(block.values)
+        width, cells = target.shape[1], len(block.values)
         moments = passes.moments(block._basis, target, weights, cells)
-        self._gram = np.zeros((width, cells, offsets[-1] + 1))
-        """At [k, j, d], (B'WB)[j + d, j]."""
-        self._sums, self._sizes = np.zeros((2, width, cells))
-        for a, offset in enumerate(offsets):
-            own = moments[:, : cells - offset]
-            self._sums[:, offset:] += own[:, :, a, -1]
-            for b, other in enumerate(offsets):  # A row's shares sum to 1.
-                self._sizes[:, offset:] += own[:, :, min(a, b), max(a, b)]
-                if b >= a:
-                    self._gram[:, offset:, other - offset] += own[:, :, a, b]
-        self._sum, self._size = self._sums.sum(axis=1), self._sizes.sum(axis=1)
-        self._right = np.stack([self._sums.ravel(), self._sizes.ravel()]).T
-        self.mass = float(self._size.mean())
+        self._gram = np.zeros((width, cells, block._corners[-1] + 1))
+        self._sides = np.zeros((width, 2, cells))
+        self.mass: float = bands.assemble(moments, block._corners, self._gram, self._sides)
 
-    def at(self, penalty: float, order: int) -> Solution:
-        _, bands, log_prior = self._block._prior(order)
-        width, cells, reach = self._gram.shape
-        matrix = np.zeros((width, cells, max(bands.shape[1], reach)))
-        matrix[:, :, : bands.shape[1]] = penalty * bands
-        matrix[:, :, :reach] += self._gram
-        flat = matrix.reshape(width * cells, -1).T
-        factor, solved, _ = lapack.dpbsv(flat, self._right, lower=1, overwrite_ab=1)
-        values, ones = solved.T.reshape(2, width, cells)
-        # The constant is eliminated last: `left` is its weight once the cells have taken theirs.
-        left = np.maximum(self._size - (self._sizes * ones).sum(axis=1), 1e-13 * self._size)
-        rest = self._sum - (self._sizes * values).sum(axis=1)
-        constant = rest / left
-        gain = np.vdot(self._sums, values) + rest @ constant - self._sum @ (self._sum / self._size)
-        charge = 2 * np.log(factor[0]).sum() + np.log(left / self._size).sum()
-        charge -= width * (log_prior + cells * math.log(penalty))
-        evidence = (gain / self._dispersion - self._block._occam * charge) / 2
-        return Solution(
-            evidence, penalty, order, (values - ones * constant[:, None]).T, constant, factor
-        )
-
-    def climb(self, penalty: float, order: int) -> Solution:
+    def climb(self, penalty: float, order: int, *, stay: bool = False) -> Solution:
         """Multiply or divide the penalty for as long as the evidence rises."""
-        best = self.at(penalty, order)
-        for step in (_STEP, 1 / _STEP):
-            while _LEAST_PENALTY < best.penalty * step / self.mass < _MOST_PENALTY:
-                if not (trial := self.at(best.penalty * step, order)).evidence > best.evidence:
-                    break
-                best = trial
-            if best.penalty != penalty:
-                break
-        return best
+        known, occam = self._block._prior(order), self._block._occam
+        values, mass = np.empty(self._gram.shape[:2]), 0.0 if stay else self.mass
+        worth = 0.5 / float(self._dispersion), occam / 2
+        found, penalty, constant, factor = bands.climb(
+            self._gram, self._sides, known.bands, penalty, mass, worth, values
+        )
+        evidence = found + occam / 2 * len(values) * known.log_determinant
+        return Solution(evidence, penalty, order, values.T, constant, factor)
 
     def monotone(self, free: Solution) -> tuple[np.ndarray, np.ndarray]:
         """The solution under D v >= 0, for a single score, from the dual: with A = R'R,
@@ -200,12 +173,13 @@ class _System:
                 if side.sign
             ]
         )
-        bands = free.factor[:cells]
-        lower = sparse.dia_array((bands, -np.arange(len(bands))), (cells, cells)).toarray()
-        matrix = lower @ lower.T - np.outer(self._sizes, self._sizes) / self._size
+        factor, (sums, sizes) = free.factor[0].T[:cells], self._sides[0]
+        lower = sparse.dia_array((factor, -np.arange(len(factor))), (cells, cells)).toarray()
+        np.fill_diagonal(lower, 1)
+        matrix = (lower * factor[0]) @ lower.T - np.outer(sizes, sizes) / self.mass
         root = linalg.cholesky(matrix + np.eye(cells) * 1e-12 * self.mass)
         pushes, start = linalg.solve_triangular(root, steps.T, trans="T"), root @ free.values[:, 0]
         scale = np.abs(start).max() or 1.0
         forces = scale * optimize.nnls(pushes, -start / scale, maxiter=50 * len(steps))[0]
         values = linalg.solve_triangular(root, start + pushes @ forces)[:, None]
-        return values, (self._sum - self._sizes[0] @ values) / self._size
+        return values, (sums.sum() - sizes @ values) / self.mass
