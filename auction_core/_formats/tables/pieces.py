@@ -49,8 +49,14 @@ class Pieces:
     """It can be gone through more than once. Each Grid has a Problems of its own."""
 
     def __init__(
-        self, data: Any, options: GridOptions, site: Site, expected: Collection[str] = ()
+        self,
+        data: Any,
+        options: GridOptions,
+        site: Site,
+        expected: Collection[str] = (),
+        cells: int | None = None,
     ) -> None:
+        self._cells = cells or _TYPED_CELLS
         self._options, self._site, self._expected = options, site, expected
         self.name, self.format = "the data", "frame"
         self.files: list[Path] = []
@@ -88,7 +94,7 @@ class Pieces:
         if polars_is_stuck():
             raise ConfigError("a forked process cannot read Parquet in parts; spawn it instead")
         stored = parquet.Stored(self.name, self.files, self.files != [path] and not self._piped)
-        self._grids = lambda: parquet.slices(stored, _TYPED_CELLS)
+        self._grids = lambda: parquet.slices(stored, self._cells)
 
     def _copied(self, pipe: Path) -> Path:
         copy = self._site.folder() / f"piped{format_suffix(pipe)}"
@@ -128,7 +134,7 @@ class Pieces:
         start = 0
         for frame in self._partitions(data) if is_dask_frame(data) else [data]:
             grid = grid_of(frame)
-            step = max(_TYPED_CELLS // max(len(grid.cells), 1), _LEAST_ROWS)
+            step = max(self._cells // max(len(grid.cells), 1), _LEAST_ROWS)
             for at in range(0, len(grid.lines), step):
                 cells = {name: values[at : at + step] for name, values in grid.cells.items()}
                 lines = range(start, start + len(grid.lines))[at : at + step]

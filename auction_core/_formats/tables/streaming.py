@@ -13,11 +13,13 @@ from auction_core._api.forks import polars_is_stuck
 from auction_core._api.notices import held_back, warn
 from auction_core._formats.opening import PathLike
 from auction_core._formats.output import atomic_write
+from auction_core._formats.problems import quote
 from auction_core._formats.source import DataFile
 from auction_core._formats.tables import parquet, parquet_output
 from auction_core._formats.tables.columns import Columns
 from auction_core._formats.tables.delimited import read_delimited
 from auction_core._formats.tables.grid import Grid
+from auction_core._formats.tables.learnt import Reading
 from auction_core._formats.tables.readers import Csv, Parquet, Tsv
 from auction_core._formats.tables.reading import note_format
 from auction_core._formats.tables.writing import (
@@ -32,6 +34,8 @@ Predict = Callable[[Grid], tuple[Columns, Mapping[str, Any]]]
 _LEAST_BYTES = 1_000_000
 _PARQUET_PART_CELLS = 1_000_000
 _COUNTED = re.compile(r"([\d,]+) of [\d,]+ (rows [^:]*)(.*)", re.DOTALL)
+_BEYOND = re.compile(r"([\d,]+) of [\d,]+ (rows lie outside .*? of )(.*)(, where .*)", re.DOTALL)
+_QUOTED = re.compile(r"""'[^']*'|"[^"]*\"""")
 
 
 def streamed(source: DataFile, predict: Predict, output: PathLike) -> bool:
@@ -56,7 +60,7 @@ def streamed(source: DataFile, predict: Predict, output: PathLike) -> bool:
                     shutil.copyfileobj(spooled, out)
     grid.detected |= source.detected
     note_format(grid)
-    for message in _summed(caught, rows):
+    for message in summed(caught, rows):
         warn(message)
     return True
 
@@ -84,11 +88,7 @@ def _write_parts(
     with (folder / "rows").open("wb") as out:
         for number, grid in enumerate(parts):
             columns, predictions = predict(grid)
-            for name, reading in columns.readings.items():
-                for key in ("decimal", "date_order"):
-                    value = getattr(reading, key)
-                    if value and shown.setdefault((name, key), value) != value:
-                        raise DataError(f"the parts of {name} are read in two ways")
+            check_conventions(columns.readings, shown, grid.problems.name)
             first, rows = first or grid, rows + len(grid.lines)
             grid.detected = first.detected
             if (format := output_format(grid.format, output)) == "parquet":
@@ -102,13 +102,29 @@ def _write_parts(
     return first, rows
 
 
-def _summed(caught: list[str], rows: int) -> Iterator[str]:
+def check_conventions(
+    readings: Mapping[str, Reading], shown: dict[tuple[str, str], Any], source: str
+) -> None:
+    """Refuse a part that is read otherwise than those before it, which have filled `shown`."""
+    for name, reading in readings.items():
+        for key in ("decimal", "date_order"):
+            value = getattr(reading, key)
+            if value and shown.setdefault((name, key), value) != value:
+                raise DataError(f"{source}: {quote(name)} can be read in two ways; set data.{key}")
+
+
+def summed(caught: list[str], rows: int) -> Iterator[str]:
     """Each warning once. Those that count rows are added up, with the first part's examples."""
     counts: Counter[str] = Counter()
     examples: dict[str, str] = {}
     others: dict[str, None] = {}
+    beyond: dict[str, None] = {}
     for message in caught:
-        if match := _COUNTED.fullmatch(message):
+        if match := _BEYOND.fullmatch(message):  # Each part names the columns that it saw.
+            beyond.update(dict.fromkeys(_QUOTED.findall(match[3])))
+            counts[match[2]] += int(match[1].replace(",", ""))
+            examples[match[2]] = ", ".join(beyond) + match[4]
+        elif match := _COUNTED.fullmatch(message):
             counts[match[2]] += int(match[1].replace(",", ""))
             examples.setdefault(match[2], match[3])
         else:

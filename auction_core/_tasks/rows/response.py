@@ -76,10 +76,14 @@ def coded(truth: np.ndarray, labels: Sequence[Any]) -> np.ndarray:
     index = {as_text(label): at for at, label in enumerate(labels)}
     names = [as_text(value) for value in truth.tolist()]
     codes = np.array([index.get(name, -1) for name in names])
-    if unseen := sorted(set(names) - set(index)):
-        message = f"{(codes < 0).sum():,} rows have a label that training never saw"
-        warnings.warn(f"{message}, and are misses: {quote_all(unseen)}", AuctionWarning, 2)
+    warn_of_new_labels(int((codes < 0).sum()), sorted(set(names) - set(index)))
     return codes
+
+
+def warn_of_new_labels(rows: int, unseen: Sequence[str]) -> None:
+    if unseen:
+        message = f"{rows:,} rows have a label that training never saw"
+        warnings.warn(f"{message}, and are misses: {quote_all(unseen)}", AuctionWarning, 3)
 
 
 def _as_labels(distinct: np.ndarray) -> tuple[Any, ...]:

@@ -30,6 +30,8 @@ from auction_core._tasks.table.reasons import Reasons
 if TYPE_CHECKING:
     import pandas as pd
 
+    from auction_core._parts.site import Site
+
 _REASONS = 3
 
 
@@ -37,6 +39,44 @@ class TableModel(RowModel):
     """A formula in the table's columns."""
 
     _config_type = TableConfig
+
+    def predict(
+        self, data: Any, *, scheduler: Any = None, memory: str | float | None = None
+    ) -> np.ndarray:
+        """A number, or the likeliest label, for each row of a frame, a mapping or a file.
+
+        With `scheduler` or `memory`, as for `Auction.fit`, only the result is held whole.
+        """
+        if scheduler is None and memory is None:
+            return self._chosen(self._predicted_for(data))
+        return self._chosen(self._predicted_in_parts(data, scheduler, memory))
+
+    def predict_proba(
+        self, data: Any, *, scheduler: Any = None, memory: str | float | None = None
+    ) -> np.ndarray:
+        """The probability of each of `labels`, shape (n, classes)."""
+        if not self.labels or (scheduler is None and memory is None):
+            return super().predict_proba(data)
+        return self._predicted_in_parts(data, scheduler, memory)
+
+    def _predicted_in_parts(self, data: Any, scheduler: Any, memory: Any) -> np.ndarray:
+        from auction_core._parts.site import Site
+        from auction_core._tasks.table.parts.predicting import applied, pieces_for
+
+        with Site(scheduler, memory) as site:
+            pieces = pieces_for(self, data, options := self._read_options(), site)
+            found = applied(self, "_predicted", pieces, options, site)
+            return np.concatenate([own for _, own in found])
+
+    def _predict_in_parts(self, path: str, options: GridOptions, output: str, site: "Site") -> None:
+        from auction_core._tasks.table.parts.predicting import predict_file
+
+        predict_file(self, path, options, output, site)
+
+    def _evaluate_in_parts(self, data: Any, options: GridOptions, site: "Site") -> dict[str, float]:
+        from auction_core._tasks.table.parts.scoring import evaluate
+
+        return evaluate(self, data, options, site)
 
     def _predicted_for(self, data: Any) -> np.ndarray:
         if is_few(data) and (few := self._few_rows) and (found := few.predicted(data)) is not None:
