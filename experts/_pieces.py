@@ -179,8 +179,10 @@ def roundest(low: float, high: float) -> float:
         return 0.0
     middle = (low + high) / 2
     coarsest = -math.floor(math.log10(abs(middle)))
-    rounded = (round(middle, digits) for digits in range(coarsest, coarsest + 17))
-    return next((value for value in rounded if low <= value <= high), middle)
+    for digits in range(coarsest, coarsest + 17):
+        if low <= (value := round(middle, digits)) <= high:
+            return value
+    return middle
 
 
 def minus(name: str, number: float) -> str:

@@ -84,27 +84,45 @@ class Bumps(Expert):
         if depth > self.depth or view.rows < _MIN_ROWS * 2**depth:
             return []
         rows = view.sample(_SAMPLE_ROWS)
-        points = np.column_stack([view.values(axis, rows=rows) for axis in axes]).astype(float)
-        spread = np.maximum(points.std(axis=0), 1e-300)
-        cells = [points]
+        points = np.array([view.values(axis, rows=rows) for axis in axes], float)
+        spread = np.maximum(points.std(axis=1), 1e-300)[:, None]
+        edges = np.array([0, len(rows)])
         for _ in range(depth):
-            cells = [half for cell in cells for half in _halves(cell, spread)]
-        return [self._bump(cell, spread).of(*axes) for cell in cells if len(cell)]
-
-    def _bump(self, cell: np.ndarray, spread: np.ndarray) -> Bump:
-        own = cell.std(axis=0) / spread
-        widths = self.bandwidth * spread * np.maximum(own, max(own.max() / 3, 1e-3))
-        pairs = list(zip(cell.mean(axis=0).tolist(), widths.tolist(), strict=True))
-        return Bump(
-            centres=tuple(roundest(mean - width / 10, mean + width / 10) for mean, width in pairs),
-            widths=tuple(roundest(0.9 * width, 1.1 * width) for _, width in pairs),
-        )
+            points, edges = _halved(points, edges, spread)
+        means, deviations = _moments(points, edges)
+        own = deviations / spread
+        widths = self.bandwidth * spread * np.maximum(own, np.maximum(own.max(axis=0) / 3, 1e-3))
+        return [
+            _bump(*cell).of(*axes) for cell in zip(means.T.tolist(), widths.T.tolist(), strict=True)
+        ]
 
 
-def _halves(cell: np.ndarray, spread: np.ndarray) -> list[np.ndarray]:
-    """Split at the median of the axis along which the cell is longest."""
-    axis = (cell.std(axis=0) / spread).argmax()
-    return np.array_split(cell[np.argsort(cell[:, axis], kind="stable")], 2)
+def _bump(means: list[float], widths: list[float]) -> Bump:
+    pairs = zip(means, widths, strict=True)
+    return Bump(
+        centres=tuple([roundest(mean - width / 10, mean + width / 10) for mean, width in pairs]),
+        widths=tuple([roundest(0.9 * width, 1.1 * width) for width in widths]),
+    )
+
+
+def _moments(points: np.ndarray, edges: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The means and standard deviations (axes, cells) of the runs of points between edges."""
+    starts, sizes = edges[:-1], np.diff(edges)
+    means = np.add.reduceat(points, starts, axis=1) / sizes
+    squares = np.square(points - means.repeat(sizes, axis=1))
+    return means, np.sqrt(np.add.reduceat(squares, starts, axis=1) / sizes)
+
+
+def _halved(
+    points: np.ndarray, edges: np.ndarray, spread: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Split each cell at the median of the axis along which it is longest."""
+    # At first the axes are equally long, and rounding must not be what picks one.
+    axes = (_moments(points, edges)[1] / spread).round(9).argmax(axis=0).tolist()
+    cells = zip(axes, edges.tolist(), edges[1:].tolist(), strict=False)
+    order = [start + points[axis, start:end].argsort(kind="stable") for axis, start, end in cells]
+    middles = (edges[:-1] + edges[1:] + 1) // 2
+    return points[:, np.concatenate(order)], np.sort(np.append(edges, middles))
 
 
 COMPONENTS = (Bumps, Bump)

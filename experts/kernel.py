@@ -108,10 +108,10 @@ def named_by_centre(kernel: Feature) -> Feature:
     centres, widths = fields["centres"][0] / fields["scale"], np.sqrt(0.5) / fields["scale"]
     parts = [
         f"{item.name} = {roundest(centre - width / 50, centre + width / 50):g} ± {width:.2g}"
-        for item, centre, width in zip(kernel.inputs, centres, widths, strict=True)
+        for item, centre, width in zip(kernel.inputs[:_MOST_NAMED], centres, widths, strict=False)
     ]
-    more = len(parts) - _MOST_NAMED
-    return kernel.named(f"near({', '.join(parts[:_MOST_NAMED] + [f'{more} more'] * (more > 0))})")
+    more = len(kernel.inputs) - _MOST_NAMED
+    return kernel.named(f"near({', '.join(parts + [f'{more} more'] * (more > 0))})")
 
 
 COMPONENTS = (Kernel, Gaussians)

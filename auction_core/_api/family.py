@@ -38,6 +38,9 @@ class Family(Component):
     unit: ClassVar[str] = "units of the score"
     """What the scores are measured in, for the report."""
 
+    _softmax: ClassVar[bool] = False
+    """The residuals are `y` less a softmax of the scores, whose whole Hessian is known."""
+
     _ratio: ClassVar[str] = ""
     """What its field calls the factors that terms multiply a prediction by, if they do."""
 

@@ -54,18 +54,23 @@ def _bins(values: np.ndarray) -> np.ndarray:
     if values.dtype == object:
         return pd.factorize(np.array(list(map(str, values.tolist())), object))[0]
     missing, x = np.isnan(values), values.astype(float)
-    edges = np.unique(x[~missing])
+    ordered = np.sort(x[~missing])
+    edges = ordered[np.diff(ordered, prepend=-np.inf) > 0]
     if len(edges) > _BINS:
-        edges = np.quantile(x[~missing], np.arange(1, _BINS) / _BINS, method="lower")
+        edges = ordered[(np.arange(1, _BINS) / _BINS * (len(ordered) - 1)).astype(int)]
     # A value that is an edge, and so may fill many rows, is parted from those on both sides.
-    tied = np.searchsorted(edges, x, "right") - np.searchsorted(edges, x) > 1
-    return pd.factorize(np.where(missing, -1, 2 * np.searchsorted(edges, x) + tied))[0]
+    places = np.searchsorted(edges, x)
+    padded = np.append(edges, [np.nan, np.nan])
+    tied = padded[places + 1] == x
+    return pd.factorize(np.where(missing, -1, 2 * places + tied))[0]
 
 
 def _shares(bins: np.ndarray, added: np.ndarray, total: np.ndarray) -> np.ndarray:
     count, sizes = len(bins), np.bincount(bins)
     if 2 * len(sizes) > count:  # An id would seem to tell everything.
         return np.zeros(len(total))
-    sums = sparse.csr_array((np.ones(count), (bins, np.arange(count)))) @ added
+    sums = (
+        sparse.csc_array((np.ones(count), bins, np.arange(count + 1)), (len(sizes), count)) @ added
+    )
     left = 1 - (np.square(sums) / sizes[:, None]).sum(axis=0) / np.where(total > 0, total, np.inf)
     return (1 - left * (count - 1) / (count - len(sizes))).clip(0, 1)

@@ -1,51 +1,55 @@
 """What a learner's predictions hold that the model does not."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
-from auction_core._parts.rowwise import summed
+from auction_core._parts.rowwise import per_row, summed
+from auction_core._stats import opinions
 from auction_core._stats.regression import Regression
 
 _PASSES = 4
 
 
-def what_is_new(fit: Regression, predictions: np.ndarray, known: np.ndarray) -> np.ndarray:
-    """The predictions (n, K) less their projection on the model's columns and opinions.
+class Novelty:
+    """For one state of a fit."""
 
-    Rows that have no prediction take the projection's own value, pass by pass. Were they left at
-    zero, a learner of the whole response would seem to disagree wildly with the model there.
-    """
-    rivals = [fit.basis.without(opinion) for opinion in fit.opinions]
-    weights = fit.family.information(fit.scores, fit.y) * fit.weights[:, None] if rivals else None
-    left = predictions - predictions[known].mean(axis=0) if known.any() else predictions.copy()
-    size = np.abs(left).max()
-    for _ in range(_PASSES):
-        left[~known] = 0
-        left = fit.basis.without(left)
-        if weights is not None:
-            left = _less_opinions(left, rivals, weights)
-    # Of predictions that the model spans, only rounding is left.
-    return left * (np.abs(left).max() > np.sqrt(np.finfo(left.dtype).eps) * size)
+    def __init__(self, fit: Regression) -> None:
+        self._basis = fit.basis
+        self._rivals = [fit.basis.without(opinion) for opinion in fit.opinions]
+        if self._rivals:
+            self._weights = fit.family.information(fit.scores, fit.y) * fit.weights[:, None]
+            self._gram = _gram_of(self._rivals, self._weights)
+
+    def of(self, predictions: np.ndarray, known: np.ndarray) -> np.ndarray:
+        """The predictions (n, K) less their projection on the model's columns and opinions.
+
+        Rows that have no prediction take the projection's own value, pass by pass. Were they left
+        at zero, a learner of the whole response would seem to disagree wildly with the model there.
+        """
+        count = max(int(np.count_nonzero(known)), 1)
+        left = predictions - (known.astype(float) @ predictions / count).astype(predictions.dtype)
+        size = np.abs(left).max()
+        for _ in range(_PASSES):
+            left = self._basis.without(left * known[:, None])
+            if self._rivals:  # Weighted least squares.
+                products = opinions.products(self._rivals, _pulls(left, self._weights))
+                slopes = np.linalg.lstsq(self._gram, products, rcond=1e-6)[0]
+                left = opinions.plus(left, self._rivals, (-slopes).tolist())
+        # Of predictions that the model spans, only rounding is left.
+        return left * (np.abs(left).max() > np.sqrt(np.finfo(left.dtype).eps) * size)
 
 
-def _less_opinions(
-    block: np.ndarray, opinions: list[np.ndarray], weights: np.ndarray
-) -> np.ndarray:
-    """Weighted least squares."""
-    gram = _gram_of([block, *opinions], weights)
-    slopes = np.linalg.lstsq(gram[1:, 1:], gram[1:, 0], rcond=1e-6)[0]
-    for opinion, slope in zip(opinions, slopes.tolist(), strict=True):
-        block = block - slope * opinion
-    return block
+@per_row
+def _pulls(block: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """The block, weighted. What all the classes of a row share counts for nothing."""
+    mean = np.einsum("ik,ik->i", block, weights) / np.maximum(weights.sum(axis=1), 1e-30)
+    return (block - mean[:, None]) * weights
 
 
 @summed
-def _gram_of(blocks: list[np.ndarray], weights: np.ndarray) -> np.ndarray:
-    """What all the classes of a row share counts for nothing."""
-    shares = weights / np.maximum(weights.sum(axis=1, keepdims=True), 1e-30)
-    flat = np.array(
-        [
-            ((item - (shares * item).sum(axis=1, keepdims=True)) * np.sqrt(weights)).ravel()
-            for item in blocks
-        ]
-    )
-    return (flat @ flat.T).astype(float)
+def _gram_of(blocks: Sequence[np.ndarray], weights: np.ndarray) -> np.ndarray:
+    gram = np.zeros((len(blocks),) * 2)
+    for at, block in enumerate(blocks):
+        gram[at, at:] = gram[at:, at] = opinions.products(blocks[at:], _pulls(block, weights))
+    return gram

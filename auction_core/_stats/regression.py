@@ -10,11 +10,14 @@ import numpy as np
 from auction_core._api.family import Family
 from auction_core._parts.rowwise import column_major, filled
 from auction_core._stats.basis import Basis
+from auction_core._stats.class_curvature import MOST_COEFFICIENTS, newton_steps
+from auction_core._stats.opinions import plus, products
 
 _CHEAP_REWEIGHT = 2e9  # n q^2 below which the projection always uses the newest weights
 _DRIFT = 0.5  # the relative change in the weights at which it is renewed whatever the cost
 _MAX_STEPS = 300
 _MEMORY = 12
+_STEPS_ON_A_HESSIAN = 15
 
 
 @dataclass(frozen=True)
@@ -104,9 +107,7 @@ class Regression:
             self._theta = basis.reweight(weights) @ self._theta
 
     def _with_opinions(self, scores: np.ndarray, shares: np.ndarray) -> np.ndarray:
-        for opinion, share in zip(self.opinions, shares.tolist(), strict=True):
-            scores += share * opinion
-        return scores
+        return plus(scores, self.opinions, shares.tolist()) if self.opinions else scores
 
     def _working_weights(self) -> np.ndarray:
         information = self.family.information(self.scores, self.y)
@@ -126,26 +127,22 @@ class Regression:
         """L-BFGS. In an orthonormal basis its first step is already close to Newton's."""
         to_columns, vectors = self.basis.to_columns, self.basis.vectors
         classes = self.sample.width
-        curvature = self.family.curvature(self.scores, self.weights)
-        mixing = np.linalg.inv(curvature + (classes > 1) * 0.1 / classes * np.eye(classes))
         # The decrement is the squared bias, in standard errors, summed over all the coefficients.
         tolerance = 1e-6 if vectors.dtype == np.float64 else max(0.1, 3e-4 * self._theta.size)
         history: deque[tuple[np.ndarray, np.ndarray]] = deque(maxlen=_MEMORY)
         edge, beta = self._theta.size, self.coefficients
-        sizes = [self.family.moments_along(self.scores, self.y, o)[0] for o in self.opinions]
-        stiffness = np.array([float(size @ self.weights) + 1e-12 for size in sizes])
 
         def slope() -> np.ndarray:
             """Of the coefficients of the basis, flattened, and then of the opinions' weights."""
-            own = self.ridge * (beta.T @ to_columns).T - self._correlations()
-            shared = [-(o * self.residuals).sum(axis=1) @ self.weights for o in self.opinions]
-            return np.append(own, shared)
+            weighted = self.residuals * self.weights[:, None]
+            own = self.ridge * (beta.T @ to_columns).T - (weighted.T @ vectors).T
+            return np.append(own, -products(self.opinions, weighted) if self.opinions else [])
 
-        def guess(values: np.ndarray) -> np.ndarray:
-            return np.append(values[:edge].reshape(-1, classes) @ mixing, values[edge:] / stiffness)
-
-        gradient = slope()
-        for _ in range(_MAX_STEPS):
+        gradient, exact = slope(), self._affords_hessian()
+        for step in range(_MAX_STEPS):
+            if not step or (exact and not step % _STEPS_ON_A_HESSIAN):
+                guess = self._newton_steps() if exact else self._rough_steps()
+                history.clear()
             direction = -_inverse_hessian_times(gradient, history, guess)
             decrement = -float(gradient @ direction)
             if decrement < tolerance:
@@ -161,6 +158,28 @@ class Regression:
             previous, gradient = gradient, slope()
             if direction @ (gradient - previous) > 0:
                 history.append((length * direction, gradient - previous))
+
+    def _rough_steps(self) -> Callable[[np.ndarray], np.ndarray]:
+        """What turns slopes into steps, if all the rows have the same curvature in the classes."""
+        classes, edge = self.sample.width, self._theta.size
+        curvature = self.family.curvature(self.scores, self.weights)
+        mixing = np.linalg.inv(curvature + (classes > 1) * 0.1 / classes * np.eye(classes))
+        sizes = [self.family.moments_along(self.scores, self.y, o)[0] for o in self.opinions]
+        stiffness = np.array([float(size @ self.weights) + 1e-12 for size in sizes])
+
+        def steps(slopes: np.ndarray) -> np.ndarray:
+            return np.append(slopes[:edge].reshape(-1, classes) @ mixing, slopes[edge:] / stiffness)
+
+        return steps
+
+    def _newton_steps(self) -> Callable[[np.ndarray], np.ndarray]:
+        basis, chances = self.basis, self.y - self.residuals
+        penalty = self.ridge * basis.to_columns.T @ basis.to_columns
+        return newton_steps(basis.vectors, self.opinions, chances, self.weights, penalty)
+
+    def _affords_hessian(self) -> bool:
+        suits = self.family._softmax and self.y.dtype == np.float64 and self.ridge > 0
+        return suits and self._theta.size <= MOST_COEFFICIENTS
 
     def _line_search(
         self, shift: np.ndarray, beta: np.ndarray, change: np.ndarray, decrement: float

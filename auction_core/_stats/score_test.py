@@ -12,7 +12,7 @@ from auction_core._parts.rowwise import filled, summed, summed_together
 from auction_core._stats import column_sums, wald
 from auction_core._stats.basis import coordinates_of, row_chunks
 from auction_core._stats.clustering import clustering_of
-from auction_core._stats.novelty import what_is_new
+from auction_core._stats.novelty import Novelty
 from auction_core._stats.regression import Regression
 
 Method = Literal["robust", "sandwich", "classical"]
@@ -100,7 +100,7 @@ class ScoreTest:
 
     def learned_p_value(self, predictions: np.ndarray, known: np.ndarray) -> float:
         """The one-sided p-value of a learner's predictions (n, K), on the rows that have one."""
-        r = what_is_new(self._fit, predictions, known)
+        r = self._novelty.of(predictions, known)
         score = np.sum(r * self._weighted, dtype=float)
         if self._robust and self._fit.ridge:
             score = min(score, np.sum(r * self._unshrunk, dtype=float))
@@ -183,6 +183,10 @@ class ScoreTest:
     @property
     def _screen_is_exact(self) -> bool:
         return self._family.quadratic and self._sample.weights is None
+
+    @cached_property
+    def _novelty(self) -> Novelty:
+        return Novelty(self._fit)
 
     @cached_property
     def _counts_exactly(self) -> bool:

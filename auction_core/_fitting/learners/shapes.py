@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from itertools import combinations
 from typing import Literal
 
 import numpy as np
@@ -63,10 +62,11 @@ class Shapes(Learner):
         dispersion = max(np.square(residuals).sum() / weights.sum(), 1e-200)
         weights = steadied(residuals, weights, dispersion)
         residuals -= weights * (residuals.sum(axis=0) / weights.sum(axis=0))
+        steady = steadied(residuals, weights, dispersion)
 
         def fitted(part: tuple[int, ...]) -> GridBlock:
             block = GridBlock([sides[at] for at in part], weights.shape[1])
-            values, constant = block.propose(residuals, weights, dispersion, orders=self.ways == 1)
+            values, constant = block.solve(residuals, steady, dispersion, self.ways == 1)
             block.values = values + constant
             return block
 
@@ -75,7 +75,7 @@ class Shapes(Learner):
         elif self.ways == 1:
             parts = sorted(((at,) for at in range(len(sides))), key=lambda p: -fitted(p).evidence)
         else:
-            parts = _screened(sides, residuals, weights * dispersion)[: self.most + 2]
+            parts = _screened(sides, residuals, weights * dispersion, self.most + 2)
         needed = math.log(math.comb(len(sides), self.ways)) * _NEEDED[self.ways]
         kept: dict[tuple[int, ...], np.ndarray] = {}
         misses = 0
@@ -83,7 +83,9 @@ class Shapes(Learner):
             part = tuple(sorted(part, key=lambda at: sides[at].graded))
             if (block := fitted(part)).evidence > needed or not kept:
                 kept[part] = block.values.reshape(*block.sizes, -1)
-                residuals -= weights * block.dot(block.values)
+                if len(kept) < min(self.most, len(parts)):
+                    residuals -= weights * block.dot(block.values)
+                    steady = steadied(residuals, weights, dispersion)
             misses = 0 if block.evidence > needed else misses + 1
             if len(kept) == self.most or misses > 2 + len(kept):
                 break
@@ -91,16 +93,16 @@ class Shapes(Learner):
 
 
 def _screened(
-    sides: Sequence[Side], residuals: np.ndarray, variances: np.ndarray
+    sides: Sequence[Side], residuals: np.ndarray, variances: np.ndarray, most: int
 ) -> list[tuple[int, ...]]:
-    """All pairs, the most promising first, judged on coarse cells and on evenly spaced rows."""
-    pairs = np.array(list(combinations(range(len(sides)), 2)))
+    """The most promising pairs, in order, judged on coarse cells and on evenly spaced rows."""
+    pairs = np.column_stack(np.triu_indices(len(sides), 1))
     count = max(_SCREEN_CELLS / (len(pairs) * residuals.shape[1]), _FEWEST_SCREENED)
     rows = slice(None, None, math.ceil(len(residuals) / count))
     shrink = [min(_SCREEN_BINS / side.size, 1) if side.graded else 1 for side in sides]
-    bins = np.empty((len(sides), len(residuals[rows])), np.int32)
+    bins = np.empty((len(sides), len(residuals[rows])), np.uint32)
     for side, by, out in zip(sides, shrink, bins, strict=True):
         np.multiply(side.places[rows], by, out=out, casting="unsafe")
     sums, sizes = (np.ascontiguousarray(part[rows]) for part in (residuals, variances))
-    found = pair_evidence(bins, pairs, sums, sizes)
-    return list(map(tuple, pairs[np.argsort(-found, kind="stable")].tolist()))
+    found = pair_evidence(bins, bins.max(axis=1).astype(int) + 1, pairs, sums, sizes)
+    return list(map(tuple, pairs[np.argsort(-found, kind="stable")[:most]].tolist()))

@@ -162,7 +162,8 @@ def climb(
         at = 1 - kept
         gain, charge = _trial(gram, sides, prior, trying, factors[at], halves[at], constants[at])
         found = worth[0] * gain - worth[1] * charge
-        if rising := trying == start or found > best:
+        rising = trying == start or found > best
+        if rising:
             best, penalty, kept = found, trying, at
         if not (rising and low < penalty * step < high):
             if step < 1 or penalty != start or not low < penalty / _STEP < high:

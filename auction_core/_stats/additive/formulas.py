@@ -51,6 +51,8 @@ class FormulaBlock:
         self._scale = np.divide(squares, spread, out=np.ones_like(spread), where=squares > 0)
         columns /= self._scale
         self._columns, self._ridge = columns, ridge
+        self._live = np.arange(columns.shape[1])
+        """The columns of the terms that are left. The others are cleared out now and then."""
         self.owners = np.repeat(np.arange(-1, len(blocks)), [1, *(b.shape[1] for b in blocks)])
         """The term of each column."""
         self._shrunk = np.append(np.array(shrunk, bool), False)[self.owners]
@@ -58,15 +60,13 @@ class FormulaBlock:
         self.values = np.zeros((len(self.owners), width))
         self._inverse = np.empty((width, 0, 0))
 
-    def add(self, values: np.ndarray, scores: np.ndarray) -> np.ndarray:
-        scores += self.dot(values)
-        return scores
-
     def dot(self, values: np.ndarray) -> np.ndarray:
-        return (values.T @ self._columns.T).T
+        weights = np.zeros((values.shape[1], self._columns.shape[1]))
+        weights[:, self._live] = values.T
+        return (weights @ self._columns.T).T
 
     def transposed_dot(self, rows: np.ndarray) -> np.ndarray:
-        return self._columns.T @ rows
+        return (rows.T @ self._columns).T[self._live]
 
     def penalised(self, values: np.ndarray) -> np.ndarray:
         return self._penalties[:, None] * values
@@ -78,6 +78,9 @@ class FormulaBlock:
         self, residuals: np.ndarray, weights: np.ndarray, dispersion: float, *, tune: bool
     ) -> np.ndarray:
         """With `tune`, choose the penalties. Return the values that Newton's method asks for."""
+        if len(self._live) < self._columns.shape[1]:
+            self._columns = column_major(self._columns[:, self._live.tolist()])
+            self._live = np.arange(len(self._live))
         gram = np.stack([weighted_gram(self._columns, own) for own in weights.T])
         right = self.transposed_dot(residuals) + np.einsum("kij,jk->ik", gram, self.values)
         mass = gram[:, 0, 0].mean()
@@ -102,6 +105,18 @@ class FormulaBlock:
         rise = float(np.vdot(pull[:, :, 0], self.values[own].T))
         return rise, self.values - (across @ pull)[:, :, 0].T
 
+    def rises(self, terms: Sequence[int]) -> np.ndarray:
+        """The first result of `without` for each of some terms."""
+        firsts = np.searchsorted(self.owners, terms)
+        variances = self._inverse[:, firsts, firsts]
+        found = (np.square(self.values[firsts]).T / variances).sum(axis=0)
+        for at in np.flatnonzero(self.widths(terms) > 1).tolist():
+            found[at] = self.without(terms[at])[0]
+        return found
+
+    def widths(self, terms: Sequence[int]) -> np.ndarray:
+        return np.searchsorted(self.owners, terms, "right") - np.searchsorted(self.owners, terms)
+
     def remove(self, term: int) -> None:
         """Drop a term whose values are zero."""
         own, kept = self.owners == term, self.owners != term
@@ -110,7 +125,7 @@ class FormulaBlock:
             across[:, own], across.transpose(0, 2, 1)
         )
         self._inverse = inverse[:, kept][:, :, kept]
-        self._columns = column_major(self._columns[:, kept])
+        self._live = self._live[kept]
         for name in ("owners", "values", "_centre", "_scale", "_shrunk", "_penalties"):
             setattr(self, name, getattr(self, name)[kept])
 

@@ -74,18 +74,15 @@ class GridBlock:
         self._graded = tuple(side.graded for side in sides)
         offsets, self._corners = _offsets(self.sizes, self._graded)
         cells, shares = passes.cut([side[:3] for side in sides])
-        self._basis: passes.Shares = cells, offsets, shares
+        self.basis: passes.Shares = cells, offsets, shares
 
     def add(self, values: np.ndarray, scores: np.ndarray) -> np.ndarray:
         """Add B values to `scores`, and return them."""
-        passes.gather(scores, self._basis, values)
+        passes.gather(scores, [self.basis], [values])
         return scores
 
     def dot(self, values: np.ndarray) -> np.ndarray:
-        return self.add(values, filled(self._basis[0], 0, width=values.shape[1]))
-
-    def transposed_dot(self, rows: np.ndarray) -> np.ndarray:
-        return passes.scatter(self._basis, rows, len(self.values))
+        return self.add(values, filled(self.basis[0], 0, width=values.shape[1]))
 
     def penalised(self, values: np.ndarray) -> np.ndarray:
         known, out = self._prior(self.order), np.zeros(values.shape[::-1])
@@ -145,7 +142,7 @@ class _System:
     ) -> None:
         self._block, self._dispersion = block, dispersion
         width, cells = target.shape[1], len(block.values)
-        moments = passes.moments(block._basis, target, weights, cells)
+        moments = passes.moments(block.basis, target, weights, cells)
         self._gram = np.zeros((width, cells, block._corners[-1] + 1))
         self._sides = np.zeros((width, 2, cells))
         self.mass: float = bands.assemble(moments, block._corners, self._gram, self._sides)

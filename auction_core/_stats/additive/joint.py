@@ -8,7 +8,7 @@ from typing import Generic, TypeAlias, TypeVar
 
 import numpy as np
 
-from auction_core._parts.rowwise import column_major
+from auction_core._stats.additive import passes
 from auction_core._stats.additive.formulas import FormulaBlock
 from auction_core._stats.additive.grid import GridBlock, steadied
 from auction_core._stats.additive.loss import Loss, Point
@@ -64,22 +64,35 @@ class Additive(Generic[Key]):
 
     def descend(self, steps: int) -> None:
         """Conjugate gradients at the present penalties, on the blocks with no constraint."""
-        blocks: list[Block] = [self.formulas, *self.grids.values()]
-        blocks = [block for block in blocks if not block.constrained]
+        grids = [grid for grid in self.grids.values() if not grid.constrained]
+        blocks: list[Block] = [self.formulas, *grids]
+        bases, cells = [grid.basis for grid in grids], [len(grid.values) for grid in grids]
+        edges = np.cumsum([0, len(self.formulas.values), *cells]).tolist()
+        spans = list(map(slice, edges, edges[1:]))
         settled = max(_SETTLED, _SETTLED_EACH * len(self.point.scores)) * self.dispersion
-        last = None
+
+        def each(method: str, stacked: np.ndarray) -> np.ndarray:
+            pairs = zip(blocks, spans, strict=True)
+            return np.concatenate([getattr(block, method)(stacked[span]) for block, span in pairs])
+
+        values, last = np.concatenate([block.values for block in blocks]), None
+        pull = each("penalised", values)
         for _ in range(steps):
-            pulls = [block.penalised(block.values) for block in blocks]
-            residuals = column_major(self.point.residuals)
-            slopes = [b.transposed_dot(residuals) - p for b, p in zip(blocks, pulls, strict=True)]
-            ways = solved = [b.preconditioned(s) for b, s in zip(blocks, slopes, strict=True)]
-            if not (size := _inner(slopes, solved)) > settled:
-                return
+            residuals = self.point.residuals
+            sums = passes.scatter(bases, residuals, cells) if grids else ()
+            slope = np.concatenate([self.formulas.transposed_dot(residuals), *sums]) - pull
+            way = solved = each("preconditioned", slope)
+            if not (size := _inner(slope, solved)) > settled:
+                break
             if last:
-                carried = max((size - _inner(slopes, last[0])) / last[1], 0.0)
-                ways = [new + carried * old for new, old in zip(solved, last[2], strict=True)]
-            last = solved, size, ways
-            self._search(blocks, ways, _inner(pulls, ways), _inner(slopes, ways))
+                way = solved + max((size - _inner(slope, last[0])) / last[1], 0.0) * last[2]
+            last, bent = (solved, size, way), each("penalised", way)
+            moves = self.formulas.dot(way[spans[0]])
+            passes.gather(moves, bases, [way[span] for span in spans[1:]])
+            length = self._search(moves, _inner(pull, way), _inner(slope, way), _inner(bent, way))
+            values, pull = values + length * way, pull + length * bent
+        for block, span in zip(blocks, spans, strict=True):
+            block.values = values[span].copy()
 
     def swap(self, key: Key, other: Key, block: GridBlock) -> bool:
         """Put another grid in the place of one, if it has more evidence."""
@@ -114,13 +127,14 @@ class Additive(Generic[Key]):
         waiting, count = set(candidates) & set(block.terms), len(block.owners)
         scores = max(block.values.shape[1] - 1, 1)
         while waiting:
-            freedom = {term: scores * int((block.owners == term).sum()) for term in waiting}
-            allowed = {term: (df + 3 * math.sqrt(df)) * dispersion for term, df in freedom.items()}
-            ratios = {term: block.without(term)[0] / allowed[term] for term in sorted(waiting)}
-            if ratios[term := min(ratios, key=ratios.__getitem__)] >= 1:
+            terms = sorted(waiting)
+            freedom = scores * block.widths(terms)
+            allowed = (freedom + 3 * np.sqrt(freedom)) * dispersion
+            ratios = block.rises(terms) / allowed
+            if ratios[at := int(ratios.argmin())] >= 1:
                 break
-            waiting.remove(term)
-            self.drop_formula(term, allowed[term] / 2)
+            waiting.remove(terms[at])
+            self.drop_formula(terms[at], allowed[at] / 2)
         return len(block.owners) < count
 
     def drop_formula(self, term: int, allowed: float = math.inf) -> None:
@@ -145,41 +159,36 @@ class Additive(Generic[Key]):
         """Go towards new values, as far as lowers the penalised loss."""
         change = values - block.values
         moves, before = block.dot(change) + shift, self.point.loss + _size(block, block.values) / 2
-        for length in 0.5 ** np.arange(_HALVINGS):
+        for length in (0.5**count for count in range(_HALVINGS)):
             point, trial = self._along(moves, length), block.values + length * change
             if point.loss + _size(block, trial) / 2 <= before:
                 block.values, self.point = trial, point
                 self.formulas.values[0] += length * shift
                 return
 
-    def _search(
-        self, blocks: Sequence[Block], ways: Sequence[np.ndarray], pull: float, slope: float
-    ) -> None:
-        """A Newton step along a line, corrected by a secant, and shortened until the loss falls."""
-        moves = np.zeros_like(self.point.scores, order="F")
-        for block, way in zip(blocks, ways, strict=True):
-            block.add(way, moves)
-        bend = sum(map(_size, blocks, ways))
-        length = slope / (_inner([self.loss.weights(self.point.scores) * moves], [moves]) + bend)
-        later = _inner([self._along(moves, length).residuals], [moves]) - pull - length * bend
-        if (slope - later) * slope > 0:
-            length *= min(slope / (slope - later), 4.0)
+    def _search(self, moves: np.ndarray, pull: float, slope: float, bend: float) -> float:
+        """A Newton step along a line, corrected by a secant, and shortened until the loss falls.
+        `pull` and `bend` are the penalty's slope and curvature. Returns the length taken."""
+        length = slope / (_inner(self.loss.weights(self.point.scores) * moves, moves) + bend)
+        if not self.loss.quadratic:
+            later = _inner(self._along(moves, length).residuals, moves) - pull - length * bend
+            if (slope - later) * slope > 0:
+                length *= min(slope / (slope - later), 4.0)
         for _ in range(_HALVINGS):
             point = self._along(moves, length)
             if point.loss + length * pull + length**2 * bend / 2 <= self.point.loss:
                 self.point = point
-                for block, way in zip(blocks, ways, strict=True):
-                    block.values = block.values + length * way
-                return
+                return length
             length /= 2
+        return 0.0
 
     def _along(self, moves: np.ndarray, length: float) -> Point:
         return self.loss.at(self.point.scores + length * moves)
 
 
 def _size(block: Block, values: np.ndarray) -> float:
-    return _inner([values], [block.penalised(values)])
+    return _inner(values, block.penalised(values))
 
 
-def _inner(first: Sequence[np.ndarray], second: Sequence[np.ndarray]) -> float:
-    return float(sum(np.einsum("ij,ij->", a, b) for a, b in zip(first, second, strict=True)))
+def _inner(first: np.ndarray, second: np.ndarray) -> float:
+    return float(np.einsum("ij,ij->", first, second))

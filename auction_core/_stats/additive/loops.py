@@ -58,6 +58,30 @@ def scatter(
 
 
 @_jit
+def gather_rows(
+    cells: np.ndarray, offsets: Offsets, shares: np.ndarray, values: np.ndarray, out: np.ndarray
+) -> None:
+    """As `gather`, for many scores that lie row by row."""
+    for i in range(len(cells)):
+        for c in range(len(offsets)):
+            share, cell = shares[c, i], cells[i] + offsets[c]
+            for k in range(out.shape[1]):
+                out[i, k] += share * values[cell, k]
+
+
+@_jit
+def scatter_rows(
+    cells: np.ndarray, offsets: Offsets, shares: np.ndarray, rows: np.ndarray, out: np.ndarray
+) -> None:
+    """As `scatter`, for many scores that lie row by row."""
+    for i in range(len(cells)):
+        for c in range(len(offsets)):
+            share, cell = shares[c, i], cells[i] + offsets[c]
+            for k in range(out.shape[1]):
+                out[cell, k] += share * rows[i, k]
+
+
+@_jit
 def add_moments(
     cells: np.ndarray,
     offsets: Offsets,
@@ -82,31 +106,73 @@ def add_moments(
 
 @_jit
 def pair_evidence(
-    bins: np.ndarray, pairs: np.ndarray, residuals: np.ndarray, weights: np.ndarray
+    bins: np.ndarray,
+    sizes: np.ndarray,
+    pairs: np.ndarray,
+    residuals: np.ndarray,
+    weights: np.ndarray,
 ) -> np.ndarray:
     """Twice the log Bayes factor for each pair's cells having effects of their own, at the best
-    of three penalties. `bins` is (columns, n), and `weights` are the residuals' variances."""
+    of three penalties. `bins` is (columns, n), `sizes` counts each column's, and `weights` are the
+    residuals' variances."""
     width, found = residuals.shape[1], np.empty(len(pairs))
-    sizes = [bins[at].max() + 1 for at in range(len(bins))]
     for at in range(len(pairs)):
-        first, second = pairs[at]
-        sums = np.zeros((sizes[first] * sizes[second], 2, width))
-        high, low, stride = bins[first], bins[second], sizes[second]
+        first, second = pairs[at, 0], pairs[at, 1]
+        cells, stride = sizes[first] * sizes[second], np.uint32(sizes[second])
         if width == 1:  # A loop of one turn would cost more than the sums.
-            flat = sums.reshape(-1)
-            for i in range(len(high)):
-                cell = 2 * (high[i] * stride + low[i])
-                flat[np.uint64(cell)] += residuals[i, 0]
-                flat[np.uint64(cell + 1)] += weights[i, 0]
+            sums = _tally_one(bins[first], bins[second], stride, residuals, weights, cells)
         else:
-            for i in range(len(high)):
-                cell = high[i] * stride + low[i]
+            sums = _tally(bins[first], bins[second], stride, residuals, weights, cells)
+        mean = 0.0
+        for cell in range(cells):
+            for k in range(width):
+                mean += sums[cell, 1, k] / (cells * width)
+        for trial in range(3):
+            penalty, gain = mean * 0.3 * 10.0**trial, 0.0
+            for cell in range(cells):
                 for k in range(width):
-                    sums[cell, 0, k] += residuals[i, k]
-                    sums[cell, 1, k] += weights[i, k]
-        total, size = sums[:, 0], sums[:, 1]
-        found[at] = -np.inf
-        for penalty in size.mean() * np.array([0.3, 3.0, 30.0]):
-            gain = total * total / (size + penalty) - np.log1p(size / penalty)
-            found[at] = max(found[at], gain.sum())
+                    total, size = sums[cell, 0, k], sums[cell, 1, k]
+                    if size > 0:
+                        gain += total * total / (size + penalty) - np.log(1 + size / penalty)
+            found[at] = max(found[at], gain) if trial else gain
     return found
+
+
+@_jit
+def _tally(
+    high: np.ndarray,
+    low: np.ndarray,
+    stride: np.uint32,
+    residuals: np.ndarray,
+    weights: np.ndarray,
+    cells: int,
+) -> np.ndarray:
+    sums = np.zeros((cells, 2, residuals.shape[1]))
+    for i in range(len(high)):
+        cell = high[i] * stride + low[i]
+        for k in range(residuals.shape[1]):
+            sums[cell, 0, k] += residuals[i, k]
+        for k in range(residuals.shape[1]):
+            sums[cell, 1, k] += weights[i, k]
+    return sums
+
+
+@_jit
+def _tally_one(
+    high: np.ndarray,
+    low: np.ndarray,
+    stride: np.uint32,
+    residuals: np.ndarray,
+    weights: np.ndarray,
+    cells: int,
+) -> np.ndarray:
+    """Rows that follow each other often share a cell, so they take turns among copies of it."""
+    copies = np.zeros(cells * 8)
+    for i in range(len(high)):
+        at = np.uint64(np.int64(high[i] * stride + low[i]) * 8 + (i & 3) * 2)
+        first, second = copies[at] + residuals[i, 0], copies[at + np.uint64(1)] + weights[i, 0]
+        copies[at], copies[at + np.uint64(1)] = first, second
+    sums = np.zeros((cells, 2, 1))
+    for entry in range(cells * 8):
+        sums[entry >> 3, entry & 1, 0] += copies[entry]
+    return sums

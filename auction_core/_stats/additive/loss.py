@@ -28,6 +28,10 @@ class Loss:
     """Predictions will be clipped to these, so a response that lies on one is met by any score
     beyond it. For a quadratic family only."""
 
+    @property
+    def quadratic(self) -> bool:
+        return self.family.quadratic and self.bounds is None
+
     def at(self, scores: np.ndarray) -> Point:
         with np.errstate(over="ignore", invalid="ignore"):  # A trial step may be far too long.
             losses, residuals = self.family.evaluate(self._met(scores), self.y)

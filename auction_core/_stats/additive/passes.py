@@ -1,7 +1,7 @@
 """The products with B, the rows' shares of a grid's cells, wherever the rows lie."""
 
 from collections.abc import Sequence
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -10,6 +10,8 @@ from auction_core._stats.additive import loops
 
 Shares: TypeAlias = tuple[np.ndarray, loops.Offsets, np.ndarray]
 """B, as the cells, offsets and shares that `loops` describes."""
+
+_MANY = 8  # scores, from which a row's own are worth a vector instruction
 
 
 @per_row
@@ -26,17 +28,30 @@ def cut(sides: Sequence[tuple[np.ndarray, int, bool]]) -> tuple[np.ndarray, np.n
 
 
 @in_place
-def gather(scores: np.ndarray, basis: Shares, values: np.ndarray) -> None:
-    """scores += B values."""
-    loops.gather(*basis, np.asfortranarray(values), scores)
+def gather(scores: np.ndarray, bases: Sequence[Shares], values: Sequence[np.ndarray]) -> None:
+    """scores += the sum of each B times its values."""
+    if scores.shape[1] < _MANY:
+        for basis, own in zip(bases, values, strict=True):
+            loops.gather(*basis, np.asfortranarray(own), scores)
+        return
+    total = np.zeros(scores.shape)
+    for basis, own in zip(bases, values, strict=True):
+        loops.gather_rows(*basis, np.ascontiguousarray(own), total)
+    scores += total
 
 
 @summed
-def scatter(basis: Shares, rows: np.ndarray, cells: int) -> np.ndarray:
-    """B' rows."""
-    out = np.zeros((cells, rows.shape[1]), order="F")
-    loops.scatter(*basis, np.asfortranarray(rows), out)
-    return out
+def scatter(
+    bases: Sequence[Shares], rows: np.ndarray, cells: Sequence[int]
+) -> tuple[np.ndarray, ...]:
+    """Each B' rows."""
+    many = rows.shape[1] >= _MANY
+    order: Any = "C" if many else "F"
+    rows, loop = np.asarray(rows, order=order), loops.scatter_rows if many else loops.scatter
+    found = tuple(np.zeros((count, rows.shape[1]), order=order) for count in cells)
+    for basis, out in zip(bases, found, strict=True):
+        loop(*basis, rows, out)
+    return found
 
 
 @summed

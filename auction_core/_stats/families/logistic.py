@@ -57,6 +57,8 @@ class Binomial(_Logistic):
         return self
 
     def evaluate(self, scores: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        if loops := _loops_for(scores, y):
+            return loops.of_two(scores, y, _LOWEST_SCORE)
         return np.logaddexp(0, (1 - 2 * y) * scores)[:, 0], y - self._mean(scores)
 
     def predict(self, scores: np.ndarray) -> np.ndarray:
@@ -78,6 +80,8 @@ class Binomial(_Logistic):
         return model.fit(**robust(response))
 
     def _mean(self, scores: np.ndarray) -> np.ndarray:
+        if loops := _loops_for(scores):
+            return loops.chance_of_two(scores, _LOWEST_SCORE)
         return special.expit(np.clip(scores, _LOWEST_SCORE, -_LOWEST_SCORE))
 
 
@@ -85,6 +89,7 @@ class Multinomial(_Logistic):
     """Any number of classes, fitted by a softmax. Two are fitted as `binomial`."""
 
     kind = "multinomial"
+    _softmax = True
 
     def suited_to(self, response: Response) -> Family:
         return self if len(response.labels) > 2 else Binomial()
@@ -96,6 +101,8 @@ class Multinomial(_Logistic):
         return (np.arange(len(response.labels))[:, None] == response.values).T.astype(dtype)
 
     def evaluate(self, scores: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        if loops := _loops_for(scores, y):
+            return loops.of_many(scores, y, _LOWEST_SCORE)
         centred = scores - scores.max(axis=1, keepdims=True)
         odds = np.exp(np.maximum(centred, _LOWEST_SCORE))
         total = odds.sum(axis=1, keepdims=True)
@@ -144,8 +151,19 @@ class Multinomial(_Logistic):
         return results
 
     def _mean(self, scores: np.ndarray) -> np.ndarray:
+        if loops := _loops_for(scores):
+            return loops.chances_of_many(scores, _LOWEST_SCORE)
         odds = np.exp(np.maximum(scores - scores.max(axis=1, keepdims=True), _LOWEST_SCORE))
         return odds / odds.sum(axis=1, keepdims=True)
+
+
+def _loops_for(*arrays: np.ndarray) -> Any:
+    """The compiled loops, if they suit. They are imported late, as predicting needs no compiler."""
+    if any(array.dtype != np.float64 for array in arrays):
+        return None
+    from auction_core._stats.families import _logistic_loops
+
+    return _logistic_loops
 
 
 def _by_class(function: Any, names: list[str], *args: Any, **options: Any) -> Any:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from auction_core._api.feature import Feature, Shift, _Private
+from auction_core._api.values import Coded, factorize
 from auction_core._model.profile import Curve, Shape
 
 _POINTS, _STRATUM_POINTS, _CURVES, _BARS = 40, 8, 3, 10
@@ -68,6 +69,14 @@ def shape_of(axes: Sequence[Axis], added: np.ndarray, labels: Sequence[str], ter
     return Shape(title=title, terms=terms, curves=tuple(c for c in curves if c.points))
 
 
+def _tallied(text: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """As `np.unique` with the inverse and the counts, but sorting only the distinct values."""
+    coded = factorize(text)
+    assert isinstance(coded, Coded)
+    levels, places = np.unique(coded.levels, return_inverse=True)
+    return levels, places[coded.codes], np.bincount(places[coded.codes])
+
+
 def _variety(axis: Axis) -> int:
     return len(set(axis.values) if axis.is_text else np.unique(axis.values))
 
@@ -77,13 +86,17 @@ def _curve(label: str, x: np.ndarray, y: np.ndarray, bins: int) -> Curve:
     of x nor a much-repeated value flattens the picture."""
     known = np.isfinite(x)
     missing = None if known.all() else float(np.median(y[~known]))
-    order = np.argsort(x[known], kind="stable")
+    order = np.argsort(x[known])
     x, y = x[known][order], y[known][order]
-    starts = np.unique(x, return_index=True)[1]
+    starts = np.flatnonzero(np.diff(x, prepend=-np.inf))
     if len(starts) > bins:
         starts = starts[np.arange(bins) * len(starts) // bins]
-    parts = zip(np.split(x, starts)[1:], np.split(y, starts)[1:], strict=True)
-    points = tuple((float(np.median(xs)), float(np.median(ys))) for xs, ys in parts)
+    ends = np.append(starts[1:], len(x))[: len(starts)]
+    for start, end in zip(starts.tolist(), ends.tolist(), strict=True):
+        y[start:end].sort()
+    below, above = (starts + ends - 1) // 2, (starts + ends) // 2
+    medians = (((own[below] + own[above]) / 2).tolist() for own in (x, y))
+    points = tuple(zip(*medians, strict=True))
     return Curve(label=label, points=points, missing=missing)
 
 
@@ -91,7 +104,7 @@ def _strata(axis: Axis, heights: np.ndarray) -> Iterator[tuple[str, np.ndarray]]
     """The rows of the levels that matter most, or of each third of a number, with their names."""
     values = axis.values
     if axis.is_text:
-        levels, codes, counts = np.unique(values, return_inverse=True, return_counts=True)
+        levels, codes, counts = _tallied(values)
         order = np.argsort(-np.bincount(codes, np.square(heights)), kind="stable")
         for at in order[counts[order] >= FEWEST_ROWS][:_CURVES]:
             yield levels[at], codes == at
@@ -106,7 +119,7 @@ def _bars(
     values: np.ndarray, added: np.ndarray, labels: Sequence[str]
 ) -> tuple[tuple[str, float], ...]:
     """The levels that add most; among many classes, a few for each class that they favour."""
-    levels, codes, counts = np.unique(values, return_inverse=True, return_counts=True)
+    levels, codes, counts = _tallied(values)
     means = np.column_stack([np.bincount(codes, column) for column in added.T]) / counts[:, None]
     heights, classes = means.max(axis=1), means.argmax(axis=1)
     order = np.lexsort((-counts, -np.abs(heights).round(4)))
