@@ -2,6 +2,25 @@
 
 from auction_core._api.hooks import hookimpl
 
+_HOMES = {
+    "auction_core._api.feature": "column.v1 pick.v1 product.v1 shift.v1 stack.v1",
+    "auction_core._api.linear": "combine.v1 held_out.v1 inverse_link.v1 penalised.v1",
+    "auction_core._api.shapes": "grid.v1 knots.v1 levels.v1",
+    "auction_core._api.tokenizer": "treebank.v1 web.v1",
+    "auction_core._api.trees": "trees.v1",
+    "auction_core._model.preparation": "clip.v1 fill.v1 lower.v1 tokens.v1",
+    "auction_core._stats.families.gaussian": "gaussian",
+    "auction_core._stats.families.logistic": "binomial multinomial",
+}
+"""Where some kinds lie, so that a model which has no others is read without importing the rest."""
+
+
+def _readers() -> list[type]:
+    from auction_core._formats.tables.readers import TABLE_READERS
+    from auction_core._formats.text.readers import TEXT_READERS
+
+    return [*TABLE_READERS, *TEXT_READERS]
+
 
 @hookimpl
 def auction_components() -> list[type]:
@@ -9,8 +28,6 @@ def auction_components() -> list[type]:
     from auction_core._engine import bidders
     from auction_core._fitting.learners.scikit import Sklearn
     from auction_core._fitting.ridge import Ridge
-    from auction_core._formats.tables.readers import TABLE_READERS
-    from auction_core._formats.text.readers import TEXT_READERS
     from auction_core._model import preparation
     from auction_core._stats.families import cox, gaussian, log_link, logistic, multilabel, ordinal
 
@@ -22,7 +39,6 @@ def auction_components() -> list[type]:
         *(preparation.Clip, preparation.Fill, preparation.Lower, preparation.Tokens),
         *(linear.Combine, linear.HeldOut, linear.InverseLink, linear.Penalised, Ridge, Sklearn),
         *(shapes.Grid, shapes.Knots, shapes.Levels, trees.Trees),
-        *TABLE_READERS,
-        *TEXT_READERS,
+        *_readers(),
         *(tokenizer.Tokenizer, tokenizer.WebTokenizer),
     ]

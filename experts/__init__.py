@@ -5,6 +5,14 @@ from pkgutil import iter_modules
 
 from auction_core import hookimpl
 
+_HOMES = {
+    "experts._pieces": "centred.v1",
+    "experts.calibration": "powers.v1",
+    "experts.kernel": "gaussians.v1",
+    "experts.pca": "projection.v1",
+}
+"""Where some kinds lie, so that a model which has no others is read without importing the rest."""
+
 
 @hookimpl
 def auction_components() -> list[type]:

@@ -8,6 +8,20 @@ from typing import Any
 from auction_core import hookimpl
 from featurizers import documents, encoder, tables, tokens
 
+_HOMES = {
+    "featurizers.dictionary.lookup": (
+        "dictionary.locate.v1 dictionary.states.v1 dictionary.statistics.v1"
+    ),
+    "featurizers.tokens.clusters": "nearest.v1",
+    "featurizers.tokens.indicators": "form.v1 one_hot.v1",
+    "featurizers.tokens.letter_case": "letters.v1 split.v1 uncased.v1",
+    "featurizers.tokens.mentions": "mention_ids.v1 other_mentions.v1",
+    "featurizers.tokens.ngrams": "joint.v1 which.v1",
+    "featurizers.tokens.smooth": "smooth.v1",
+    "featurizers.tokens.word_list": "listed.v1",
+}
+"""Where some kinds lie, so that a model which has no others is read without importing the rest."""
+
 
 @hookimpl
 def auction_components() -> list[type]:

@@ -8,6 +8,7 @@ from operator import itemgetter, mul
 from typing import TYPE_CHECKING, Any, ClassVar, cast
 
 import numpy as np
+from pydantic import ConfigDict
 
 from auction_core._api.component import Component, encode
 from auction_core._api.errors import PluginError
@@ -21,6 +22,9 @@ class Transform(Component):
     and in prediction. An input of width 1 has shape (n,); a block has shape (n, width); text is
     an object array. End `kind` with a version such as `.v1`, and change it with the arithmetic.
     """
+
+    # No config names a Transform, and to read docstrings from the source slows every start.
+    model_config = ConfigDict(use_attribute_docstrings=False)
 
     rowwise: ClassVar[bool] = False
     """Each output row depends on the same input row alone. Then `apply` may be given only the

@@ -4,6 +4,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, ClassVar, Protocol, TypeAlias
 
+from pydantic import ConfigDict
+
 from auction_core._api.component import Component
 
 Record: TypeAlias = Mapping[str, Any] | tuple[int, Mapping[str, Any]]
@@ -40,6 +42,8 @@ class Reader(Component):
 
     With no `data.format`, a file goes to a reader that recognizes it, or else has its suffix.
     """
+
+    model_config = ConfigDict(use_attribute_docstrings=False)  # As for a Transform.
 
     suffixes: ClassVar[tuple[str, ...]] = ()
     """In lower case and with the dot, such as ".arff"."""

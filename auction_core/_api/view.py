@@ -6,13 +6,12 @@ from difflib import get_close_matches
 from typing import Any, Protocol, cast
 
 import numpy as np
-from scipy.sparse import issparse
 
 from auction_core._api.errors import ConfigError, PluginError
 from auction_core._api.evaluator import Evaluator
 from auction_core._api.feature import Feature
 from auction_core._api.table import DOCUMENT, SEQUENCE, Table
-from auction_core._api.values import dense, dense_rows, read_only
+from auction_core._api.values import dense, dense_rows, is_sparse, read_only
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -141,7 +140,7 @@ class View:
         if rows is None and not sparse:
             return read_only(dense_rows(self._evaluator.value(feature), None))
         values = self._evaluator.rows(feature, rows)
-        return read_only(values if sparse and issparse(values) else dense(values))
+        return read_only(values if sparse and is_sparse(values) else dense(values))
 
 
 def view_of(table: Table) -> View:

@@ -8,7 +8,7 @@ from pydantic import Field, model_validator
 from auction_core._api.plugin import Group
 from auction_core._engine.rules import Rules, Seating, Section
 from auction_core._formats.options import FileOptions
-from auction_core._stats.score_test import Method
+from auction_core._stats.methods import Method
 
 
 class Use(Section):

@@ -18,7 +18,8 @@ from auction_core._fitting.fit import Fit, Scaled
 from auction_core._fitting.forward import Course
 from auction_core._fitting.screen import Block, Glance, block_limit
 from auction_core._stats.basis import Remainder
-from auction_core._stats.score_test import Method, ScoreTest
+from auction_core._stats.methods import Method
+from auction_core._stats.score_test import ScoreTest
 
 _FIRST_LOOK = 4
 _LATE_BLOOM = 1.5  # A learner's t is trusted to end below twice its value halfway, plus this.

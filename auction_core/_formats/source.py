@@ -51,7 +51,7 @@ class DataFile(TextFile):
                 return self._registry.find(Reader, self.options.format)()
             except PluginError as error:
                 raise ConfigError(f"data.format: {error}") from None
-        entries = [entry for entry in self._registry.entries() if entry.role == "reader"]
+        entries = self._registry.readers()
         for built_in in (False, True):
             asked = [entry for entry in entries if (entry.package.name == DISTRIBUTION) == built_in]
             readers = [self._registry.find(Reader, entry.component.kind)() for entry in asked]
@@ -101,7 +101,7 @@ class DataFile(TextFile):
 @lru_cache(maxsize=4)
 def _registry_for(readers: tuple[type, ...], search_path: tuple[str, ...]) -> Registry:
     """Finding the installed plugins takes longer than reading a small file."""
-    return Registry(readers)
+    return Registry(readers, lazy=True)
 
 
 def reads(reader: Reader, method: Method) -> bool:

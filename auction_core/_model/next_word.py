@@ -5,8 +5,8 @@ from functools import cached_property
 from itertools import chain
 
 import numpy as np
-from scipy import special
 
+from auction_core._api.lazy import special
 from auction_core._api.tokenizer import Tokenizer
 from auction_core._model.parts import Part
 

@@ -14,6 +14,7 @@ from auction_core._api.ledger import Ledger
 from auction_core._api.term import Term
 from auction_core._api.tokenizer import Tokenizer
 from auction_core._formats.archive import read_archive, write_archive
+from auction_core._model import steps
 from auction_core._model.migration import from_version_1, with_typical_row
 from auction_core._model.next_word import NextWord
 from auction_core._model.parts import Census, Chain, Estimates, Schema, Stability
@@ -74,6 +75,7 @@ def save_record(record: Record, path: str | os.PathLike[str]) -> None:
             "reads": list(map(sorted, record.ledger.reads)),
         },
     }
+    arrays, meta["steps"] = steps.packed(arrays)
     arrays.update({f"ledger.{name}": column for name, column in record.ledger.arrays().items()})
     write_archive(path, kind=_KIND, version=_VERSION, meta=meta, arrays=arrays)
 
@@ -81,6 +83,7 @@ def save_record(record: Record, path: str | os.PathLike[str]) -> None:
 def load_record(path: str | os.PathLike[str], registry: Registry) -> Record:
     meta, arrays, version = read_archive(path, kind=_KIND, version=_VERSION)
     try:
+        steps.unpack(arrays, meta.get("steps", {}))
         record = _restore(meta, arrays, registry)
         if version == 1:
             record = from_version_1(record, decode(meta["extras"], arrays))
@@ -141,7 +144,7 @@ def _named(feature: Feature, name: str) -> Feature:
 
 def _class_of(base: type[C], kind: str, providers: dict[str, str], registry: Registry) -> type[C]:
     role = next(name for name, known in ROLES.items() if known is base)
-    if any((e.role, e.component.kind) == (role, kind) for e in registry.entries()):
+    if registry.has(base, kind):
         return registry.find(base, kind)
     package = providers[kind]
     if package == DIRECT.name:

@@ -36,6 +36,12 @@ class Plugins:
                 continue
             yield from ((package, result) for result in results)
 
+    def offered(self, name: str) -> Iterator[tuple[Package, Any]]:
+        """A private name of each plugin that has it. Ours say so where their components lie."""
+        for package, manager in self.loaded:
+            found = (getattr(plugin, name, None) for plugin in manager.get_plugins())
+            yield from ((package, value) for value in found if value is not None)
+
 
 def own_package() -> Package:
     return Package(DISTRIBUTION, metadata.version(DISTRIBUTION))

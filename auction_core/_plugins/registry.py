@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Iterable
 from dataclasses import dataclass
+from importlib import import_module
 from typing import Any, TypeVar
 
 from pydantic import PydanticUserError
@@ -17,7 +18,7 @@ from auction_core._api.plugin import Bidder, Expert, Featurizer
 from auction_core._api.reader import Reader
 from auction_core._api.tokenizer import Tokenizer
 from auction_core._api.view import unknown
-from auction_core._plugins.discovery import Package, discover
+from auction_core._plugins.discovery import DISTRIBUTION, Package, Plugins, discover
 
 ROLES: dict[str, type[Component]] = {
     "featurizer": Featurizer,
@@ -49,30 +50,51 @@ class Entry:
 
 
 class Registry:
-    def __init__(self, extra: Iterable[type] = ()) -> None:
-        """Load the installed plugins, and take the classes in `extra` as well."""
+    def __init__(self, extra: Iterable[type] = (), *, lazy: bool = False) -> None:
+        """Load the installed plugins, and take the classes in `extra` as well.
+
+        If `lazy`, our own components are imported only when they are asked for. To import them all
+        takes several times as long as to read a model.
+        """
         self._entries: dict[tuple[str, str], list[Entry]] = {}
         plugins = discover()
-        for package, classes in plugins.results("auction_components", _checked):
-            self._add(package, classes)
+        own = [pair for pair in plugins.loaded if lazy and pair[0].name == DISTRIBUTION]
+        self._waiting, self.broken = Plugins(own, plugins.broken), plugins.broken
+        self._load(Plugins([pair for pair in plugins.loaded if pair not in own], plugins.broken))
         try:
             self._add(DIRECT, _checked(extra))
         except TypeError as error:
             raise PluginError(f"plugins: {error}") from error
-        self.broken = plugins.broken
 
     def entries(self) -> list[Entry]:
-        return [entry for key in sorted(self._entries) for entry in self._entries[key]]
+        self._load_the_rest()
+        return self._listed()
+
+    def readers(self) -> list[Entry]:
+        for package, find in self._waiting.offered("_readers"):
+            self._add(package, find())
+        return [entry for entry in self._listed() if entry.role == "reader"]
 
     def direct_readers(self) -> tuple[type, ...]:
         return tuple(
-            e.component for e in self.entries() if (e.role, e.package) == ("reader", DIRECT)
+            e.component for e in self._listed() if (e.role, e.package) == ("reader", DIRECT)
         )
+
+    def has(self, base: type[Component], kind: str) -> bool:
+        role = _role(base)
+        for package, homes in self._waiting.offered("_HOMES"):
+            for home in (home for home, kinds in homes.items() if kind in kinds.split()):
+                self._add(package, _defined_in(home))
+        if role == "reader":
+            self.readers()
+        if (role, kind) not in self._entries:
+            self._load_the_rest()
+        return (role, kind) in self._entries
 
     def find(self, base: type[C], kind: str) -> type[C]:
         """The one class of this role and kind. Raises PluginError if there is none, or two."""
         role = _role(base)
-        entries = self._entries.get((role, kind), [])
+        entries = self._entries[role, kind] if self.has(base, kind) else []
         if len(entries) > 1:
             owners = " and ".join(f"{e.package.name} ({e.component.__name__})" for e in entries)
             raise PluginError(f"the {role} {kind!r} is defined by both {owners}; remove one")
@@ -90,9 +112,9 @@ class Registry:
         return component
 
     def package_of(self, component: Component) -> Package:
-        entries = self._entries.get((_role(type(component)), component.kind))
-        if not entries:
+        if not self.has(type(component), component.kind):
             return DIRECT
+        entries = self._entries[_role(type(component)), component.kind]
         # By name, since a notebook makes the class anew each time that its cell is run.
         for entry in entries:
             if _full_name(entry.component) == _full_name(type(component)):
@@ -102,11 +124,29 @@ class Registry:
             f"{entries[0].component.__name__} of {entries[0].package.name}; give it another"
         )
 
+    def _listed(self) -> list[Entry]:
+        return [entry for key in sorted(self._entries) for entry in self._entries[key]]
+
+    def _load_the_rest(self) -> None:
+        self._load(self._waiting)
+        self._waiting = Plugins()
+
+    def _load(self, plugins: Plugins) -> None:
+        for package, classes in plugins.results("auction_components", _checked):
+            self._add(package, classes)
+
     def _add(self, package: Package, classes: Iterable[type[Component]]) -> None:
         for component in classes:
-            entries = self._entries.setdefault((_role(component), component.kind), [])
+            entries = self._entries.get(key := (_role(component), component.kind), [])
             if all(entry.component is not component for entry in entries):
-                entries.append(Entry(_role(component), component, package))
+                # A new list, so that two threads which add the same class leave it there once.
+                self._entries[key] = [*entries, Entry(key[0], component, package)]
+
+
+def _defined_in(module: str) -> list[type[Component]]:
+    found = [item for item in vars(import_module(module)).values() if isinstance(item, type)]
+    own = [item for item in found if item.__module__ == module and "kind" in vars(item)]
+    return [item for item in own if issubclass(item, Transform | Family | Tokenizer)]
 
 
 def _full_name(component: type) -> str:

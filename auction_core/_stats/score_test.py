@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Iterator
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 from scipy import linalg, sparse, special
@@ -12,10 +12,9 @@ from auction_core._parts.rowwise import filled, summed, summed_together
 from auction_core._stats import column_sums, wald
 from auction_core._stats.basis import coordinates_of, row_chunks
 from auction_core._stats.clustering import clustering_of
+from auction_core._stats.methods import Method
 from auction_core._stats.novelty import Novelty
 from auction_core._stats.regression import Regression
-
-Method = Literal["robust", "sandwich", "classical"]
 
 # Of a bundle's (column, class) pairs, only so many get the full test. This can only refuse.
 _MAX_PAIRS = 12

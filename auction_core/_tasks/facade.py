@@ -1,13 +1,15 @@
 """What the Python classes of the text tasks share: a config, and a model once it is fitted."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any, ClassVar, Generic, Self, TypeVar, cast
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar, cast
 
 from auction_core._api.errors import AuctionError, ConfigError, DataError
-from auction_core._config.document import Source
 from auction_core._formats.opening import PathLike
-from auction_core._tasks.auction import Auction, Saveable
 from auction_core._tasks.model import Model
+
+if TYPE_CHECKING:
+    from auction_core._config.document import Source
+    from auction_core._tasks.auction import Saveable
 
 M = TypeVar("M", bound=Model)
 
@@ -21,12 +23,14 @@ class Facade(Generic[M]):
 
     def __init__(
         self,
-        config: Source | None = None,
+        config: "Source | None" = None,
         *,
-        dictionary: PathLike | Saveable | None = None,
+        dictionary: "PathLike | Saveable | None" = None,
         settings: Mapping[str, Any] | None = None,
         plugins: Iterable[type] = (),
     ) -> None:
+        from auction_core._tasks.auction import Auction  # A loaded model does without it.
+
         self.config, self.dictionary = config, dictionary
         self.settings, self.plugins = settings, plugins
         config = self._preset if config is None else config

@@ -4,6 +4,7 @@ import logging
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 
@@ -48,6 +49,18 @@ class Locate(Transform):
     def _on_words(self, tokens: list[str]) -> np.ndarray:
         return locate(self._tokenizer.normalize(tokens), *self._numbers)
 
+    def _needed(self, size: int, tokens: list[str]) -> np.ndarray:
+        """Marks the first `size` words, and those that the vectors of `tokens` are made from."""
+        needed = np.arange(len(self._numbers[0])) < size
+        if not needed.all():
+            rows = self._on_words(tokens)[:, : 1 + PARTS]
+            needed[rows[rows >= 0]] = True
+        return needed
+
+    def _cut(self, kept: np.ndarray) -> dict[str, np.ndarray]:
+        """The fields that change when only the marked words are kept."""
+        return {"words": pack_words(list(compress(unpack_words(self.words), kept.tolist())))}
+
     def output_width(self, inputs: Sequence[Feature]) -> int:
         return 1 + PARTS + CLUES
 
@@ -74,6 +87,9 @@ class StateTable(Transform):
         known = Quantized(self.codes, self.centre, self.step)
         return assemble(places.astype(np.int32, copy=False), known, self._effects)
 
+    def _cut(self, kept: np.ndarray) -> dict[str, np.ndarray]:
+        return {"codes": self.codes[kept]}
+
     def output_width(self, inputs: Sequence[Feature]) -> int:
         return len(self.step)
 
@@ -91,6 +107,9 @@ class WordStatistics(Transform):
 
     def apply(self, places: np.ndarray) -> np.ndarray:
         return self.table[places[:, 0].astype(np.intp)] / np.float32(255)
+
+    def _cut(self, kept: np.ndarray) -> dict[str, np.ndarray]:
+        return {"table": self.table[np.append(kept, True)]}
 
     def output_width(self, inputs: Sequence[Feature]) -> int:
         return self.table.shape[1]

@@ -11,8 +11,8 @@ from collections.abc import Mapping, Sequence
 from itertools import chain, repeat
 
 import numpy as np
-from scipy import sparse
 
+from featurizers import _sparse as sparse
 from featurizers.dictionary.quantized import Quantized, unit_rows
 
 CLUES = 7
@@ -23,17 +23,15 @@ _EXAMPLES = 60_000
 _FEWEST_EXAMPLES = 6
 _RIDGE = 8.0
 _SWEEPS = 2
+_NOTHING = np.array([[-1] * (1 + PARTS) + [0] * CLUES], np.int32)
 _LETTERS, _DIGITS = re.compile(r"[^\W\d_]+"), re.compile(r"\d+")
 _JOINER = re.compile(r"[-/_ ]")
 
 
-def _clues(words: Sequence[str]) -> list[list[str]]:
-    """CLUES lists with one string for each word. The first character tells the lists apart."""
-    return [
-        ["=" + _shape(word) for word in words],
-        *([str(size) + word[-size:] for word in words] for size in (2, 3, 4, 5)),
-        *([mark + word[:size] for word in words] for mark, size in (("<", 3), ("[", 5))),
-    ]
+def _clues(word: str) -> tuple[str, ...]:
+    """CLUES strings, whose first characters tell them apart."""
+    endings = "2" + word[-2:], "3" + word[-3:], "4" + word[-4:], "5" + word[-5:]
+    return "=" + _shape(word), *endings, "<" + word[:3], "[" + word[:5]
 
 
 def _shape(word: str) -> str:
@@ -48,7 +46,7 @@ class Speller:
     def __init__(self, words: Sequence[str], aspects: Mapping[str, Quantized]) -> None:
         first = min(len(words) // 2, _COMMON_WORDS)
         self._examples = slice(first, None, 1 + (len(words) - first) // _EXAMPLES)
-        kinds = _clues(words[self._examples])
+        kinds = list(zip(*map(_clues, words[self._examples]), strict=True)) or [()] * CLUES
         seen = Counter(chain.from_iterable(kinds))
         self.clues = number_clues([clue for clue in seen if seen[clue] >= _FEWEST_EXAMPLES])
         self._design = _number(kinds, self.clues)
@@ -70,7 +68,7 @@ def number_clues(clues: Sequence[str]) -> dict[str, int]:
     return {clue: number for number, clue in enumerate(clues, 1)}
 
 
-def _number(kinds: list[list[str]], numbers: Mapping[str, int]) -> np.ndarray:
+def _number(kinds: Sequence[Sequence[str]], numbers: Mapping[str, int]) -> np.ndarray:
     found = [np.fromiter(map(numbers.get, kind, repeat(0)), np.int32, len(kind)) for kind in kinds]
     return np.column_stack(found)
 
@@ -98,33 +96,36 @@ def locate(words: Sequence[str], rows: Mapping[str, int], clues: Mapping[str, in
 
     Rows count from 0, with -1 for none.
     """
-    places = np.zeros((len(words), 1 + PARTS + CLUES), np.int32)
-    places[:, 0] = np.fromiter(map(rows.get, words, repeat(-1)), np.int32, len(words))
-    places[:, 1 : 1 + PARTS] = -1
-    unknown = np.flatnonzero(places[:, 0] < 0)
-    spellings = [words[index] for index in unknown.tolist()]
-    places[unknown, 1 + PARTS :] = _number(_clues(spellings), clues)
-    for index, word in zip(unknown, spellings, strict=True):
-        if not word.isalnum():
-            parts = _JOINER.split(word.strip("#@.'"))
-            places[index, 1 : 1 + PARTS] = rows.get(parts[0], -1), rows.get(parts[-1], -1)
+    found = list(map(rows.get, words, repeat(-1)))
+    places = _NOTHING.repeat(len(words), axis=0)
+    places[:, 0] = found
+    if unknown := [at for at, row in enumerate(found) if row < 0]:
+        places[unknown, 1:] = [_spelt(words[at], rows, clues) for at in unknown]
     return places
+
+
+def _spelt(word: str, rows: Mapping[str, int], clues: Mapping[str, int]) -> list[int]:
+    first = last = -1
+    if not word.isalnum():
+        parts = _JOINER.split(word.strip("#@.'"))
+        first, last = rows.get(parts[0], -1), rows.get(parts[-1], -1)
+    return [first, last, *map(clues.get, _clues(word), repeat(0))]
 
 
 def assemble(places: np.ndarray, known: Quantized, effects: np.ndarray) -> np.ndarray:
     """The unit vectors of located words. With only the mean in `effects`, spelling is ignored."""
     vectors = known.rows(places[:, 0])
-    unknown = places[:, 0] < 0
-    vectors[unknown] = _guess(places[unknown], known, effects) if len(effects) > 1 else effects[0]
+    if len(unknown := (places[:, 0] < 0).nonzero()[0]):
+        spelt = len(effects) > 1
+        vectors[unknown] = _guess(places[unknown], known, effects) if spelt else effects[0]
     return unit_rows(vectors)
 
 
 def _guess(places: np.ndarray, known: Quantized, effects: np.ndarray) -> np.ndarray:
-    clues = places[:, 1 + PARTS :]
-    weights = (clues > 0).astype(np.float32).ravel()
-    pointers = np.arange(0, clues.size + 1, CLUES)
-    design = sparse.csr_array((weights, clues.ravel(), pointers), shape=(len(clues), len(effects)))
-    guesses = design @ effects + effects[0]
+    guesses = np.zeros((len(places), effects.shape[1]), np.float32)
+    for clues in places[:, 1 + PARTS :].T:
+        np.add(guesses, effects[clues], out=guesses, where=(clues > 0)[:, None])
+    guesses += effects[0]
     for parts, weight in zip(places[:, 1 : 1 + PARTS].T, _PART_WEIGHTS, strict=True):
         guesses[parts >= 0] += weight * known.rows(parts[parts >= 0])
     return guesses

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 import numpy as np
 from pydantic import Field, PositiveInt
-from scipy import sparse
 
 from auction_core import Feature, Featurizer, Group, Transform, View
+from featurizers import _sparse as sparse
 from featurizers.tokens.indicators import one_hot
 
 _SAMPLE_ROWS = 100_000
@@ -21,7 +21,7 @@ class Nearest(Transform):
     rowwise = True
     centres: np.ndarray
 
-    def apply(self, x: np.ndarray) -> sparse.csr_array:
+    def apply(self, x: np.ndarray) -> "sparse.csr_array":
         points = x[:, None] if x.ndim == 1 else x
         columns, offsets = np.empty(len(points), np.int32), np.square(self.centres).sum(axis=1) / 2
         step = 1 + _CHUNK_CELLS // len(self.centres)

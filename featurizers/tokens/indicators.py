@@ -9,9 +9,9 @@ from typing import Annotated, Any
 
 import numpy as np
 from pydantic import Field, StringConstraints
-from scipy import sparse
 
 from auction_core import Feature, Featurizer, Sql, Transform, View
+from featurizers import _sparse as sparse
 
 FormName = Annotated[str, StringConstraints(pattern=r"^(exact|lower|shape|(prefix|suffix)[1-9])$")]
 _REPEATS = re.compile(r"(.)\1+", re.DOTALL)
@@ -73,7 +73,7 @@ class OneHot(Transform):
     def _columns(self) -> dict[str, int]:
         return {level: column for column, level in enumerate(self.levels)}
 
-    def apply(self, text: np.ndarray) -> sparse.csr_array:
+    def apply(self, text: np.ndarray) -> "sparse.csr_array":
         found = map(self._columns.get, text.tolist(), repeat(-1))
         return one_hot(np.fromiter(found, np.int32, len(text)), len(self.levels))
 
@@ -101,7 +101,7 @@ class OneHot(Transform):
         return f"[{inputs[0].name} = {self.levels[index]}]"
 
 
-def one_hot(columns: np.ndarray, width: int) -> sparse.csr_array:
+def one_hot(columns: np.ndarray, width: int) -> "sparse.csr_array":
     """A one in the given column of each row, or in none where it is -1."""
     present = columns >= 0
     edges = np.zeros(len(columns) + 1, np.int32)

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from auction_core import Feature, Featurizer, Group, Transform, View
+from featurizers import _sparse as sparse
 
 
 class Letters(Transform):
@@ -47,7 +47,7 @@ class Split(Transform):
     rowwise = takes_sparse = True
 
     def apply(self, block: Any, flag: np.ndarray) -> Any:
-        if not sparse.issparse(block):
+        if isinstance(block, np.ndarray):
             block = block[:, None] if block.ndim == 1 else block
             return np.hstack([block * (1 - flag[:, None]), block * flag[:, None]])
         rows, width = block.shape

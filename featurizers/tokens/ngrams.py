@@ -5,9 +5,9 @@ from functools import cached_property
 
 import numpy as np
 from pydantic import Field
-from scipy import sparse
 
 from auction_core import ConfigError, Feature, Featurizer, Group, Transform, View
+from featurizers import _sparse as sparse
 from featurizers.tokens.indicators import one_hot
 
 
@@ -17,7 +17,7 @@ class Which(Transform):
     kind = "which.v1"
     rowwise = takes_sparse = True
 
-    def apply(self, block: sparse.csr_array) -> np.ndarray:
+    def apply(self, block: "sparse.csr_array") -> np.ndarray:
         numbers, filled = np.zeros(block.shape[0], np.int64), np.diff(block.indptr) > 0
         numbers[filled] = block.indices[block.indptr[:-1][filled]] + 1
         return numbers
@@ -45,7 +45,7 @@ class Joint(Transform):
         order = np.argsort(self.cells)
         return self.cells[order], order
 
-    def apply(self, *digits: np.ndarray) -> sparse.csr_array:
+    def apply(self, *digits: np.ndarray) -> "sparse.csr_array":
         (cells, order), found = self._sorted, _cells(digits, self.base)
         nearest = np.searchsorted(cells, found).clip(max=len(cells) - 1)
         return one_hot(np.where(cells[nearest] == found, order[nearest], -1), len(cells))

@@ -56,3 +56,5 @@ model:
   lowercase: true
   ridge: 1
   margin: 3
+  vocabulary: 105000
+  rounded: true

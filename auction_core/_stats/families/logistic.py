@@ -4,11 +4,11 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from scipy import special
 
 from auction_core._api.errors import AuctionError, DataError
 from auction_core._api.family import Family
 from auction_core._api.feature import Transform
+from auction_core._api.lazy import special
 from auction_core._api.linear import InverseLink
 from auction_core._api.response import Response
 from auction_core._api.sql import Sql

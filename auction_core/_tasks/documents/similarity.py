@@ -15,7 +15,7 @@ from auction_core._api.view import unknown, view_of
 from auction_core._formats.opening import PathLike
 from auction_core._formats.tables.grid import object_array
 from auction_core._tasks.auction import Auction, Saveable
-from auction_core._tasks.rows.text_model import check_count
+from auction_core._tasks.rows.explanation import check_count
 from auction_core._tasks.rows.texts import TEXT, tokenized
 
 _REPRESENTATIONS: dict[str, dict[str, Any]] = {

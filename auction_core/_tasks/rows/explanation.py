@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from auction_core._api.errors import ConfigError
 from auction_core._api.evaluator import Evaluator
 from auction_core._api.feature import Feature, columns_used, in_order
 from auction_core._api.table import Table
@@ -38,6 +39,11 @@ class Explanation:
     """What would be lost if every occurrence of the word were blanked out."""
     terms: list[tuple[str, float]]
     """What each term of the model adds. These and the intercept sum to the whole."""
+
+
+def check_count(count: int | None) -> None:
+    if count is not None and count < 1:
+        raise ConfigError(f"count must be at least 1, not {count}")
 
 
 class Contest(NamedTuple):

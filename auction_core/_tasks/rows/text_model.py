@@ -16,14 +16,9 @@ from auction_core._formats.tables.reading import Columns
 from auction_core._formats.tables.writing import write_table
 from auction_core._tasks.picking import Prospect
 from auction_core._tasks.rows import explanation
-from auction_core._tasks.rows.explanation import Contest, Explanation
+from auction_core._tasks.rows.explanation import Contest, Explanation, check_count
 from auction_core._tasks.rows.model import RowModel
 from auction_core._tasks.rows.readers import is_table
-
-
-def check_count(count: int | None) -> None:
-    if count is not None and count < 1:
-        raise ConfigError(f"count must be at least 1, not {count}")
 
 
 class TextModel(RowModel):

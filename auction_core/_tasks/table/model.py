@@ -20,8 +20,8 @@ from auction_core._formats.tables.writing import write_table
 from auction_core._model import one_row
 from auction_core._model.stand_ins import stand_ins
 from auction_core._model.summary import printable, stability_lines
+from auction_core._tasks.rows.explanation import check_count
 from auction_core._tasks.rows.model import RowModel
-from auction_core._tasks.rows.text_model import check_count
 from auction_core._tasks.table import coefficients
 from auction_core._tasks.table.config import TableConfig, TableOptions
 from auction_core._tasks.table.few_rows import FewRows, is_few

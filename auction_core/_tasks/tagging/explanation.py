@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from auction_core._api.evaluator import Evaluator
 from auction_core._api.feature import Feature
+from auction_core._api.lazy import sparse
 from auction_core._api.values import as_block
 from auction_core._formats.text.corpus import Corpus
 from auction_core._model.record import Record

@@ -20,8 +20,7 @@ from auction_core._formats.text.tagged import stream_tagged
 from auction_core._report.contents import Assessment
 from auction_core._tasks.model import Model
 from auction_core._tasks.picking import Prospect
-from auction_core._tasks.rows.explanation import Explanation
-from auction_core._tasks.rows.text_model import check_count
+from auction_core._tasks.rows.explanation import Explanation, check_count
 from auction_core._tasks.scores import Scores
 from auction_core._tasks.tagging import assessment, explanation, inputs, raw, scoring, uncertainty
 from auction_core._tasks.tagging.config import Decoding, TaggingConfig

@@ -15,6 +15,7 @@ from auction_core._fitting.selection import Selector
 from auction_core._formats.text.unlabelled import labelled_part
 from auction_core._model.preparation import Lower
 from auction_core._model.record import Record
+from auction_core._model.tokens import compact
 from auction_core._stats.families.logistic import Multinomial
 from auction_core._tasks.tagging import assessment, inputs
 from auction_core._tasks.tagging.config import TaggingConfig
@@ -65,6 +66,8 @@ def train(data: Any, selector: Selector[TaggingConfig]) -> Record:
         seed=config.auction.seed,
     )
     record = replace(selector.finish(proceeds, chain), labels=tagset.names)
+    record = compact.with_vocabulary(record, options.vocabulary) if options.vocabulary else record
+    record = compact.with_rounded_weights(record) if options.rounded else record
     record = assessment.profiled(record, corpus, lowercase=options.lowercase)
     return record.on_raw_columns({inputs.WORD: Lower()} if options.lowercase else {})
 

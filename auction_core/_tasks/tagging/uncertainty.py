@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 from itertools import accumulate
 
-from scipy.special import entr
-
+from auction_core._api.lazy import special
 from auction_core._formats.text.corpus import Corpus
 from auction_core._formats.text.passages import Passage
 from auction_core._tasks.picking import Prospect
@@ -26,7 +25,7 @@ def prospects(
     if passages is None or any(passage.offsets is None for passage in passages):
         passages = [_spelt_out(sentence.tokens) for sentence in corpus]
     scores = decoder.scores(corpus)
-    doubts = entr(decoder.marginals(corpus, scores)).sum(axis=1).tolist()
+    doubts = special.entr(decoder.marginals(corpus, scores)).sum(axis=1).tolist()
     found, first = raw.placed(passages, decoder.spans(corpus, scores)), 0
     for passage, entities in zip(passages, found, strict=True):
         words: dict[str, float] = {}
