@@ -33,14 +33,14 @@ from auction_core._api.values import (
     take,
 )
 
-_CACHE_BYTES = 400 << 20
+CACHE_BYTES = 400 << 20
 
 
 class Evaluator:
     """Computes Features on a Table, and keeps the most recently used values."""
 
-    def __init__(self, table: Table) -> None:
-        self.table = table
+    def __init__(self, table: Table, room: int = CACHE_BYTES) -> None:
+        self.table, self._room = table, room
         self._cache: OrderedDict[Hashable, Any] = OrderedDict()
         self._cached_bytes = 0
         self._coded_columns: dict[str, Any] = {}
@@ -183,7 +183,7 @@ class Evaluator:
             return self._cache[key]
         value = self._cache[key] = compute()
         self._cached_bytes += size_of(value)
-        while self._cached_bytes > _CACHE_BYTES and len(self._cache) > 1:
+        while self._cached_bytes > self._room and len(self._cache) > 1:
             self._cached_bytes -= size_of(self._cache.popitem(last=False)[1])
         return value
 

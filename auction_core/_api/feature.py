@@ -81,6 +81,12 @@ class Transform(Component):
         """A name for one column of a block, or None to number it after the block's name."""
         return None
 
+    def __getstate__(self) -> dict[str, Any]:
+        """Without its cached properties, which are quicker to make again than to send."""
+        return super().__getstate__() | {
+            "__dict__": {n: getattr(self, n) for n in type(self).model_fields}
+        }
+
     def of(self, *inputs: "Feature") -> "Feature":
         """The Feature that applies this Transform to `inputs`."""
         return Feature(self, inputs)

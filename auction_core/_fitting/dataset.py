@@ -11,11 +11,23 @@ from auction_core._api.family import Family
 from auction_core._api.memory import require
 from auction_core._api.response import Response
 from auction_core._api.table import Table
+from auction_core._parts.holders import Holder
 from auction_core._parts.rowwise import by_part, numbered
 from auction_core._parts.whole import Whole
 from auction_core._stats.regression import Sample
 
 _FEW_CLUSTERS = 30
+
+
+@dataclass(frozen=True)
+class Stretched:
+    """A text in stretches of whole documents, each of them an Evaluator."""
+
+    stretches: Holder
+    sample_rows: np.ndarray
+    """The rows of the Dataset's Table, rising."""
+    digest: str
+    """Stands for the rows that the sample lacks, in a checkpoint."""
 
 
 @dataclass(frozen=True)
@@ -27,6 +39,14 @@ class Dataset:
     dtype: type = np.float64
     whole: Whole | None = None
     """If the rows lie in parts. `table` and `response` are then those of a sample."""
+    stretched: Stretched | None = None
+    """If the rows are tokens. `table` may then be a sample, but `response` is of them all."""
+
+    def is_drawn_from_stretches(self, sample: int | None) -> bool:
+        return bool(self.stretched and sample and len(self.response.values) > sample)
+
+    def clusters(self) -> np.ndarray | None:
+        return _numbered(self.all_responses.clusters)
 
     @property
     def all_responses(self) -> Response:
@@ -36,6 +56,7 @@ class Dataset:
         """A fit holds about 16 arrays of rows by classes; with a sample, 6 on all the rows."""
         rows, classes = self.table.rows, self.family.width(self.response)
         drawn = min(rows, sample or rows) if self.family.classes else rows
+        rows = drawn if self.is_drawn_from_stretches(sample) else rows
         size = classes * (6 * rows + 10 * drawn) * np.dtype(self.dtype).itemsize
         what = f"a fit to {rows:,} rows" + f" and {classes:,} classes" * (classes > 1)
         require(size, what, "lower auction.sample, or use fewer rows or classes")
@@ -46,15 +67,15 @@ class Dataset:
         return Sample(
             y=family.encode(response, self.dtype),
             weights=None if response.weights is None else response.shares.astype(self.dtype),
-            clusters=_numbered(response.clusters),
+            clusters=self.clusters(),
             crossed=_numbered(response.crossed),
             width=family.width(response),
         )
 
     def fingerprint(self) -> str:
         """A digest of the data, so that a checkpoint is never resumed on other data."""
-        digest = hashlib.sha256(self.whole.digest.encode() if self.whole else b"")
-        response = self.response
+        parts = self.whole or self.stretched
+        digest, response = hashlib.sha256(parts.digest.encode() if parts else b""), self.response
         columns = [self.table[name] for name in self.table.all_names]
         columns += [response.offset, response.events, response.strata, response.crossed]
         for values in (response.values, response.weights, response.clusters, *columns):

@@ -69,10 +69,13 @@ class Fit:
         self._drawn_at = 0
         self._opinions: list[Feature] = []
         """The learned terms of several scores, which have one weight each and no columns."""
-        weights = filled(data.y, 1) if data.weights is None else data.weights
-        start = np.full((1, data.width), family.start(data.y, weights) / _INTERCEPT)
-        self.regression = self._regression_on(data, start)
+        self.regression = self._first_regression()
         self._redraw_if_due()
+
+    @property
+    def screened(self) -> Evaluator:
+        """What gives the screen its blocks."""
+        return self.evaluator
 
     @property
     def accepted(self) -> list[Feature]:
@@ -92,10 +95,7 @@ class Fit:
             f"testing {feature.name}, which has {feature.width:,} columns,",
             "offer it in parts with the expert's `bundle` option",
         )
-        value = self.everywhere.value(feature)
-        # A term must be finite on the rows that were not drawn as well.
-        numeric(value.levels if isinstance(value, Coded) else value, feature, self.dtype)
-        raw = as_block(dense_rows(value, self.rows)).astype(self.dtype, copy=False)
+        raw = as_block(self._finite_rows(feature)).astype(self.dtype, copy=False)
         centre = raw.mean(axis=0, dtype=float).astype(raw.dtype)
         # sum z^2 / sum |z| is about 1/2 for any indicator, so a ridge holds rare ones back.
         spread, squares = _sizes(raw, centre)
@@ -184,6 +184,18 @@ class Fit:
         link = self.family.inverse_link()
         return self.scores() if link is None else link.of(self.scores())
 
+    def _finite_rows(self, feature: Feature) -> np.ndarray:
+        value = self.everywhere.value(feature)
+        # A term must be finite on the rows that were not drawn as well.
+        numeric(value.levels if isinstance(value, Coded) else value, feature, self.dtype)
+        return dense_rows(value, self.rows)
+
+    def _first_regression(self) -> Regression:
+        data = self._data
+        weights = filled(data.y, 1) if data.weights is None else data.weights
+        start = np.full((1, data.width), self.family.start(data.y, weights) / _INTERCEPT)
+        return self._regression_on(data, start)
+
     def _redraw_if_due(self) -> None:
         budget, data = self._rules.sample, self._data
         width = len(self._scale) + _OPINION_COLUMNS * len(self._opinions)
@@ -191,14 +203,21 @@ class Fit:
             return
         if self._drawn_at and width < 2 * max(self._drawn_at, 16):
             return
-        scores = as_block(self.everywhere.rows(self.scores()))
-        losses = self.family.evaluate(np.asfortranarray(scores), data.y)[0]
-        self.rows, inflation = draw_rows(losses, budget, self._rng)
-        sample = data.drawn(self.rows, inflation.astype(self.dtype))
+        sample = self._draw(self._losses())
         start, shares = self.regression.coefficients, self.regression.shares.tolist()
         del self.regression  # Its columns are the largest thing in memory.
         self.regression = self._regression_on(sample, start, shares)
         self._drawn_at, self._frozen = width, None
+
+    def _losses(self) -> np.ndarray:
+        """Of all the rows."""
+        scores = as_block(self.everywhere.rows(self.scores()))
+        return self.family.evaluate(np.asfortranarray(scores), self._data.y)[0]
+
+    def _draw(self, losses: np.ndarray) -> Sample:
+        assert self._rules.sample
+        self.rows, inflation = draw_rows(losses, self._rules.sample, self._rng)
+        return self._data.drawn(self.rows, inflation.astype(self.dtype))
 
     def _regression_on(
         self, sample: Sample, start: np.ndarray | None, shares: Sequence[float] = ()

@@ -5,9 +5,10 @@ close to a martingale. Cross-fitting would not do for the test, as each fold's n
 twice. It serves once the term is in the model, when each row should have a well-trained value.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -35,10 +36,8 @@ class Course:
         assert isinstance(candidate.transform, Proposal)
         self._candidate, self._learner = candidate, candidate.transform.learner
         self._fit, self._response, self._seed = fit, response, seed
-        self._values = [fit.evaluator.value(item) for item in candidate.inputs]
-        self._everything = np.arange(len(response.values))
-        self._tested = self._everything if fit.rows is None else fit.rows
-        self._taught = self._tested if self._learner._on_drawn_rows else self._everything
+        self._tested = np.arange(len(response.values)) if fit.rows is None else fit.rows
+        self._taught = self._tested if self._learner._on_drawn_rows else self._all_that_may_teach()
 
     def forward(self) -> Iterator[tuple[float, np.ndarray, np.ndarray]]:
         """After each fold: the share of the folds that is done, the predictions (n, K) on the
@@ -76,6 +75,22 @@ class Course:
             group=self._candidate.inputs,
             penalty=whole.transform.penalty if isinstance(whole.transform, Penalised) else None,
         )
+
+    def _all_that_may_teach(self) -> np.ndarray:
+        return np.arange(len(self._response.values))
+
+    @cached_property
+    def _values(self) -> list[Any]:
+        """Of the candidate's inputs."""
+        return [self._fit.evaluator.value(item) for item in self._candidate.inputs]
+
+    def _places(self, rows: np.ndarray) -> np.ndarray:
+        """Where some rows are in `_values`."""
+        return rows
+
+    def _teachers(self) -> tuple[np.ndarray, Response]:
+        """The scores and the response of the rows that teach, if they are not those tested."""
+        return self._fit.evaluator.rows(self._fit.scores()), self._response
 
     def _forward_folds(self) -> tuple[np.ndarray, np.ndarray]:
         """The folds of the rows that are tested, and of those that teach.
@@ -126,8 +141,9 @@ class Course:
         if self._tests_what_it_teaches:
             scores, y, weights = regression.scores, regression.y, regression.weights
         else:
-            scores = as_block(fit.evaluator.rows(fit.scores()))
-            y, weights = fit.family.encode(self._response, fit.dtype), self._response.shares
+            scores, response = self._teachers()
+            scores, weights = as_block(scores), response.shares
+            y = fit.family.encode(response, fit.dtype)
         information = np.maximum(fit.family.information(scores, y), _LEAST_INFORMATION)
         residuals = fit.family.evaluate(scores, y)[1] / information
         return scores, residuals, (information * weights[:, None]).astype(fit.dtype)
@@ -136,6 +152,7 @@ class Course:
         """A fit to some of the rows that teach."""
         places = np.flatnonzero(chosen)
         rows = self._taught[places]
+        held = self._places(rows)
         scores, residuals, weights = (take(part, places) for part in self._standing)
         lesson = Lesson(
             residuals=residuals,
@@ -145,7 +162,7 @@ class Course:
             family=self._fit.family,
             rng=np.random.default_rng([self._seed, 4, _CROSS_FOLDS + turn]),
             previous=previous,
-            _values=[_restricted(value, rows) for value in self._values],
+            _values=[_restricted(value, held) for value in self._values],
         )
         try:
             feature = self._learner._recipe(lesson, self._candidate.inputs)
@@ -158,15 +175,22 @@ class Course:
         return feature
 
     def _predict(self, fitted: Feature, rows: np.ndarray) -> np.ndarray:
-        pairs = zip(self._candidate.inputs, self._values, strict=True)
-        given = {item: take(value, rows) for item, value in pairs}
+        places, dtype = self._places(rows), self._fit.dtype
+        return predictions(fitted, self._candidate, self._values, places, dtype)
 
-        def value_of(step: Feature) -> object:
-            if step in given:
-                return given[step]
-            return applied(step, list(map(value_of, step.inputs)), len(rows))
 
-        return numeric(as_block(dense(value_of(fitted))), self._candidate, self._fit.dtype)
+def predictions(
+    fitted: Feature, candidate: Feature, values: Sequence[Any], rows: np.ndarray, dtype: type
+) -> np.ndarray:
+    """A fit's scores on some rows of `values`, which are those of the candidate's inputs."""
+    given = {item: take(value, rows) for item, value in zip(candidate.inputs, values, strict=True)}
+    return numeric(as_block(dense(_value_of(fitted, given, len(rows)))), candidate, dtype)
+
+
+def _value_of(step: Feature, given: Mapping[Feature, Any], rows: int) -> Any:
+    if step in given:
+        return given[step]
+    return applied(step, [_value_of(item, given, rows) for item in step.inputs], rows)
 
 
 def _restricted(value: object, rows: np.ndarray) -> object:

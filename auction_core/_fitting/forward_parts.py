@@ -8,6 +8,7 @@ import numpy as np
 from auction_core._api.feature import Feature
 from auction_core._api.response import Response
 from auction_core._api.shapes import Grid
+from auction_core._fitting.drawn import DrawnCourse, DrawnFit
 from auction_core._fitting.fit import Fit
 from auction_core._fitting.forward import Course
 from auction_core._parts.rowwise import filled
@@ -15,6 +16,8 @@ from auction_core._parts.whole import WholeEvaluator
 
 
 def course_of(candidate: Feature, fit: Fit, response: Response, seed: int) -> Course:
+    if isinstance(fit, DrawnFit):
+        return DrawnCourse(candidate, fit, response, seed)
     kind = _CourseInParts if isinstance(fit.everywhere, WholeEvaluator) else Course
     return kind(candidate, fit, response, seed)
 

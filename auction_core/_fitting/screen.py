@@ -60,7 +60,7 @@ class Block:
         groups: list[list[int]] = []
 
         def blocks() -> Iterator[Any]:
-            for positions, block in _gathered(fit.evaluator, features, fit.rows, fit.dtype):
+            for positions, block in _gathered(fit.screened, features, fit.rows, fit.dtype):
                 groups.append(positions)
                 offsets = () if is_sparse(block) else _centre(block)
                 # A mean is finite only if every value is, which saves looking at them all.

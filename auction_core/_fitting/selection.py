@@ -22,11 +22,13 @@ from auction_core._api.progress import progress
 from auction_core._api.term import Term
 from auction_core._api.view import View
 from auction_core._config.plan import Plan, T
+from auction_core._config.schema import Procedure
 from auction_core._engine.run import Run
 from auction_core._engine.transcript import Transcript
 from auction_core._fitting.checkpoint import open_checkpoint, save_checkpoint
 from auction_core._fitting.conditions import warn_of_unmet_conditions
 from auction_core._fitting.dataset import Dataset
+from auction_core._fitting.drawn import DrawnFit
 from auction_core._fitting.finish import record_of
 from auction_core._fitting.fit import Fit
 from auction_core._fitting.forward import Course
@@ -111,8 +113,7 @@ class Selector(Generic[T]):
         rules = self.plan.config.auction
         data.check_memory(rules.sample)
         evaluator, groups = self.stock or Stock(Evaluator(data.table), {})
-        everywhere = WholeEvaluator(evaluator, data.whole) if data.whole else evaluator
-        fit = Fit(everywhere, data.family, data.sample(), rules, data.dtype)
+        fit = _fit_to(data, evaluator, rules)
 
         def view_for(name: str) -> View:
             # Seeding by name keeps one expert's draws apart from which others take part.
@@ -128,6 +129,8 @@ class Selector(Generic[T]):
                     groups[name] = _features(name, featurizer, view, data)
                 advance()
         view.state.clear()
+        if isinstance(fit, DrawnFit):
+            evaluator.clear()  # The stretches have values of their own.
         course_for = partial(course_of, fit=fit, response=data.response, seed=rules.seed)
         _lock(fit, [item for name in rules.locked for item in groups[name]], course_for)
         transcript = self._transcript(data)
@@ -174,6 +177,13 @@ class Selector(Generic[T]):
         if self.checkpoint is None:
             return Transcript()
         return open_checkpoint(self.checkpoint, self.plan.resolved(), data.fingerprint())
+
+
+def _fit_to(data: Dataset, evaluator: Evaluator, rules: Procedure) -> Fit:
+    if data.is_drawn_from_stretches(rules.sample):
+        return DrawnFit(evaluator, data, rules)
+    everywhere = WholeEvaluator(evaluator, data.whole) if data.whole else evaluator
+    return Fit(everywhere, data.family, data.sample(), rules, data.dtype)
 
 
 def _features(name: str, featurizer: Featurizer, view: View, data: Dataset) -> tuple[Feature, ...]:

@@ -75,17 +75,26 @@ class Pool:
         plan = self.lineage.plan(nodes)
         self.traffic.trips += 1
         try:
-            found = self._carry_out(plan)
+            found = self._carry_out(plan, range(len(self.spool.sizes)))
         except BaseException:
             self.lineage.unsettle(plan)
             raise
         self.lineage.settle(plan)
         return [[found[number][at] for number in sorted(found)] for at in range(len(nodes))]
 
-    def _carry_out(self, plan: Plan) -> dict[int, list[Any]]:
-        found = self._ask(plan, list(self._owners), afresh=False)
+    def answer(self, node: Node, number: int) -> Any:
+        """A node's value on one part, while the others rest."""
+        plan = self.lineage.plan([node])
+        self.traffic.trips += 1
+        try:
+            return self._carry_out(plan, [number])[number][0]
+        finally:
+            self.lineage.unsettle(plan)
+
+    def _carry_out(self, plan: Plan, numbers: Sequence[int]) -> dict[int, list[Any]]:
+        found = self._ask(plan, [at for at in self._owners if at in numbers], afresh=False)
         for _ in range(_MOST_LOSSES + 1):
-            if not (left := [at for at in range(len(self.spool.sizes)) if at not in found]):
+            if not (left := [at for at in numbers if at not in found]):
                 return found
             found |= self._ask(plan, self._deal(left), afresh=True)
         raise AuctionError("workers keep being lost, perhaps for want of memory; see their logs")

@@ -1,16 +1,15 @@
 """The parts of a chain's training text, and the batches of sentences that are drawn from them."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any, NamedTuple, Protocol, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
 from auction_core._stats.chain_loops import Matrix, copy_dense, copy_sparse
 from auction_core._stats.columns import Columns, Scaling
 
-T = TypeVar("T")
 BATCH_TOKENS = 512
 _LONGEST_SENTENCE = 2000
 _MASK_LENGTH = 1 << 16
@@ -37,24 +36,6 @@ class Part(Columns):
         """`held_out` marks tokens, and a sentence goes by its first."""
         bounds, own = _with_long_ones_cut(bounds, legal[states, -1]), columns.narrowed()
         return cls(own.blocks, own.indicators, own.used, states, bounds, held_out[bounds[:-1]])
-
-
-class Parts(Protocol):
-    """A training text's parts, wherever they are held. Each is a fair sample of the text."""
-
-    def each(self, function: Callable[..., T], *args: Any) -> list[T]:
-        """`function(part, *args)` for each part in order."""
-
-    def one(self, number: int, function: Callable[..., T], *args: Any) -> T:
-        """The same for one part. `function` may be given `args` themselves, or copies."""
-
-
-class InMemory(list[Part]):
-    def each(self, function: Callable[..., T], *args: Any) -> list[T]:
-        return [function(part, *args) for part in self]
-
-    def one(self, number: int, function: Callable[..., T], *args: Any) -> T:
-        return function(self[number], *args)
 
 
 class Batch(NamedTuple):

@@ -12,7 +12,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from auction_core._stats.batches import BATCH_TOKENS, Batches, Part, Parts
+from auction_core._parts.holders import Holder
+from auction_core._stats.batches import BATCH_TOKENS, Batches, Part
 from auction_core._stats.chain_descent import Descent, Leg, descend, held_out_scores
 from auction_core._stats.chain_prior import Prior
 from auction_core._stats.columns import Scaling
@@ -28,7 +29,8 @@ _EARLY_PACES, _LATE_PACES = (1.0, 0.3), (0.6, 0.0)
 class Sentences:
     """What a chain is fitted to."""
 
-    parts: Parts
+    parts: Holder
+    """Each is a Part, and a fair sample of the text."""
     scaling: Scaling
     steady: int
     """So many of the first dense blocks are never hidden."""

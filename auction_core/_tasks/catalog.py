@@ -15,7 +15,7 @@ TASKS = {
     "table": ("table", "TableModel"),
     "tagging": ("tagging", "TaggingModel"),
 }
-IN_PARTS = ("table",)
+IN_PARTS = ("table", "tagging")
 """The tasks whose `train` heeds `selector.site`."""
 
 

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 from scipy import optimize, sparse
 
-from auction_core._stats.batches import InMemory, Part
+from auction_core._parts.holders import InMemory
+from auction_core._stats.batches import Part
 from auction_core._stats.chain_fit import Sentences, Weights, fit_chain
 from auction_core._stats.chain_loss import loss_and_gradients
 from auction_core._stats.chain_prior import Prior

@@ -7,6 +7,7 @@ from auction_core import Auction, AuctionWarning, ConfigError
 from auction_core._api.table import Table
 from auction_core._api.view import view_of
 from auction_core._tasks.tagging.generated import generated_corpus
+from auction_core._tasks.tagging.text import Text
 from auction_core._tasks.tagging.uncased import with_uncased_copies
 from auction_core.text import Corpus, Tagger
 from featurizers import AttributeDictionary
@@ -29,13 +30,15 @@ def test_one_model_copes_with_text_in_one_case(tagger, case):
 
 
 def test_a_copy_is_a_whole_document_in_one_case():
-    corpus = Corpus.from_sentences([["Ab", "c"], ["De"], ["Fg"]], documents=[0, 0, 1])
-    longer, sources = with_uncased_copies(corpus, 1, np.random.default_rng(0))
-    assert [[s.tokens for s in d] for d in longer.documents()][2:] == [
+    words, tags = [["Ab", "c"], ["De"], ["Fg"]], [["x", "y"], ["x"], ["y"]]
+    text = Text.of([Corpus.from_sentences(words, tags, documents=[0, 0, 1])])
+    longer, copied = with_uncased_copies(text, 1, np.random.default_rng(0))
+    assert longer.states.tolist() == [0, 1, 0, 1] * 2
+    assert [[s.tokens for s in d] for d in longer.corpus(np.arange(6)).documents()][2:] == [
         [["ab", "c"], ["de"]],
         [["FG"]],
     ]
-    assert sources.tolist() == [0, 1, 2, 3] * 2
+    assert copied.tolist() == [0, 1, 2, 3]
 
 
 def test_a_sentence_in_one_case_has_columns_of_its_own():

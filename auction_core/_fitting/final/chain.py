@@ -1,23 +1,29 @@
 """The final fit of a tagger: a linear chain over the terms."""
 
-from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Sequence
 
 import numpy as np
 
+from auction_core._api.evaluator import Evaluator
 from auction_core._api.feature import Feature, Pick
 from auction_core._api.final import Coefficients, FinalFit, Selection
 from auction_core._api.linear import HeldOut
 from auction_core._api.progress import progress
+from auction_core._api.table import SEQUENCE, Table
+from auction_core._fitting.dataset import Stretched
 from auction_core._fitting.final.layout import Layout
 from auction_core._fitting.final.pooled import closed, opened
 from auction_core._model.parts import Chain
-from auction_core._stats.batches import Parts
+from auction_core._parts.holders import Holder
+from auction_core._parts.stretches import StretchEvaluator
+from auction_core._stats.batches import Part
 from auction_core._stats.chain_calibration import calibrated
 from auction_core._stats.chain_fit import Sentences, Weights, fit_chain
 from auction_core._stats.chain_prior import Prior
 from auction_core._stats.columns import Scaling
 
+STATE, LATE = "<state>", "<late>"
+"""Columns of a stretch: each token's state, and whether the chain meets it only late."""
 _NARROW = 4
 _TRUST_IN_THE_FIT = 0.01
 
@@ -28,8 +34,10 @@ class ChainFit(FinalFit):
     kind = "chain"
     labels: tuple[str, ...]
     spans: bool
-    parts: Callable[[Layout], AbstractContextManager[Parts]]
-    """Lays out the training text."""
+    stretched: Stretched
+    opening: Table
+    """A few tokens, to show which form each Feature takes."""
+    rows_in_memory: int
     counts: np.ndarray
     """Of the tokens in each state."""
     legal: np.ndarray
@@ -49,9 +57,9 @@ class ChainFit(FinalFit):
         background = [item for item in dict.fromkeys(offered) if item not in start]
         start |= {item: np.zeros((item.width, 1)) for item in background}
         features = list(start)
-        layout = Layout(selection._evaluator, features, set(filter(_is_steady, features)))
-        selection._evaluator.clear()
-        with progress("Chain", total=1) as advance, self.parts(layout) as parts:
+        layout = Layout(Evaluator(self.opening), features, set(filter(_is_steady, features)))
+        with progress("Chain", total=1) as advance:
+            parts = self._parts(selection._evaluator, layout)
             scaling = layout.scaling(parts.each)
             fitted, trial = fit_chain(
                 Sentences(
@@ -84,6 +92,13 @@ class ChainFit(FinalFit):
             ),
         )
 
+    def _parts(self, evaluator: Evaluator, layout: Layout) -> Holder:
+        evaluator.clear()
+        layout.require(self.rows_in_memory)
+        if not isinstance(evaluator, StretchEvaluator):
+            evaluator = StretchEvaluator(evaluator, self.stretched.stretches)
+        return evaluator.made(_part, layout.features, layout, self.legal)
+
     def _unfitted(self, selection: Selection) -> Coefficients:
         legal = np.where(self.legal, 0, -np.inf)
         return Coefficients(
@@ -112,6 +127,12 @@ class ChainFit(FinalFit):
             weights * (self.classes > 0) if weights.shape[1] == 1 else weights[:, self.classes]
         )
         return weights - weights.mean(axis=1, keepdims=True)
+
+
+def _part(stretch: Evaluator, layout: Layout, legal: np.ndarray) -> Part:
+    table = stretch.table
+    bounds = np.append(np.flatnonzero(np.diff(table[SEQUENCE], prepend=-1)), table.rows)
+    return Part.of(layout.columns(stretch), table[STATE], bounds, table[LATE], legal)
 
 
 def _block_of(feature: Feature) -> Feature:

@@ -11,7 +11,9 @@ from auction_core._api.memory import require
 from auction_core._api.values import Coded, as_block, dense
 from auction_core._stats.columns import Columns, Each, Scaling
 
-_REMEDY = "take dense groups out of model.background, or set auction.max_terms"
+_REMEDY = (
+    "take dense groups out of model.background, set auction.max_terms, or for tagging give --memory"
+)
 
 
 class Layout:

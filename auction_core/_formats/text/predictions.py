@@ -2,7 +2,7 @@
 
 import io
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import chain, pairwise
 from typing import TextIO
 
@@ -18,8 +18,9 @@ from auction_core._formats.text.tables import TableOrigin
 from auction_core._formats.text.tagged import read_tagged, stream_tagged
 from auction_core._formats.text.unlabelled import scorable
 
-Tagging = Callable[[Corpus], tuple[Sequence[str], Sequence[float] | None]]
-"""Gives a tag for each token, and a probability for each predicted span."""
+Tags = tuple[Sequence[str], Sequence[float] | None]
+"""A tag for each token, and a probability for each predicted span."""
+Tagging = Callable[[Corpus], Tags]
 
 _BOUNDARY = "-X-"  # conlleval counts no token in a row that starts with this.
 
@@ -36,11 +37,15 @@ def predict_file(path: PathLike, options: TagOptions, output: PathLike, tag: Tag
         list(chunks)  # A table is one chunk, and its problems are raised after it.
         first._origin.save(first, *tag(first), output)
         return
+    write_chunks(((corpus, tag(corpus)) for corpus in chain([first], chunks)), path, output)
+
+
+def write_chunks(tagged: Iterable[tuple[Corpus, Tags]], path: PathLike, output: PathLike) -> None:
+    """Write the chunks of the text at `path` with their predictions."""
     if format_suffix(output) in (*Parquet.suffixes, *Xlsx.suffixes):
         raise DataError(f"cannot write {output}: the predictions for {path} are text, not a table")
     with atomic_write(output) as stream:
-        for corpus in chain([first], chunks):
-            tags, probabilities = tag(corpus)
+        for corpus, (tags, probabilities) in tagged:
             text = io.StringIO(newline="")
             write_tagged(corpus, tags, text, probabilities=probabilities)
             stream.write(text.getvalue().encode())

@@ -2,7 +2,6 @@
 
 from bisect import bisect_left
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -22,10 +21,9 @@ _PASSAGES = 12  # that are right, and as many that are wrong
 _PASSAGE_TOKENS = 60
 
 
-def profiled(record: Record, corpus: Corpus, *, lowercase: bool) -> Record:
+def profiled(record: Record, sample: Corpus) -> Record:
     """A new model's record, with its profile on a sample of the training text."""
-    sample, decoder = _sample(corpus), Decoder(record)
-    sample = replace(sample, tokens=list(map(str.lower, sample.tokens))) if lowercase else sample
+    decoder = Decoder(record)
 
     def calibration() -> Calibration:
         return _calibration(decoder, dict(decoder.spans(sample)), _gold(decoder, sample))
@@ -45,15 +43,15 @@ def assess(decoder: Decoder, corpus: Corpus, overall: Mapping[str, float]) -> As
     )
 
 
-def _sample(corpus: Corpus) -> Corpus:
-    """Whole documents from across the corpus; or, if they are long or unmarked, sentences."""
-    step = -(-len(corpus.tokens) // SAMPLE_ROWS)
-    starts = corpus.document_starts
-    if starts is None or len(starts) < 4 * step:
-        return corpus[::step]
-    documents = np.searchsorted(starts, corpus.sentence_starts, "right") - 1
-    sentences = np.flatnonzero(documents % step == 0).tolist()
-    return corpus._take([corpus._extent(at) for at in sentences])
+def sampled(sentences: np.ndarray, documents: np.ndarray | None, tokens: int) -> np.ndarray:
+    """The numbers of the sentences to profile on, given where sentences and documents start.
+
+    They make whole documents from across the text, unless those are long or unmarked.
+    """
+    step = -(-tokens // SAMPLE_ROWS)
+    if documents is None or len(documents) < 4 * step:
+        return np.arange(0, len(sentences), step)
+    return np.flatnonzero((np.searchsorted(documents, sentences, "right") - 1) % step == 0)
 
 
 def _gold(decoder: Decoder, corpus: Corpus) -> set[Span]:

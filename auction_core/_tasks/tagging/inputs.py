@@ -1,6 +1,5 @@
 """From a Corpus to the Table and the clusters that the auction needs."""
 
-import logging
 import os
 from collections.abc import Container
 from typing import Any
@@ -13,8 +12,6 @@ from auction_core._formats.text.corpus import Corpus
 from auction_core._formats.text.tagged import read_tagged
 
 WORD = "word"
-_LONGEST_RUN = 10
-_ENOUGH_RUNS = 1000
 
 
 def as_corpus(data: Any, options: TagOptions, *, labelled: bool) -> Corpus:
@@ -43,20 +40,6 @@ def as_table(
 
 def bounds_of(corpus: Corpus) -> np.ndarray:
     return np.append(corpus.sentence_starts, len(corpus.tokens)).astype(np.int64)
-
-
-def clusters_of(corpus: Corpus, unit: str) -> np.ndarray:
-    """Documents where they are marked; otherwise runs of sentences."""
-    if corpus.document_starts is not None and unit == "documents":
-        return _ids(corpus.document_starts, len(corpus.tokens))
-    length = int(np.clip(len(corpus) // _ENOUGH_RUNS, 1, _LONGEST_RUN))
-    logging.getLogger("auction").info(
-        "%sstandard errors treat runs of %d sentence%s as independent",
-        "no documents are marked, so " * (unit == "documents"),
-        length,
-        "s" * (length > 1),
-    )
-    return _ids(corpus.sentence_starts[::length], len(corpus.tokens))
 
 
 def _ids(starts: np.ndarray, length: int) -> np.ndarray:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
 from itertools import chain, pairwise
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
@@ -26,6 +26,9 @@ from auction_core._tasks.tagging import assessment, explanation, inputs, raw, sc
 from auction_core._tasks.tagging.config import Decoding, TaggingConfig
 from auction_core._tasks.tagging.decoder import UNSURE, Decoder
 from auction_core._tasks.tagging.raw import Entity
+
+if TYPE_CHECKING:
+    from auction_core._parts.site import Site
 
 
 class TaggingModel(Model):
@@ -84,6 +87,16 @@ class TaggingModel(Model):
 
     def _predict_file(self, path: str, options: TagOptions, output: str) -> None:
         predict_file(path, options, output, self._decoder.tags_and_chances)
+
+    def _evaluate_in_parts(self, data: Any, options: TagOptions, site: "Site") -> Scores:
+        from auction_core._tasks.tagging import chunked
+
+        return chunked.evaluate(self._decoder, data, options, site)
+
+    def _predict_in_parts(self, path: str, options: TagOptions, output: str, site: "Site") -> None:
+        from auction_core._tasks.tagging import chunked
+
+        chunked.predict_file(self._decoder, path, options, output, site)
 
     def _prospects(self, data: Any, options: TagOptions) -> Iterator[Prospect]:
         """`data` is a file, a Corpus, raw texts or lists of tokens."""

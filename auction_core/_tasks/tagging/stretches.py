@@ -1,33 +1,62 @@
-"""Deals a training text into the stretches that its chain is fitted to, one after another."""
+"""Deals a training text into stretches of documents, and holds them in memory or in a pool.
 
-from collections.abc import Iterator
+The stretches depend on nothing but the text and the seed, and all work on every token is done
+stretch by stretch. So a fit gives the same model wherever they are held.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 
+from auction_core._api.evaluator import CACHE_BYTES, Evaluator
 from auction_core._api.table import DOCUMENT, SEQUENCE, Table
-from auction_core._fitting.final.chain_parts import Stretch
-from auction_core._stats.batches import rows_of
+from auction_core._parts.holders import Holder, InMemory, Pooled
+from auction_core._parts.site import Site
+from auction_core._parts.spool import INDEX, Part, Spool
+from auction_core._parts.whole import PartTable
+from auction_core._tasks.tagging.text import Text
 
 STRETCH_TOKENS = 1 << 16
+SAMPLE_TOKENS = 1 << 20
+_CACHE_IN_A_POOL = 64 << 20
 
 
-def dealt(order: np.ndarray, sizes: np.ndarray) -> list[np.ndarray]:
-    """The documents in `order`, cut into even runs of about STRETCH_TOKENS or fewer."""
-    ends = np.cumsum(sizes[order])
-    marks = np.linspace(0, total := sizes[order].sum(), -(-total // STRETCH_TOKENS) + 1)[1:-1]
-    return [np.sort(run) for run in np.split(order, np.searchsorted(ends, marks)) if len(run)]
+def dealt(text: Text, rng: np.random.Generator) -> list[np.ndarray]:
+    """The documents, drawn at random into even stretches of about STRETCH_TOKENS or fewer."""
+    sizes = np.diff(text.bounds)
+    order = rng.permutation(len(sizes))
+    marks = np.linspace(0, text.size, -(-text.size // STRETCH_TOKENS) + 1)[1:-1]
+    runs = np.split(order, np.searchsorted(np.cumsum(sizes[order]), marks))
+    return [np.sort(run) for run in runs if len(run)]
 
 
-def shuffled(whole: Stretch, rng: np.random.Generator) -> Iterator[Stretch]:
-    """Stretches of documents drawn at random. They depend on nothing but the text and `rng`."""
-    table = whole.table
-    bounds = np.append(np.flatnonzero(np.diff(table[DOCUMENT], prepend=-1)), table.rows)
-    for documents in dealt(rng.permutation(len(bounds) - 1), np.diff(bounds)):
-        rows = rows_of(bounds, documents)[0]
-        own = Table(
-            {name: table[name][rows] for name in table.all_names},
-            sequences=table[SEQUENCE][rows],
-            documents=table[DOCUMENT][rows],
-        )
-        own.held_out = {feature: values[rows] for feature, values in table.held_out.items()}
-        yield Stretch(own, whole.states[rows], whole.held_out[rows])
+def sample_rows(text: Text, stretches: list[np.ndarray], least: int) -> np.ndarray:
+    """The rows of as many stretches as hold SAMPLE_TOKENS, or `least` if that is more."""
+    sizes = np.diff(text.bounds)
+    ends = np.cumsum([sizes[documents].sum() for documents in stretches])
+    count = np.searchsorted(ends, max(SAMPLE_TOKENS, least)) + 1
+    return text.rows(np.sort(np.concatenate(stretches[:count])))
+
+
+def tables(
+    text: Text, stretches: list[np.ndarray], more: Callable[[np.ndarray], dict[str, np.ndarray]]
+) -> Iterator[Table]:
+    """`more` gives the further columns of some rows."""
+    for rows in map(text.rows, stretches):
+        yield text.table(rows, {INDEX: rows, **more(rows)})
+
+
+def in_memory(tables: Iterable[Table], threads: int | None) -> Holder:
+    tables = list(tables)
+    return InMemory((Evaluator(table, CACHE_BYTES // len(tables)) for table in tables), threads)
+
+
+def in_a_pool(tables: Iterable[Table], site: Site) -> Holder:
+    spool = Spool(site.folder())
+    for table in tables:
+        spool.add({name: table[name] for name in (INDEX, *table.all_names, SEQUENCE, DOCUMENT)})
+    return Pooled.of(site.pool(spool), _evaluator)
+
+
+def _evaluator(part: Part) -> Evaluator:
+    return Evaluator(PartTable(part), _CACHE_IN_A_POOL)

@@ -26,9 +26,6 @@ class Tagset:
             raise DataError("the training data has no tags")
         spans = corpus.scheme != "plain"
         labels = {span.label for span in corpus.spans()} if spans else set(corpus.tags)
-        if len(labels) < 2 - spans:
-            what = f"every token has the tag {corpus.tags[0]!r}" if corpus.tags else "it is empty"
-            raise DataError(f"there is nothing to learn from the training data: {what}")
         return cls(tuple(sorted(labels)), spans)
 
     @cached_property

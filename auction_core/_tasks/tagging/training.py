@@ -8,73 +8,89 @@ import numpy as np
 
 from auction_core._api.errors import DataError
 from auction_core._api.response import Response
-from auction_core._fitting.dataset import Dataset
-from auction_core._fitting.final.chain import ChainFit
-from auction_core._fitting.final.chain_parts import Stretch, in_memory
+from auction_core._fitting.dataset import Dataset, Stretched
+from auction_core._fitting.drawn import CLASS
+from auction_core._fitting.final.chain import LATE, STATE, ChainFit
 from auction_core._fitting.selection import Selector
-from auction_core._formats.text.unlabelled import labelled_part
 from auction_core._model.preparation import Lower
 from auction_core._model.record import Record
 from auction_core._model.tokens import compact
+from auction_core._parts.spool import UNIT
 from auction_core._stats.families.logistic import Multinomial
-from auction_core._tasks.tagging import assessment, inputs
+from auction_core._tasks.tagging import assessment, coverage, sources, stretches
 from auction_core._tasks.tagging.config import TaggingConfig
-from auction_core._tasks.tagging.stretches import shuffled
-from auction_core._tasks.tagging.tagset import Tagset
+from auction_core._tasks.tagging.inputs import WORD
+from auction_core._tasks.tagging.text import Text
 from auction_core._tasks.tagging.uncased import with_uncased_copies
 
 _HELD_SHARE, _MOST_HELD = 0.08, 12_000
+_TOKENS_TO_SHOW_FORMS = 100
 
 
 def train(data: Any, selector: Selector[TaggingConfig]) -> Record:
-    config = selector.plan.config
-    corpus, options = inputs.as_corpus(data, config.data, labelled=True), config.model
-    corpus = labelled_part(corpus)
-    tagset = Tagset.of(corpus)
-    path = tagset.encode(corpus)
-    classes = tagset.classes(path)
-    if not classes.any():
+    config, site = selector.plan.config, selector.site
+    options, rules = config.model, config.auction
+    if site:
+        coverage.check_plan(selector.plan, site)
+        site.client  # noqa: B018  An unreachable scheduler is reported before the long read.
+    text = Text.of(sources.labelled_chunks(data, config.data, site))
+    text, tagset = text.recased(str.lower) if options.lowercase else text, text.tagset
+    of_state = tagset.class_of_each(np.flatnonzero(np.bincount(text.states)))
+    labels = tuple(range(of_state[text.states.max()] + 1))
+    if len(labels) < 2:
         raise DataError("there is nothing to learn: every token has the same label")
-    response = Response(values=classes, labels=tuple(range(classes.max() + 1)))
-    family = Multinomial().suited_to(response)
+    family = Multinomial().suited_to(Response(values=np.array(labels), labels=labels))
     logging.getLogger("auction").info(
         "%s family over %s tokens; labels %s",
         family.kind,
-        f"{len(path):,}",
+        f"{text.size:,}",
         " ".join(tagset.labels),
     )
-    rng = np.random.default_rng([config.auction.seed, 3])
-    text, sources = with_uncased_copies(corpus, 0 if options.lowercase else options.uncased, rng)
-    clusters = inputs.clusters_of(corpus, config.data.cluster)
-    table = inputs.as_table(text, lowercase=options.lowercase)
-    response = replace(response, clusters=clusters).take(sources)
-    proceeds = selector.select(Dataset(table, family, response, np.float32))
-    whole = Stretch(table, path[sources], _held_out(clusters, rng)[sources])
+    shown = text.corpus(assessment.sampled(text.sentence_starts, text.document_starts, text.size))
+    rng, clusters = np.random.default_rng([rules.seed, 3]), text.clusters(config.data.cluster)
+    text, copied = with_uncased_copies(text, 0 if options.lowercase else options.uncased, rng)
+    coverage.check_size(text, site)
+    late, clusters = _held_out(clusters, rng), np.append(clusters, clusters[copied])
+    response = Response(values=of_state[text.states], labels=labels, clusters=clusters)
+
+    def more(rows: np.ndarray) -> dict[str, np.ndarray]:
+        own = {STATE: text.states[rows], CLASS: response.values[rows], UNIT: clusters[rows]}
+        return own | {LATE: late[clusters[rows]]}
+
+    dealt = stretches.dealt(text, rng)
+    tables = stretches.tables(text, dealt, more)
+    held = stretches.in_a_pool(tables, site) if site else stretches.in_memory(tables, rules.threads)
+    rows = stretches.sample_rows(text, dealt, rules.sample or 0) if site else np.arange(text.size)
+    stretched = Stretched(held, rows, text.digest() if len(rows) < text.size else "")
+    dataset = Dataset(text.table(rows), family, response, np.float32, stretched=stretched)
+    proceeds = selector.select(dataset)
     chain = ChainFit(
         labels=tagset.labels,
         spans=tagset.spans,
-        parts=lambda layout: in_memory(shuffled(whole, rng), layout, tagset.legal()),
-        counts=np.bincount(whole.states, minlength=len(tagset.names)),
+        stretched=stretched,
+        opening=text.table(np.arange(min(text.size, _TOKENS_TO_SHOW_FORMS))),
+        rows_in_memory=0 if site else text.size,
+        counts=np.bincount(text.states, minlength=len(tagset.names)),
         legal=tagset.legal(),
         kinship=tagset.kinship(),
         costs=options.margin * tagset.costs(),
-        classes=tagset.class_of_each(path),
+        classes=of_state,
         background=options.background,
         epochs=options.epochs,
         dropout=options.dropout,
         ridge=options.ridge,
-        seed=config.auction.seed,
+        seed=rules.seed,
     )
     record = replace(selector.finish(proceeds, chain), labels=tagset.names)
     record = compact.with_vocabulary(record, options.vocabulary) if options.vocabulary else record
     record = compact.with_rounded_weights(record) if options.rounded else record
-    record = assessment.profiled(record, corpus, lowercase=options.lowercase)
-    return record.on_raw_columns({inputs.WORD: Lower()} if options.lowercase else {})
+    record = assessment.profiled(record, shown)
+    return record.on_raw_columns({WORD: Lower()} if options.lowercase else {})
 
 
 def _held_out(clusters: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """Marks the tokens of a few whole clusters, which the chain meets only late."""
+    """Marks a few of the clusters, which the chain meets only late."""
     sizes = np.bincount(clusters)
     order = rng.permutation(len(sizes))
     fits = np.cumsum(sizes[order]) <= min(_HELD_SHARE * len(clusters), _MOST_HELD)
-    return np.isin(clusters, order[fits])
+    return fits[np.argsort(order)]

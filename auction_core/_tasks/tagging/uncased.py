@@ -2,31 +2,42 @@
 
 import numpy as np
 
-from auction_core._formats.text.corpus import Corpus
+from auction_core._api.values import Coded
+from auction_core._stats.batches import rows_of
+from auction_core._tasks.tagging.inputs import WORD
+from auction_core._tasks.tagging.text import Text
 
-_CASES = (str.lower, str.upper, str.lower)
+_CASES = (str.lower, str.upper)
+_TURNS = np.array([0, 1, 0])
 
 
 def with_uncased_copies(
-    corpus: Corpus, share: float, rng: np.random.Generator
-) -> tuple[Corpus, np.ndarray]:
-    """The words with a share of the documents repeated at the end, and the source of each token.
+    text: Text, share: float, rng: np.random.Generator
+) -> tuple[Text, np.ndarray]:
+    """The text with a share of its documents repeated at the end, and the rows that were copied.
 
     A copy must be put in its source's cluster, or a test would count the same evidence twice.
     """
-    size, marked = len(corpus.tokens), corpus.document_starts is not None
-    starts = corpus.sentence_starts if corpus.document_starts is None else corpus.document_starts
-    stops = np.append(starts[1:], size)
-    chosen = np.sort(rng.permutation(len(starts))[: round(share * len(starts))])
-    tokens, parts = list(corpus.tokens), [np.arange(size)]
-    for number, unit in enumerate(chosen):
-        tokens += map(_CASES[number % len(_CASES)], corpus.tokens[starts[unit] : stops[unit]])
-        parts.append(np.arange(starts[unit], stops[unit]))
-    sources = np.concatenate(parts)
-    longer = Corpus(
-        tokens=tokens,
-        sentence_starts=np.flatnonzero(np.isin(sources, corpus.sentence_starts)),
-        document_starts=np.flatnonzero(np.isin(sources, starts)) if marked else None,
-        columns={name: [values[at] for at in sources] for name, values in corpus.columns.items()},
-    )
-    return longer, sources
+    count = len(bounds := text.bounds) - 1
+    chosen = np.sort(rng.permutation(count)[: round(share * count)])
+    copied, edges = rows_of(bounds, chosen)
+    if not len(copied):
+        return text, copied
+
+    def longer(values: np.ndarray) -> np.ndarray:
+        return np.append(values, values[copied])
+
+    columns = {name: Coded(longer(own.codes), own.levels) for name, own in text.columns.items()}
+    words, cases = columns[WORD], np.repeat(np.resize(_TURNS, len(chosen)), np.diff(edges))
+    words.codes[text.size :] += (len(words.levels) * (1 + cases)).astype(np.int32)
+    levels = [words.levels, *(text.recased(case).columns[WORD].levels for case in _CASES)]
+    columns[WORD] = Coded(words.codes, np.concatenate(levels))
+    sentences = text.size + np.flatnonzero(np.isin(copied, text.sentence_starts))
+    documents = None if text.document_starts is None else np.append(bounds, text.size + edges[1:])
+    return Text(
+        columns,
+        longer(text.states),
+        text.tagset,
+        np.append(text.sentence_starts, sentences),
+        None if documents is None else documents[:-1],
+    ), copied
