@@ -5,10 +5,12 @@ import re
 from collections import Counter, deque
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
+from itertools import islice
 
 from numpy.dtypes import StringDType
 
 from auction_core._formats import limits
+from auction_core._formats.opening import read_lines
 from auction_core._formats.options import delimiter_name
 from auction_core._formats.problems import Problems
 from auction_core._formats.source import DataFile
@@ -45,7 +47,10 @@ def read_delimited(source: DataFile, format: str | None, in_parts: bool = False)
         next(lines)
         first = 2
     quoting = options.quoting
-    if quoting is None and delimiter in ("\t", None):
+    if quoting is None and delimiter in ("\t", None) and in_parts:
+        again = read_lines(source.path, encoding=options.encoding)
+        quoting = _tabs_are_quoted(islice(again, first - 1, None))
+    elif quoting is None and delimiter in ("\t", None):
         held = list(lines)
         quoting, lines = _tabs_are_quoted(held), iter(held)
     # A single column has no delimiter, and its texts may hold commas.
@@ -126,18 +131,29 @@ def _within_limit(
         yield line
 
 
-def _tabs_are_quoted(lines: list[str]) -> bool:
+def _tabs_are_quoted(lines: Iterable[str]) -> bool:
     """Most TSV files have no quoting, but those from spreadsheets and pandas do.
 
     Quotes count only if every one is where a CSV writer would put it. They span lines only if
     some are doubled or the lines are not whole rows, so two stray quotes never swallow a row.
     """
-    if all(_WELL_QUOTED.fullmatch(line) for line in lines if '"' in line):
-        return True
-    start = next(index for index, line in enumerate(lines) if '"' in line)
-    widths = {line.count("\t") for line in lines[max(start - 1, 0) :] if line.strip()}
-    text = "\n".join(lines)
-    return (len(widths) > 1 or '""' in text) and bool(_WELL_QUOTED.fullmatch(text))
+    spans = doubled = quoted = False
+    widths, row, size = set[int](), list[str](), 0
+    for line in lines:
+        if not (quoted := quoted or '"' in line):
+            widths.clear()  # Only the last line before the first quote counts.
+        if line.strip():
+            widths.add(line.count("\t"))
+        if row or '"' in line:
+            doubled |= '""' in line
+            closed = bool(row) == bool(line.count('"') % 2)
+            row.append(line)
+            size, spans = size + len(line), spans or not closed
+            if closed and _WELL_QUOTED.fullmatch("\n".join(row)):
+                row, size = [], 0
+            elif closed or size > limits.LINE_CHARACTERS:
+                return False
+    return not row and (not spans or doubled or len(widths) > 1)
 
 
 def _sample(head: list[str], delimiter: str) -> list[list[str]]:

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
+from math import ceil
 from pathlib import Path
 from typing import Any
 
@@ -113,12 +114,18 @@ def read_parts(source: DataFile, cells: int) -> Iterator[Grid]:
     return slices(whole, cells) if whole.parts else iter(())
 
 
-def slices(whole: Stored, cells: int) -> Iterator[Grid]:
+def checked_extent(whole: Stored) -> tuple[int, int]:
+    """The rows, and the values in a row."""
     with whole.reading():
         size = _declared(whole)
         _check_size(whole.name, size, held=False)
-    step = max(cells * size["rows"] // max(size["values"], 1), 1)
-    for start in range(0, size["rows"], step):
+    return size["rows"], ceil(size["values"] / max(size["rows"], 1))
+
+
+def slices(whole: Stored, cells: int) -> Iterator[Grid]:
+    rows, width = checked_extent(whole)
+    step = max(cells // max(width, 1), 1)
+    for start in range(0, rows, step):
         stored = replace(whole, rows=range(start, start + step))
         grid = _grid(stored)
         grid.origin, grid.own = stored, partial(_own_cells, stored, grid.titles)
@@ -192,7 +199,7 @@ def _check_size(name: str, size: Counter[str], *, held: bool = True) -> None:
         reason = "for a file of its size" if needed > allowed else "that free memory sets"
         raise DataError(
             f"{name} would take about {needed / 1e9:.1f} GB once unpacked, over the limit of "
-            f"{limit} {reason}; save fewer rows or columns"
+            f"{limit} {reason}; save fewer rows or columns" + ", or use --memory" * (needed <= allowed)
         )
 
 

@@ -31,6 +31,7 @@ from auction_core._tasks.table.config import TableConfig
 from auction_core._tasks.table.parts import coverage
 from auction_core._tasks.table.parts.intake import read_in_parts
 from auction_core._tasks.table.parts.schema import of_all_rows
+from auction_core._tasks.table.room import check_room
 from auction_core._tasks.table.stability import with_stability
 
 
@@ -41,6 +42,7 @@ def train(data: Any, selector: Selector[TableConfig]) -> Record:
         sample, whole = read_in_parts(data, selector, site)
         return _train(sample, selector, whole)
     if not isinstance(data, Training):
+        check_room(data, config.data)
         columns = inputs.load(data, config.data)
         last, family = list(columns)[-1], selector.plan.family
         if hasattr(data, "iloc"):
