@@ -12,6 +12,7 @@ from typing import Any
 from auction_core._api.errors import AuctionError, ConfigError
 from auction_core._parts.connection import check_scheduler, connect
 from auction_core._parts.pool import Pool, workers_within
+from auction_core._parts.scratch import scratch
 from auction_core._parts.spool import Spool
 
 _LEAST_BYTES = 1e9
@@ -48,7 +49,11 @@ class Site(ExitStack):
 
     def folder(self) -> Path:
         """A new folder, which is deleted at the end."""
-        return Path(self.enter_context(tempfile.TemporaryDirectory(prefix="auction-")))
+        return Path(tempfile.mkdtemp(dir=self._scratch))
+
+    @cached_property
+    def _scratch(self) -> Path:
+        return self.enter_context(scratch())
 
     def pool(self, spool: Spool) -> Pool:
         """It is closed at the end."""

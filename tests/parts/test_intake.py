@@ -7,13 +7,18 @@ import pandas as pd
 import pytest
 from parts.cutting import generated
 
-from auction_core import Auction, ConfigError, DataError
+from auction_core import Auction, AuctionWarning, ConfigError, DataError, FinalFit
+from auction_core._api import memory
+from auction_core._fitting.judge import RowJudge
+from auction_core._fitting.scorer import Scorer
 from auction_core._fitting.selection import Selector
+from auction_core._formats.options import GridOptions
 from auction_core._formats.tables import pieces, sheets
 from auction_core._parts.site import Site
 from auction_core._parts.spool import INDEX, UNIT, Part
 from auction_core._tasks.rows import inputs
 from auction_core._tasks.table.parts import cutting, intake
+from auction_core._tasks.table.room import check_room
 
 PLAIN = {
     "task": "table",
@@ -204,3 +209,53 @@ def test_sources_that_cannot_be_read_in_parts_are_named(tmp_path):
     ]:
         with pytest.raises(kind, match=cause):
             auction().fit(source, memory="4GB")
+
+
+def test_a_checkpoint_resumes_on_other_partitions_and_never_on_other_rows(tmp_path, monkeypatch):
+    monkeypatch.setattr(intake, "SAMPLE_ROWS", 100)
+    frame, options = generated(), {"memory": "3GB", "checkpoint": tmp_path / "run"}
+    expected, rule, ruled = auction().fit(frame, memory="3GB"), RowJudge.rule, []
+
+    def dying(judge, lots, first_round):
+        ruled.append(first_round)
+        if len(ruled) == 4:
+            raise SystemExit
+        return rule(judge, lots, first_round)
+
+    monkeypatch.setattr(RowJudge, "rule", dying)
+    with pytest.raises(SystemExit), warnings.catch_warnings(action="ignore"):
+        auction().fit(frame, **options)
+    unsampled = frame.a.isin(taken_in(frame)[0].columns["a"]).argmin()
+    with pytest.raises(DataError, match="other data"):
+        auction().fit(frame.assign(a=frame.a + (frame.index == unsampled)), **options)
+    frame.to_parquet(path := tmp_path / "rows.parquet", row_group_size=77)
+    pd.testing.assert_frame_equal(auction().fit(path, **options).ledger, expected.ledger)
+
+
+def test_a_plugin_that_needs_all_the_rows_at_once_is_refused():
+    class Peeking(Scorer):
+        kind = "peeking"
+
+    class Own(FinalFit):
+        kind = "own"
+
+    for change, what in [
+        ({"features.peek.use": "peeking"}, "the scorer features.peek without forward: true"),
+        ({"model.final": "own"}, "the final fit own"),
+    ]:
+        with pytest.raises(ConfigError, match=f"does not cover {what}"):
+            Auction(PLAIN, settings=change, plugins=[Peeking, Own]).fit("absent.csv", memory=4)
+
+
+@pytest.mark.parametrize("name", ["rows.csv", "rows.csv.gz", "rows.parquet"])
+def test_a_table_that_is_too_large_for_memory_names_the_option(tmp_path, monkeypatch, name):
+    frame, path = generated(rows=4000), tmp_path / name
+    frame.to_parquet(path) if "parquet" in name else frame.to_csv(path, index=False)
+    monkeypatch.setattr(memory, "_NEGLIGIBLE", 0)
+    monkeypatch.setattr(memory, "free_bytes", lambda: 10 * frame.size)
+    with pytest.raises(DataError, match=r"about 4,000 rows of 8 columns .* --memory"):
+        auction().fit(path)
+    monkeypatch.setattr(memory, "free_bytes", lambda: 40 * frame.size)
+    for data in (path, frame):
+        with pytest.warns(AuctionWarning, match="--memory"):
+            check_room(data, GridOptions())

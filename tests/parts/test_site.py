@@ -1,8 +1,11 @@
 """The options `scheduler` and `memory`, apart from any fit."""
 
 import errno
+import shutil
 import socket
 import sys
+import tempfile
+from pathlib import Path
 
 import pytest
 
@@ -62,3 +65,15 @@ def test_a_full_disk_is_named_and_the_folder_is_deleted():
         folder = site.folder()
         raise OSError(errno.ENOSPC, "No space left on device")
     assert not folder.exists()
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it has no such locks")
+def test_the_folder_of_a_killed_run_is_deleted_and_that_of_a_live_one_is_not(tmp_path, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    with Site(memory=4) as live:
+        folder = live.folder()
+        abandoned = shutil.copytree(folder.parent, f"{folder.parent}-abandoned")
+        with Site(memory=4) as later:
+            later.folder()
+        assert folder.exists()
+        assert not Path(abandoned).exists()

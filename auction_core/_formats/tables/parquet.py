@@ -199,7 +199,9 @@ def _check_size(name: str, size: Counter[str], *, held: bool = True) -> None:
         reason = "for a file of its size" if needed > allowed else "that free memory sets"
         raise DataError(
             f"{name} would take about {needed / 1e9:.1f} GB once unpacked, over the limit of "
-            f"{limit} {reason}; save fewer rows or columns" + ", or use --memory" * (needed <= allowed)
+            f"{limit} {reason}; save fewer rows or columns"
+            + ", or use --memory"
+            * (needed <= allowed)
         )
 
 

@@ -2,7 +2,6 @@
 
 import glob
 import os
-import shutil
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -98,8 +97,8 @@ class Pieces:
 
     def _copied(self, pipe: Path) -> Path:
         copy = self._site.folder() / f"piped{format_suffix(pipe)}"
-        with copy.open("wb") as out, open_binary(pipe) as stream:
-            shutil.copyfileobj(stream, out)
+        with copy.open("wb") as out:
+            out.writelines(_blocks(pipe))
         return copy
 
     def _source(self, file: Path) -> DataFile:
@@ -146,6 +145,13 @@ class Pieces:
         """One at a time: on the cluster that was named, or else wherever Dask would compute it."""
         for partition in frame.to_delayed():
             yield partition.compute(scheduler=self._site.client)
+
+
+def _blocks(path: Path) -> Iterator[bytes]:
+    """Apart from their writer, whose faults would otherwise be blamed on this file."""
+    with open_binary(path) as stream:
+        while block := stream.read(1 << 20):
+            yield block
 
 
 def _joined(grids: list[Grid], source: DataFile) -> Grid:

@@ -22,7 +22,7 @@ def check_room(data: Any, options: GridOptions) -> None:
     if width > WIDE or memory.fits(usual := rows * width * _USUAL_BYTES):
         return
     free = memory.free_bytes()
-    cap = f"{max(int(free / 2e9), 2)}GB"
+    cap = f"{max(int(0.75 * free / 1e9), 1)}GB"
     message = (
         f"a fit to about {rows:,} rows of {width:,} columns would need about {usual / 1e9:.1f} GB "
         f"of memory, and {free / 1e9:.1f} GB is free; keep the rows on disk with --memory {cap}"

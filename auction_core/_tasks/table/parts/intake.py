@@ -1,5 +1,6 @@
 """Reads a table of any size for a fit: its rows go into parts, and a sample stays in memory."""
 
+import logging
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -32,6 +33,8 @@ from auction_core._tasks.table.parts.kept import REFUSED, Kept
 from auction_core._tasks.table.wide import WIDE
 
 SAMPLE_ROWS, SAMPLE_CELLS = 1_000_000, 20_000_000
+_FIXED_BYTES, _ROOMY_BYTES = 0.9e9, 3e9
+"""The sample shrinks under a cap below the second, since the driver must hold it."""
 _VALUES, _OFFSET = "<response>", "<offset>"
 _ROWS, _SPELT = ("rows",), ("spelt",)
 """Keys of a staged piece: the rows that are kept, and their clusters as the source spells them."""
@@ -44,6 +47,9 @@ def read_in_parts(data: Any, selector: Selector[TableConfig], site: Site) -> tup
     site.client  # noqa: B018  An unreachable scheduler is reported before the long read.
     intake = _Intake(pieces, config.data, family, site)
     rows = intake.sample_rows(config.auction.seed)
+    if len(rows) < intake.rows:
+        note = "testing and fitting on %s rows; experts learn from a sample of %s"
+        logging.getLogger("auction").info(note, f"{intake.rows:,}", f"{len(rows):,}")
     training, codes = intake.training(rows)
     spool, units = Spool(site.folder()), intake.units()
     fragments = intake.fragments(codes, units)
@@ -137,8 +143,10 @@ class _Intake:
         return rows
 
     def sample_rows(self, seed: int) -> np.ndarray:
-        """They depend on the number of rows alone, but that every class is among them."""
-        count = min(SAMPLE_ROWS, SAMPLE_CELLS // len(self.stage.readings))
+        """They owe nothing to the pieces or the workers. Every class is among them."""
+        spare = (self._site.memory or _ROOMY_BYTES) - _FIXED_BYTES
+        share = min(spare / (_ROOMY_BYTES - _FIXED_BYTES), 1)
+        count = int(share * min(SAMPLE_ROWS, SAMPLE_CELLS // len(self.stage.readings)))
         if self.rows <= count:
             return np.arange(self.rows)
         drawn = np.random.default_rng([seed, 18]).choice(self.rows, count, replace=False)
