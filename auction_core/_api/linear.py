@@ -71,6 +71,12 @@ class Penalised(Combine):
 
 
 def _add_compact(total: np.ndarray, block: Any, weights: np.ndarray | None) -> None:
+    if total.dtype == np.float64:  # A table has few scores, and the compiler takes long to load.
+        own = as_block(block.levels if isinstance(block, Coded) else block)
+        own = own if weights is None else own @ weights
+        own = own.toarray() if is_sparse(own) else own
+        total += own.take(block.codes, axis=0) if isinstance(block, Coded) else own
+        return
     from auction_core._api.sums import add_product, add_rows
 
     if isinstance(block, Coded):

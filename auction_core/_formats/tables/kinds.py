@@ -55,8 +55,9 @@ class Converter(Settler):
         return not self.options.missing and (kind == "number" or (kind is None and not inexact))
 
     def _from_objects(self, name: str, values: list[Any], kind: str | None) -> np.ndarray:
-        types = set(map(type, values)) - {type(None)}
-        if types == {str}:
+        if (types := set(map(type, values))) == {str}:
+            return self._from_text(name, values, kind)
+        if (types := types - {type(None)}) == {str}:
             return self._from_text(name, [value or "" for value in values], kind)
         if kind in (None, "text") and any(issubclass(t, list | tuple | np.ndarray) for t in types):
             return self._lists(name, values)
@@ -105,7 +106,7 @@ class Converter(Settler):
             tidy |= {c: _RETURN.sub("\n", text) for c, text in tidy.items() if "\r" in c}
         if kind == "number":
             tidy = {cell: _BITS.get(text.lower(), text) for cell, text in tidy.items()}
-        cells = [tidy[cell] for cell in cells]
+        cells = list(map(tidy.__getitem__, cells))
         counts = Counter({c: n for c, n in Counter(cells).items() if c and not spells_missing(c)})
         if not counts and kind is None:
             kind = "text" if any(cells) else "number"
@@ -124,7 +125,7 @@ class Converter(Settler):
         if len(counts) <= _FEW_LEVELS and name not in self.learnt:  # noqa: SIM102
             if twins := conventions.case_twins(counts):
                 self.warn(name, f"has values that differ only in case: {quote_all(twins)}")
-        return object_array([cell or None for cell in cells])
+        return object_array([cell or None for cell in cells] if "" in tidy.values() else cells)
 
     def _choices_or_decimals(self, name: str, counts: Counter[str]) -> str | None:
         if any(cell.count(",") > 1 for cell in counts):

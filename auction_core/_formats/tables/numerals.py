@@ -6,7 +6,7 @@ import re
 import numpy as np
 
 _UNIT = r"(?:[A-Z]{0,2}\$|[€£¥₹]|USD|EUR|GBP|CHF)"
-_PLAIN_CHARACTERS = re.compile(r"[-+0-9.eE\n ]*")
+_PLAIN_CHARACTERS = b"-+0123456789.eE\n "
 _INFINITE = re.compile(r"[-+]?inf(inity)?", re.IGNORECASE)
 _BRACKETS = re.compile(rf"({_UNIT})? ?\((.*)\) ?(%|{_UNIT})?")
 _NOTHING = re.compile(rf"{_UNIT} ?-|- ?{_UNIT}")
@@ -35,10 +35,13 @@ _PATTERNS = {".": _pattern(".", ","), ",": _pattern(",", ".")}
 
 def plain_numbers(cells: list[str]) -> np.ndarray | None:
     """The quick way, for a column with nothing but numbers such as -1.5e3 and empty cells."""
-    if not _PLAIN_CHARACTERS.fullmatch("\n".join(cells)):
+    if not (joined := "".join(cells)).isascii() or joined.encode().translate(
+        None, _PLAIN_CHARACTERS
+    ):
         return None
     try:
-        return np.array([cell or "nan" for cell in cells], np.float64)
+        filled = cells if all(cells) else [cell or "nan" for cell in cells]
+        return np.fromiter(map(float, filled), np.float64, len(cells))
     except ValueError:
         return None
 

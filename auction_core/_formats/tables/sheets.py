@@ -95,7 +95,7 @@ def _blocks(
         if lines and not whole and len(numbers) > 2:
             yield lines, np.concatenate(blocks) if len(blocks) > 1 else blocks[0]
             firsts = blocks[-1][:, 0].tolist()
-            named_total |= any(map(_is_total, filter(_MAYBE_TOTAL, firsts)))
+            named_total |= any(map(is_total, filter(_MAYBE_TOTAL, firsts)))
             lines, blocks = [], []
         lines += numbers
         blocks.append(np.array(flat, dtype).reshape(-1, width))
@@ -125,12 +125,12 @@ def _whole_rows(
             yield line, cells
 
 
-def _is_total(cell: Any) -> bool:
+def is_total(cell: Any) -> bool:
     return str(cell).strip(" :").lower() in _TOTALS
 
 
 def _ends_in_totals(cells: np.ndarray) -> bool:
-    if len(cells) < 3 or not _is_total(cells[-1, 0]):
+    if len(cells) < 3 or not is_total(cells[-1, 0]):
         return False
     rest = [str(cell).strip() for cell in cells[-1, 1:]]
     only_sums = any(rest) and all(is_number(cell) for cell in rest if cell)

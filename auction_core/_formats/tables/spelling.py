@@ -14,6 +14,9 @@ from auction_core._formats.tables.numerals import Numeral
 _PLAIN = re.compile(r"-?(0|[1-9]\d{0,14})(\.\d{1,25})?(e[-+]\d{2,3})?", re.ASCII)
 _DAY = re.compile(r"\d{4}-\d\d-\d\d", re.ASCII)
 
+FORMULA = re.compile(r"\s*[=+\-@].", re.DOTALL)
+"""How a cell starts that a spreadsheet would run."""
+
 
 def typed(cells: list[str], *, numeric: bool) -> list[Any]:
     """Text cells as numbers or dates if every one comes back as it is spelt, and else as text.

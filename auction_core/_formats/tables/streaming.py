@@ -5,6 +5,7 @@ import shutil
 import tempfile
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,7 @@ from auction_core._formats.tables.columns import Columns
 from auction_core._formats.tables.delimited import read_delimited
 from auction_core._formats.tables.grid import Grid
 from auction_core._formats.tables.learnt import Reading
+from auction_core._formats.tables.plain import NotPlain, may_be_plain, plain_parts
 from auction_core._formats.tables.readers import Csv, Parquet, Tsv
 from auction_core._formats.tables.reading import note_format
 from auction_core._formats.tables.writing import (
@@ -38,18 +40,21 @@ _BEYOND = re.compile(r"([\d,]+) of [\d,]+ (rows lie outside .*? of )(.*)(, where
 _QUOTED = re.compile(r"""'[^']*'|"[^"]*\"""")
 
 
-def streamed(source: DataFile, predict: Predict, output: PathLike) -> bool:
+def streamed(source: DataFile, predict: Predict, output: PathLike, *, quickly: bool = True) -> bool:
     """Write the file back with predictions, or do nothing and return False if it must be whole.
 
     A file with a problem is one of those, since only the whole can show what the problem is.
     """
-    parts = _parts(source, output)
+    parts = _parts(source, output, quickly)
     if parts is None:
         return False
     with tempfile.TemporaryDirectory(prefix="auction-") as folder:
         try:
             with held_back() as caught:
                 grid, rows = _write_parts(parts, predict, output, Path(folder))
+        except NotPlain:
+            again = DataFile(source.path, source.options, source.expected)
+            return streamed(again, predict, output, quickly=False)
         except (DataError, OSError):
             return False
         with atomic_write(output) as out:
@@ -65,7 +70,7 @@ def streamed(source: DataFile, predict: Predict, output: PathLike) -> bool:
     return True
 
 
-def _parts(source: DataFile, output: PathLike) -> Iterator[Grid] | None:
+def _parts(source: DataFile, output: PathLike, quickly: bool) -> Iterator[Grid] | None:
     path = source.path
     if not (path.is_dir() or (path.is_file() and path.stat().st_size >= _LEAST_BYTES)):
         return None
@@ -74,10 +79,18 @@ def _parts(source: DataFile, output: PathLike) -> Iterator[Grid] | None:
     reader = source.reader("table")
     format = output_format(reader.kind if reader else "csv", output)
     if type(reader) in (Csv, Tsv) and path.is_file() and format in ("csv", "tsv"):
-        return read_delimited(source, getattr(reader, "kind", None), in_parts=True)
+        parts = read_delimited(source, getattr(reader, "kind", None), in_parts=True)
+        return _plain_if_likely(source, parts) if quickly else parts
     if type(reader) is Parquet and format in ("csv", "tsv", "parquet") and not polars_is_stuck():
         return parquet.read_parts(source, _PARQUET_PART_CELLS)
     return None
+
+
+def _plain_if_likely(source: DataFile, parts: Iterator[Grid]) -> Iterator[Grid]:
+    for first in islice(parts, 1):
+        yield from (
+            plain_parts(source, first) if may_be_plain(source, first) else chain([first], parts)
+        )
 
 
 def _write_parts(

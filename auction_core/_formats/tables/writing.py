@@ -20,12 +20,12 @@ from auction_core._formats.tables.grid import Grid, object_array
 from auction_core._formats.tables.numerals import is_number
 from auction_core._formats.tables.parquet import Stored
 from auction_core._formats.tables.parquet_output import parquet_bytes
+from auction_core._formats.tables.plain import Lines
 from auction_core._formats.tables.reading import SUFFIXES, Columns
-from auction_core._formats.tables.spelling import as_json, spelt, typed
+from auction_core._formats.tables.spelling import FORMULA, as_json, spelt, typed
 
 _WRITTEN = ("csv", "tsv", "jsonl", "parquet", "xlsx")
 _BATCH_CELLS = 100_000
-_FORMULA = re.compile(r"\s*[=+\-@].", re.DOTALL)
 _MAYBE_FORMULA = re.compile(r"\0\s*(?:[=+@]|-(?![0-9.]+\0))")
 
 
@@ -95,6 +95,8 @@ def _values(column: np.ndarray, *, styles: bool = False) -> list[Any]:
     if column.dtype == np.float32:
         column = column.astype(str).astype(float)
     values = column.tolist()
+    if column.dtype == object and set(map(type, values)) == {str}:
+        return values
     if column.dtype == object:
         values = [v.item() if isinstance(v, np.generic) else v for v in values]
         values = values if styles else [getattr(value, "shown", value) for value in values]
@@ -147,6 +149,10 @@ def write_delimited(
     if header:
         titles = object_array([grid.titles.get(name, name) for name in columns])
         out.write(_encoded([delimiter.join(_fields(titles, delimiter, "."))]))
+    if isinstance(grid.origin, Lines) and delimiter == grid.delimiter:
+        fields = [grid.origin.texts, *(_fields(c, delimiter, mark) for c in added.values())]
+        out.write(_encoded(map(delimiter.join, zip(*fields, strict=True))))
+        return
     step = _BATCH_CELLS // len(columns) + 1
     for start in range(0, len(grid.lines), step):
         fields = [_fields(c[start : start + step], delimiter, mark) for c in columns.values()]
@@ -156,15 +162,16 @@ def write_delimited(
 def _fields(column: np.ndarray, delimiter: str, mark: str) -> list[str]:
     """A column's cells as CSV holds them. One look at them all shows that most need nothing."""
     texts = _values(column)
-    if column.dtype.kind in "iuf" and None not in texts and delimiter not in ".-+e" + mark:
+    whole = column.dtype.kind in "iuf" and not np.isnan(column).any()
+    if whole and delimiter not in ".-+e" + mark:
         joined = "\n".join([*map(repr, texts), ""])
         return joined.replace(".0\n", "\n").replace(".", mark).split("\n")[:-1]
-    if column.dtype.kind != "T":
+    if column.dtype.kind != "T" and set(map(type, texts)) != {str}:
         texts = [_decimal(v, mark) if isinstance(v, float) else spelt(v) for v in texts]
     joined = "\0".join(["", *texts, ""])
     if any(sign in joined for sign in "=+@-") and _MAYBE_FORMULA.search(joined):
         # A spreadsheet runs a cell that starts like a formula, unless an apostrophe leads.
-        texts = ["'" + t if _FORMULA.match(t) and not is_number(t) else t for t in texts]
+        texts = ["'" + t if FORMULA.match(t) and not is_number(t) else t for t in texts]
     if any(character in joined for character in f'"\r\n{delimiter}'):
         special = re.compile(f'["\r\n{re.escape(delimiter)}]').search
         texts = ['"' + t.replace('"', '""') + '"' if special(t) else t for t in texts]

@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import filterfalse
@@ -129,7 +129,7 @@ class Rows:
         if self.schema.readings is None or name not in columns or columns[name].dtype != object:
             return
         values = columns[name].tolist()
-        if spelt := respellings((value for value in values if isinstance(value, str)), levels):
+        if spelt := respellings(_strings(values), levels):
             columns[name] = object_array([spelt.get(value, value) for value in values])
             pairs = ", ".join(f"{quote(a)} as {quote(spelt[a])}" for a in sorted(spelt)[:4])
             logging.getLogger("auction").info("%s: read %s", name, pairs)
@@ -150,6 +150,14 @@ class Rows:
         for name in filterfalse(columns.__contains__, self.schema.kinds):
             find_column(columns, name, source=columns.grid.problems.name)
         return columns
+
+
+def _strings(values: list[Any]) -> Iterable[str]:
+    try:
+        distinct: Iterable[Any] = set(values)
+    except TypeError:  # It has lists.
+        distinct = values
+    return (value for value in distinct if isinstance(value, str))
 
 
 def _as_prose(text: Any) -> str:
