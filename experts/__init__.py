@@ -7,9 +7,11 @@ from auction_core import hookimpl
 
 _HOMES = {
     "experts._pieces": "centred.v1",
+    "experts.bumps": "bump.v1",
     "experts.calibration": "powers.v1",
     "experts.kernel": "gaussians.v1",
     "experts.pca": "projection.v1",
+    "experts.segments": "hinge.v1 step.v1",
 }
 """Where some kinds lie, so that a model which has no others is read without importing the rest."""
 

@@ -12,6 +12,10 @@ _HOMES = {
     "featurizers.dictionary.lookup": (
         "dictionary.locate.v1 dictionary.states.v1 dictionary.statistics.v1"
     ),
+    "featurizers.tables.dates": "season.v1 seconds.v1 year.v1",
+    "featurizers.tables.missing": "is_missing.v1",
+    "featurizers.tables.numeric": "log.v1 number.v1 rank.v1",
+    "featurizers.tables.spikes": "equals.v1",
     "featurizers.tokens.clusters": "nearest.v1",
     "featurizers.tokens.indicators": "form.v1 one_hot.v1",
     "featurizers.tokens.letter_case": "letters.v1 split.v1 uncased.v1",

@@ -327,6 +327,8 @@ def _check_saveable(transform: type[Transform]) -> None:
 
 
 def _recipe_of(transform: Transform) -> bytes:
+    if type(transform) is Pick:  # The same as below, for the commonest by far.
+        return f"('{Pick.kind}', {{'columns': {list(transform.columns)}}})".encode()
     _check_saveable(type(transform))
     return repr((transform.kind, encode(transform))).encode()
 

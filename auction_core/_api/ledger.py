@@ -3,6 +3,7 @@
 from array import array
 from collections.abc import Mapping, Sequence
 from enum import IntEnum
+from struct import Struct
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -27,6 +28,8 @@ class Outcome(IntEnum):
 
 _AMOUNTS = ("bid", "level", "p_value", "p_bound", "payout", "loss")
 _NUMBERS = ("pass", "expert", "outcome", "built_from", "reads", *_AMOUNTS)
+_ROW = Struct(f"{len(_NUMBERS)}d")
+_MOST_REMEMBERED = 200_000
 _OPTIONAL = ("reads", "p_bound")  # Older files lack them.
 _ORIGINS = ("data", "fit", "response")  # in the order of Feature._origin
 
@@ -40,6 +43,7 @@ class Ledger:
         self.reads: list[frozenset[str]] = []
         """Each distinct set of columns that a candidate read. `arrays()["reads"]` points here."""
         self._places: dict[frozenset[str], int] = {}
+        self._place_of: dict[bytes, int] = {}
         self._known: dict[bytes, frozenset[str]] = {}
         self._index = {name: index for index, name in enumerate(experts)}
         self._numbers = array("d")
@@ -64,13 +68,16 @@ class Ledger:
         wealth: Sequence[float],
     ) -> None:
         """`wealth` is each expert's after the round, with spawned copies and sealed bids in it."""
-        read = self._read_by(candidate)
-        if (place := self._places.setdefault(read, len(self.reads))) == len(self.reads):
-            self.reads.append(read)
+        if (place := self._place_of.get(candidate._digest)) is None:
+            read = self._read_by(candidate)
+            if (place := self._places.setdefault(read, len(self.reads))) == len(self.reads):
+                self.reads.append(read)
+            if len(self._place_of) < _MOST_REMEMBERED:
+                self._place_of[candidate._digest] = place
         who = in_pass, self._index[expert], outcome, candidate._origin, place
         self.candidates.append(candidate.name)
-        self._numbers.extend((*who, bid, level, p_value, p_bound, payout, loss))
-        self._wealth.extend(wealth)
+        self._numbers.frombytes(_ROW.pack(*who, bid, level, p_value, p_bound, payout, loss))
+        self._wealth.fromlist(list(wealth))
 
     def _read_by(self, feature: Feature) -> frozenset[str]:
         """The columns that it reads other than through the fit. One of a block is `name#index`."""

@@ -72,3 +72,6 @@ class Bidder(Component):
     def bid(self, account: Account) -> float:
         """An amount of at least zero. The engine caps it at what the account can pay."""
         raise NotImplementedError("a Bidder must define bid")
+
+    def _bid_on(self, wealth: float, refusals: int, remaining: int | None) -> float:
+        return self.bid(Account(wealth=wealth, refusals=refusals, remaining=remaining))

@@ -14,9 +14,11 @@ class Finite(Bidder):
     kind = "finite"
 
     def bid(self, account: Account) -> float:
-        if account.remaining is None:
-            return account.wealth * _universal_share(account.refusals)
-        return account.wealth / account.remaining
+        return self._bid_on(account.wealth, account.refusals, account.remaining)
+
+    def _bid_on(self, wealth: float, refusals: int, remaining: int | None) -> float:
+        """It bids in most rounds, and an Account takes longer to make than the bid does."""
+        return wealth * _universal_share(refusals) if remaining is None else wealth / remaining
 
 
 class Geometric(Bidder):

@@ -48,7 +48,7 @@ class Queue:
 
     @property
     def remaining(self) -> int | None:
-        return None if self._uncounted else max(self._counted, 1)
+        return None if self._uncounted else self._counted if self._counted > 1 else 1
 
     def add(self, candidates: Iterable[Candidate | Offer], *, first: bool = False) -> None:
         count = len(candidates) if isinstance(candidates, Sized) else None
@@ -73,6 +73,13 @@ class Queue:
                 self._drop_front()
                 repeats = 0
         return None
+
+    @property
+    def is_ready(self) -> bool:
+        """Whether `peek` would show a candidate without drawing or dropping any."""
+        if not (self.streams and (drawn := self.streams[0].drawn)):
+            return False
+        return drawn[0].level > 0 or drawn[0].feature._digest not in self._seen
 
     @property
     def front(self) -> Offer:

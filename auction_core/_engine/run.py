@@ -16,6 +16,7 @@ from auction_core._engine.transcript import Transcript
 from auction_core._engine.treasury import Lot, Treasury
 
 _BATCH_COLUMNS = 256  # the most that bundles may add to a batch, which bounds its memory
+_ACCEPTED, _SPANNED = Outcome.ACCEPTED, Outcome.SPANNED
 
 
 class Run:
@@ -39,6 +40,8 @@ class Run:
         self._treasury = Treasury(self._experts, rules)
         self._pass, self._accepted, self._roomy_version = 1, 0, -1
         self._newborn: list[list[Seat]] = []
+        self._leader: tuple[Seat, float] | None = None
+        """The last winner and the best of the other bids, while no other account has changed."""
         self._started = time.monotonic()
         self.ledger = Ledger([entrant.name for entrant in entrants])
 
@@ -51,16 +54,30 @@ class Run:
         with deferred_interrupt() as interrupted, progress("Auction") as advance:
             self._begin_pass()
             while not (reason := INTERRUPTED if interrupted() else self._limit_reached()):
-                if lots := self._collect_bids():
+                if lots := self._leader_again() or self._collect_bids():
                     rulings = self._test(lots)
-                    verdicts = [self._settle(*pair) for pair in zip(lots, rulings, strict=True)]
-                    self._tell_experts([verdict for verdict in verdicts if verdict])
+                    verdicts = list(filter(None, map(self._settle, lots, rulings)))
+                    if verdicts or lots[0].tax or self._rules.batch > 1:
+                        self._leader = None
+                    self._tell_experts(verdicts)
                     if len(lots) > 1 or rulings[0].outcome or len(self.ledger) % 100 == 0:
                         advance(note=f"round {len(self.ledger):,}, {self._accepted:,} accepted")
                 elif not self._free_idle_wealth() and not self._next_pass():
                     broke = any(seat.has_candidate() for seat in self._treasury.seats)
                     return "no wealth" if broke else "no candidates"
             return reason
+
+    def _leader_again(self) -> list[Lot]:
+        """The next round, if its winner is plain without asking the others. Most rounds are so."""
+        if self._leader:
+            seat, rival = self._leader
+            if seat.queue.is_ready and not seat.rambles:
+                bid = self._treasury.affordable(seat)
+                if bid > rival and bid >= self._rules.min_bid:
+                    ceiling = self._rules.passes[self._pass - 1]
+                    return [self._treasury.hold(seat, min(bid, ceiling), self._judge.version)]
+        self._leader = None
+        return []
 
     def _collect_bids(self) -> list[Lot]:
         """Sell a batch of rounds. Every bid is made before any verdict of the batch is known."""
@@ -85,16 +102,20 @@ class Run:
         """Ties go to the expert that comes first in the config."""
         treasury = self._treasury
         while True:
-            winner, highest = None, 0.0
+            winner, highest, second = None, 0.0, 0.0
             for seat in treasury.seats:
                 if seat.from_pass > self._pass or not seat.queue.streams:
                     continue
-                ready = not (seat.rambles and self._early and self._rules.revisit)
-                if ready and (bid := treasury.affordable(seat)) > highest:
-                    winner, highest = seat, bid
+                if seat.rambles and self._early and self._rules.revisit:
+                    continue
+                if (bid := treasury.affordable(seat)) > highest:
+                    winner, highest, second = seat, bid, highest
+                elif bid > second:
+                    second = bid
             if winner is None or highest < self._rules.min_bid:
                 return None
             if winner.has_candidate():
+                self._leader = winner, second
                 return winner, min(highest, treasury.affordable(winner))
             if not (winner.listens or winner.refused or winner.unsettled):
                 treasury.bequeath([winner])
@@ -111,12 +132,12 @@ class Run:
         return self._judge.rule(lots, first_round=len(self.ledger) + 1)
 
     def _settle(self, lot: Lot, ruling: Ruling) -> Verdict | None:
+        """Returns the verdict, if any expert is to hear of it."""
         seat, offer, treasury = lot.seat, lot.offer, self._treasury
-        accepted, verdict = ruling.outcome == Outcome.ACCEPTED, None
-        if ruling.outcome == Outcome.SPANNED:
-            treasury.refund(lot)
-        else:
-            treasury.charge(lot)
+        accepted, tested = ruling.outcome is _ACCEPTED, ruling.outcome is not _SPANNED
+        (treasury.charge if tested else treasury.refund)(lot)
+        verdict = None
+        if accepted or (tested and self._heeding):
             verdict = Verdict(
                 accepted=accepted,
                 features=offer.members if ruling.term is None else (ruling.term,),
@@ -128,7 +149,7 @@ class Run:
             self._accepted += 1
             self._newborn.append(copies := self._spawn())
             treasury.pay_out(seat, copies)
-        elif verdict and self._pass < len(self._rules.passes):
+        elif tested and self._pass < len(self._rules.passes):
             offer.level, offer.version = lot.level, lot.version
             seat.keep_for_revisit(offer)
         self.ledger.record(
@@ -136,8 +157,8 @@ class Run:
             expert=seat.name,
             candidate=offer.feature,
             outcome=ruling.outcome,
-            bid=lot.bid if verdict else 0.0,
-            level=lot.level if verdict else 0.0,
+            bid=lot.bid if tested else 0.0,
+            level=lot.level if tested else 0.0,
             p_value=ruling.p_value,
             p_bound=ruling.p_bound,
             payout=treasury.payout * accepted,

@@ -7,7 +7,7 @@ from itertools import chain, islice
 
 from auction_core._api.errors import PluginError, plugin_fault
 from auction_core._api.ledger import Outcome
-from auction_core._api.plugin import Account, Candidate, Expert
+from auction_core._api.plugin import Candidate, Expert
 from auction_core._api.view import Unreadable, Verdict, View
 from auction_core._engine.queue import Offer, Queue
 from auction_core._engine.rules import Entrant
@@ -16,6 +16,7 @@ _MAX_REVISITS = 100_000  # bounds the memory that an endless expert can hold
 # Spanned candidates are free, so an endless run of them would keep everyone else from bidding.
 _MAX_SPANNED = 1000
 _MAX_EARLY_REFUSALS = 1000
+_ACCEPTED, _SPANNED = Outcome.ACCEPTED, Outcome.SPANNED
 
 
 class Seat:
@@ -67,8 +68,7 @@ class Seat:
         if state != self._last_bid[0]:
             bidder = self.entrant.bidder
             try:
-                account = Account(wealth=state[0], refusals=state[1], remaining=state[2])
-                amount = float(bidder.bid(account))
+                amount = float(bidder._bid_on(*state))
                 if not 0 <= amount < math.inf:
                     raise ValueError(f"it bid {amount}")
             except Exception as error:
@@ -83,9 +83,10 @@ class Seat:
             raise self.fault(error) from error
 
     def note(self, outcome: Outcome) -> None:
-        if outcome != Outcome.SPANNED:
-            self.refusals = 0 if outcome == Outcome.ACCEPTED else self.refusals + 1
-        self._spanned = self._spanned + 1 if outcome == Outcome.SPANNED else 0
+        if outcome is not _SPANNED:
+            self.refusals, self._spanned = 0 if outcome is _ACCEPTED else self.refusals + 1, 0
+            return
+        self._spanned += 1
         if self._spanned == _MAX_SPANNED:
             self.queue.abandon()
             self._spanned = 0

@@ -2,11 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from operator import add, attrgetter
 
 from auction_core._engine.pricing import level_bought
 from auction_core._engine.queue import Offer
 from auction_core._engine.rules import Rules
 from auction_core._engine.seat import Seat
+
+_WEALTH = attrgetter("wealth")
 
 
 @dataclass(slots=True)
@@ -57,7 +60,8 @@ class Treasury:
     def charge(self, lot: Lot) -> None:
         """The winner always pays, whatever the verdict."""
         self._release(lot)
-        _share(lot.tax, self._taxed_for)
+        if lot.tax:
+            _share(lot.tax, self._taxed_for)
 
     def pay_out(self, winner: Seat, spawned: Sequence[Seat]) -> None:
         self.seats += spawned
@@ -82,6 +86,8 @@ class Treasury:
 
     def wealth(self) -> list[float]:
         """For each configured expert: its own wealth, its copies', and its bids on hold."""
+        if len(self.seats) == len(self._held):  # There are no copies.
+            return list(map(add, self._held, map(_WEALTH, self.seats)))
         totals = self._held.copy()
         for seat in self.seats:
             totals[self._index[seat.name]] += seat.wealth

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from itertools import filterfalse
 
 import numpy as np
 from scipy import special
@@ -22,9 +23,10 @@ from auction_core._stats.methods import Method
 from auction_core._stats.score_test import ScoreTest
 
 _FIRST_LOOK = 4
+_MOST_KEPT = 200_000
 _LATE_BLOOM = 1.5  # A learner's t is trusted to end below twice its value halfway, plus this.
 _ROWS_TO_GIVE_UP = 300
-_SPANNED = Ruling(Outcome.SPANNED)
+_REFUSED, _SPANNED = Outcome.REFUSED, Ruling(Outcome.SPANNED)
 
 
 class RowJudge:
@@ -50,7 +52,10 @@ class RowJudge:
 
     def prepare(self, lots: Sequence[Lot]) -> None:
         """Put the lots' candidates in a block; a single lot brings its expert's next ones along."""
-        features = [lot.offer.feature for lot in lots if lot.offer.feature not in self._waiting]
+        if len(lots) == 1 and lots[0].offer.feature._digest in self._waiting:
+            return
+        features = [lot.offer.feature for lot in lots]
+        features = [feature for feature in features if feature._digest not in self._waiting]
         if not features or is_proposal(features[0]):
             return
         if len(lots) == 1:
@@ -58,14 +63,15 @@ class RowJudge:
             count = self._looks.get(seat.name, _FIRST_LOOK)
             self._looks[seat.name] = min(2 * count, block_limit(self._fit.regression.y))
             ahead = seat.queue.upcoming(count // features[0].width)
-            features += [item.feature for item in ahead if not is_proposal(item.feature)]
+            unseen = (item.feature for item in ahead if item.feature._digest not in self._waiting)
+            features += filterfalse(is_proposal, unseen)
         block = Block(self._fit, self._test, features)
-        self._waiting.update((feature, (block, at)) for at, feature in enumerate(features))
+        self._waiting.update((item._digest, (block, at)) for at, item in enumerate(features))
 
     def dismiss(self, lots: Sequence[Lot]) -> None:
         """Forget prepared lots whose rulings are already known."""
         for lot in lots:
-            self._waiting.pop(lot.offer.feature, None)
+            self._waiting.pop(lot.offer.feature._digest, None)
 
     def rule(self, lots: Sequence[Lot], first_round: int) -> list[Ruling]:
         """Test prepared lots against the same model, admit the accepted, and refit once."""
@@ -76,7 +82,7 @@ class RowJudge:
             if (glance := self._glance(lot)).spanned:
                 rulings.append(_SPANNED)
                 continue
-            rulings.append(Ruling(Outcome.REFUSED, p_bound=min(glance.hope, 1.0)))
+            rulings.append(Ruling(_REFUSED, math.nan, None, min(glance.hope, 1.0)))
             if glance.hope <= lot.level:
                 hopeful[at] = lot.offer.feature[np.flatnonzero(glance.useful).tolist()]
         if not hopeful:
@@ -155,7 +161,10 @@ class RowJudge:
             raise lot.seat.fault(fault) from fault
 
     def _glance(self, lot: Lot) -> Glance:
-        block, at = self._waiting.pop(lot.offer.feature)
+        """It is kept if a later pass may offer the candidate to this same model."""
+        block, at = self._waiting[digest := lot.offer.feature._digest]
+        if not lot.seat.seating.revisit or len(self._waiting) > _MOST_KEPT:
+            del self._waiting[digest]
         glance = block.glances[at]
         if glance.fault:
             raise lot.seat.fault(glance.fault) from glance.fault
@@ -163,7 +172,7 @@ class RowJudge:
 
     def _start_afresh(self) -> None:
         self._test = ScoreTest(self._fit.regression, self._method)
-        self._waiting: dict[Feature, tuple[Block, int]] = {}
+        self._waiting: dict[bytes, tuple[Block, int]] = {}
         self._looks: dict[str, int] = {}
         self._learned: dict[Feature, list[float]] = {}
         """A learned candidate's p-values against this model: halfway, and at the end."""

@@ -122,8 +122,9 @@ def _joined(parts: Sequence[tuple[list[int], Any]], dtype: type) -> tuple[list[i
             blocks = [sparse.hstack(list(map(sparse.csc_array, blocks)), format="csc")]
         parts = blocks[0].data.astype(dtype, copy=False), blocks[0].indices, blocks[0].indptr
         return positions, sparse.csc_array(parts, shape=blocks[0].shape)
-    if all(block.shape[1] == 1 for block in blocks):
-        return positions, np.concatenate([block.T for block in blocks], dtype=dtype).T
+    if dtype == np.float64 or all(block.shape[1] == 1 for block in blocks):
+        by_column: Any = np.empty((sum(b.shape[1] for b in blocks), len(blocks[0])), dtype)
+        return positions, np.concatenate([block.T for block in blocks], out=by_column).T
     return positions, np.concatenate(blocks, axis=1, dtype=dtype)
 
 

@@ -13,7 +13,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from auction_core import Auction, AuctionWarning, DataError
-from auction_core._formats.tables import sheets, streaming
+from auction_core._formats.tables import plain, sheets, streaming
 
 seeded = settings(max_examples=25, derandomize=True, database=None, deadline=None)
 
@@ -162,3 +162,40 @@ def test_a_fault_in_a_late_part_is_reported_and_nothing_is_written(model, write,
     with pytest.raises(DataError, match="line 302: 'many'"):
         model.predict_file(path, path.with_name("out.csv"))
     assert [file.name for file in path.parent.iterdir()] == ["a.csv"]
+
+
+ODD_ROWS = {
+    "none": ("7,b", True),
+    "gaps": (",b", True),
+    "signs and powers": ("-1e-3,é", True),
+    "needless quotes": ('"7","b"', True),
+    "a quoted comma": ('7,"a,b"', False),
+    "a doubled quote": ('7,"a""b"', False),
+    "a blank row": (" ,", False),
+    "an empty line": ("", False),
+    "the header again": ("x,zone", False),
+    "a formula": ("7,=1+1", False),
+    "a formula after a minus": ("7,-A1", False),
+    "a lone return": ("7,a\r8,b", False),
+    "a byte-order mark": ("\ufeff7,a", False),
+}
+
+
+@pytest.mark.filterwarnings("ignore::auction_core.AuctionWarning")
+@pytest.mark.parametrize("ending", ["\n", "\r\n"])
+@pytest.mark.parametrize(("odd", "is_plain"), ODD_ROWS.values(), ids=ODD_ROWS)
+def test_the_quick_way_through_plain_lines_changes_nothing(
+    through, monkeypatch, odd, is_plain, ending
+):
+    rows = [f"{at / 4 - 9},{'abc'[at % 3]}" for at in range(260)]
+    content = ending.join(['"x",zone', *rows, odd, *rows[:9]]).encode()
+    whole = through(content, "csv", "csv").read()
+    monkeypatch.setattr(streaming, "_LEAST_BYTES", 0)
+    monkeypatch.setattr(sheets, "_BATCH_CELLS", 20)
+    monkeypatch.setattr(plain, "_BLOCK_BYTES", 1000)
+    readings, general = [], streaming.read_delimited
+    monkeypatch.setattr(
+        streaming, "read_delimited", lambda *a, **k: readings.append(1) or general(*a, **k)
+    )
+    assert through(content, "csv", "csv").read() == whole
+    assert len(readings) == (1 if is_plain else 2)

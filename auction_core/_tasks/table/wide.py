@@ -22,6 +22,7 @@ from auction_core._tasks.rows.inputs import Training
 BLOCK = "<numbers>"
 WIDE = 2_000
 """A table with more complete numeric columns than this is wide."""
+_PICKED = re.compile(rf"{BLOCK}#(\d+)")
 
 
 def packed(training: Training, keep: Collection[str]) -> Training:
@@ -58,8 +59,9 @@ def unpacked(record: Record, training: Training) -> tuple[Record, dict[str, np.n
         made = feature.transform.of(*map(rebuilt, feature.inputs))
         return made.named(renamed(feature._label)) if feature._label else made
 
+    @cache
     def renamed(text: str) -> str:
-        return re.sub(rf"{BLOCK}#(\d+)", lambda match: names[int(match[1])], text)
+        return _PICKED.sub(lambda match: names[int(match[1])], text)
 
     record.ledger.candidates = list(map(renamed, record.ledger.candidates))
     record.ledger.reads = [
