@@ -64,6 +64,8 @@ class Learner(Component):
     """An accepted term is the mean of five fits to four fifths each, not one fit to all rows."""
 
     _on_drawn_rows: ClassVar[bool] = False
+    _on_threads: ClassVar[bool] = False
+    """Several of its fits may run at once."""
 
     folds: int = Field(default=10, ge=2)
     """How many parts the rows are cut into. Each is predicted by a fit to those before it."""

@@ -19,6 +19,7 @@ from auction_core._api.learner import Lesson, Proposal
 from auction_core._api.linear import Combine, HeldOut, Penalised
 from auction_core._api.response import Response
 from auction_core._api.term import Term
+from auction_core._api.threads import each
 from auction_core._api.values import Coded, as_block, dense, take
 from auction_core._fitting.fit import Fit
 from auction_core._fitting.units import Dealer
@@ -55,15 +56,18 @@ class Course:
 
     def term(self, won: Term) -> Term:
         """`won` as a trained term, whose values on the training rows are cross-fitted."""
-        folds, fits = self._cross_dealer.folds(self._fit.units), {}
-        for fold in range(folds.max() + 1):
-            if (others := folds[self._taught] != fold).sum() >= _FEWEST_ROWS:
-                fits[fold] = self._learn(others, None, -1 - fold)
+        folds = self._cross_dealer.folds(self._fit.units)
+        lessons = {-1 - fold: folds[self._taught] != fold for fold in range(folds.max() + 1)}
+        lessons = {turn: rows for turn, rows in lessons.items() if rows.sum() >= _FEWEST_ROWS}
+        if not (self._learner.bagged and lessons):
+            lessons[0] = np.ones(len(self._taught), bool)
+        found = dict(zip(lessons, self._learn_each(lessons), strict=True))
+        fits = {-1 - turn: fitted for turn, fitted in found.items() if turn}
         if self._learner.bagged and fits:
             share = np.eye(self._fit.regression.sample.width, dtype=self._fit.dtype) / len(fits)
             whole = Combine(weights=(share,) * len(fits), intercept=0 * share[0]).of(*fits.values())
         else:
-            whole = self._learn(np.ones(len(self._taught), bool), None, 0)
+            whole = found[0]
         labels = tuple(map(str, self._response.labels)) if whole.width > 1 else ()
         feature = HeldOut(name=self._candidate.name, labels=labels).of(whole)
         self._hold_out(feature, fits, folds)
@@ -147,6 +151,16 @@ class Course:
         information = np.maximum(fit.family.information(scores, y), _LEAST_INFORMATION)
         residuals = fit.family.evaluate(scores, y)[1] / information
         return scores, residuals, (information * weights[:, None]).astype(fit.dtype)
+
+    def _learn_each(self, lessons: dict[int, np.ndarray]) -> list[Feature]:
+        """A fit for each turn's rows. The first, by itself, fills the caches that all share."""
+
+        def learn(turn: int) -> Feature:
+            return self._learn(lessons[turn], None, turn)
+
+        first, *rest = lessons
+        rows = len(self._taught) if self._learner._on_threads else 0
+        return [learn(first), *each(learn, rest, rows=rows)]
 
     def _learn(self, chosen: np.ndarray, previous: Transform | None, turn: int) -> Feature:
         """A fit to some of the rows that teach."""

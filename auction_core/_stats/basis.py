@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from scipy import linalg, sparse
 
+from auction_core._api.threads import by_runs, each
 from auction_core._parts.program import beside
 from auction_core._parts.rowwise import column_major, in_place, summed
 from auction_core._parts.spread import Spread, applied
@@ -26,11 +27,16 @@ def row_chunks(count: int) -> list[slice]:
 @summed
 def weighted_gram(columns: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """X'WX, summed in double precision."""
-    gram = np.zeros((columns.shape[1],) * 2)
-    for rows in row_chunks(len(columns)):
-        scaled = columns[rows] * np.sqrt(weights[rows, None])
-        gram += scaled.T @ scaled
-    return gram
+
+    def of_run(run: slice) -> np.ndarray:
+        own, roots = columns[run], np.sqrt(weights[run, None])
+        gram = np.zeros((columns.shape[1],) * 2)
+        for rows in row_chunks(len(own)):
+            scaled = own[rows] * roots[rows]
+            gram += scaled.T @ scaled
+        return gram
+
+    return reduce(iadd, by_runs(of_run, len(columns)))
 
 
 @summed
@@ -43,15 +49,23 @@ def coordinates_of(block: Any, weights: np.ndarray, store: np.ndarray, width: in
             return np.array([weighted @ column for column in vectors.T])
         # scipy would copy a strided view, so the unused columns are multiplied too.
         return (weighted @ store)[:, :width].T
-    runs = row_chunks(len(block)) if block.shape[1] > 1 else [slice(None)]
-    return reduce(iadd, ((block[rows].T * weights[rows]) @ vectors[rows] for rows in runs)).T
+
+    def of_run(run: slice) -> np.ndarray:
+        return (block[run].T * weights[run]) @ vectors[run]
+
+    if block.shape[1] == 1:
+        return reduce(iadd, by_runs(of_run, len(block))).T
+    return reduce(iadd, each(of_run, row_chunks(len(block)), rows=len(block))).T
 
 
 @in_place
 def _rotate(store: np.ndarray, rotation: np.ndarray) -> None:
     vectors = store[:, : len(rotation)]
-    for rows in row_chunks(len(vectors)):
+
+    def turn(rows: slice) -> None:
         np.matmul(vectors[rows].copy("K"), rotation, out=vectors[rows])
+
+    list(each(turn, row_chunks(len(vectors)), rows=len(vectors)))
 
 
 @dataclass

@@ -1,10 +1,13 @@
 """The screen's sums for a table's candidates, in as few passes over their values as possible."""
 
+from functools import reduce
+from operator import add
 from typing import Any
 
 import numpy as np
 
 from auction_core._api.jit import jit
+from auction_core._api.threads import by_runs
 from auction_core._api.values import is_sparse
 
 _jit = jit(fastmath={"contract", "reassoc"})
@@ -52,9 +55,13 @@ def for_screen(
             _sparse_sums(pulls, rows, edges, vectors.T),
             _sparse_sums(values, rows, edges, errors),
         )
-    pulls = np.empty(block.shape[::-1])
-    size, variance, score = _dense_sums(block.T, weights, spreads, errors, pulls)
-    return size, variance, (pulls @ vectors).T, score
+
+    def of_run(run: slice) -> tuple[np.ndarray, ...]:
+        pulls = np.empty((block.shape[1], run.stop - run.start))
+        size, variance, score = _dense_sums(block.T, weights, spreads, errors, run.start, pulls)
+        return size, variance, (pulls @ vectors[run]).T, score
+
+    return tuple(reduce(add, own) for own in zip(*by_runs(of_run, len(block)), strict=True))
 
 
 @_jit
@@ -63,18 +70,21 @@ def _dense_sums(
     weights: np.ndarray,
     spreads: np.ndarray,
     errors: np.ndarray,
+    first: int,
     pulls: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    shape = len(errors), len(columns)
+    """For as many rows from `first` as `pulls` has room for, which it fills with W Z."""
+    shape, run = (len(errors), len(columns)), slice(first, first + pulls.shape[1])
+    weights = weights[run]
     sizes, variances, scores = np.empty(len(columns)), np.empty(shape), np.empty(shape)
     for j in range(len(columns)):
-        column, pull, size = columns[j], pulls[j], 0.0
+        column, pull, size = columns[j, run], pulls[j], 0.0
         for i in range(len(column)):
             pull[i] = value = column[i] * weights[i]
             size += value * column[i]
         sizes[j] = size
         for k in range(len(errors)):
-            spread, error, variance, score = spreads[k], errors[k], 0.0, 0.0
+            spread, error, variance, score = spreads[k, run], errors[k, run], 0.0, 0.0
             for i in range(len(column)):
                 variance += column[i] * column[i] * spread[i]
                 score += column[i] * error[i]

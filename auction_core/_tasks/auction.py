@@ -3,8 +3,8 @@
 import logging
 import os
 import tempfile
-from collections.abc import Iterable, Mapping
-from contextlib import nullcontext
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, nullcontext
 from copy import deepcopy
 from numbers import Integral
 from pathlib import Path
@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any, Protocol, Self, runtime_checkable
 from threadpoolctl import threadpool_limits
 
 from auction_core._api.errors import ConfigError
+from auction_core._api.threads import own_threads
 from auction_core._config.document import Document, Source
 from auction_core._config.plan import make_plan
 from auction_core._fitting.selection import Selector
@@ -129,7 +130,7 @@ class Auction:
         selector = Selector(
             self._plan, None if checkpoint is None else Path(checkpoint), stability or 0, site=site
         )
-        with site or nullcontext(), threadpool_limits(config.auction.threads), selector.rescue:
+        with site or nullcontext(), _threads(config.task, config.auction.threads), selector.rescue:
             try:
                 model = model_type(config.task)(trainer(config.task)(data, selector))
             except BaseException:
@@ -161,3 +162,14 @@ class Auction:
         if data is None:
             raise ConfigError("there is no training data: name a file, or set data.train")
         return Path(data) if isinstance(data, str | os.PathLike) else data
+
+
+@contextmanager
+def _threads(task: str, count: int | None) -> Iterator[None]:
+    """A table's fit shares out its own work, so that the count cannot change its ledger."""
+    if task != "table":
+        with threadpool_limits(count):
+            yield
+        return
+    with own_threads(count), threadpool_limits(count, "openmp") if count else nullcontext():
+        yield

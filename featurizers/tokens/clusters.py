@@ -2,6 +2,8 @@
 
 import warnings
 from collections.abc import Sequence
+from functools import cache
+from typing import Any
 
 import numpy as np
 from pydantic import Field, PositiveInt
@@ -76,10 +78,19 @@ def k_means(
     from sklearn.cluster import KMeans
 
     seed = int(rng.integers(2**31))
-    with warnings.catch_warnings(action="ignore"):
+    # Each thread would sum its own rows, and their number would show in the centres' last bits.
+    threads = 1 if points.dtype == np.float64 else None
+    with warnings.catch_warnings(action="ignore"), _libraries().limit(limits=threads):
         means = KMeans(count, init="random", n_init=1, max_iter=10, random_state=seed).fit(points)
     order = np.argsort(-np.bincount(means.labels_, minlength=count), kind="stable")
     return means.cluster_centers_[order], float(means.inertia_) / len(points)
+
+
+@cache
+def _libraries() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController().select(user_api="openmp")
 
 
 COMPONENTS = (Classes, Nearest)

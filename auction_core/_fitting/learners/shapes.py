@@ -28,6 +28,7 @@ class Shapes(Learner):
     """
 
     kind = "shapes"
+    _on_threads = True
     folds: int = Field(default=5, ge=2)
     ways: Literal[1, 2] = 1
     """How many inputs one shape reads."""
