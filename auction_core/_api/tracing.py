@@ -15,6 +15,7 @@ from llvmlite import ir
 _INT, _BYTE = ir.IntType(64), ir.IntType(8)
 _NARROWEST_FIRST = (_INT, ir.FloatType(), ir.DoubleType())
 _LANES = 8
+TILE = 3 * _LANES
 _WORD = ctypes.sizeof(ctypes.c_void_p)
 # Where numpy's PyArray_DATA and PyArray_DIMS look. Every compiled extension relies on these.
 _DATA, _DIMENSIONS = object.__basicsize__, object.__basicsize__ + 2 * _WORD
@@ -50,6 +51,14 @@ class Value:
             self.code, self.code.builder.select(self.raw, *self.code.alike(chosen, otherwise))
         )
 
+    def zero(self) -> "Value":
+        return Value(self.code, self.raw.type(None))
+
+    def root(self) -> "Value":
+        builder = self.code.builder
+        root = builder.module.declare_intrinsic("llvm.sqrt", [self.raw.type])
+        return Value(self.code, builder.call(root, [self.raw]))
+
     def at_least(self, other: Any) -> "Value":
         return (self > other).choose(self, other)
 
@@ -60,26 +69,33 @@ class Value:
 class Array:
     """A numpy array, indexed as `a[i]` or `a[i, j]`."""
 
-    def __init__(self, code: "Code", raw: Any, kind: Any) -> None:
-        self._code, self._raw, self._kind = code, raw, kind
-        self._data = self._field(_DATA, kind)
-        self._dimensions = self._field(_DIMENSIONS, _INT)
+    def __init__(self, code: "Code", data: Any, dimensions: Any = None) -> None:
+        self._code, self._data, self._dimensions = code, data, dimensions
+        self._sizes: dict[int, Value] = {}
+
+    @classmethod
+    def of(cls, code: "Code", array: Any, kind: Any) -> "Array":
+        def field(offset: int, kind: Any) -> Any:
+            place = code.builder.gep(array, [_INT(offset)])
+            return code.builder.load(code.builder.bitcast(place, kind.as_pointer().as_pointer()))
+
+        return cls(code, field(_DATA, kind), field(_DIMENSIONS, _INT))
 
     def size(self, axis: int = 0) -> Value:
-        builder = self._code.builder
-        return Value(self._code, builder.load(builder.gep(self._dimensions, [_INT(axis)])))
+        if axis not in self._sizes:
+            with (builder := self._code.builder).goto_entry_block():
+                size = builder.load(builder.gep(self._dimensions, [_INT(axis)]))
+            self._sizes[axis] = Value(self._code, size)
+        return self._sizes[axis]
 
     def __getitem__(self, index: Any) -> Value:
-        return Value(self._code, self._code.builder.load(self._place(index), align=4))
+        builder = self._code.builder
+        found = builder.load(self._place(index), align=1)
+        return Value(self._code, builder.zext(found, _INT) if found.type == _BYTE else found)
 
     def __setitem__(self, index: Any, value: Any) -> None:
         place = self._place(index)
-        self._code.builder.store(self._code.cast(value, place.type.pointee), place, align=4)
-
-    def _field(self, offset: int, kind: Any) -> Any:
-        builder = self._code.builder
-        place = builder.gep(self._raw, [_INT(offset)])
-        return builder.load(builder.bitcast(place, kind.as_pointer().as_pointer()))
+        self._code.builder.store(self._code.cast(value, place.type.pointee), place, align=1)
 
     def _place(self, index: Any) -> Any:
         row, column = index if isinstance(index, tuple) else (None, index)
@@ -87,12 +103,15 @@ class Array:
         place = self._code.builder.gep(self._data, [self._code.cast(flat, _INT)])
         if (lanes := getattr(column, "lanes", 1)) == 1:
             return place
-        return self._code.builder.bitcast(place, ir.VectorType(self._kind, lanes).as_pointer())
+        return self._code.builder.bitcast(
+            place, ir.VectorType(place.type.pointee, lanes).as_pointer()
+        )
 
 
 Int = Annotated[Value, _INT]
 Float = Annotated[Value, ir.DoubleType()]
 Ints = Annotated[Array, _INT]
+Bytes = Annotated[Array, _BYTE]
 Singles = Annotated[Array, ir.FloatType()]
 Doubles = Annotated[Array, ir.DoubleType()]
 
@@ -107,12 +126,26 @@ class Code:
         with self._loop(start, stop) as (index,):
             yield Value(self, index)
 
-    def across(self, width: Value, lanes: int = _LANES) -> Iterator[Value]:
+    def across(self, width: Value) -> Iterator[Value]:
         """The columns of a row: several at a time, and then the last few singly."""
-        blocks = width / lanes
+        blocks = width / _LANES
         for block in self.range(0, blocks):
-            yield Value(self, (block * lanes).raw, lanes)
-        yield from self.range(blocks * lanes, width)
+            yield Value(self, (block * _LANES).raw, _LANES)
+        yield from self.range(blocks * _LANES, width)
+
+    def tiles(self, width: Value) -> Iterator[list[Value]]:
+        """The columns of a row whose width is a multiple of TILE, as the vectors of each tile."""
+        for tile in self.range(0, width / TILE):
+            yield [Value(self, (tile * TILE + at).raw, _LANES) for at in range(0, TILE, _LANES)]
+
+    def along(self, width: Value) -> Iterator[Value]:
+        """As `across`, but quicker, for a width that is a multiple of TILE."""
+        for tile in self.tiles(width):
+            yield from tile
+
+    def singles_at(self, address: Value) -> Array:
+        """The floats that lie from an address on, as a flat array with no size."""
+        return Array(self, self.builder.inttoptr(address.raw, ir.FloatType().as_pointer()))
 
     def runs(self, edges: Array) -> Iterator[tuple[Value, Value]]:
         """`itertools.pairwise(edges)`."""
@@ -196,7 +229,9 @@ def traced(loop: Callable[..., None]) -> str:
     function.attributes.add("nounwind")
     code = Code(ir.IRBuilder(function.append_basic_block()))
     pairs = zip(function.args, hints, strict=True)
-    loop(code, *(Array(code, a, kind) if array else Value(code, a) for a, (array, kind) in pairs))
+    loop(
+        code, *(Array.of(code, a, kind) if array else Value(code, a) for a, (array, kind) in pairs)
+    )
     code.builder.ret_void()
     return str(function.module)
 

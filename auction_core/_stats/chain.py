@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from auction_core._api.native import compiled
-from auction_core._api.tracing import Code, Doubles, Float, Ints, Singles, Value
+from auction_core._api.tracing import Code, Doubles, Float, Int, Ints, Singles, Value
 
 _LOWEST = -60.0  # Emissions are floored here, so that some legal path always has weight.
 
@@ -45,13 +45,13 @@ class Lattice:
             compiled(_follow)(chances, runs, path, self._odds, *self._messages(scores, bounds))
         return np.minimum(chances, 1)
 
-    def _messages(self, scores: np.ndarray, bounds: np.ndarray) -> np.ndarray:
+    def _messages(self, scores: np.ndarray, bounds: np.ndarray) -> tuple[np.ndarray, ...]:
         """Forward and backward messages and emissions, scaled so that the first two's product is
         the marginal."""
-        forward, backward, emitted = messages = np.empty((3, *scores.shape))
-        compiled(_below_the_best)(emitted, self._checked(scores), _LOWEST)
-        np.exp(emitted, out=emitted)
-        compiled(_sweep)(forward, backward, emitted, bounds, self._odds, self._reverse)
+        shape, scores = scores.shape, self._checked(scores)
+        messages, gaps = (np.empty(shape), np.empty(shape), np.empty(shape)), np.empty_like(scores)
+        compiled(below_the_best)(gaps, scores, 0, _LOWEST)
+        compiled(_sweep)(*messages, np.exp(gaps, out=gaps), bounds, self._odds, self._reverse)
         return messages
 
     def _checked(self, scores: np.ndarray) -> np.ndarray:
@@ -88,13 +88,16 @@ def _viterbi(
         code.reduce(start, stop, edge, lambda t, after: trace(start + stop - 1 - t, after))
 
 
-def _below_the_best(code: Code, gaps: Doubles, scores: Singles, lowest: Float) -> None:
-    for t in code.range(0, scores.size()):
-        top = code.reduce(
-            1, scores.size(1), scores[t, 0], lambda k, top: scores[t, k].at_least(top)
-        )
-        for k in code.across(scores.size(1)):
-            gaps[t, k] = (scores[t, k] - top).at_least(lowest)
+def below_the_best(code: Code, gaps: Singles, scores: Singles, column: Int, lowest: Float) -> None:
+    """How far each score from `column` on lies below the best of them, down to `lowest`."""
+    for t in code.range(0, gaps.size()):
+
+        def higher(k: Value, top: Value) -> Value:
+            return scores[t, k + column].at_least(top)
+
+        top = code.reduce(1, gaps.size(1), scores[t, column], higher)
+        for k in code.across(gaps.size(1)):
+            gaps[t, k] = (scores[t, k + column] - top).at_least(lowest)
 
 
 def _sweep(
@@ -102,6 +105,7 @@ def _sweep(
     forward: Doubles,
     backward: Doubles,
     emitted: Doubles,
+    given: Singles,
     bounds: Ints,
     odds: Doubles,
     reverse: Doubles,
@@ -118,9 +122,9 @@ def _sweep(
             with code.when(t > start):
                 for k in code.across(edge):
                     forward[t, k] = total(lambda j: odds[j, k] * forward[t - 1, j])
-            scale = total(lambda j: forward[t, j] * emitted[t, j])
+            scale = total(lambda j: forward[t, j] * given[t, j])
             for k in code.across(edge):
-                emitted[t, k] /= scale
+                emitted[t, k] = given[t, k] / scale
                 forward[t, k] *= emitted[t, k]
         scale = total(lambda j: forward[stop - 1, j] * odds[j, edge])
         for k in code.range(0, edge):

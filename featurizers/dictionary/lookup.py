@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from itertools import compress
+from typing import ClassVar
 
 import numpy as np
 
@@ -14,10 +15,18 @@ from featurizers.dictionary.dictionary import AttributeDictionary
 from featurizers.dictionary.quantized import Quantized
 from featurizers.dictionary.settings import Aspect
 from featurizers.dictionary.sources import PathLike
-from featurizers.dictionary.spelling import CLUES, PARTS, assemble, locate, number_clues
-from featurizers.dictionary.storage import pack_words, unpack_words
+from featurizers.dictionary.spelling import (
+    CLUES,
+    PART_WEIGHTS,
+    PARTS,
+    assemble,
+    locate,
+    number_clues,
+)
+from featurizers.dictionary.storage import PackedIndex, pack_words, unpack_words
 
 _STATISTICS = ("known", "log_count", "capitalized", "all_capitals")
+_FULL = np.float32(255)
 _ENOUGH_COVERAGE = 0.85
 _COMMON_WORDS = 1000
 _ENOUGH_COMMON = 0.25
@@ -35,9 +44,8 @@ class Locate(Transform):
     fold_digits: bool
 
     @cached_property
-    def _numbers(self) -> tuple[dict[str, int], dict[str, int]]:
-        rows = {word: row for row, word in enumerate(unpack_words(self.words))}
-        return rows, number_clues(unpack_words(self.clues))
+    def _numbers(self) -> tuple[PackedIndex, dict[str, int]]:
+        return PackedIndex(self.words), number_clues(unpack_words(self.clues))
 
     @cached_property
     def _tokenizer(self) -> Tokenizer:
@@ -51,7 +59,7 @@ class Locate(Transform):
 
     def _needed(self, size: int, tokens: list[str]) -> np.ndarray:
         """Marks the first `size` words, and those that the vectors of `tokens` are made from."""
-        needed = np.arange(len(self._numbers[0])) < size
+        needed = np.arange(self._numbers[0].size) < size
         if not needed.all():
             rows = self._on_words(tokens)[:, : 1 + PARTS]
             needed[rows[rows >= 0]] = True
@@ -78,6 +86,7 @@ class StateTable(Transform):
     centre: np.ndarray
     step: np.ndarray
     effects: np.ndarray
+    _part_weights: ClassVar[tuple[float, ...]] = PART_WEIGHTS
 
     @cached_property
     def _effects(self) -> np.ndarray:
@@ -106,7 +115,7 @@ class WordStatistics(Transform):
     table: np.ndarray
 
     def apply(self, places: np.ndarray) -> np.ndarray:
-        return self.table[places[:, 0].astype(np.intp)] / np.float32(255)
+        return self.table.take(places[:, 0].astype(np.intp), axis=0) / _FULL
 
     def _cut(self, kept: np.ndarray) -> dict[str, np.ndarray]:
         return {"table": self.table[np.append(kept, True)]}

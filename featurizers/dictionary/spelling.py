@@ -6,6 +6,7 @@ regression fitted to the dictionary's rarer words, which unknown words resemble 
 """
 
 import re
+from array import array
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from itertools import chain, repeat
@@ -14,16 +15,17 @@ import numpy as np
 
 from featurizers import _sparse as sparse
 from featurizers.dictionary.quantized import Quantized, unit_rows
+from featurizers.dictionary.storage import PackedIndex
 
 CLUES = 7
 PARTS = 2
-_PART_WEIGHTS = (0.15, 0.5)
+PART_WEIGHTS = (0.15, 0.5)
 _COMMON_WORDS = 20_000
 _EXAMPLES = 60_000
 _FEWEST_EXAMPLES = 6
 _RIDGE = 8.0
 _SWEEPS = 2
-_NOTHING = np.array([[-1] * (1 + PARTS) + [0] * CLUES], np.int32)
+_NO_SPELLING = array("i", [-1] * PARTS + [0] * CLUES)
 _LETTERS, _DIGITS = re.compile(r"[^\W\d_]+"), re.compile(r"\d+")
 _JOINER = re.compile(r"[-/_ ]")
 
@@ -91,25 +93,25 @@ def _backfit(vectors: np.ndarray, clues: np.ndarray, count: int) -> np.ndarray:
     return effects
 
 
-def locate(words: Sequence[str], rows: Mapping[str, int], clues: Mapping[str, int]) -> np.ndarray:
+def locate(
+    words: Sequence[str], rows: Mapping[str, int] | PackedIndex, clues: Mapping[str, int]
+) -> np.ndarray:
     """int32 (words, 1 + PARTS + CLUES): a word's row and, if unknown, its parts' rows and clues.
 
     Rows count from 0, with -1 for none.
     """
-    found = list(map(rows.get, words, repeat(-1)))
-    places = _NOTHING.repeat(len(words), axis=0)
-    places[:, 0] = found
-    if unknown := [at for at, row in enumerate(found) if row < 0]:
-        places[unknown, 1:] = [_spelt(words[at], rows, clues) for at in unknown]
-    return places
-
-
-def _spelt(word: str, rows: Mapping[str, int], clues: Mapping[str, int]) -> list[int]:
-    first = last = -1
-    if not word.isalnum():
-        parts = _JOINER.split(word.strip("#@.'"))
-        first, last = rows.get(parts[0], -1), rows.get(parts[-1], -1)
-    return [first, last, *map(clues.get, _clues(word), repeat(0))]
+    places = array("i")
+    for word in words:
+        if (row := rows.get(word, -1)) >= 0:
+            places.append(row)
+            places += _NO_SPELLING
+            continue
+        first = last = -1
+        if not word.isalnum():
+            parts = _JOINER.split(word.strip("#@.'"))
+            first, last = rows.get(parts[0], -1), rows.get(parts[-1], -1)
+        places.extend((-1, first, last, *map(clues.get, _clues(word), repeat(0))))
+    return np.ndarray((len(words), 1 + PARTS + CLUES), np.int32, places)
 
 
 def assemble(places: np.ndarray, known: Quantized, effects: np.ndarray) -> np.ndarray:
@@ -126,6 +128,6 @@ def _guess(places: np.ndarray, known: Quantized, effects: np.ndarray) -> np.ndar
     for clues in places[:, 1 + PARTS :].T:
         np.add(guesses, effects[clues], out=guesses, where=(clues > 0)[:, None])
     guesses += effects[0]
-    for parts, weight in zip(places[:, 1 : 1 + PARTS].T, _PART_WEIGHTS, strict=True):
+    for parts, weight in zip(places[:, 1 : 1 + PARTS].T, PART_WEIGHTS, strict=True):
         guesses[parts >= 0] += weight * known.rows(parts[parts >= 0])
     return guesses

@@ -1,8 +1,11 @@
 """Pieces that the files of dictionaries, counts and models share."""
 
+from array import array
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import chain, pairwise
 from typing import Any
+from zlib import crc32
 
 import numpy as np
 
@@ -11,6 +14,7 @@ from auction_core.text import Tokenizer
 
 # UTF-8 never has this byte, so a word may hold any character.
 _END = b"\xff"
+_AT_ONCE = 4096
 
 
 def pack_words(words: Sequence[str]) -> np.ndarray:
@@ -19,6 +23,35 @@ def pack_words(words: Sequence[str]) -> np.ndarray:
 
 def unpack_words(packed: np.ndarray) -> list[str]:
     return packed.tobytes().decode(errors="surrogateescape").split("\udcff")[:-1]
+
+
+class PackedIndex:
+    """The number of each packed word. A dict of strings would take five times the memory."""
+
+    def __init__(self, packed: np.ndarray) -> None:
+        self._text = text = packed.tobytes()
+        edges = np.append(0, np.flatnonzero(packed == _END[0]) + 1)
+        firsts = [*edges[:-1:_AT_ONCE].tolist(), int(edges[-1])]
+        words = chain.from_iterable(text[a:b].split(_END)[:-1] for a, b in pairwise(firsts))
+        self.size = len(edges) - 1
+        self._mask = (1 << self.size.bit_length()) - 1
+        hashes = np.fromiter(map(crc32, words), np.int64, self.size) & self._mask
+        # The words of a bucket are listed last first, so a repeated word has its last number.
+        order = np.argsort(hashes << 32 | ~np.arange(self.size) & 0xFFFFFFFF)
+        self._starts = _listed(np.append(0, np.bincount(hashes, minlength=self._mask + 1).cumsum()))
+        self._entries = _listed(np.column_stack([order, edges[order]]))
+
+    def get(self, word: str, default: int) -> int:
+        encoded = word.encode(errors="surrogatepass")
+        bucket, entries = crc32(encoded) & self._mask, self._entries
+        for at in range(2 * self._starts[bucket], 2 * self._starts[bucket + 1], 2):
+            if self._text.startswith(encoded + _END, entries[at + 1]):
+                return entries[at]
+        return default
+
+
+def _listed(numbers: np.ndarray) -> "array[int]":
+    return array("I", numbers.astype(np.uintc).tobytes())
 
 
 def describe_tokenizer(tokenizer: Tokenizer) -> dict[str, Any]:

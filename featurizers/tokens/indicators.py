@@ -27,6 +27,8 @@ class _Classes(dict[int, str]):
 
 
 _CLASSES = _Classes()
+_AFFIXES = {f"prefix{n}": slice(n) for n in range(1, 10)}
+_AFFIXES |= {f"suffix{n}": slice(-n, None) for n in range(1, 10)}
 
 
 @lru_cache(maxsize=4096)
@@ -50,13 +52,11 @@ class Form(Transform):
         return np.fromiter(self._on_words(items), object, len(words))
 
     def _on_words(self, words: list[str]) -> list[str]:
-        if (form := self.form) == "shape":
+        if part := _AFFIXES.get(form := self.form):
+            return [word[part] for word in words]
+        if form == "shape":
             return [_shortened(word.translate(_CLASSES)) for word in words]
-        if form in ("lower", "exact"):
-            return list(map(str.lower, words)) if form == "lower" else words
-        length = int(form[-1])
-        part = slice(length) if form.startswith("prefix") else slice(-length, None)
-        return [word[part] for word in words]
+        return list(map(str.lower, words)) if form == "lower" else words
 
     def describe(self, inputs: Sequence[Feature]) -> str:
         return f"{self.form}({inputs[0].name})"

@@ -1,16 +1,14 @@
-"""The loops of a compiled tagger, written as `_api/tracing.py` describes.
+"""The loops over a text's tokens, written as `_api/tracing.py` describes.
 
-Those that add to `total` read the scores of token t at `source[rows[t], column:]`. `edges` rise
-from 0 to the number of tokens, and cut them into sentences or documents.
+The width of `total` is a multiple of TILE. The scores of token t are at `source[rows[t], column:]`.
+`edges` rise from 0 to the number of tokens, and cut them into sentences or documents.
 """
 
 from auction_core._api.tracing import Code, Int, Ints, Singles, Value
 
 SCATTER = 0x1E3779B97F4A7C15
 """Multiplying by this spreads a number over the high bits of the product."""
-TILE = 32
-"""`add_product` is quickest if the number of columns is a multiple of this."""
-_TOGETHER = 3
+PROBES = 2
 
 
 def add_shifted(
@@ -22,33 +20,36 @@ def add_shifted(
             offset, column = slots[slot, 0], slots[slot, 1]
             for t in code.range((start - offset).at_least(start), (stop - offset).at_most(stop)):
                 row = rows[t + offset]
-                for k in code.across(total.size(1)):
+                for k in code.along(total.size(1)):
                     total[t, k] += source[row, k + column]
 
 
-def add_smooth(
+def add_smooths(
     code: Code,
     total: Singles,
     source: Singles,
     rows: Ints,
     edges: Ints,
-    column: Int,
-    step: Int,
+    slots: Ints,
     shares: Singles,
-    state: Singles,
 ) -> None:
-    """`shares` are those of the smooth so far, and of the last token."""
-    keep, fresh = shares[0], shares[1]
-    for start, stop in code.runs(edges):
-        first = (step > 0).choose(start, stop - 1)
-        for k in code.across(total.size(1)):
-            state[k] = 0
-        for passed in code.range(1, stop - start):
-            t = first + passed * step
-            row = rows[t - step]
-            for k in code.across(total.size(1)):
-                state[k] = smooth = keep * state[k] + fresh * source[row, k + column]
-                total[t, k] += smooth
+    """Each of `slots` is a step, 1 or -1, and a column. Its `shares` are those of the smooth so far
+    and of the last token."""
+    for slot in code.range(0, slots.size()):
+        step, column, keep, fresh = slots[slot, 0], slots[slot, 1], shares[slot, 0], shares[slot, 1]
+        for start, stop in code.runs(edges):
+            first = (step > 0).choose(start, stop - 1)
+            for tile in code.tiles(total.size(1)):
+
+                def move(passed: Value, *before: Value) -> tuple[Value, ...]:
+                    t = first + passed * step
+                    row, after = rows[t - step], []
+                    for k, smooth in zip(tile, before, strict=True):
+                        after.append(keep * smooth + fresh * source[row, k + column])
+                        total[t, k] += after[-1]
+                    return tuple(after)
+
+                code.reduce(1, stop - start, tuple(total[first, k].zero() for k in tile), move)
 
 
 def find_mentions(
@@ -77,76 +78,70 @@ def add_mentions(
     column: Int,
     sums: Singles,
 ) -> None:
-    """The mean over the other tokens of each token's group. `sums` starts at zero."""
+    """The mean over the other tokens of each token's group. `sums` is room for their sums."""
     for summed in (False, True):
         for t in code.range(0, total.size()):
             first, row = groups[t, 0], rows[t]
             others = groups[first, 1] - 1
             with code.when(others > 0):
-                for k in code.across(total.size(1)):
+                for k in code.along(total.size(1)):
+                    own = source[row, k + column]
                     if summed:
-                        total[t, k] += (sums[first, k] - source[row, k + column]) / others
+                        total[t, k] += (sums[first, k] - own) / others
                     else:
-                        sums[first, k] += source[row, k + column]
+                        sums[first, k] = (t > first).choose(sums[first, k] + own, own)
 
 
-def add_joint(
+def add_joints(
     code: Code,
     total: Singles,
+    found: Ints,
     numbers: Ints,
     rows: Ints,
     edges: Ints,
+    joints: Ints,
     digits: Ints,
-    base: Int,
-    shift: Int,
     buckets: Ints,
     cells: Ints,
     weights: Singles,
 ) -> None:
-    """The weights of the cell that `digits`, each an offset and a column of `numbers`, spell.
+    """Add the weights of the cell that each token spells, as `joints.py` lays them out.
 
-    The cells whose hash is h lie from `buckets[h]` to `buckets[h + 1]`.
+    Each stage is a loop of its own with few branches, so that its reads of memory overlap.
     """
-    for start, stop in code.runs(edges):
-        for t in code.range(start, stop):
+    for joint in code.range(0, joints.size()):
+        first_digit, last_digit, base, shift, first_bucket = (joints[joint, at] for at in range(5))
+        for t in code.range(0, total.size()):
+            found[t, 0] = 0
+        for digit in code.range(first_digit, last_digit):
+            offset, column = digits[digit, 0], digits[digit, 1]
+            for start, stop in code.runs(edges):
+                for t in code.range(start, stop):
+                    inside = (t + offset).at_least(start).at_most(stop - 1)
+                    value = inside.equals(t + offset).choose(numbers[rows[inside], column], 0)
+                    found[t, 0] = found[t, 0] * base + value
+        for t in code.range(0, total.size()):
+            bucket = ((found[t, 0] * SCATTER) >> shift) + first_bucket
+            found[t, 1], found[t, 2] = buckets[bucket], buckets[bucket + 1]
+        for t in code.range(0, total.size()):
+            cell, first = found[t, 0], found[t, 1]
 
-            def spell(digit: Value, cell: Value) -> Value:
-                wanted = t + digits[digit, 0]
-                inside = wanted.at_least(start).at_most(stop - 1)
-                value = numbers[rows[inside], digits[digit, 1]]
-                return cell * base + inside.equals(wanted).choose(value, 0)
+            def probe(at: Value, row: Value | int) -> Value:
+                return cells[at, 0].equals(cell).choose(cells[at, 1], 0).at_least(row)
 
-            cell = code.reduce(0, digits.size(), 0, spell)
-            bucket = (cell * SCATTER) >> shift
-            for at in code.range(buckets[bucket], buckets[bucket + 1]):
-                with code.when(cells[at].equals(cell)):
-                    for k in code.across(total.size(1)):
-                        total[t, k] += weights[at, k]
-
-
-def add_rows(code: Code, total: Singles, weights: Singles, rows: Ints, columns: Ints) -> None:
-    """Add `weights[rows]`, or nothing for -1, in equal pieces that start at `columns`."""
-    width = weights.size(1) / columns.size()
-    for t in code.range(0, total.size()):
-        row = rows[t]
-        with code.when(row > -1):
-            for piece in code.range(0, columns.size()):
-                column = columns[piece]
-                for k in code.across(width):
-                    total[t, k + column] += weights[row, k + piece * width]
+            row: Value | int = 0
+            for ahead in range(PROBES):
+                row = probe(first + ahead, row)
+            found[t, 0] = code.reduce(first + PROBES, found[t, 2], row, probe)
+        for t in code.range(0, total.size()):
+            row = found[t, 0]
+            for k in code.along(total.size(1)):
+                total[t, k] += weights[row, k]
 
 
-def add_product(code: Code, total: Singles, x: Singles, weights: Singles) -> None:
-    """`total += x @ weights`. Unlike BLAS, it rounds a row alike whatever rows come with it."""
-    last = total.size() - 1
-    for k in code.across(total.size(1), TILE):
-        for block in code.range(0, (last + _TOGETHER) / _TOGETHER):
-            rows = [(block * _TOGETHER + at).at_most(last) for at in range(_TOGETHER)]
-
-            def step(j: Value, *sums: Value) -> tuple[Value, ...]:
-                weight = weights[j, k]
-                return tuple(s + x[t, j] * weight for s, t in zip(sums, rows, strict=True))
-
-            sums = code.reduce(0, weights.size(), tuple(total[t, k] for t in rows), step)
-            for t, value in zip(rows, sums, strict=True):
-                total[t, k] = value
+def share_out(code: Code, odds: Singles) -> None:
+    """Divide each row by its sum."""
+    for t in code.range(0, odds.size()):
+        whole = code.reduce(1, odds.size(1), odds[t, 0], lambda k, so_far: so_far + odds[t, k])
+        for k in code.across(odds.size(1)):
+            odds[t, k] /= whole

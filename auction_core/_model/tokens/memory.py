@@ -1,12 +1,11 @@
 """The rows of the words that a tagger has met, so that each is worked out once."""
 
 from collections.abc import Hashable, Sequence
-from itertools import count, filterfalse, islice, pairwise, repeat
+from itertools import count, islice, pairwise, repeat
 from typing import Any
 
 import numpy as np
 
-from auction_core._api.values import dense
 from auction_core._model.tokens.words import WordProgram
 
 _BYTES = 24 << 20
@@ -38,7 +37,8 @@ class Memory:
     """
 
     def __init__(self, program: WordProgram, named: Sequence[bool]) -> None:
-        self._program, self._named = program, named
+        self._program, self._numbers = program, len(named)
+        self._named = [column for column, is_named in enumerate(named) if is_named]
         self._size = min(_BYTES // (4 * program.width or 1), _MOST_WORDS)
         self._rows = Rows(0, program.width, len(named))
 
@@ -46,30 +46,29 @@ class Memory:
         """Rows that cover the tokens, and the row of each."""
         keys = _keys(tokens, bounds) if self._program.flagged else tokens
         rows = self._rows
-        found = list(map(rows.index.get, keys, repeat(-1)))
-        if -1 in found:
-            new = list(filterfalse(rows.index.__contains__, dict.fromkeys(keys)))
-            if new and (first := rows.claim(len(new))) is None:
-                new = list(dict.fromkeys(keys))
-                rows = Rows(max(self._size, len(new)), self._program.width, len(self._named))
-                first = rows.claim(len(new))
+        found = np.fromiter(map(rows.index.get, keys, repeat(-1)), np.int64, len(keys))
+        if len(missing := (found < 0).nonzero()[0]):
+            wanted = [keys[at] for at in missing.tolist()]
+            if (first := rows.claim(len(new := list(dict.fromkeys(wanted))))) is None:
+                wanted, missing, new = keys, np.arange(len(keys)), list(dict.fromkeys(keys))
+                rows = Rows(max(self._size, len(new)), self._program.width, self._numbers)
+                first = rows.claim(len(new)) or 0
             for at in range(0, len(new), _AT_ONCE):
-                self._learn(rows, new[at : at + _AT_ONCE], (first or 0) + at)
+                self._learn(rows, new[at : at + _AT_ONCE], first + at)
             if len(rows.scores) <= self._size:
                 self._rows = rows
-            found = list(map(rows.index.__getitem__, keys))
-        return rows, np.fromiter(found, np.int64, len(found))
+            found[missing] = list(map(rows.index.__getitem__, wanted))
+        return rows, found
 
     def _learn(self, rows: Rows, keys: list[Any], first: int) -> None:
         own, places = slice(first, first + len(keys)), range(first, first + len(keys))
         flags = [type(key) is tuple for key in keys]
-        words = [key[0] if flag else key for key, flag in zip(keys, flags, strict=True)]
-        numbered = self._program.run(words, np.array(flags, np.float32), rows.scores[own])
-        for column, values in enumerate(numbered):
-            if self._named[column]:
-                items = values if isinstance(values, list) else dense(values).tolist()
-                values = list(map(rows.firsts[column].setdefault, items, places))
-            rows.numbers[own, column] = values
+        words = [key[0] if type(key) is tuple else key for key in keys] if any(flags) else keys
+        numbered = self._program.run(words, flags, rows.scores[own])
+        for column in self._named:
+            numbered[column] = list(map(rows.firsts[column].setdefault, numbered[column], places))
+        if numbered:
+            rows.numbers.T[:, own] = numbered
         rows.index.update(zip(keys, places, strict=True))
 
 

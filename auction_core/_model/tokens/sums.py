@@ -1,6 +1,7 @@
 """Pushes weights through the linear steps of recipes, and sorts what they come to rest on."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cache
 from typing import Any, NamedTuple
@@ -9,6 +10,7 @@ import numpy as np
 
 from auction_core._api.feature import Column, Feature
 from auction_core._api.table import DOCUMENT, SEQUENCE
+from auction_core._api.tracing import TILE
 
 _SUMS = ("combine.v1", "penalised.v1", "held_out.v1")
 
@@ -63,16 +65,8 @@ class Sorter:
         self.width += len(intercept)
         return slice(self.width - len(intercept), self.width), rest
 
-    def is_flag(self, feature: Feature) -> bool:
-        """Whether it tells if the sentence is in one case. A word has a row for either answer."""
-        if feature.transform.kind != "uncased.v1":
-            return False
-        letters, within = feature.inputs
-        of_word = letters.transform.kind == "letters.v1" and letters.inputs == (self.word,)
-        return of_word and run_of(within) == SEQUENCE
-
     def _is_of_word(self, feature: Feature) -> bool:
-        if feature == self.word or self.is_flag(feature):
+        if feature == self.word or is_flag(feature, self.word):
             return True
         rowwise = feature.transform.rowwise and bool(feature.inputs)
         return rowwise and all(map(self.is_of_word, feature.inputs))
@@ -142,6 +136,15 @@ class Sorter:
         return all(item.transform.kind == "which.v1" and self.is_of_word(item) for item in digits)
 
 
+def is_flag(feature: Feature, word: Feature) -> bool:
+    """Whether it tells if the sentence is in one case. A word has a row for either answer."""
+    if feature.transform.kind != "uncased.v1":
+        return False
+    letters, within = feature.inputs
+    of_word = letters.transform.kind == "letters.v1" and letters.inputs == (word,)
+    return of_word and run_of(within) == SEQUENCE
+
+
 def run_of(feature: Feature) -> str | None:
     """SEQUENCE or DOCUMENT, if the Feature is that column."""
     column = feature.transform
@@ -158,6 +161,11 @@ def unshifted(feature: Feature) -> tuple[int, Feature]:
     return 0, feature
 
 
+def bounded(offset: int) -> int:
+    """No text is so long that this matters, and with it the loops' sums cannot overflow."""
+    return max(-(1 << 40), min(offset, 1 << 40))
+
+
 def is_sum(feature: Feature) -> bool:
     return feature.transform.kind in _SUMS
 
@@ -168,10 +176,13 @@ def is_of_sums(feature: Feature) -> bool:
     return is_sum(feature) or (rowwise and all(map(is_of_sums, feature.inputs)))
 
 
-def side_by_side(slots: list[list[Share]], rows: int, width: int) -> np.ndarray:
-    """The weights of one block in several slots, each of which has `width` columns."""
-    table = np.zeros((rows, len(slots), width), np.float32)
-    for at, shares in enumerate(slots):
-        for column, weights in shares:
-            table[:, at, column : column + weights.shape[1]] += weights
-    return table.reshape(rows, -1)
+def padded(width: int) -> int:
+    return -(-width // TILE) * TILE
+
+
+def spread(shares: Iterable[Share], rows: int, width: int) -> np.ndarray:
+    """The weights of one block, each in its place among `width` columns."""
+    table = np.zeros((rows, width), np.float32)
+    for column, weights in shares:
+        table[:, column : column + weights.shape[1]] += weights
+    return table
