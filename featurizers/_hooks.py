@@ -10,7 +10,7 @@ from featurizers import documents, encoder, tables, tokens
 
 _HOMES = {
     "featurizers.dictionary.lookup": (
-        "dictionary.locate.v1 dictionary.states.v1 dictionary.statistics.v1"
+        "dictionary.locate.v1 dictionary.states.v1 dictionary.states.v2 dictionary.statistics.v1"
     ),
     "featurizers.tables.dates": "season.v1 seconds.v1 year.v1",
     "featurizers.tables.missing": "is_missing.v1",

@@ -3,8 +3,7 @@
 import logging
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from functools import cached_property
-from itertools import compress
+from functools import cached_property, lru_cache
 from typing import ClassVar
 
 import numpy as np
@@ -13,6 +12,7 @@ from auction_core import Feature, Transform
 from auction_core.text import Tokenizer
 from featurizers.dictionary.dictionary import AttributeDictionary
 from featurizers.dictionary.quantized import Quantized
+from featurizers.dictionary.rough import Mixed, Rough
 from featurizers.dictionary.settings import Aspect
 from featurizers.dictionary.sources import PathLike
 from featurizers.dictionary.spelling import (
@@ -65,9 +65,12 @@ class Locate(Transform):
             needed[rows[rows >= 0]] = True
         return needed
 
-    def _cut(self, kept: np.ndarray) -> dict[str, np.ndarray]:
-        """The fields that change when only the marked words are kept."""
-        return {"words": pack_words(list(compress(unpack_words(self.words), kept.tolist())))}
+    def _reordered(self, order: np.ndarray, exact: int) -> "Locate":
+        """With its words in another order, of which only the first `exact` need exact vectors."""
+        words = pack_words(np.array(unpack_words(self.words), object)[order].tolist())
+        return Locate(
+            words=words, clues=self.clues, lowercase=self.lowercase, fold_digits=self.fold_digits
+        )
 
     def output_width(self, inputs: Sequence[Feature]) -> int:
         return 1 + PARTS + CLUES
@@ -96,8 +99,15 @@ class StateTable(Transform):
         known = Quantized(self.codes, self.centre, self.step)
         return assemble(places.astype(np.int32, copy=False), known, self._effects)
 
-    def _cut(self, kept: np.ndarray) -> dict[str, np.ndarray]:
-        return {"codes": self.codes[kept]}
+    def _gains(self, rough: int) -> bool:
+        return Rough.saves(rough, Quantized(self.codes, self.centre, self.step))
+
+    def _reordered(self, order: np.ndarray, exact: int) -> "RoughStateTable":
+        first = int(order[exact])
+        rough = _rough_from(self, first)
+        rough = rough._replace(choices=rough.choices[order[exact:] - first])
+        fields = {name: getattr(self, name) for name in ("bundle", "centre", "step", "effects")}
+        return RoughStateTable(codes=self.codes[order[:exact]], **fields, **rough._asdict())
 
     def output_width(self, inputs: Sequence[Feature]) -> int:
         return len(self.step)
@@ -105,6 +115,30 @@ class StateTable(Transform):
     def describe(self, inputs: Sequence[Feature]) -> str:
         symbol = {"word": "UD", "left": "V1", "right": "V2"}[self.bundle]
         return f"{symbol}({inputs[0].name})"
+
+
+@lru_cache(maxsize=1)
+def _rough_from(table: StateTable, first: int) -> Rough:
+    """This takes a second, and the folds of a validation all ask for the same."""
+    return Rough.of(Quantized(table.codes, table.centre, table.step).rows(slice(first, None)))
+
+
+class RoughStateTable(StateTable):
+    """As `dictionary.states.v1`, with the rows after those of `codes` held as `rough.py` says."""
+
+    kind = "dictionary.states.v2"
+    choices: np.ndarray
+    points: np.ndarray
+    axes: np.ndarray
+    mean: np.ndarray
+
+    @cached_property
+    def _summands(self) -> np.ndarray:
+        return Rough(self.choices, self.points, self.axes, self.mean).summands()
+
+    def apply(self, places: np.ndarray) -> np.ndarray:
+        known = Mixed(Quantized(self.codes, self.centre, self.step), self.choices, self._summands)
+        return assemble(places.astype(np.int32, copy=False), known, self._effects)
 
 
 class WordStatistics(Transform):
@@ -117,8 +151,8 @@ class WordStatistics(Transform):
     def apply(self, places: np.ndarray) -> np.ndarray:
         return self.table.take(places[:, 0].astype(np.intp), axis=0) / _FULL
 
-    def _cut(self, kept: np.ndarray) -> dict[str, np.ndarray]:
-        return {"table": self.table[np.append(kept, True)]}
+    def _reordered(self, order: np.ndarray, exact: int) -> "WordStatistics":
+        return WordStatistics(table=self.table[np.append(order, -1)])
 
     def output_width(self, inputs: Sequence[Feature]) -> int:
         return self.table.shape[1]
@@ -130,7 +164,7 @@ class WordStatistics(Transform):
         return f"{_STATISTICS[index]}({inputs[0].name})"
 
 
-TRANSFORMS = (Locate, StateTable, WordStatistics)
+TRANSFORMS = (Locate, StateTable, RoughStateTable, WordStatistics)
 
 
 def states(

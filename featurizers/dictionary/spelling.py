@@ -15,6 +15,7 @@ import numpy as np
 
 from featurizers import _sparse as sparse
 from featurizers.dictionary.quantized import Quantized, unit_rows
+from featurizers.dictionary.rough import Mixed
 from featurizers.dictionary.storage import PackedIndex
 
 CLUES = 7
@@ -114,7 +115,7 @@ def locate(
     return np.ndarray((len(words), 1 + PARTS + CLUES), np.int32, places)
 
 
-def assemble(places: np.ndarray, known: Quantized, effects: np.ndarray) -> np.ndarray:
+def assemble(places: np.ndarray, known: Quantized | Mixed, effects: np.ndarray) -> np.ndarray:
     """The unit vectors of located words. With only the mean in `effects`, spelling is ignored."""
     vectors = known.rows(places[:, 0])
     if len(unknown := (places[:, 0] < 0).nonzero()[0]):
@@ -123,7 +124,7 @@ def assemble(places: np.ndarray, known: Quantized, effects: np.ndarray) -> np.nd
     return unit_rows(vectors)
 
 
-def _guess(places: np.ndarray, known: Quantized, effects: np.ndarray) -> np.ndarray:
+def _guess(places: np.ndarray, known: Quantized | Mixed, effects: np.ndarray) -> np.ndarray:
     guesses = np.zeros((len(places), effects.shape[1]), np.float32)
     for clues in places[:, 1 + PARTS :].T:
         np.add(guesses, effects[clues], out=guesses, where=(clues > 0)[:, None])

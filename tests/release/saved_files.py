@@ -7,6 +7,7 @@ from the root of the checkout.
 import json
 import os
 import warnings
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -21,6 +22,7 @@ from featurizers import AttributeDictionary
 SAVED = Path(__file__).with_name("saved")
 ROOT = SAVED.parents[2]
 DICTIONARY = SAVED / "1-small.dict"
+LARGE = SAVED / "generated.vec"  # It is there only while the files are being made.
 ENCODER = SAVED / "encoder"
 ENVIRONMENT = {"AUCTION_ENCODERS": str(ENCODER), "AUCTION_CACHE_GB": "0"}
 WORDS = ["Paris", "bought", "unheard-of", "12"]
@@ -28,6 +30,18 @@ WORDS = ["Paris", "bought", "unheard-of", "12"]
 
 def texts():
     return [" ".join(sentence.tokens) for sentence in generated_corpus(80, seed=0)]
+
+
+def large_dictionary():
+    """The small one's words, and then enough generated ones for some to be held roughly."""
+    small = AttributeDictionary.load(DICTIONARY)
+    made = ["".join(word) for word in product("abcdefghijklmnopqrstuvz", repeat=3)]
+    made = [word for word in made if word not in small.words] + ["zzab", "zzba", "zzac"]
+    vectors = [*small.vectors(small.words), *np.random.default_rng(0).normal(size=(len(made), 8))]
+    rows = zip([*small.words, *made], vectors, strict=True)
+    lines = (" ".join([word, *map(str, vector)]) + "\n" for word, vector in rows)
+    LARGE.write_text("".join(lines), "utf-8")
+    return LARGE.relative_to(ROOT)
 
 
 def table():
@@ -158,6 +172,11 @@ OF_WORDS = {
     "smooth": use("smooth", group="state", lengths=[3]),
     "lists": use("word_lists", files=[SAVED.relative_to(ROOT) / "places.txt"]),
 }
+OF_RARE_WORDS = {
+    "state": use("states"),
+    "near": use("window", group="state", offsets=[0, -1]),
+    "usage": use("usage"),
+}
 SENTENCES = ["Nina Walsh flew from Oslo to Zürich on Friday .", "Acme Corp said that sales rose ."]
 # name: (config, settings, training data, data to predict)
 MODELS = {
@@ -200,6 +219,12 @@ MODELS = {
         {"auction.max_terms": 3, "features.domain.options.english": False},
         lambda: generated_corpus(100, seed=0),
         [*SENTENCES, SENTENCES[0].lower(), SENTENCES[1].upper()],
+    ),
+    "2-tagging-compact": (
+        locking("tagging", OF_RARE_WORDS, model={"compact": True}),
+        {},
+        lambda: generated_corpus(100, seed=0),
+        [*SENTENCES, "Then zzab met Zzba in abc-zzac ."],
     ),
     "1-documents-gaussian": ("documents", {"model.classifier": "gaussian"}, labelled, SENTENCES),
     "2-multilabel": (
@@ -276,10 +301,12 @@ def main():
         DICTIONARY.with_suffix(".json").write_text(json.dumps(vectors) + "\n")
     for name, (config, settings, training, data) in MODELS.items():
         dictionary = None if "table" in name else DICTIONARY.relative_to(ROOT)
+        dictionary = large_dictionary() if "compact" in name else dictionary
         auction = Auction(
             config, dictionary=dictionary, settings=settings, plugins=[Offered, Encoded]
         )
         save_model(name, auction, training, data)
+    LARGE.unlink()
 
 
 if __name__ == "__main__":

@@ -56,5 +56,4 @@ model:
   lowercase: true
   ridge: 1
   margin: 3
-  vocabulary: 105000
-  rounded: true
+  compact: true

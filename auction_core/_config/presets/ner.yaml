@@ -61,5 +61,4 @@ model:
   uncased: 0.1
   ridge: 1
   margin: 3
-  vocabulary: 105000  # With `rounded`, this keeps the model of CoNLL-2003 under 8 MB.
-  rounded: true
+  compact: true

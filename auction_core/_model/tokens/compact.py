@@ -1,22 +1,29 @@
 """Makes a fitted tagger smaller, at almost no cost in accuracy."""
 
-import logging
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
-from typing import Any
+from typing import Any, cast
+
+import numpy as np
 
 from auction_core._api.feature import Feature, Transform, in_order
 from auction_core._api.linear import Combine
 from auction_core._model.record import Record
-from auction_core._model.steps import rounded
+from auction_core._model.steps import FINE, rounded
 
+_EXACT_WORDS = 10_000
 _INDICATORS = ("one_hot.v1", "joint.v1", "nearest.v1")
 _LOCATE, _STATES, _STATISTICS = (f"dictionary.{x}.v1" for x in ("locate", "states", "statistics"))
+_ROUGH_STATES = "dictionary.states.v2"
 
 
-def with_rounded_weights(record: Record) -> Record:
-    """The weights of indicators and of spellings become whole steps, which a file packs."""
+def compacted(record: Record) -> Record:
+    return _with_rough_vectors(_with_rounded_weights(record), _EXACT_WORDS)
+
+
+def _with_rounded_weights(record: Record) -> Record:
+    """Weights of indicators and spellings, and centres, become whole steps, which a file packs."""
 
     def change(feature: Feature) -> Transform:
         transform: Any = feature.transform
@@ -26,32 +33,37 @@ def with_rounded_weights(record: Record) -> Record:
             )
         if transform.kind == _STATES:
             return _with(transform, effects=rounded(transform.effects))
+        if transform.kind == "nearest.v1":
+            return _with(transform, centres=rounded(transform.centres, FINE))
         return transform
 
     background = tuple((item, _of_block(item, weights)) for item, weights in record.background)
     return _rebuilt(replace(record, background=background), change)
 
 
-def with_vocabulary(record: Record, size: int) -> Record:
-    """Each dictionary keeps its `size` commonest words, and those that have indicators."""
+def _with_rough_vectors(record: Record, exact: int) -> Record:
+    """Each dictionary keeps exact vectors only for its `exact` commonest words, and for those that
+    have indicators. One that is too small to gain by this is left as it is."""
     steps = in_order(record.features)
     found: list[Any] = [step.transform for step in steps if step.transform.kind == "one_hot.v1"]
     own = [level for transform in found for level in transform.levels]
-    kept = {}
+    orders = {}
     for step in (step for step in steps if step.transform.kind == _LOCATE):
-        readers = {item.transform.kind for item in steps if step in item.inputs}
-        locate: Any = step.transform
-        if readers <= {_STATES, _STATISTICS} and not (rows := locate._needed(size, own)).all():
-            kept[step] = rows
-            note = "Keeping %s of a dictionary's %s words, as model.vocabulary asks."
-            logging.getLogger("auction").info(note, f"{rows.sum():,}", f"{len(rows):,}")
+        readers: list[Any] = [item.transform for item in steps if step in item.inputs]
+        if {reader.kind for reader in readers} - {_STATISTICS} == {_STATES}:
+            needed = cast(Any, step.transform)._needed(exact, own)
+            if all(r._gains((~needed).sum()) for r in readers if r.kind == _STATES):
+                orders[step] = np.argsort(~needed, kind="stable"), needed.sum()
 
     def change(feature: Feature) -> Transform:
         transform: Any = feature.transform
         locate = feature.inputs[0] if transform.kind in (_STATES, _STATISTICS) else feature
-        return _with(transform, **transform._cut(kept[locate])) if locate in kept else transform
+        return transform._reordered(*orders[locate]) if locate in orders else transform
 
-    return _rebuilt(record, change) if kept else record
+    if not orders:
+        return record
+    providers = record.providers | {_ROUGH_STATES: record.providers[_STATES]}
+    return _rebuilt(replace(record, providers=providers), change)
 
 
 def _of_block(block: Feature, weights: Any) -> Any:

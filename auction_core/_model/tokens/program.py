@@ -153,7 +153,7 @@ class _Compiler:
         return steps + [partial(passes.of_words, self._mover(own)) for own in alike.values()]
 
     def _mover(self, moves: Sequence[tuple[Move, int]]) -> Mover:
-        """One loop for moves of one kind along the same runs, each with the column that it reads."""
+        """One loop for moves of one kind along the same runs, each with the column it reads."""
         (transform, within), column = moves[0]
         if transform.kind == "shift.v1":
             slots = [(bounded(move.transform.offset), column) for move, column in moves]

@@ -51,15 +51,18 @@ def states_of(
     codes: Bytes,
     levels: Singles,
     scales: Singles,
+    choices: Bytes,
+    summands: Singles,
     effects: Singles,
     shares: Singles,
     spelt: Int,
     held: Singles,
 ) -> None:
-    """The arithmetic of `dictionary.states.v1`. A place that is outside its table adds nothing.
+    """The arithmetic of `dictionary.states`. A place that is outside its table adds nothing.
 
     `levels` has the one or two numbers that each byte stands for, and `scales` their step and their
     centre. `shares` weigh a known word and the parts of an unknown one. `held` is room for a row.
+    The rows after those of `codes` are sums, with 256 `summands` for each column of `choices`.
     """
     rank, each = vectors.size(1), levels.size(1)
     for t in code.range(0, vectors.size()):
@@ -84,6 +87,12 @@ def states_of(
                     )
                 for k in code.across(rank):
                     vectors[t, k] += share * (held[k] * scales[0, k] + scales[1, k])
+            rough = row - codes.size()
+            with code.when(rough > -1), code.when(rough < choices.size()):
+                for group in code.range(0, choices.size(1)):
+                    summand = group * 256 + choices[rough, group]
+                    for k in code.across(rank):
+                        vectors[t, k] += share * summands[summand, k]
         square = code.reduce(
             0, rank, shares[0].zero(), lambda k, s: s + vectors[t, k] * vectors[t, k]
         )

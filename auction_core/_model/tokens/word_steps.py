@@ -36,7 +36,7 @@ def step_for(feature: Feature, inputs: list[Held]) -> tuple[Callable[..., Any], 
             return transform._on_words, Held.TEXT
         case "dictionary.locate.v1", Held.TEXT:
             return transform._on_words, Held.PLACES
-        case "dictionary.states.v1", Held.PLACES:
+        case "dictionary.states.v1" | "dictionary.states.v2", Held.PLACES:
             return _States(transform), Held.BLOCK
         case "dictionary.statistics.v1", Held.PLACES:
             return transform.apply, Held.BLOCK
@@ -90,10 +90,16 @@ class _States:
         codes = np.ascontiguousarray(table.codes).view(np.uint8)
         if codes.shape[1:] != (-(-rank // levels.shape[1]),) or not len(table.effects):
             raise ValueError("the vectors of a dictionary do not fit its scales")
+        choices, summands = np.empty((0, 0), np.uint8), np.empty(0)
+        if table.kind.endswith(".v2"):
+            choices, summands = np.ascontiguousarray(table.choices, np.uint8), table._summands
+        _, groups = choices.shape
         self._tables = (
             codes,
             levels.astype(np.float32),
             singles(np.array([table.step, table.centre]), 2, rank),
+            choices,
+            singles(summands, 256 * groups, rank),
             singles(table.effects, len(table.effects), rank),
             np.array([1, *table._part_weights], np.float32),
             len(table.effects) > 1,

@@ -34,7 +34,8 @@ class WordProgram:
             for block, shares in slot.items():
                 by_block[block] += [Share(at * width + column, own) for column, own in shares]
         self._constant = spread(by_block.pop(None, ()), 1, self.width)
-        self._products, self._indicators, self._weights, pieces = [], [], [], []
+        self._indicators: list[int] = []
+        self._products, self._weights, pieces = [], [], []
         for block, shares in by_block.items():
             assert block is not None
             if self._held[place := self._place(block)] != Held.COLUMN:

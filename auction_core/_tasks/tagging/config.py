@@ -47,11 +47,9 @@ class ChainOptions(Decoding):
     """The penalty on the squares of an average group's weights. The data sets each group's own."""
     margin: float = Field(default=0.0, ge=0, le=10)
     """In training, the true state must beat the others by this much."""
-    vocabulary: int | None = Field(default=None, ge=1)
-    """The model keeps only so many of each dictionary's commonest words, and those that it has
-    indicators for. The rest get their vectors from their spelling. By default it keeps all."""
-    rounded: bool = False
-    """Round the weights of indicators to steps of 1/128, so that they take far less of the file."""
+    compact: bool = False
+    """Make the model about a quarter of the size: round the weights of indicators, and hold the
+    vectors of rare words that training did not meet more roughly."""
 
 
 class TaggingConfig(Tokenized, Config):

@@ -14,7 +14,7 @@ from auction_core._fitting.final.chain import LATE, STATE, ChainFit
 from auction_core._fitting.selection import Selector
 from auction_core._model.preparation import Lower
 from auction_core._model.record import Record
-from auction_core._model.tokens import compact
+from auction_core._model.tokens.compact import compacted
 from auction_core._parts.spool import UNIT
 from auction_core._stats.families.logistic import Multinomial
 from auction_core._tasks.tagging import assessment, coverage, sources, stretches
@@ -82,8 +82,7 @@ def train(data: Any, selector: Selector[TaggingConfig]) -> Record:
         seed=rules.seed,
     )
     record = replace(selector.finish(proceeds, chain), labels=tagset.names)
-    record = compact.with_vocabulary(record, options.vocabulary) if options.vocabulary else record
-    record = compact.with_rounded_weights(record) if options.rounded else record
+    record = compacted(record) if options.compact else record
     record = assessment.profiled(record, shown)
     return record.on_raw_columns({WORD: Lower()} if options.lowercase else {})
 
