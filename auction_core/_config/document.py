@@ -6,6 +6,7 @@ import warnings
 import zipfile
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -45,7 +46,7 @@ class Document:
         else:
             path = _locate(source)
             self._name, self._folder = os.fspath(source), path.parent
-            parsed = _parse(_read(path), self._name)
+            parsed = _parsed(_read(path), self._name)
         self._places: dict[Keys, Place] = {(): Place(self._name, self._folder)}
         if not isinstance(parsed, Mapping):
             raise ConfigError(f"{self._name} should hold keys such as `task` and `experts`")
@@ -138,6 +139,12 @@ def _read(path: Path) -> str:
         if (size := size + len(line) + 1) > MAX_CHARACTERS:
             raise ConfigError(f"{path} is over the limit of {MAX_CHARACTERS:,} characters")
     return "\n".join(lines)
+
+
+@lru_cache(maxsize=8)
+def _parsed(text: str, name: str) -> Any:
+    """To be read, never changed. Parsing a preset takes a good part of a small table's fit."""
+    return _parse(text, name)
 
 
 def _parse(text: str, name: str, typ: str = "rt") -> Any:

@@ -6,15 +6,17 @@ arguments are bounded, so polynomials serve, to about 1e-14, and those are vecto
 
 import math
 
+import numba
 import numpy as np
 
 from auction_core._api.jit import jit
 from auction_core._parts.rowwise import per_row
 
 _jit = jit(fastmath={"contract"}, plain_division=True)
+_inline = numba.njit(inline="always")
 
-_EXP = tuple(1 / math.factorial(power) for power in range(13, -1, -1))
-_ATANH = tuple(1 / power for power in range(31, 0, -2))
+_EXP = np.array([1 / math.factorial(power) for power in range(12)])
+_ATANH = 1 / np.arange(1.0, 32, 2)
 _RUN = 256  # rows whose scores stay in the cache
 
 
@@ -46,15 +48,32 @@ def chances_of_many(scores: np.ndarray, lowest: float) -> np.ndarray:
     return _softmax(np.ascontiguousarray(scores.T), lowest)[0].T
 
 
-@_jit
+@_inline
 def _exp(x: float) -> float:
     """For x from about -30 to 0."""
-    x, value = x * (1 / 64), 0.0
-    for coefficient in _EXP:
-        value = value * x + coefficient
-    for _ in range(6):
+    x *= 1 / 128
+    square = x * x
+    fourth = square * square
+    value = _cubic(_EXP, 0, x) + fourth * (_cubic(_EXP, 4, x) + fourth * _cubic(_EXP, 8, x))
+    for _ in range(7):
         value *= value
     return value
+
+
+@_inline
+def _log1p(x: float) -> float:
+    """For x from 0 to 1. It is 2 atanh(z)."""
+    z = x / (2 + x)
+    u = z * z
+    fourth = (u * u) * (u * u)
+    high = _cubic(_ATANH, 8, u) + fourth * _cubic(_ATANH, 12, u)
+    return 2 * z * (_cubic(_ATANH, 0, u) + fourth * (_cubic(_ATANH, 4, u) + fourth * high))
+
+
+@_inline
+def _cubic(series: np.ndarray, at: int, x: float) -> float:
+    """Four terms of a series. Written out like this, they wait little on each other."""
+    return series[at] + x * series[at + 1] + x * x * (series[at + 2] + x * series[at + 3])
 
 
 @_jit
@@ -71,11 +90,8 @@ def _binomial(
     for i in range(len(scores)):
         score = scores[i]
         odds = _exp(max(-abs(score), lowest))
-        z, series = odds / (2 + odds), 0.0  # log(1 + odds) is 2 atanh(z).
-        for coefficient in _ATANH:
-            series = series * (z * z) + coefficient
         against = (1 - 2 * y[i]) * score
-        losses[i] = 2 * z * series + 0.5 * (against + abs(against))
+        losses[i] = _log1p(odds) + 0.5 * (against + abs(against))
         residuals[i] = y[i] - (1.0 if score > 0 else odds) / (1 + odds)
 
 
