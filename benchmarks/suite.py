@@ -11,7 +11,7 @@ import argparse
 import json
 import time
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -74,6 +74,17 @@ def measure(system: str, train: pd.DataFrame, test: pd.DataFrame, settings: Any)
     return Result(loss, len(model.term_names_ if system == "ebm" else model.terms_), seconds)
 
 
+def warm_up(systems: Sequence[str]) -> None:
+    """Imports and compiled loops are loaded once in a process, and belong to no one table."""
+    rng = np.random.default_rng(0)
+    x = pd.DataFrame(rng.normal(size=(2_000, 3)), columns=list("abc"))
+    x["town"] = pd.Categorical(rng.choice(list("uvw"), len(x)))
+    y = np.sin(2 * x.a) + x.b * x.c + (x.town == "u") + rng.normal(size=len(x))
+    for system in set(systems) - {"ebm"}:
+        for response in (y, y > 0, pd.qcut(y, 8, labels=False)):
+            estimator(system, response is y, {}).fit(x, response)
+
+
 def results(arguments: argparse.Namespace) -> Iterator[tuple[str, list[Result]]]:
     """For each set, LightGBM's result and then each system's. Only the peers' are cached."""
     cache, settings = arguments.cache, dict(pair.split("=", 1) for pair in arguments.set)
@@ -108,10 +119,18 @@ def main() -> None:
     print("|---" * (3 + len(heads)) + "|")
     rows = []
     with threadpool_limits(1):
+        warm_up(["lightgbm", *arguments.systems])
         for name, (peer, *others) in results(arguments):
             rows.append([(r.loss / peer.loss, r.terms, r.seconds) for r in (peer, *others)])
             print(line(name, f"{peer.loss:.4g}", rows[-1]), flush=True)
     print(line("Geometric mean", "", np.exp(np.log(np.maximum(rows, 1e-3)).mean(axis=0))))
+    seconds = np.array(rows)[:, :, 2]
+    for system, own in zip(arguments.systems, seconds.T[1:], strict=True):
+        total, usual = own.sum() / seconds[:, 0].sum(), np.exp(np.log(own / seconds[:, 0]).mean())
+        print(
+            f"\n{system}: {own.sum():.1f} CPU s in all, {total:.1f} times LightGBM's "
+            f"{seconds[:, 0].sum():.2f}; the geometric mean of the sets' ratios is {usual:.1f}"
+        )
 
 
 def line(name: str, loss: str, row: Any) -> str:

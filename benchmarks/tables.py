@@ -22,6 +22,7 @@ from sklearn.metrics import r2_score, roc_auc_score
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from suite import warm_up
 from threadpoolctl import threadpool_limits
 
 from auction_core import AuctionClassifier, AuctionRegressor
@@ -83,6 +84,7 @@ def peers(data: Path, names: list[str], chosen: list[str] | None) -> None:
         "lasso": lasso,
         "LightGBM": lightgbm,
     }
+    warm_up([system.lower() for system in chosen or systems if system != "lasso"])
     print("| Set | Target | System | Score | Size | CPU seconds |")
     print("|---|---|---|---|---|---|")
     for name in names:
@@ -91,7 +93,7 @@ def peers(data: Path, names: list[str], chosen: list[str] | None) -> None:
         for system in chosen or systems:
             cpu = time.process_time()
             model = systems[system](name in NUMERIC).fit(*train)
-            times = f"{time.process_time() - cpu:.1f}"
+            times = f"{time.process_time() - cpu:.2f}"
             result = f"{score(model, *test):.3f} | {size(model)}"
             print(f"| {name} | {target} | {system} | {result} | {times} |", flush=True)
 

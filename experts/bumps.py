@@ -24,9 +24,14 @@ class Bump(Piece):
     widths: tuple[float, ...]
 
     def apply(self, *columns: np.ndarray) -> np.ndarray:
-        parts = zip(columns, self.centres, self.widths, strict=True)
-        distance = sum(np.square((x - centre) * (1 / width)) for x, centre, width in parts)
-        return np.exp(-0.5 * np.minimum(distance, 60))
+        total: Any = None
+        for x, centre, width in zip(columns, self.centres, self.widths, strict=True):
+            gap = (x - centre) * (1 / width)
+            gap *= gap
+            total = gap if total is None else total + gap
+        np.minimum(total, 60, out=total)
+        total *= -0.5
+        return np.exp(total, out=total)
 
     def _on_one_row(self, inputs: Sequence[Feature]) -> Any:
         scales = [1 / width for width in self.widths]

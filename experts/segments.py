@@ -35,7 +35,7 @@ class Hinge(Piece):
 
     def apply(self, x: np.ndarray) -> np.ndarray:
         beyond = x - self.knot if self.end > self.knot else self.knot - x
-        return np.clip(beyond, 0, abs(self.end - self.knot))
+        return beyond.clip(0, abs(self.end - self.knot), out=beyond)
 
     def _on_one_row(self, inputs: Sequence[Feature]) -> Any:
         knot, sign, most = self.knot, 1 if self.end > self.knot else -1, abs(self.end - self.knot)

@@ -56,6 +56,9 @@ class Evaluator:
         """All rows, in the most compact form: dense, sparse or Coded."""
         if type(feature.transform) is Column:
             return self._column(feature.transform.name)
+        if (known := self._cache.get(feature)) is not None:
+            self._cache.move_to_end(feature)
+            return known
         return self._remembered(feature, lambda: self._compute(feature))
 
     def rows(self, feature: Feature, rows: np.ndarray | None = None) -> Any:
@@ -246,6 +249,8 @@ def _equal(first: np.ndarray, second: np.ndarray) -> bool:
 
 
 def _as_input(value: Any, keep_sparse: bool) -> Any:
+    if type(value) is np.ndarray and value.ndim == 1:
+        return read_only(value)
     if isinstance(value, Coded):
         return value
     return read_only(value if keep_sparse and is_sparse(value) else dense(value))

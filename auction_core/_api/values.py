@@ -68,7 +68,7 @@ def read_only(value: Any) -> Any:
         parts = tuple(read_only(part) for part in (value.data, value.indices, value.indptr))
         return sparse.csr_array(parts, shape=value.shape, copy=False)
     view = value.view()
-    view.flags.writeable = False
+    view.setflags(write=False)
     return view
 
 

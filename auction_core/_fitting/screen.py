@@ -1,6 +1,6 @@
 """Scores candidates in blocks, so that most are refused by a few matrix products."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -16,6 +16,7 @@ from auction_core._parts.spread import Spread
 from auction_core._parts.whole import WholeEvaluator
 from auction_core._stats.column_sums import centre, suits
 from auction_core._stats.score_test import ScoreTest
+from auction_core._stats.sieve import Item
 
 _BLOCK_CELLS = 1 << 23
 _CACHED_COLUMNS, _CACHED_CELLS = 32, 1 << 18
@@ -59,8 +60,21 @@ class Block:
         glances: dict[int, Glance] = {}
         groups: list[list[int]] = []
 
+        def note(positions: list[int], hopes: np.ndarray, spanned: np.ndarray) -> None:
+            useful, edge, classes = ~spanned, 0, self._test.classes
+            for position in positions:
+                first, edge = edge, edge + features[position].width
+                mine = useful[first:edge]
+                if edge == first + 1:
+                    least, count = hopes.item(first), mine.item(0)
+                else:
+                    count = int(mine.sum())
+                    least = float(hopes[first:edge].min()) * count
+                glances[position] = Glance(least * classes, mine, not count)
+
         def blocks() -> Iterator[Any]:
-            for positions, block in _gathered(fit.screened, features, fit.rows, fit.dtype):
+            items = self._test.sift(_numbers(fit.screened, features, fit.rows), note)
+            for positions, block in _gathered(items, fit.dtype):
                 groups.append(positions)
                 offsets = () if is_sparse(block) else _centre(block)
                 # A mean is finite only if every value is, which saves looking at them all.
@@ -73,30 +87,19 @@ class Block:
                     block.never_store()  # It is wide, and may be sparse.
                 yield block
 
-        for at, (hopes, spanned) in enumerate(self._test.screen_each(blocks())):
-            useful, edge, classes = ~spanned, 0, self._test.classes
-            for position in groups[at]:
-                first, edge = edge, edge + features[position].width
-                mine = useful[first:edge]
-                if edge == first + 1:
-                    least, count = hopes.item(first), mine.item(0)
-                else:
-                    count = int(mine.sum())
-                    least = float(hopes[first:edge].min()) * count
-                glances[position] = Glance(least * classes, mine, not count)
+        for at, found in enumerate(self._test.screen_each(blocks())):
+            note(groups[at], *found)
         return [glances[position] for position in range(len(features))]
 
 
-def _gathered(
-    evaluator: Evaluator, features: Sequence[Feature], rows: np.ndarray | None, dtype: type
-) -> Iterator[tuple[list[int], Any]]:
+def _gathered(items: Iterable[Item], dtype: type) -> Iterator[Item]:
     """The candidates' values, gathered into one sparse block and a few dense ones."""
-    waiting: dict[bool, list[tuple[list[int], Any]]] = {True: [], False: []}
+    waiting: dict[bool, list[Item]] = {True: [], False: []}
     cells = 0
     limit = _BLOCK_CELLS
-    if dtype == np.float64 and rows is None:  # A table's blocks are to stay in the cache.
-        limit = min(max(_CACHED_COLUMNS * evaluator.table.rows, _CACHED_CELLS), limit)
-    for positions, block in _numbers(evaluator, features, rows):
+    for positions, block in items:
+        if dtype == np.float64:  # A table's blocks are to stay in the cache.
+            limit = min(max(_CACHED_COLUMNS * block.shape[0], _CACHED_CELLS), _BLOCK_CELLS)
         waiting[is_sparse(block)].append((positions, block))
         cells += 0 if is_sparse(block) else block.size
         if cells >= limit:
@@ -107,14 +110,14 @@ def _gathered(
 
 def _numbers(
     evaluator: Evaluator, features: Sequence[Feature], rows: np.ndarray | None
-) -> Iterator[tuple[list[int], Any]]:
+) -> Iterator[Item]:
     for positions, block in evaluator.blocks(features, rows):
         if block.dtype.kind not in "biuf":
             numeric(block, features[positions[0]], float)
         yield positions, block
 
 
-def _joined(parts: Sequence[tuple[list[int], Any]], dtype: type) -> tuple[list[int], Any]:
+def _joined(parts: Sequence[Item], dtype: type) -> Item:
     positions = [position for some, _ in parts for position in some]
     blocks = [block for _, block in parts]
     if any(map(is_sparse, blocks)):
@@ -157,4 +160,4 @@ def block_limit(rows: Any) -> int:
     """The most single columns worth screening at once, for an array with the fit's rows."""
     if isinstance(rows, Spread):
         return _COLUMNS_IN_A_TRIP
-    return int(np.clip(_BLOCK_CELLS // 4 // len(rows), 16, 2048))
+    return min(max(_BLOCK_CELLS // 4 // len(rows), 16), 2048)

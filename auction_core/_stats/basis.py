@@ -113,7 +113,7 @@ class Basis:
         vectors = self.vectors
         self.weights = weights.astype(vectors.dtype)
         gram = self.ridge * (self.to_columns.T @ self.to_columns)
-        root = _cholesky(gram + weighted_gram(vectors, self.weights))
+        root = cholesky(gram + weighted_gram(vectors, self.weights))
         inverse, _ = linalg.lapack.dtrtri(root)
         _rotate(self._store, inverse.astype(vectors.dtype))
         self.to_columns = self.to_columns @ inverse
@@ -162,7 +162,7 @@ class Basis:
             return kept
         values, taken, identity = values[kept], taken[:, kept], np.eye(len(kept))
         gram = gram[np.ix_(kept, kept)] + self.ridge * (taken.T @ taken + identity)
-        inverse, _ = linalg.lapack.dtrtri(_cholesky(gram))
+        inverse, _ = linalg.lapack.dtrtri(cholesky(gram))
         old, new = self.width, self.width + len(kept)
         self._append(values.T @ inverse.astype(values.dtype))
         self.to_columns = np.block(
@@ -191,11 +191,12 @@ class Basis:
         self._store[:, self.width : width] = vectors
 
 
-def _cholesky(gram: np.ndarray) -> np.ndarray:
+def cholesky(gram: np.ndarray) -> np.ndarray:
     """The upper factor, with just enough added to the diagonal to outweigh rounding."""
     for jitter in (0, 1e-12, 1e-9, 1e-6):
         try:
-            return linalg.cholesky(gram + np.diag(jitter * gram.diagonal()), check_finite=False)
+            raised = gram + np.diag(jitter * gram.diagonal()) if jitter else gram
+            return linalg.cholesky(raised, check_finite=False)
         except linalg.LinAlgError:
             continue
     return linalg.cholesky(gram + 1e-4 * gram.diagonal().max() * np.eye(len(gram)))

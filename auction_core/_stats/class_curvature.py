@@ -15,6 +15,7 @@ from scipy import linalg
 
 from auction_core._api.jit import jit
 from auction_core._parts.rowwise import summed
+from auction_core._stats.basis import cholesky
 
 MOST_COEFFICIENTS = 1_500
 _RUN = 4096
@@ -50,8 +51,10 @@ def newton_steps(
         across.reshape(edge, count),
     )
     hessian[edge:, edge:] = grams[:, width:, width:].sum(axis=0)
-    hessian[np.diag_indices_from(hessian)] += 1e-8 * hessian.diagonal() + 1e-10
-    factor = linalg.cho_factor(hessian.T, lower=True, overwrite_a=True, check_finite=False)
+    hessian[edge:, :edge] = hessian[:edge, edge:].T
+    # The sums were taken in single precision.
+    hessian[np.diag_indices_from(hessian)] += 1e-6 * hessian.diagonal() + 1e-10
+    factor = cholesky(hessian.T), False
 
     def steps(slopes: np.ndarray) -> np.ndarray:
         by_class = np.append(slopes[:edge].reshape(-1, classes).T, slopes[edge:])
@@ -75,11 +78,14 @@ def _by_pair(
     grams, kept = np.zeros((len(floors), size, size)), np.zeros(len(floors))
     for start in range(0, len(weights), _RUN):
         run = slice(start, start + _RUN)
-        by_row, p = np.ascontiguousarray(vectors[run]), np.ascontiguousarray(chances[run].T)
-        views = np.empty((len(p), len(by_row), len(opinions)))
+        by_row, p = (
+            np.ascontiguousarray(vectors[run], np.float32),
+            np.ascontiguousarray(chances[run].T),
+        )
+        views = np.empty((len(p), len(by_row), len(opinions)), np.float32)
         for k, own in enumerate(views if opinions else ()):
             own[:] = np.array([opinion[run, k] for opinion in opinions]).T
-        weighted, room = p * weights[run], np.empty((len(by_row), size))
+        weighted, room = p * weights[run], np.empty((len(by_row), size), np.float32)
         for pair, (k, other) in enumerate(combinations(range(len(p)), 2)):
             sides = weighted[k], p[other], views[k], views[other]
             count, mass = _in_doubt(*sides, by_row, floors[pair], room)
@@ -103,7 +109,7 @@ def _in_doubt(
     for i in range(len(first)):
         weight = first[i] * second[i]
         if weight >= floor:
-            root, own, rest = np.sqrt(weight), out[count], out[count, width:]
+            root, own, rest = np.float32(np.sqrt(weight)), out[count], out[count, width:]
             for j in range(width):
                 own[j] = root * vectors[i, j]
             for j in range(len(rest)):

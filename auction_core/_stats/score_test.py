@@ -1,7 +1,7 @@
 """The score test of a candidate against a converged fit. docs/statistics.md gives the rule."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from typing import Any
 
@@ -15,6 +15,7 @@ from auction_core._stats.clustering import clustering_of
 from auction_core._stats.methods import Method
 from auction_core._stats.novelty import Novelty
 from auction_core._stats.regression import Regression
+from auction_core._stats.sieve import Item, Sieve
 
 # Of a bundle's (column, class) pairs, only so many get the full test. This can only refuse.
 _MAX_PAIRS = 12
@@ -56,6 +57,18 @@ class ScoreTest:
         shared = self._weighted, self._variance, self._fit.basis.frame
         for sums in summed_together(_screen_sums, ((block, *shared) for block in blocks)):
             yield self._screened(*sums)
+
+    def sift(self, items: Iterable[Item], take: Callable[..., None]) -> Iterable[Item]:
+        """Give `take` the positions of the single columns that a quicker screen can settle, with
+        what `screen` would say of them. Returns the rest."""
+        if self._sieve is None:
+            return items
+        return self._sieve.sift(items, lambda where, *sums: take(where, *self._screened(*sums)))
+
+    @cached_property
+    def _sieve(self) -> Sieve | None:
+        basis = self._fit.basis
+        return Sieve(basis, self._weighted, self._variance) if Sieve.suits(basis) else None
 
     def _screened(
         self, size: np.ndarray, variance: np.ndarray, coordinates: np.ndarray, score: np.ndarray

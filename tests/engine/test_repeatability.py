@@ -12,9 +12,12 @@ from engine.arena import WIDTH, Crosser, auctions, examples, hold, ledger, liste
 from hypothesis import given
 from hypothesis import strategies as st
 from pandas.testing import assert_frame_equal
+from parts.cutting import fit as fit_table
+from parts.cutting import generated
 
 from auction_core import DataError
 from auction_core._engine import run
+from auction_core._engine.run import Run
 from auction_core._fitting import judge
 
 EXPERTS = {
@@ -81,3 +84,13 @@ def test_a_checkpoint_of_another_run_is_refused(tmp_path, change, part):
     hold(EXPERTS, checkpoint=tmp_path / "run")
     with pytest.raises(DataError, match=f"other {part}"):
         hold(EXPERTS, checkpoint=tmp_path / "run", **change)
+
+
+@pytest.mark.filterwarnings("ignore::auction_core.AuctionWarning")
+def test_sparing_the_other_bidders_a_round_changes_no_ledger(monkeypatch):
+    frame, spared, quick = generated(rows=400), [], Run._leader_again
+    monkeypatch.setattr(Run, "_leader_again", lambda run: spared.append(x := quick(run)) or x)
+    ledger = fit_table(frame).ledger
+    assert sum(map(len, spared)) > len(ledger) / 2
+    monkeypatch.setattr(Run, "_leader_again", lambda _: [])
+    assert fit_table(frame).ledger.equals(ledger)

@@ -19,6 +19,8 @@ from auction_core._stats.covariance import LEAST_RIDGE, covariance_of, gram_root
 from auction_core._stats.shrinkage import clear_factors, shrink, shrinkage_factors
 
 _NEWTON_STEPS = 5
+_CONVERGED = 1e-6  # After a Newton step that gains so little, the error is about its square.
+_FIRST_ROWS = 300
 
 
 class Shrinkage(FinalFit):
@@ -77,7 +79,10 @@ def refitted(selection: Selection, fitted: Coefficients, ridge: float) -> Coeffi
     block.set_in_own_units(np.vstack([fitted.intercept, *fitted.weights]))
     plain: Additive[int] = Additive(loss, block, {})
     for _ in range(1 if family.quadratic else _NEWTON_STEPS):
+        before = plain.objective
         plain.sweep(tune=False)
+        if before - plain.objective < _CONVERGED:
+            break
     intercept, weights = block.in_own_units()
     start = Coefficients(intercept=intercept, weights=list(weights.values()))
     found = Shrinkage(enabled=False).fit(replace(selection, terms=terms, start=start, _drawn=None))
@@ -117,8 +122,17 @@ def _warn_of_separation(
 def _separates(block: np.ndarray, y: np.ndarray, *, touching: bool = True) -> bool:
     """Among many classes, most indicators miss one, so there the gap has to be a real one."""
     below = np.less_equal if touching and y.shape[1] == 1 else np.less
-    sides = [(block[members], block[~members]) for members in y.T if 0 < members.sum() < len(y)]
-    return any(
-        (below(a.max(axis=0), b.min(axis=0)) | below(b.max(axis=0), a.min(axis=0))).any()
-        for a, b in sides
-    )
+
+    def on(rows: np.ndarray, members: np.ndarray) -> bool:
+        a, b = rows[members], rows[~members]
+        apart = below(a.max(axis=0), b.min(axis=0)) | below(b.max(axis=0), a.min(axis=0))
+        return bool(apart.any())
+
+    def may(members: np.ndarray) -> bool:
+        """The first rows nearly always show an overlap."""
+        if not isinstance(block, np.ndarray):
+            return True
+        some = members[:_FIRST_ROWS]
+        return some.all() or not some.any() or on(block[:_FIRST_ROWS], some)
+
+    return any(may(own) and 0 < own.sum() < len(y) and on(block, own) for own in y.T)
