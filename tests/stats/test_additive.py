@@ -9,6 +9,7 @@ from auction_core._api.shapes import Grid
 from auction_core._fitting.learners.lightgbm_text import trees_from
 from auction_core._stats.additive.formulas import FormulaBlock
 from auction_core._stats.additive.grid import GridBlock, Side
+from auction_core._stats.additive.history import History
 from auction_core._stats.additive.joint import Additive
 from auction_core._stats.additive.loss import Loss
 from auction_core._stats.additive.prior import prior
@@ -104,3 +105,15 @@ def test_saved_trees_predict_as_lightgbm_does():
     np.testing.assert_allclose(trees.apply(*x.T), booster.predict(x, raw_score=True))
     with pytest.raises(ValueError, match="do not describe trees"):
         trees.model_copy(update={"left": trees.left * 0}).apply(*x.T)
+
+
+def test_an_ill_conditioned_quadratic_is_solved_in_as_many_steps_as_it_has_unknowns():
+    """Conjugate gradients lose this to rounding, and with it the agreement of fits in parts."""
+    rng = np.random.default_rng(0)
+    curvature, best = np.geomspace(1, 1e5, 30), rng.normal(size=30)
+    values, history = np.zeros(30), History()
+    for _ in range(30):
+        slope = curvature * (best - values)
+        way = history.way(slope, slope, values)
+        values = values + way * (slope @ way) / (way @ (curvature * way))
+    np.testing.assert_allclose(values, best, atol=1e-6)

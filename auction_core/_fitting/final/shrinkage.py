@@ -133,6 +133,6 @@ def _separates(block: np.ndarray, y: np.ndarray, *, touching: bool = True) -> bo
         if not isinstance(block, np.ndarray):
             return True
         some = members[:_FIRST_ROWS]
-        return some.all() or not some.any() or on(block[:_FIRST_ROWS], some)
+        return bool(some.all() or not some.any() or on(block[:_FIRST_ROWS], some))
 
     return any(may(own) and 0 < own.sum() < len(y) and on(block, own) for own in y.T)

@@ -1,4 +1,4 @@
-"""Fits formulas and grids together: sweeps choose penalties, and conjugate gradients converge."""
+"""Fits formulas and grids together: sweeps choose penalties, and L-BFGS converges."""
 
 import math
 from collections.abc import Hashable, Mapping, Sequence
@@ -11,6 +11,7 @@ import numpy as np
 from auction_core._stats.additive import passes
 from auction_core._stats.additive.formulas import FormulaBlock
 from auction_core._stats.additive.grid import GridBlock, steadied
+from auction_core._stats.additive.history import History
 from auction_core._stats.additive.loss import Loss, Point
 
 Block: TypeAlias = FormulaBlock | GridBlock
@@ -63,7 +64,7 @@ class Additive(Generic[Key]):
             )
 
     def descend(self, steps: int) -> None:
-        """Conjugate gradients at the present penalties, on the blocks with no constraint."""
+        """Quasi-Newton steps at the present penalties, on the blocks with no constraint."""
         grids = [grid for grid in self.grids.values() if not grid.constrained]
         blocks: list[Block] = [self.formulas, *grids]
         bases, cells = [grid.basis for grid in grids], [len(grid.values) for grid in grids]
@@ -75,18 +76,17 @@ class Additive(Generic[Key]):
             pairs = zip(blocks, spans, strict=True)
             return np.concatenate([getattr(block, method)(stacked[span]) for block, span in pairs])
 
-        values, last = np.concatenate([block.values for block in blocks]), None
+        values, history = np.concatenate([block.values for block in blocks]), History()
         pull = each("penalised", values)
         for _ in range(steps):
             residuals = self.point.residuals
             sums = passes.scatter(bases, residuals, cells) if grids else ()
             slope = np.concatenate([self.formulas.transposed_dot(residuals), *sums]) - pull
-            way = solved = each("preconditioned", slope)
-            if not (size := _inner(slope, solved)) > settled:
+            solved = each("preconditioned", slope)
+            if not _inner(slope, solved) > settled:
                 break
-            if last:
-                way = solved + max((size - _inner(slope, last[0])) / last[1], 0.0) * last[2]
-            last, bent = (solved, size, way), each("penalised", way)
+            way = history.way(slope, solved, values)
+            bent = each("penalised", way)
             moves = self.formulas.dot(way[spans[0]])
             passes.gather(moves, bases, [way[span] for span in spans[1:]])
             length = self._search(moves, _inner(pull, way), _inner(slope, way), _inner(bent, way))
