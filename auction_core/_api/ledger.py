@@ -3,7 +3,7 @@
 from array import array
 from collections.abc import Mapping, Sequence
 from enum import IntEnum
-from struct import Struct
+from struct import Struct, pack
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -47,7 +47,7 @@ class Ledger:
         self._known: dict[bytes, frozenset[str]] = {}
         self._index = {name: index for index, name in enumerate(experts)}
         self._numbers = array("d")
-        self._wealth = array("d")
+        self._wealth, self._wealth_layout = array("d"), f"{len(experts)}d"
 
     def __len__(self) -> int:
         return len(self.candidates)
@@ -74,10 +74,14 @@ class Ledger:
                 self.reads.append(read)
             if len(self._place_of) < _MOST_REMEMBERED:
                 self._place_of[candidate._digest] = place
-        who = in_pass, self._index[expert], outcome, candidate._origin, place
+        who, origin = self._index[expert], candidate._origin
         self.candidates.append(candidate.name)
-        self._numbers.frombytes(_ROW.pack(*who, bid, level, p_value, p_bound, payout, loss))
-        self._wealth.fromlist(list(wealth))
+        self._numbers.frombytes(
+            _ROW.pack(
+                in_pass, who, outcome, origin, place, bid, level, p_value, p_bound, payout, loss
+            )
+        )
+        self._wealth.frombytes(pack(self._wealth_layout, *wealth))
 
     def _read_by(self, feature: Feature) -> frozenset[str]:
         """The columns that it reads other than through the fit. One of a block is `name#index`."""

@@ -1,7 +1,7 @@
 """An expert's candidates, drawn from its generators only as they are needed."""
 
 from collections import deque
-from collections.abc import Iterable, Iterator, Sized
+from collections.abc import Iterable, Iterator, Sequence, Sized
 from dataclasses import dataclass, field
 from itertools import islice
 
@@ -26,7 +26,7 @@ class Offer:
 
 @dataclass(slots=True)
 class _Stream:
-    candidates: Iterator[Candidate | Offer]
+    candidates: Iterator[Candidate]
     undrawn: int | None
     drawn: deque[Offer] = field(default_factory=deque)
     fault: Exception | None = None
@@ -50,12 +50,19 @@ class Queue:
     def remaining(self) -> int | None:
         return None if self._uncounted else self._counted if self._counted > 1 else 1
 
-    def add(self, candidates: Iterable[Candidate | Offer], *, first: bool = False) -> None:
+    def add(self, candidates: Iterable[Candidate], *, first: bool = False) -> None:
         count = len(candidates) if isinstance(candidates, Sized) else None
         if count != 0:
             self.streams.insert(0 if first else len(self.streams), _Stream(iter(candidates), count))
             self._counted += count or 0
             self._uncounted += count is None
+
+    def put_back(self, offers: Sequence[Offer], *, first: bool) -> None:
+        """Add candidates that have had a round. They need no drawing."""
+        if offers:
+            stream = _Stream(iter(()), 0, deque(offers))
+            self.streams.insert(0 if first else len(self.streams), stream)
+            self._counted += len(offers)
 
     def peek(self) -> Offer | None:
         """The next candidate that has not had a round, or None if there is none."""
@@ -128,9 +135,7 @@ class Queue:
         return False
 
 
-def _as_offer(candidate: Candidate | Offer) -> Offer:
-    if isinstance(candidate, Offer):
-        return candidate
+def _as_offer(candidate: Candidate) -> Offer:
     if isinstance(candidate, Feature):
         return Offer((candidate,), candidate)
     members = tuple(candidate) if isinstance(candidate, tuple | list) else (candidate,)

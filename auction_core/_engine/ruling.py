@@ -37,6 +37,9 @@ class Judge(Protocol):
     def dismiss(self, lots: Sequence[Lot]) -> None:
         """Forget prepared lots whose rulings are already known."""
 
+    def refusal(self, lot: Lot) -> Ruling | None:
+        """What `rule` would say of a lot that was screened ahead, if the screen refuses it."""
+
     def rule(self, lots: Sequence[Lot], first_round: int) -> list[Ruling]:
         """Test prepared lots against the same model, and admit the accepted.
 

@@ -16,6 +16,7 @@ from auction_core._engine.transcript import Transcript
 from auction_core._engine.treasury import Lot, Treasury
 
 _BATCH_COLUMNS = 256  # the most that bundles may add to a batch, which bounds its memory
+_STREAK = 500  # the most refusals between two looks for Ctrl-C
 _ACCEPTED, _SPANNED = Outcome.ACCEPTED, Outcome.SPANNED
 
 
@@ -53,6 +54,7 @@ class Run:
         """Hold rounds until a stopping rule applies, and return which."""
         with deferred_interrupt() as interrupted, progress("Auction") as advance:
             self._begin_pass()
+            shown = 0
             while not (reason := INTERRUPTED if interrupted() else self._limit_reached()):
                 if lots := self._leader_again() or self._collect_bids():
                     rulings = self._test(lots)
@@ -60,22 +62,36 @@ class Run:
                     if verdicts or lots[0].tax or self._rules.batch > 1:
                         self._leader = None
                     self._tell_experts(verdicts)
-                    if len(lots) > 1 or rulings[0].outcome or len(self.ledger) % 100 == 0:
-                        advance(note=f"round {len(self.ledger):,}, {self._accepted:,} accepted")
+                    if len(lots) > 1 or rulings[0].outcome or len(self.ledger) >= shown + 100:
+                        shown = len(self.ledger)
+                        advance(note=f"round {shown:,}, {self._accepted:,} accepted")
                 elif not self._free_idle_wealth() and not self._next_pass():
                     broke = any(seat.has_candidate() for seat in self._treasury.seats)
                     return "no wealth" if broke else "no candidates"
             return reason
 
     def _leader_again(self) -> list[Lot]:
-        """The next round, if its winner is plain without asking the others. Most rounds are so."""
+        """The next round, if its winner is plain without asking the others. Most rounds are so.
+
+        Rounds before it that the screen refuses are settled on the way, if no expert is to hear
+        of them and no clock is to be read.
+        """
         if self._leader:
-            seat, rival = self._leader
-            if seat.queue.is_ready and not seat.rambles:
-                bid = self._treasury.affordable(seat)
-                if bid > rival and bid >= self._rules.min_bid:
-                    ceiling = self._rules.passes[self._pass - 1]
-                    return [self._treasury.hold(seat, min(bid, ceiling), self._judge.version)]
+            (seat, rival), rules, judge = self._leader, self._rules, self._judge
+            queue, treasury, version = seat.queue, self._treasury, judge.version
+            ceiling, least = rules.passes[self._pass - 1], rules.min_bid
+            watched = self._heeding or rules.max_seconds is not None
+            quiet = not watched and self._transcript.is_behind(self.ledger)
+            room = min(_STREAK, rules.max_rounds - len(self.ledger) - 1) * quiet
+            while queue.is_ready and not seat.rambles:
+                bid = treasury.affordable(seat)
+                if bid <= rival or bid < least:
+                    break
+                lot = treasury.hold(seat, bid if bid < ceiling else ceiling, version)
+                if not (room and (ruling := judge.refusal(lot))):
+                    return [lot]
+                self._settle(lot, ruling)
+                room -= 1
         self._leader = None
         return []
 

@@ -101,7 +101,7 @@ class Seat:
         return self.refusals >= _MAX_EARLY_REFUSALS and self.queue.remaining is None
 
     def begin_pass(self, *, refused_first: bool) -> None:
-        self.queue.add(self.refused, first=refused_first)
+        self.queue.put_back(self.refused, first=refused_first)
         self.refused, self.refusals = [], 0
 
     def fault(self, error: Exception, prefix: str = "") -> PluginError:

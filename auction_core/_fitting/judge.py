@@ -73,6 +73,16 @@ class RowJudge:
         for lot in lots:
             self._waiting.pop(lot.offer.feature._digest, None)
 
+    def refusal(self, lot: Lot) -> Ruling | None:
+        """What `rule` would say of a lot that was screened ahead, if the screen refuses it."""
+        if (place := self._waiting.get(digest := lot.offer.feature._digest)) is None:
+            return None
+        hope, _, spanned, _ = self._glance(lot)
+        if hope > lot.level and not spanned:
+            return Ruling(_REFUSED, math.nan, None, hope if hope < 1 else 1.0)
+        self._waiting[digest] = place  # `rule` is still to read it.
+        return None
+
     def rule(self, lots: Sequence[Lot], first_round: int) -> list[Ruling]:
         """Test prepared lots against the same model, admit the accepted, and refit once."""
         if is_proposal(lots[0].offer.feature):

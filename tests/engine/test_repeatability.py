@@ -87,10 +87,11 @@ def test_a_checkpoint_of_another_run_is_refused(tmp_path, change, part):
 
 
 @pytest.mark.filterwarnings("ignore::auction_core.AuctionWarning")
-def test_sparing_the_other_bidders_a_round_changes_no_ledger(monkeypatch):
-    frame, spared, quick = generated(rows=400), [], Run._leader_again
-    monkeypatch.setattr(Run, "_leader_again", lambda run: spared.append(x := quick(run)) or x)
-    ledger = fit_table(frame).ledger
-    assert sum(map(len, spared)) > len(ledger) / 2
+@pytest.mark.parametrize("rounds", [150, 10_000])
+def test_sparing_the_other_bidders_a_round_changes_no_ledger(monkeypatch, rounds):
+    frame = generated(rows=400)
+    with mock.patch.object(Run, "_test", autospec=True, side_effect=Run._test) as the_long_way:
+        ledger = fit_table(frame, auction__max_rounds=rounds).ledger
+    assert the_long_way.call_count < len(ledger) / 2 <= rounds / 2
     monkeypatch.setattr(Run, "_leader_again", lambda _: [])
-    assert fit_table(frame).ledger.equals(ledger)
+    assert fit_table(frame, auction__max_rounds=rounds).ledger.equals(ledger)
