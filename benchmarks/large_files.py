@@ -1,6 +1,9 @@
 """`auction predict` on a large generated table, beside pandas merely reading and writing it.
 
-python benchmarks/large_files.py [--rows COUNT ...]
+python benchmarks/large_files.py [--rows COUNT ...] [--release COMMIT]
+
+With `--release`, that commit of this repository fits the model, and predicts the CSV file too.
+Each figure is for a whole process, and comes from the quickest of three runs.
 """
 
 import argparse
@@ -8,8 +11,12 @@ import os
 import subprocess
 import sys
 import tempfile
+import time
+from contextlib import chdir
 from pathlib import Path
+from typing import NamedTuple
 
+ROOT, RUNS = Path(__file__).resolve().parents[1], 3
 AUCTION = "from auction_core._cli.main import main; main()"
 COPY = "import pandas, sys; pandas.read_csv(sys.argv[1]).to_csv(sys.argv[2], index=False)"
 GENERATE = """
@@ -23,32 +30,58 @@ frame.write_csv("in.csv"), frame.write_parquet("in.parquet")
 """
 
 
-def cost(script: str, *arguments: str) -> str:
-    """The CPU seconds and the peak memory of a new interpreter. This one stays small for that."""
-    child = subprocess.Popen([sys.executable, "-c", script, *arguments], stderr=subprocess.DEVNULL)
+class Cost(NamedTuple):
+    seconds: float
+    cpu: float
+    megabytes: float
+
+    def __str__(self) -> str:
+        return f"{self.seconds:.2f} s, {self.cpu:.2f} CPU s, {self.megabytes:.0f} MB"
+
+
+def run(script: str, *arguments: str, code: Path = ROOT) -> Cost:
+    """In a new interpreter, whose peak memory is its own because this one stays small."""
+    started, environment = time.perf_counter(), os.environ | {"PYTHONPATH": str(code)}
+    command = [sys.executable, "-c", script, *arguments]
+    child = subprocess.Popen(command, stderr=subprocess.DEVNULL, env=environment)
     _, status, used = os.wait4(child.pid, 0)
     if status:
         raise SystemExit(f"{arguments} failed")
-    return f"{used.ru_utime + used.ru_stime:.1f} s, {used.ru_maxrss / 1024:.0f} MB"
+    return Cost(time.perf_counter() - started, used.ru_utime + used.ru_stime, used.ru_maxrss / 1024)
+
+
+def predict(suffix: str, code: Path = ROOT) -> Cost:
+    arguments = "predict", "model", f"in.{suffix}", "-o", f"out.{suffix}"
+    return min(run(AUCTION, *arguments, code=code) for _ in range(RUNS))
+
+
+def checked_out(commit: str) -> Path:
+    subprocess.run(["git", "-C", ROOT, "archive", "-o", Path.cwd() / "old.tar", commit], check=True)
+    Path("release").mkdir()
+    subprocess.run(["tar", "-xf", "old.tar", "-C", "release"], check=True)
+    return Path.cwd() / "release"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, nargs="+", default=[2_000, 500_000, 2_000_000])
-    sizes = parser.parse_args().rows
-    with tempfile.TemporaryDirectory() as folder:
-        os.chdir(folder)
-        cost(GENERATE, "2000")
-        cost(AUCTION, "fit", "in.csv", "--config", "table", "-o", "model")
-        print("| Rows | CSV | Parquet | pandas copying the CSV file |\n|---|---|---|---|")
-        for rows in sizes:
-            cost(GENERATE, str(rows))
-            ours = [
-                cost(AUCTION, "predict", "model", f"in.{suffix}", "-o", f"out.{suffix}")
-                for suffix in ("csv", "parquet")
-            ]
-            print(f"| {rows:,} |", " | ".join([*ours, cost(COPY, "in.csv", "out.csv")]), "|")
-        os.chdir(Path(folder).parent)
+    parser.add_argument("--release", metavar="COMMIT")
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder, chdir(folder):
+        release = checked_out(arguments.release) if arguments.release else None
+        run(GENERATE, "2000")
+        run(AUCTION, "fit", "in.csv", "--config", "table", "-o", "model", code=release or ROOT)
+        heads = ["Rows", "CSV", "Parquet", "pandas copying the CSV file"]
+        heads += [f"{arguments.release} on CSV", "Times as fast"] if release else []
+        print(f"| {' | '.join(heads)} |\n{'|---' * len(heads)}|")
+        for rows in arguments.rows:
+            run(GENERATE, str(rows))
+            ours, copy = predict("csv"), min(run(COPY, "in.csv", "out.csv") for _ in range(RUNS))
+            cells = [f"{rows:,}", ours, predict("parquet"), copy]
+            if release:
+                old = predict("csv", release)
+                cells += [old, f"{old.seconds / ours.seconds:.1f}; by CPU {old.cpu / ours.cpu:.1f}"]
+            print(f"| {' | '.join(map(str, cells))} |", flush=True)
 
 
 if __name__ == "__main__":

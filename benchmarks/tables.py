@@ -1,6 +1,6 @@
 """The table preset beside lasso with cross-validation and LightGBM, on five public tables.
 
-python benchmarks/tables.py --data DATA [--sets concrete adult]
+python benchmarks/tables.py --data DATA [--sets concrete adult] [--repeats 5]
 """
 
 import argparse
@@ -77,7 +77,7 @@ def score(model: Any, x: pd.DataFrame, y: pd.Series) -> float:
     return r2_score(y, model.predict(x))
 
 
-def peers(data: Path, names: list[str], chosen: list[str] | None) -> None:
+def peers(data: Path, names: list[str], chosen: list[str] | None, repeats: int) -> None:
     systems: dict[str, Callable[[bool], Any]] = {
         "table": partial(auction, "table"),
         "table-boosted": partial(auction, "table-boosted"),
@@ -85,17 +85,22 @@ def peers(data: Path, names: list[str], chosen: list[str] | None) -> None:
         "LightGBM": lightgbm,
     }
     warm_up([system.lower() for system in chosen or systems if system != "lasso"])
-    print("| Set | Target | System | Score | Size | CPU seconds |")
-    print("|---|---|---|---|---|---|")
+    print("| Set | Target | System | Score | Size | CPU seconds | Times LightGBM's |")
+    print("|---" * 7 + "|")
     for name in names:
         train, test = (read(data / "tables" / name / f"{part}.csv") for part in ("train", "test"))
         target = f"{'R²' if name in NUMERIC else 'AUC'} {TARGETS[name]}"
-        for system in chosen or systems:
+        results: dict[str, str] = {}
+        times: dict[str, list[float]] = {system: [] for system in chosen or systems}
+        for system in [*times] * repeats:
             cpu = time.process_time()
             model = systems[system](name in NUMERIC).fit(*train)
-            times = f"{time.process_time() - cpu:.2f}"
-            result = f"{score(model, *test):.3f} | {size(model)}"
-            print(f"| {name} | {target} | {system} | {result} | {times} |", flush=True)
+            times[system].append(time.process_time() - cpu)
+            results[system] = f"{score(model, *test):.3f} | {size(model)}"
+        for system, result in results.items():
+            seconds = np.median(times[system])
+            ratio = f"{seconds / np.median(times['LightGBM']):.1f}" if "LightGBM" in times else ""
+            print(f"| {name} | {target} | {system} | {result} | {seconds:.2f} | {ratio} |")
 
 
 def main() -> None:
@@ -103,10 +108,11 @@ def main() -> None:
     parser.add_argument("--data", type=Path, required=True, help="The folder that holds tables/.")
     parser.add_argument("--sets", nargs="+", choices=TARGETS, default=list(TARGETS))
     parser.add_argument("--systems", nargs="+", help="By default, all.")
+    parser.add_argument("--repeats", type=int, default=1, help="Give the median of so many fits.")
     arguments = parser.parse_args()
     warnings.simplefilter("ignore")
     with threadpool_limits(1):
-        peers(arguments.data, arguments.sets, arguments.systems)
+        peers(arguments.data, arguments.sets, arguments.systems, arguments.repeats)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """Many candidates, on generated data: a wide matrix beside LassoCV, and a stream of products.
 
-python benchmarks/wide.py [matrix|stream] [--candidates COUNT]
+python benchmarks/wide.py [matrix|stream] [--candidates COUNT] [--without-lasso]
 """
 
 import argparse
@@ -8,8 +8,9 @@ import math
 import multiprocessing
 import resource
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from itertools import combinations, count
 from typing import Any
 
@@ -18,6 +19,7 @@ import numpy as np
 from auction_core import Auction, AuctionRegressor, Expert, Feature, View
 
 PLANTED = 10
+PRESET = "auction, `table` preset"
 RAW = {
     "task": "table",
     "features": {"inputs": {"use": "columns"}},
@@ -34,7 +36,7 @@ class Triples(Expert):
         return (a * b * c for a, b, c in combinations(view.group("inputs"), 3))
 
 
-def matrix(candidates: int) -> None:
+def matrix(candidates: int, lasso: bool) -> None:
     """1,000 rows of normal columns, ten of which have an effect."""
     from sklearn.linear_model import LassoCV
 
@@ -45,19 +47,23 @@ def matrix(candidates: int) -> None:
     truth = {f"x{index}" for index in planted}
     systems: dict[str, Any] = {
         "auction, `raw` alone": AuctionRegressor(RAW),
-        "auction, `table` preset": AuctionRegressor(),
-        "LassoCV": LassoCV(),
-    }
+        PRESET: AuctionRegressor(),
+    } | ({"LassoCV": LassoCV()} if lasso else {})
+    AuctionRegressor().fit(x[:, :5], np.sin(2 * x[:, 0]) + x[:, 5])  # Loads the compiled loops.
+    took = {}
     print(f"| 1,000 by {candidates:,} | Seconds | CPU seconds | Planted found | Other terms |")
     print("|---|---|---|---|---|")
     for name, model in systems.items():
         wall, cpu = time.perf_counter(), time.process_time()
         model.fit(x, y)
-        times = f"{time.perf_counter() - wall:.1f} | {time.process_time() - cpu:.1f}"
-        lasso = isinstance(model, LassoCV)
-        found = {f"x{at}" for at in np.flatnonzero(model.coef_)} if lasso else set(model.terms_)
+        took[name] = np.array([time.perf_counter() - wall, time.process_time() - cpu])
+        terms = [f"x{at}" for at in np.flatnonzero(model.coef_)] if name == "LassoCV" else None
+        found = set(model.terms_ if terms is None else terms)
         counts = f"{len(found & truth)} of {PLANTED} | {len(found - truth)}"
-        print(f"| {name} | {times} | {counts} |", flush=True)
+        print(f"| {name} | {took[name][0]:.1f} | {took[name][1]:.1f} | {counts} |", flush=True)
+    if lasso:
+        by_clock, by_cpu = took["LassoCV"] / took[PRESET]
+        print(f"\n{PRESET}: {by_clock:.1f} times LassoCV's speed, and {by_cpu:.1f} by CPU time")
 
 
 def stream(candidates: int) -> None:
@@ -80,11 +86,15 @@ def stream(candidates: int) -> None:
 
 
 def main() -> None:
-    parts = {"stream": (stream, 1_000_000), "matrix": (matrix, 100_000)}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("part", nargs="?", choices=parts, help="By default, both.")
+    parser.add_argument("part", nargs="?", choices=["stream", "matrix"], help="By default, both.")
     parser.add_argument("--candidates", type=int)
+    parser.add_argument("--without-lasso", action="store_true", help="It takes minutes.")
     arguments = parser.parse_args()
+    parts: dict[str, tuple[Callable[[int], None], int]] = {
+        "stream": (stream, 1_000_000),
+        "matrix": (partial(matrix, lasso=not arguments.without_lasso), 100_000),
+    }
     for name in [arguments.part] if arguments.part else parts:
         run, usual = parts[name]
         # A process of its own keeps each part's peak memory apart.
