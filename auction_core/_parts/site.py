@@ -26,7 +26,8 @@ class Site(ExitStack):
         super().__init__()
         self.memory = None if memory is None else bytes_in(memory)
         """The bytes that all the processes may use together."""
-        self.option = "--memory" if scheduler is None else "--scheduler"
+        unscheduled = "reading several files" if memory is None else "--memory"
+        self.option = unscheduled if scheduler is None else "--scheduler"
         """How messages name the request."""
         if scheduler is not None:
             check_scheduler(scheduler)
@@ -66,14 +67,9 @@ class Site(ExitStack):
         super().__exit__(kind, error, trace)
         if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
             raise AuctionError(
-                f"the disk has no room for the rows that {self.option} keeps in "
+                f"the disk has no room for the rows that are kept in "
                 f"{tempfile.gettempdir()}; set TMPDIR to a folder that has"
             ) from error
-
-
-def site_for(scheduler: Any, memory: str | float | None) -> Site | None:
-    """None if neither is given, and so all the rows are to be held in memory."""
-    return None if scheduler is None and memory is None else Site(scheduler, memory)
 
 
 def bytes_in(memory: str | float) -> float:

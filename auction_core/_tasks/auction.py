@@ -19,10 +19,10 @@ from auction_core._config.plan import make_plan
 from auction_core._fitting.selection import Selector
 from auction_core._formats.opening import PathLike
 from auction_core._formats.output import check_output
-from auction_core._parts.site import site_for
 from auction_core._plugins.registry import Registry
-from auction_core._tasks.catalog import IN_PARTS, TASKS, model_type, trainer
+from auction_core._tasks.catalog import TASKS, model_type, trainer
 from auction_core._tasks.folds import splits
+from auction_core._tasks.in_parts import IN_PARTS, site_for
 from auction_core._tasks.model import Model
 
 if TYPE_CHECKING:
@@ -125,7 +125,7 @@ class Auction:
         if checkpoint is not None:
             inputs = [data if isinstance(data, Path) else None, *self.files]
             check_output(checkpoint, inputs=inputs)
-        if (site := site_for(scheduler, memory)) and config.task not in IN_PARTS:
+        if (site := site_for(config.task, data, scheduler, memory)) and config.task not in IN_PARTS:
             raise site.refuse(f"the task {config.task}")
         selector = Selector(
             self._plan, None if checkpoint is None else Path(checkpoint), stability or 0, site=site

@@ -15,8 +15,6 @@ TASKS = {
     "table": ("table", "TableModel"),
     "tagging": ("tagging", "TaggingModel"),
 }
-IN_PARTS = ("table", "tagging")
-"""The tasks whose `train` heeds `selector.site`."""
 
 
 def model_type(task: str) -> Any:

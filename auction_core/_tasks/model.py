@@ -21,6 +21,7 @@ from auction_core._model.why import Why, known_as, why
 from auction_core._plugins.registry import Registry
 from auction_core._report.contents import Assessment, Contents
 from auction_core._tasks.catalog import TASKS, model_type
+from auction_core._tasks.in_parts import site_for
 from auction_core._tasks.picking import Prospect, pick, write_picked
 from auction_core._tasks.scores import Scores
 
@@ -79,10 +80,10 @@ class Model(ABC):
         """
         check_output(output, inputs=[path])
         model, options = self._with(settings)
-        if scheduler is None and memory is None:
+        if (site := self._site(path, scheduler, memory)) is None:
             model._predict_file(os.fspath(path), options, os.fspath(output))
             return
-        with _site(scheduler, memory) as site:
+        with site:
             model._predict_in_parts(os.fspath(path), options, os.fspath(output), site)
 
     def explain_file(
@@ -139,10 +140,10 @@ class Model(ABC):
         model, options = self._with(settings)
         if errors is not None:
             check_output(errors, inputs=[_path_of(data)])
-        if scheduler is None and memory is None:
+        if (site := self._site(data, scheduler, memory)) is None:
             found = model._evaluate(data, options)
         else:
-            with _site(scheduler, memory) as site:
+            with site:
                 if errors is not None:
                     raise site.refuse("--errors")
                 found = model._evaluate_in_parts(data, options, site)
@@ -236,6 +237,9 @@ class Model(ABC):
     def _predict_file(self, path: str, options: Any, output: str) -> None:
         """Write predictions in the file's own format. An `output` of "-" is standard output."""
 
+    def _site(self, data: Any, scheduler: Any, memory: str | float | None) -> "Site | None":
+        return site_for(self._record.config["task"], data, scheduler, memory)
+
     def _predict_in_parts(self, path: str, options: Any, output: str, site: "Site") -> None:
         """As `_predict_file`, in memory that does not grow with the file."""
         raise site.refuse(f"the task {self._record.config['task']}")
@@ -287,12 +291,6 @@ class Model(ABC):
     @cached_property
     def _predictor(self) -> Predictor:
         return Predictor(self._record)
-
-
-def _site(scheduler: Any, memory: str | float | None) -> "Site":
-    from auction_core._parts.site import Site  # A plain prediction does without these imports.
-
-    return Site(scheduler, memory)
 
 
 def _path_of(data: Any) -> Path | None:

@@ -75,6 +75,18 @@ def test_many_files_are_written_back_as_one_would_be(model, tmp_path, source, ou
         model.predict_file(tmp_path / "part-*", tmp_path / "out.xlsx", memory="3GB")
 
 
+@pytest.mark.parametrize("name", ["", "part-*"])
+def test_several_files_need_no_option(model, tmp_path, name):
+    frame = generated("binomial")
+    frame[:700].to_csv(tmp_path / "part-1.csv", index=False)
+    frame[700:].to_csv(tmp_path / "part-2.csv.gz", index=False)
+    assert made().fit(tmp_path / name).terms == model.terms
+    np.testing.assert_allclose(model.predict_proba(tmp_path / name), model.predict_proba(frame))
+    assert model.evaluate(tmp_path / name) == pytest.approx(model.evaluate(frame))
+    with pytest.raises(ConfigError, match="reading several files does not cover --stability"):
+        made().fit(tmp_path / name, stability=2)
+
+
 def test_the_commands_on_a_local_cluster(auction, tmp_path, monkeypatch):
     dd = pytest.importorskip("dask.dataframe")
     pytest.importorskip("distributed")

@@ -1,5 +1,6 @@
-"""A folder of texts, with a subfolder for each class."""
+"""Folders: the files under one, and texts with a subfolder for each class."""
 
+import os
 from pathlib import Path
 
 from auction_core._api.errors import DataError
@@ -33,6 +34,10 @@ def read_folder(path: PathLike, options: GridOptions) -> Grid:
         if loose := [file.name for file in files if len(file.parts) == 1]:
             grid.detected["skipped"] = f"{quote_all(loose)}, in no class's folder"
     return grid
+
+
+def is_pattern(path: Path) -> bool:
+    return any(mark in str(path) for mark in "*?[") and not os.path.lexists(path)
 
 
 def files_under(root: Path) -> list[Path]:

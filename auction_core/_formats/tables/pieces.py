@@ -17,6 +17,7 @@ from auction_core._formats.problems import Problems, quote, quote_all
 from auction_core._formats.source import DataFile
 from auction_core._formats.tables import parquet
 from auction_core._formats.tables.delimited import read_delimited
+from auction_core._formats.tables.folders import is_pattern
 from auction_core._formats.tables.grid import Grid
 from auction_core._formats.tables.readers import Csv, Parquet, Tsv
 from auction_core._formats.tables.reading import grid_of, refuse_unread
@@ -34,7 +35,7 @@ def files_at(path: Path) -> list[Path]:
     """The file at a path, or those in a folder, or those that match a pattern, in order."""
     if path.is_dir():
         found = parquet.parts_of(path)
-    elif path.exists() or not any(mark in str(path) for mark in "*?["):
+    elif not is_pattern(path):
         return [path]
     else:
         matches = map(Path, sorted(glob.glob(str(path), recursive=True)))  # noqa: PTH207

@@ -47,23 +47,22 @@ class TableModel(RowModel):
 
         With `scheduler` or `memory`, as for `Auction.fit`, only the result is held whole.
         """
-        if scheduler is None and memory is None:
+        if (site := self._site(data, scheduler, memory)) is None:
             return self._chosen(self._predicted_for(data))
-        return self._chosen(self._predicted_in_parts(data, scheduler, memory))
+        return self._chosen(self._predicted_in_parts(data, site))
 
     def predict_proba(
         self, data: Any, *, scheduler: Any = None, memory: str | float | None = None
     ) -> np.ndarray:
         """The probability of each of `labels`, shape (n, classes)."""
-        if not self.labels or (scheduler is None and memory is None):
+        if not self.labels or (site := self._site(data, scheduler, memory)) is None:
             return super().predict_proba(data)
-        return self._predicted_in_parts(data, scheduler, memory)
+        return self._predicted_in_parts(data, site)
 
-    def _predicted_in_parts(self, data: Any, scheduler: Any, memory: Any) -> np.ndarray:
-        from auction_core._parts.site import Site
+    def _predicted_in_parts(self, data: Any, site: "Site") -> np.ndarray:
         from auction_core._tasks.table.parts.predicting import applied, pieces_for
 
-        with Site(scheduler, memory) as site:
+        with site:
             pieces = pieces_for(self, data, options := self._read_options(), site)
             found = applied(self, "_predicted", pieces, options, site)
             return np.concatenate([own for _, own in found])

@@ -1,0 +1,38 @@
+"""Whether a call works on its data part by part."""
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from auction_core._formats.opening import format_suffix
+from auction_core._formats.tables.folders import files_under, is_pattern
+
+if TYPE_CHECKING:
+    from auction_core._parts.site import Site
+
+IN_PARTS = {
+    "table": (".csv", ".tsv", ".tab"),
+    "tagging": (".conll", ".iob", ".iob2", ".bio", ".bioes", ".conllu", ".conllup"),
+}
+"""The tasks that heed a Site, with the files of which a folder can be read in no other way."""
+
+
+def site_for(task: str, data: Any, scheduler: Any, memory: str | float | None) -> "Site | None":
+    """None if all the rows are to be held in memory."""
+    if scheduler is None and memory is None and not _is_several(task, data):
+        return None
+    from auction_core._parts.site import Site  # A plain prediction does without these imports.
+
+    return Site(scheduler, memory)
+
+
+def _is_several(task: str, data: Any) -> bool:
+    if task not in IN_PARTS or not isinstance(data, str | os.PathLike):
+        return False
+    if not os.path.isdir(path := Path(data)):  # noqa: PTH112  Path's raises for a long name.
+        return is_pattern(path)
+    # A subfolder is a class of texts.
+    files = [file for file in files_under(path) if not file.name.startswith("_")]
+    return bool(files) and all(
+        len(file.parts) == 1 and format_suffix(file) in IN_PARTS[task] for file in files
+    )
