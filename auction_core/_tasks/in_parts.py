@@ -19,14 +19,14 @@ IN_PARTS = {
 
 def site_for(task: str, data: Any, scheduler: Any, memory: str | float | None) -> "Site | None":
     """None if all the rows are to be held in memory."""
-    if scheduler is None and memory is None and not _is_several(task, data):
+    if scheduler is None and memory is None and not is_several(task, data):
         return None
     from auction_core._parts.site import Site  # A plain prediction does without these imports.
 
     return Site(scheduler, memory)
 
 
-def _is_several(task: str, data: Any) -> bool:
+def is_several(task: str, data: Any) -> bool:
     if task not in IN_PARTS or not isinstance(data, str | os.PathLike):
         return False
     if not os.path.isdir(path := Path(data)):  # noqa: PTH112  Path's raises for a long name.

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Mapping
 from typing import Any
 
-from auction_core._api.errors import AuctionError
+from auction_core._api.errors import AuctionError, DataError
 from auction_core._api.view import view_of
 from auction_core._config.document import Source
 from auction_core._config.plan import Plan, read_options
@@ -14,6 +14,7 @@ from auction_core._formats.options import AnyOptions
 from auction_core._formats.survey import Survey, check_columns, survey
 from auction_core._formats.text.corpus import Corpus
 from auction_core._tasks.auction import Auction
+from auction_core._tasks.in_parts import IN_PARTS, is_several
 from auction_core._tasks.tagging.inputs import as_table
 
 # Whether a task reads tagged text, a table (the rest), or whatever the file appears to be.
@@ -33,6 +34,8 @@ def check_file(
 
     With a `config`, the file is read as that fit would read it.
     """
+    if any(is_several(task, path) for task in IN_PARTS):
+        raise DataError(f"{path} stands for several files; check one at a time")
     if config is None:
         plan, found = None, survey(path, read_options(AnyOptions, {}, settings or {}))
     else:

@@ -13,7 +13,7 @@ from parts.cutting import generated
 from parts.test_intake import auction as made
 from parts.test_intake import with_warnings
 
-from auction_core import AuctionError, ConfigError, DataError, Model, connect
+from auction_core import AuctionError, ConfigError, DataError, Model, connect, tools
 from auction_core._formats.tables import pieces, sheets
 from auction_core._tasks.table.parts import predicting, scoring
 
@@ -85,6 +85,8 @@ def test_several_files_need_no_option(model, tmp_path, name):
     assert model.evaluate(tmp_path / name) == pytest.approx(model.evaluate(frame))
     with pytest.raises(ConfigError, match="reading several files does not cover --stability"):
         made().fit(tmp_path / name, stability=2)
+    with pytest.raises(DataError, match="check one at a time"):
+        tools.check_file(tmp_path / name)
 
 
 def test_the_commands_on_a_local_cluster(auction, tmp_path, monkeypatch):
