@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from auction_core._api.errors import ConfigError
 from auction_core._api.evaluator import Evaluator, numeric
 from auction_core._api.feature import Feature, in_order
 from auction_core._api.response import Response
@@ -14,6 +15,8 @@ from auction_core._api.table import DOCUMENT, SEQUENCE, Table
 from auction_core._api.values import as_block, dense
 from auction_core._parts.pool import Pool
 from auction_core._parts.spool import INDEX, UNIT, Part
+
+_TRIED_ROWS = 1000
 
 
 @dataclass(frozen=True)
@@ -50,6 +53,7 @@ class WholeEvaluator(Evaluator):
         self._sample, self.whole = sample, whole
         self.held_out: dict[Feature, Any] = {}
         """As in a Table, for all the rows."""
+        self._tried: set[Feature] = set()
 
     @property
     def sample(self) -> Evaluator:
@@ -75,8 +79,24 @@ class WholeEvaluator(Evaluator):
         self, function: Callable[..., Any], features: Sequence[Feature], *args: Any, **shape: Any
     ) -> Any:
         """The Spread of `function(evaluator, features, *args)`, with each part's own Evaluator."""
-        held = [(step, self.held_out[step]) for step in in_order(features) if step in self.held_out]
+        steps = in_order(features)
+        for step in steps:
+            if step.inputs and not step.transform.rowwise and step not in self._tried:
+                self._try(step)
+        held = [(step, self.held_out[step]) for step in steps if step in self.held_out]
         return self.whole.pool.made(_with_evaluator, function, held, features, *args, **shape)
+
+    def _try(self, step: Feature) -> None:
+        """A Transform that is not declared rowwise must give a part what it gave the sample."""
+        self._tried.add(step)
+        count = len(self.whole.sample_rows)
+        some = np.arange(0, count, -(-count // _TRIED_ROWS))
+        expected = dense(self._sample.rows(step, some))
+        if expected.dtype.kind not in "biuf":
+            return
+        found = self.rows(step, self.whole.sample_rows[some])
+        if not np.allclose(found, expected, equal_nan=True):
+            raise ConfigError(f"a fit in parts does not cover {step.name}, which looks across rows")
 
 
 class PartTable(Table):

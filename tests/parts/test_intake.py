@@ -7,7 +7,15 @@ import pandas as pd
 import pytest
 from parts.cutting import generated
 
-from auction_core import Auction, AuctionWarning, ConfigError, DataError, FinalFit
+from auction_core import (
+    Auction,
+    AuctionWarning,
+    ConfigError,
+    DataError,
+    Featurizer,
+    FinalFit,
+    Transform,
+)
 from auction_core._api import memory
 from auction_core._fitting.judge import RowJudge
 from auction_core._fitting.scorer import Scorer
@@ -185,11 +193,35 @@ def test_the_model_knows_the_range_the_levels_and_the_scale_of_all_the_rows(monk
         ({"data__cluster": ["firm", "town"]}, {}, "two columns in data.cluster"),
         ({"auction__sample": 1000}, {}, "auction.sample"),
         ({}, {"stability": 5}, "--stability"),
+        ({"features__past": {"use": "lags", "options": {"time": "a"}}}, {}, "features.past"),
     ],
 )
 def test_what_is_not_covered_is_refused_before_the_data_is_read(settings, options, what):
     with pytest.raises(ConfigError, match=f"--memory does not cover {what}"):
         auction(**settings).fit("absent.csv", memory="4GB", **options)
+
+
+@pytest.mark.parametrize("across", [False, True])
+def test_a_transform_that_is_not_declared_rowwise_is_refused_only_if_it_is_not(across):
+    class Moved(Transform):
+        kind = "moved.v1"
+
+        def apply(self, x):
+            return np.cumsum(x) if across else x + 1
+
+    class Mover(Featurizer):
+        kind = "mover"
+
+        def features(self, view):
+            yield Moved().of(view.column("a"))
+
+    made = Auction(PLAIN | {"features": {"inputs": {"use": "mover"}}}, plugins=[Moved, Mover])
+    frame = generated()[["a", "y"]].dropna()
+    if across:
+        with pytest.raises(ConfigError, match="looks across rows"):
+            made.fit(frame, memory="4GB")
+    else:
+        assert made.fit(frame, memory="4GB").terms == made.fit(frame).terms != []
 
 
 def test_sources_that_cannot_be_read_in_parts_are_named(tmp_path):

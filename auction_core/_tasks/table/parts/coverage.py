@@ -30,3 +30,5 @@ def check_fit(selector: Selector[TableConfig], site: Site) -> None:
     for name, featurizer in plan.featurizers.items():
         if isinstance(featurizer, Supervised) and not getattr(featurizer, "forward", False):
             raise site.refuse(f"the scorer features.{name} without forward: true")
+        if featurizer.kind in ("lags", "neighbors"):
+            raise site.refuse(f"features.{name}, which looks across rows")
