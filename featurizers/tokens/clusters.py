@@ -1,9 +1,6 @@
 """Word classes: indicators of the k-means centre nearest to a latent state."""
 
-import warnings
 from collections.abc import Sequence
-from functools import cache
-from typing import Any
 
 import numpy as np
 from pydantic import Field, PositiveInt
@@ -13,7 +10,8 @@ from featurizers import _sparse as sparse
 from featurizers.tokens.indicators import one_hot
 
 _SAMPLE_ROWS = 100_000
-_CHUNK_CELLS = 1 << 19
+_CHUNK_CELLS = 1 << 17
+_MOST_STEPS, _SETTLED = 10, 1e-4
 
 
 class Nearest(Transform):
@@ -24,13 +22,7 @@ class Nearest(Transform):
     centres: np.ndarray
 
     def apply(self, x: np.ndarray) -> "sparse.csr_array":
-        points = x[:, None] if x.ndim == 1 else x
-        columns, offsets = np.empty(len(points), np.int32), np.square(self.centres).sum(axis=1) / 2
-        step = 1 + _CHUNK_CELLS // len(self.centres)
-        for at in range(0, len(points), step):
-            closeness = points[at : at + step] @ self.centres.T - offsets
-            columns[at : at + step] = closeness.argmax(axis=1)
-        return one_hot(columns, len(self.centres))
+        return one_hot(_nearest(x[:, None] if x.ndim == 1 else x, self.centres), len(self.centres))
 
     def output_width(self, inputs: Sequence[Feature]) -> int:
         return len(self.centres)
@@ -75,22 +67,40 @@ def k_means(
     points: np.ndarray, count: int, *, rng: np.random.Generator
 ) -> tuple[np.ndarray, float]:
     """Centres, the most populous first, and the mean squared distance to the nearest."""
-    from sklearn.cluster import KMeans
+    points = np.asarray(points)
+    points = points.astype(points.dtype if points.dtype == np.float32 else float, copy=False)
+    points = points - (mean := points.mean(axis=0))
+    size, spread = len(points), points.var(axis=0).mean()
+    # These are the draws of scikit-learn's KMeans, so a seed finds the centres that it would.
+    draws = np.random.RandomState(int(rng.integers(2**31)))
+    centres = points[draws.choice(size, count, replace=False, p=np.full(size, 1 / size))]
+    for _ in range(_MOST_STEPS):
+        before, centres = centres, _moved(points, centres)
+        if np.square(centres - before).sum() <= _SETTLED * spread:
+            break
+    owners = _nearest(points, centres)
+    order = np.argsort(-np.bincount(owners, minlength=count), kind="stable")
+    return centres[order] + mean, float(np.square(points - centres[owners]).sum(dtype=float)) / size
 
-    seed = int(rng.integers(2**31))
-    # Each thread would sum its own rows, and their number would show in the centres' last bits.
-    threads = 1 if points.dtype == np.float64 else None
-    with warnings.catch_warnings(action="ignore"), _libraries().limit(limits=threads):
-        means = KMeans(count, init="random", n_init=1, max_iter=10, random_state=seed).fit(points)
-    order = np.argsort(-np.bincount(means.labels_, minlength=count), kind="stable")
-    return means.cluster_centers_[order], float(means.inertia_) / len(points)
+
+def _moved(points: np.ndarray, centres: np.ndarray) -> np.ndarray:
+    """The mean of each centre's points. One that has none takes a point that lies far out."""
+    owners, count = _nearest(points, centres), len(centres)
+    if len(empty := np.setdiff1d(np.arange(count), owners)):
+        distances = np.square(points - centres[owners]).sum(axis=1)
+        owners[np.argsort(-distances, kind="stable")[: len(empty)]] = empty
+    sizes = np.bincount(owners, minlength=count).astype(points.dtype)[:, None]
+    return np.where(sizes > 0, one_hot(owners, count).T @ points / np.maximum(sizes, 1), centres)
 
 
-@cache
-def _libraries() -> Any:
-    from threadpoolctl import ThreadpoolController
-
-    return ThreadpoolController().select(user_api="openmp")
+def _nearest(points: np.ndarray, centres: np.ndarray) -> np.ndarray:
+    owners, offsets = np.empty(len(points), np.int32), np.square(centres).sum(axis=1) / 2
+    step = 64 + _CHUNK_CELLS // len(centres)
+    for at in range(0, len(points), step):
+        closeness = points[at : at + step] @ centres.T
+        closeness -= offsets
+        owners[at : at + step] = closeness.argmax(axis=1)
+    return owners
 
 
 COMPONENTS = (Classes, Nearest)
