@@ -94,15 +94,18 @@ def _scaled(value: Any, shares: np.ndarray) -> _Scaled:
         return _compact(block.astype(np.result_type(block.dtype, np.float32), copy=False))
     shares = shares.astype(np.result_type(block.dtype, np.float32))
     centred = block - (centre := shares @ block)
-    scale = float(np.sqrt((shares @ np.square(centred)).mean()))
+    scale = float(np.sqrt(shares @ np.einsum("ij,ij->i", centred, centred) / block.shape[1]))
     # Scaled up, the rounding error of a constant would look like a predictor.
     if scale <= 100 * np.finfo(shares.dtype).eps * float(np.abs(centre).max()):
         centred, scale = centred * 0, 1.0
-    return _Scaled(centred / scale, block.shape[1], scale, centre)
+    centred /= scale
+    return _Scaled(centred, block.shape[1], scale, centre)
 
 
 def _compact(block: Any) -> _Scaled:
-    present, indices = np.unique(block.indices, return_inverse=True)
+    filled = np.zeros(block.shape[1], bool)
+    filled[block.indices] = True
+    present, indices = np.flatnonzero(filled), np.cumsum(filled, dtype=np.int32)[block.indices] - 1
     present = present if len(present) else np.zeros(1, int)
     scale = float(np.abs(block.data).max(initial=0)) or 1.0
     shape = block.shape[0], len(present)

@@ -88,7 +88,7 @@ def descend(part: Part, descent: Descent, leg: Leg) -> tuple[Descent, Leg, Curva
     curvature = Curvature(np.zeros(len(wide)), np.zeros_like(leg.thin)) if leg.curvature else None
     for pace, batch in zip(np.linspace(*leg.paces, count).tolist(), batches, strict=True):
         slope, counts = _slope(part, descent, leg, batch, pace, curvature)
-        descent.dense.step(batch.thick.T @ slope + decay * descent.dense.values, rates * pace)
+        descent.dense.step((slope.T @ batch.thick).T + decay * descent.dense.values, rates * pace)
         rate = np.float32(_SPARSE_RATE * pace)
         sparse_adagrad_step(slope, counts, batch.thin, leg.thin, leg.notes, rate)
     return descent, leg, curvature

@@ -26,10 +26,11 @@ def fit_ridge(
     pulls = residuals * weights
     dispersion = max(float(np.square(pulls).sum() / weights.sum()), 1e-30)
     overlap = np.sqrt(len(parts))  # Each part is tuned alone, and so claims what they share.
-    solvers, penalties = [], []
+    solvers, penalties, targets = [], [], []
     for part, rotated in zip(parts, exact, strict=True):
         axes, curvatures = _spectrum(part, weights) if rotated else (None, part.squares(weights))
-        slopes = part.sums(pulls) if axes is None else axes.T @ part.sums(pulls)
+        targets.append(part.sums(pulls))
+        slopes = targets[-1] if axes is None else axes.T @ targets[-1]
         penalties.append(penalty or overlap * _likeliest(slopes, curvatures, dispersion))
         solvers.append(_solver(axes, curvatures + penalties[-1]))
     design = Joined(parts)
@@ -38,7 +39,7 @@ def fit_ridge(
     solution = _conjugate_gradients(
         lambda b: design.sums(design.times(b) * weights) + ridge * b,
         lambda b: np.vstack([f(own) for f, own in zip(solvers, design.split(b), strict=True)]),
-        design.sums(pulls).astype(float),
+        np.vstack(targets, dtype=float),
         steps=1 if solved else _STEPS,
     )
     return design.split(solution), penalties
@@ -54,10 +55,15 @@ def _likeliest(slopes: np.ndarray, curvatures: np.ndarray, dispersion: float) ->
     """Under the ridge's prior, a slope has the variance dispersion (h + h^2 / penalty)."""
     unit, evidence = float(curvatures.mean()) or 1.0, np.square(slopes) / dispersion
     gains = [
-        (evidence / (curvatures + penalty) - np.log1p(curvatures / penalty)).sum(dtype=float)
+        (evidence / (curvatures + penalty) - _log1p(curvatures / penalty)).sum(dtype=float)
         for penalty in (unit * _GRID).tolist()
     ]
     return unit * float(_GRID[np.argmax(gains)])
+
+
+def _log1p(values: np.ndarray) -> np.ndarray:
+    """In float32 numpy vectorises `log` alone, and the grid is far coarser than its rounding."""
+    return np.log(1 + values) if values.dtype == np.float32 else np.log1p(values)
 
 
 def _solver(axes: np.ndarray | None, diagonal: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
