@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
+from functools import partial
 from typing import Any, TypeVar
 
 from threadpoolctl import ThreadpoolController
@@ -72,6 +73,18 @@ def each(function: Callable[[T], R], items: Sequence[T], *, rows: int) -> Iterat
     """`map`, on threads if the work is on many rows. A call from one of them stays on it."""
     pool = _pool.get() if rows > _RUN else None
     return map(function, items) if pool is None else pool.map(function, items)
+
+
+def ahead(items: Iterator[R], *, rows: int) -> Iterator[R]:
+    """The items, each made on another thread while the one before it is in use. None is no item."""
+    if (pool := _pool.get() if rows > _RUN else None) is None:
+        yield from items
+        return
+    following = partial(next, items, None)
+    coming = pool.submit(following)
+    while (item := coming.result()) is not None:
+        coming = pool.submit(following)
+        yield item
 
 
 def by_runs(function: Callable[[slice], R], rows: int) -> Iterator[R]:

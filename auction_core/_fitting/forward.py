@@ -22,6 +22,7 @@ from auction_core._api.term import Term
 from auction_core._api.threads import each
 from auction_core._api.values import Coded, as_block, dense, take
 from auction_core._fitting.fit import Fit
+from auction_core._fitting.ridge import Ridge
 from auction_core._fitting.units import Dealer
 from auction_core._parts.rowwise import filled, numbered
 
@@ -46,10 +47,17 @@ class Course:
         (folds, teaching), previous = self._forward_folds(), None
         scores, known = np.zeros_like(self._fit.regression.scores), filled(folds, False, bool)
         count = int(folds.max()) + 1
+
+        def is_due(fold: int) -> bool:
+            return bool((teaching < fold).sum() >= _FEWEST_ROWS and (folds == fold).any())
+
+        begun = None
+        if self._at_once:
+            begun = self._learn_at_once({k: teaching < k for k in range(1, count) if is_due(k)})
         for fold in range(1, count):
-            before, own = teaching < fold, folds == fold
-            if before.sum() >= _FEWEST_ROWS and own.any():
-                fitted = self._learn(before, previous, fold)
+            if is_due(fold):
+                fitted = next(begun) if begun else self._learn(teaching < fold, previous, fold)
+                own = folds == fold
                 previous, known[own] = fitted.transform, True
                 self._enter(scores, own, fitted)
             yield (fold + 1) / count, scores, known
@@ -152,12 +160,24 @@ class Course:
         residuals = fit.family.evaluate(scores, y)[1] / information
         return scores, residuals, (information * weights[:, None]).astype(fit.dtype)
 
+    @property
+    def _at_once(self) -> bool:
+        """A ridge needs no earlier fit. It copies its rows, so they must be a few drawn ones."""
+        return type(self._learner) is Ridge and self._fit.rows is not None
+
+    def _learn_at_once(self, lessons: dict[int, np.ndarray]) -> Iterator[Feature]:
+        self._standing, self._values  # noqa: B018  They are cached before the threads share them.
+        turns, rows = list(lessons), len(self._taught)
+        return each(lambda turn: self._learn(lessons[turn], None, turn), turns, rows=rows)
+
     def _learn_each(self, lessons: dict[int, np.ndarray]) -> list[Feature]:
         """A fit for each turn's rows. The first, by itself, fills the caches that all share."""
 
         def learn(turn: int) -> Feature:
             return self._learn(lessons[turn], None, turn)
 
+        if self._at_once:
+            return list(self._learn_at_once(lessons))
         first, *rest = lessons
         rows = len(self._taught) if self._learner._on_threads else 0
         return [learn(first), *each(learn, rest, rows=rows)]

@@ -1,15 +1,13 @@
 """Parts that are Python objects, held in memory or by a pool. The same calls serve for both."""
 
-import os
 import pickle
 from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any, Protocol, TypeVar, runtime_checkable
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
+from auction_core._api.threads import each
 from auction_core._parts.lineage import Node
 from auction_core._parts.pool import Pool
 from auction_core._parts.program import PART, replaced
@@ -21,10 +19,7 @@ _ALIGNMENT = 64
 
 @runtime_checkable
 class Holder(Protocol):
-    """A Holder among the arguments, within plain lists and tuples too, stands for its own part.
-
-    Linear algebra runs on one thread for each part, so no result depends on where the part is.
-    """
+    """A Holder among the arguments, within plain lists and tuples too, stands for its own part."""
 
     def each(self, function: Callable[..., T], *args: Any) -> list[T]:
         """`function(part, *args)` for each part in order."""
@@ -37,32 +32,19 @@ class Holder(Protocol):
 
 
 class InMemory:
-    def __init__(self, parts: Iterable[Any], threads: int | None = 1) -> None:
-        """None is a thread for each core."""
-        self._parts, self._threads = list(parts), threads or os.cpu_count() or 1
-        self._libraries: ThreadpoolController | None = None
+    def __init__(self, parts: Iterable[Any], rows: int = 0) -> None:
+        """With many `rows` in all, the parts are shared among the fit's threads."""
+        self._parts, self._rows = list(parts), rows
 
     def each(self, function: Callable[..., T], *args: Any) -> list[T]:
         numbers = range(len(self._parts))
-        with self._one_thread():
-            if min(self._threads, len(numbers)) < 2:
-                return [self._call(number, function, args) for number in numbers]
-            with ThreadPoolExecutor(self._threads) as threads:
-                return list(threads.map(lambda at: self._call(at, function, args), numbers))
+        return list(each(lambda at: self.one(at, function, *args), numbers, rows=self._rows))
 
     def one(self, number: int, function: Callable[..., T], *args: Any) -> T:
-        with self._one_thread():
-            return self._call(number, function, args)
-
-    def made(self, function: Callable[..., Any], *args: Any) -> "InMemory":
-        return InMemory(self.each(function, *args), self._threads)
-
-    def _call(self, number: int, function: Callable[..., T], args: Sequence[Any]) -> T:
         return function(*replaced((self, *args), InMemory, lambda held: held._parts[number]))
 
-    def _one_thread(self) -> Any:
-        self._libraries = self._libraries or ThreadpoolController()
-        return self._libraries.limit(limits=1)
+    def made(self, function: Callable[..., Any], *args: Any) -> "InMemory":
+        return InMemory(self.each(function, *args), self._rows)
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,8 +7,9 @@ import numpy as np
 from scipy import sparse
 
 from auction_core._api.evaluator import Evaluator
-from auction_core._api.feature import Feature, in_order
-from auction_core._api.values import Coded, take
+from auction_core._api.feature import Feature, Shift, in_order
+from auction_core._api.table import Table
+from auction_core._api.values import Coded, size_of, take
 from auction_core._parts.holders import Holder
 from auction_core._parts.spool import INDEX
 
@@ -16,8 +17,39 @@ T = TypeVar("T")
 Check = Callable[[Any, Feature], Any]
 
 
+class Stretch(Evaluator):
+    """Keeps the first values that it works out word by word, in half of its room.
+
+    They are small and slow to make, and a dense block for each token would push them all out.
+    """
+
+    def __init__(self, table: Table, room: int) -> None:
+        super().__init__(table, room // 2)
+        self._by_word: dict[Feature, Coded] = {}
+        self._left = room // 2
+
+    def value(self, feature: Feature) -> Any:
+        if feature in self._by_word:
+            return self._by_word[feature]
+        value = super().value(feature)
+        # Most values share their codes, and a shift has only its codes to work out.
+        if isinstance(value, Coded) and type(feature.transform) is not Shift:
+            size = size_of(value.levels)
+            if value.levels.shape[0] < self.table.rows and size <= self._left:
+                self._by_word[feature], self._left = value, self._left - size
+        return value
+
+    def fresh_value(self, feature: Feature) -> Any:
+        return self.value(feature) if feature in self._by_word else super().fresh_value(feature)
+
+    def clear(self) -> None:
+        super().clear()
+        self._by_word.clear()
+        self._left = self._room
+
+
 class StretchEvaluator(Evaluator):
-    """Each of `stretches` is an Evaluator, whose Table has the column INDEX.
+    """Each of `stretches` is a Stretch, whose Table has the column INDEX.
 
     A recipe is always computed on a whole stretch, so its values owe nothing to what is cached.
     """

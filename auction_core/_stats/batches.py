@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import pairwise, starmap
 from typing import NamedTuple
 
 import numpy as np
 
+from auction_core._api.threads import ahead
 from auction_core._stats.chain_loops import Matrix, copy_dense, copy_sparse
 from auction_core._stats.columns import Columns, Scaling
 
@@ -84,7 +85,7 @@ class Batches:
                 order[first:last], rows[own], edges[first : last + 1] - own.start, thick, thin
             )
 
-        return len(cuts) - 1, (batch(*pair) for pair in pairwise(cuts))
+        return len(cuts) - 1, ahead(starmap(batch, pairwise(cuts)), rows=len(part.states))
 
     def _thick(
         self, part: Part, rows: np.ndarray, masks: list[np.ndarray], offsets: np.ndarray

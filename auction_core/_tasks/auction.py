@@ -166,8 +166,8 @@ class Auction:
 
 @contextmanager
 def _threads(task: str, count: int | None) -> Iterator[None]:
-    """A table's fit shares out its own work, so that the count cannot change its ledger."""
-    if task != "table":
+    """A fit of a table or a tagger shares out its own work, so the count changes no ledger."""
+    if task not in ("table", "tagging"):
         with threadpool_limits(count):
             yield
         return

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from auction_core import Auction, AuctionWarning, ConfigError, DataError
+from auction_core._api import threads
 from auction_core._api.evaluator import Evaluator
 from auction_core._fitting.drawn import DrawnFit
 from auction_core._parts.connection import connect
@@ -152,6 +153,13 @@ def test_experts_see_a_sample_of_a_long_text_and_a_checkpoint_knows_the_rest(mon
         tokens[at] = "changed"
         with pytest.raises(DataError, match="other data"):
             fit(replace(TRAIN, tokens=tokens), settings, **options)
+
+
+def test_the_number_of_threads_changes_no_bit(monkeypatch):
+    monkeypatch.setattr(threads, "_RUN", 500)
+    one, three = (fit(TRAIN, {"auction.threads": count}) for count in (1, 3))
+    assert one.ledger.equals(three.ledger)
+    assert chances(one) == chances(three)
 
 
 def test_chunks_need_not_have_every_label():

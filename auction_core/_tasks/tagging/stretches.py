@@ -8,11 +8,12 @@ from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 
-from auction_core._api.evaluator import CACHE_BYTES, Evaluator
+from auction_core._api.evaluator import CACHE_BYTES
 from auction_core._api.table import DOCUMENT, SEQUENCE, Table
 from auction_core._parts.holders import Holder, InMemory, Pooled
 from auction_core._parts.site import Site
 from auction_core._parts.spool import INDEX, Part, Spool
+from auction_core._parts.stretches import Stretch
 from auction_core._parts.whole import PartTable
 from auction_core._tasks.tagging.text import Text
 
@@ -46,17 +47,18 @@ def tables(
         yield text.table(rows, {INDEX: rows, **more(rows)})
 
 
-def in_memory(tables: Iterable[Table], threads: int | None) -> Holder:
+def in_memory(tables: Iterable[Table]) -> Holder:
     tables = list(tables)
-    return InMemory((Evaluator(table, CACHE_BYTES // len(tables)) for table in tables), threads)
+    room, rows = CACHE_BYTES // len(tables), sum(table.rows for table in tables)
+    return InMemory((Stretch(table, room) for table in tables), rows)
 
 
 def in_a_pool(tables: Iterable[Table], site: Site) -> Holder:
     spool = Spool(site.folder())
     for table in tables:
         spool.add({name: table[name] for name in (INDEX, *table.all_names, SEQUENCE, DOCUMENT)})
-    return Pooled.of(site.pool(spool), _evaluator)
+    return Pooled.of(site.pool(spool), _opened)
 
 
-def _evaluator(part: Part) -> Evaluator:
-    return Evaluator(PartTable(part), _CACHE_IN_A_POOL)
+def _opened(part: Part) -> Stretch:
+    return Stretch(PartTable(part), _CACHE_IN_A_POOL)

@@ -59,7 +59,7 @@ def train(data: Any, selector: Selector[TaggingConfig]) -> Record:
 
     dealt = stretches.dealt(text, rng)
     tables = stretches.tables(text, dealt, more)
-    held = stretches.in_a_pool(tables, site) if site else stretches.in_memory(tables, rules.threads)
+    held = stretches.in_a_pool(tables, site) if site else stretches.in_memory(tables)
     rows = stretches.sample_rows(text, dealt, rules.sample or 0) if site else np.arange(text.size)
     stretched = Stretched(held, rows, text.digest() if len(rows) < text.size else "")
     dataset = Dataset(text.table(rows), family, response, np.float32, stretched=stretched)
