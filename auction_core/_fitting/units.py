@@ -7,7 +7,7 @@ from auction_core._api.response import Response
 from auction_core._parts.rowwise import numbered, per_row
 from auction_core._parts.whole import WholeEvaluator
 
-_MOST_SHUFFLED = 1 << 21
+_MOST_SHUFFLED = 1 << 19
 
 
 def units_of(evaluator: Evaluator, response: Response) -> np.ndarray:
@@ -19,7 +19,7 @@ def units_of(evaluator: Evaluator, response: Response) -> np.ndarray:
 
 
 class Dealer:
-    """Deals units evenly by a shuffle. Of millions, each unit's number is hashed instead, so that
+    """Deals units evenly by a shuffle. Of very many, each one's number is hashed instead, so that
     a part needs no table of them all. Either way a fold owes nothing to where a row lies."""
 
     def __init__(self, units: int, count: int, rng: np.random.Generator) -> None:

@@ -74,6 +74,8 @@ def _array(name: str, values: Any) -> np.ndarray:
         return object_array(values)
     if hasattr(values, "null_count") and (values.dtype.is_nested() or "128" in str(values.dtype)):
         return object_array(values.to_list())  # numpy has no type for them, and polars panics.
+    if hasattr(values, "null_count") and str(values.dtype) == "String":
+        return object_array(values.to_list())
     array = np.asarray(values)
     # Integers with a gap among them come as floats, which may not hold every digit.
     widened = array.dtype.kind == "f" and "int" in str(values.dtype).lower()
