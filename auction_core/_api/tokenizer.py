@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable
 from functools import cache
+from itertools import pairwise
 from typing import Any, ClassVar
 
 from auction_core._api.component import Component
@@ -123,18 +124,10 @@ class Tokenizer(Component):
         A sentence ends at a stop with its closing quotes, at an empty line, and at a line break
         unless the line seems to be wrapped: it ends in a comma or the next is in lower case.
         """
-        sentences: list[list[Span]] = []
-        last, last_end, wraps = "", 0, self._knows_the_web
-        for start, end in self.spans(text):
-            token, gap = text[start:end], text[last_end:start]
-            if wraps and gap != " " and gap and not _PARAGRAPH.search(gap):
-                gap = " "
-            trails_stop = last in _STOPS and not gap and (token in _CLOSERS or token in _STOPS)
-            if not sentences or (not trails_stop and _starts_sentence(last, gap, token)):
-                sentences.append([])
-            sentences[-1].append((start, end))
-            last, last_end = (last if trails_stop else token), end
-        return sentences
+        spans = list(self.spans(text))
+        tokens, starts = [text[a:b] for a, b in spans], [start for start, _ in spans]
+        later = sentence_starts(text, tokens, starts, range(1, len(spans)), self._knows_the_web)
+        return [spans[a:b] for a, b in pairwise([0, *later, len(spans)])] if spans else []
 
     def normalize(self, words: Iterable[str]) -> list[str]:
         """Each word in NFC with plain quotes and, as set, in lower case with 0 for every digit."""
@@ -167,6 +160,28 @@ def _located(tokens: Iterable[str], text: str) -> list[Span]:
             raise ValueError(f"the token {token!r} is not the next in the text; define `spans`")
         spans.append((start, end := start + len(token)))
     return spans
+
+
+def may_end_a_sentence(token: str) -> bool:
+    """After any other token, only a line break ends one."""
+    return token in _STOPS or token.endswith(".")
+
+
+def sentence_starts(
+    text: str, tokens: list[str], starts: list[int], suspects: Iterable[int], wraps: bool
+) -> list[int]:
+    """Those `suspects` that begin a sentence. They are in order, and never the first token."""
+    found, stop, trailing = [], "", -1
+    for at in suspects:
+        token, last = tokens[at], stop if trailing == at - 1 else tokens[at - 1]
+        gap = text[starts[at - 1] + len(tokens[at - 1]) : starts[at]]
+        if wraps and gap != " " and gap and not _PARAGRAPH.search(gap):
+            gap = " "
+        if last in _STOPS and not gap and (token in _CLOSERS or token in _STOPS):
+            stop, trailing = last, at
+        elif _starts_sentence(last, gap, token):
+            found.append(at)
+    return found
 
 
 def _starts_sentence(last: str, gap: str, token: str) -> bool:

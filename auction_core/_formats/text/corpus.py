@@ -129,6 +129,13 @@ class Corpus(Sequence[Sentence]):
         tags = "no tags" if self.tags is None else f"{self.scheme} tags"
         return f"<Corpus: {len(self):,} sentences, {len(self.tokens):,} tokens, {tags}>"
 
+    @classmethod
+    def _of_edges(cls, tokens: list[str], sentences: np.ndarray, documents: np.ndarray) -> "Corpus":
+        """The edges are taken on trust."""
+        made = cls(tokens=tokens, sentence_starts=sentences[:-1], document_starts=documents[:-1])
+        vars(made)["edges"] = sentences, documents
+        return made
+
     @property
     def _edges(self) -> tuple[np.ndarray, np.ndarray]:
         """The edges of the sentences and of the documents. With no marks, these are the same."""

@@ -8,12 +8,12 @@ from auction_core._api.tokenizer import Span, Tokenizer, WebTokenizer
 from auction_core._formats.problems import quote
 from auction_core._formats.tables.cells import as_text
 
-_BUILT_IN = (Tokenizer, WebTokenizer)
+BUILT_IN = (Tokenizer, WebTokenizer)
 
 
 def sentences_of(text: str, tokenizer: Tokenizer) -> list[list[Span]]:
     """The spans of the tokens, in order, in sentences that are not empty."""
-    if type(tokenizer) in _BUILT_IN:
+    if type(tokenizer) in BUILT_IN:
         return tokenizer.sentences(text)
     try:
         found = [[(int(a), int(b)) for a, b in spans] for spans in tokenizer.sentences(text)]
@@ -46,6 +46,6 @@ class Splitter(dict[str, list[str]]):
         if isinstance(text, list):
             return list(map(as_text, text))
         text = as_text(text)
-        if type(self.tokenizer) in _BUILT_IN:
+        if type(self.tokenizer) in BUILT_IN:
             return list(chain.from_iterable(map(self.__getitem__, text.split())))
         return [text[a:b] for spans in sentences_of(text, self.tokenizer) for a, b in spans]

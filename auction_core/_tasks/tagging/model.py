@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
-from itertools import chain, pairwise
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -52,12 +52,11 @@ class TaggingModel(Model):
 
     def entities(self, text: str) -> list[Entity]:
         """The entities of raw text, taken as one document. With plain labels, every token."""
-        return raw.entities(self._decoder, [raw.passage_of(text, self._record.tokenizer)])[0]
+        return raw.entities(self._decoder, text, self._record.tokenizer)
 
     def pipe(self, texts: Iterable[str]) -> Iterator[list[Entity]]:
         """The `entities` of each text in turn. The texts are read and tagged in batches."""
-        batches = raw.batches_of(texts, self._record.tokenizer)
-        return chain.from_iterable(raw.entities(self._decoder, batch) for batch in batches)
+        return raw.piped(self._decoder, texts, self._record.tokenizer)
 
     def explain(
         self, text: str | Iterable[str], index: int, *, count: int | None = 10

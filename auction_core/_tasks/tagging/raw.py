@@ -1,6 +1,7 @@
 """The entities of raw texts."""
 
 import unicodedata
+from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain
@@ -11,10 +12,12 @@ from auction_core._api.errors import DataError
 from auction_core._api.tokenizer import Tokenizer
 from auction_core._formats.text.corpus import Corpus, starts_of
 from auction_core._formats.text.passages import Passage, batches
+from auction_core._formats.text.scanning import Scan
 from auction_core._formats.text.schemes import Span
 from auction_core._tasks.tagging.decoder import Decoder
 
 _BATCH_TOKENS = 10_000
+_PIPED_TOKENS = 4_000
 
 
 @dataclass(frozen=True)
@@ -30,16 +33,56 @@ class Entity:
 
 
 def passage_of(text: str, tokenizer: Tokenizer) -> Passage:
-    if not isinstance(text, str):
-        raise DataError(f"expected a string of raw text, not a {type(text).__name__}")
-    return Passage.of_text(0, {}, text, tokenizer)
+    return Passage.of_text(0, {}, _as_text(text), tokenizer)
 
 
 def batches_of(texts: Iterable[str], tokenizer: Tokenizer) -> Iterator[list[Passage]]:
     """The texts are read only as the batches are."""
+    return batches((passage_of(text, tokenizer) for text in _as_texts(texts)), _BATCH_TOKENS)
+
+
+def entities(decoder: Decoder, text: str, tokenizer: Tokenizer) -> list[Entity]:
+    (scan := Scan(tokenizer)).add(_as_text(text))
+    return _entities(decoder, scan)[0]
+
+
+def piped(decoder: Decoder, texts: Iterable[str], tokenizer: Tokenizer) -> Iterator[list[Entity]]:
+    scans = _scans(_as_texts(texts), tokenizer)
+    return chain.from_iterable(_entities(decoder, scan) for scan in scans)
+
+
+def _scans(texts: Iterable[str], tokenizer: Tokenizer) -> Iterator[Scan]:
+    scan = Scan(tokenizer)
+    for text in texts:
+        scan.add(_as_text(text))
+        if len(scan.tokens) + len(scan.texts) >= _PIPED_TOKENS:
+            yield scan
+            scan = Scan(tokenizer)
+    yield scan
+
+
+def _entities(decoder: Decoder, scan: Scan) -> list[list[Entity]]:
+    found: list[list[Entity]] = [[] for _ in scan.texts]
+    if not scan.tokens:
+        return found
+    starts, tokens = scan.starts, scan.tokens
+    for first, stop, label, chance in zip(*decoder.answers(scan.corpus()), strict=True):
+        at = bisect_right(scan.firsts, first) - 1
+        start, end = starts[first], starts[stop - 1] + len(tokens[stop - 1])
+        found[at].append(Entity(scan.texts[at][start:end], label, start, end, chance))
+    return found
+
+
+def _as_text(text: str) -> str:
+    if not isinstance(text, str):
+        raise DataError(f"expected a string of raw text, not a {type(text).__name__}")
+    return text
+
+
+def _as_texts(texts: Iterable[str]) -> Iterable[str]:
     if isinstance(texts, str) or not isinstance(texts, Iterable):
         raise DataError(f"expected a list or a stream of texts, not one {type(texts).__name__}")
-    return batches((passage_of(text, tokenizer) for text in texts), _BATCH_TOKENS)
+    return texts
 
 
 def corpus_of(passages: list[Passage]) -> Corpus:
@@ -51,10 +94,6 @@ def corpus_of(passages: list[Passage]) -> Corpus:
         sentence_starts=np.array([at + s for p, at in placed for s in p.sentence_starts], np.int64),
         document_starts=np.array([at for p, at in placed if p.tokens], np.int64),
     )
-
-
-def entities(decoder: Decoder, passages: list[Passage]) -> list[list[Entity]]:
-    return placed(passages, decoder.spans(corpus_of(passages)))
 
 
 def placed(passages: list[Passage], spans: list[tuple[Span, float]]) -> list[list[Entity]]:
