@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from itertools import islice, repeat
+from itertools import compress, islice
 from typing import Any, ClassVar
 
 import numpy as np
@@ -24,10 +24,12 @@ from auction_core._formats.text.lines import (
     is_newdoc,
     line_chunks,
 )
+from auction_core._formats.text.outline import Outline
 from auction_core._formats.text.schemes import OUTSIDE, detect_scheme
 from auction_core._formats.text.source import TaggedFile
 from auction_core._formats.text.spellings import is_span_tag, respelt
 
+_MEASURED = 10_000
 _QUOTED_QUOTE = '""""'
 _KEPT = "kept; conlleval takes none, so for it use --set data.output=conlleval"
 
@@ -60,22 +62,23 @@ class _Parser:
         self._repeats_gold = False
 
     def parse(self, first: int, lines: list[str], marked: bool) -> Corpus:
-        lines = [line.strip(" \t") for line in lines]
+        if (shape := Outline(lines)).is_padded:
+            shape = Outline(lines := [line.strip(" \t") for line in lines])
         if first == 1 and layout.header_names(top := next(filter(None, lines), "")):
             self._header = top
-        marks = [row for row, line in enumerate(lines) if line.startswith(DOCUMENT_MARK)]
-        headers = [row for row, line in enumerate(lines) if line and line == self._header]
-        is_token = np.fromiter(map(bool, lines), bool, len(lines))
+        marks, hashed = shape.starting(DOCUMENT_MARK), shape.starting("#")
+        headers = [row for row in shape.starting(self._header) if lines[row] == self._header]
+        is_token = shape.is_filled
         is_token[marks + headers] = False
-        hashed = [row for row, line in enumerate(lines) if line[:1] == "#"]
         if not self._width:
-            self._measure(lines, np.flatnonzero(is_token).tolist())
-        single = _single_delimiters(lines, self._delimiter)
+            self._measure(lines, np.flatnonzero(is_token)[:_MEASURED].tolist())
+        single = (shape := _single_delimiters(shape, self._delimiter)).lines
         for row in clear_comments(single, is_token, hashed, self._delimiter, self._width):
             single[row] = lines[row]
             self.source.note("comments", _KEPT if self.source.labelled is False else "skipped")
         rows = np.flatnonzero(is_token)
-        columns, kept = self._split([single[row] for row in rows.tolist()], rows + first)
+        widths = shape.counts(self._delimiter)[rows] + 1
+        columns, kept = self._split(list(compress(single, is_token.tolist())), rows + first, widths)
         starts = np.flatnonzero(np.diff(rows, prepend=-2)[kept] > 1)
         rows = rows[kept]
         tokens, tags, gold = self._choose(columns, starts) if len(rows) else ([], None, None)
@@ -96,13 +99,14 @@ class _Parser:
         return self.source.checked(corpus, lambda token: rows[token] + first)
 
     def _measure(self, lines: list[str], numbers: list[int]) -> None:
-        rows = [lines[row] for row in numbers[:10_000]]
+        rows = list(map(lines.__getitem__, numbers))
         if not (rows := [row for row in rows if row[0] != "#"] or rows):
             return
+        shape = Outline(rows)
         if not self.options.delimiter:
-            self._delimiter = "\t" if 2 * sum("\t" in row for row in rows) >= len(rows) else " "
-        rows = _single_delimiters(rows, self._delimiter)
-        self._width = Counter(row.count(self._delimiter) + 1 for row in rows).most_common(1)[0][0]
+            self._delimiter = "\t" if 2 * np.count_nonzero(shape.counts("\t")) >= len(rows) else " "
+        counts = _single_delimiters(shape, self._delimiter).counts(self._delimiter)
+        self._width = Counter(counts.tolist()).most_common(1)[0][0] + 1
         self.source.note("delimiter", delimiter_name(self._delimiter))
         if self._width > limits.COLUMN_FILE_FIELDS:
             limit = f"the limit of {limits.COLUMN_FILE_FIELDS:,} for a column file"
@@ -110,11 +114,10 @@ class _Parser:
             self.source.problems.raise_any()
 
     def _split(
-        self, rows: list[str], numbers: np.ndarray
+        self, rows: list[str], numbers: np.ndarray, widths: np.ndarray
     ) -> tuple[dict[str, list[str]], np.ndarray]:
         """The columns by their number, and a mask of the rows that have them all."""
         delimiter = self._delimiter
-        widths = np.fromiter(map(str.count, rows, repeat(delimiter)), np.int64, len(rows)) + 1
         kept = widths == self._width
         for row in np.flatnonzero(~kept):
             self.source.problem(
@@ -147,7 +150,7 @@ class _Parser:
             self._settle_columns(columns, starts)
         tokens = self._column(columns, self._word, "word")
         if source.labelled is False:
-            if is_first and self._label in columns:
+            if is_first and self._label in columns and source.is_written_back:
                 values, is_last = columns[self._label], self._label == str(self._width)
                 self._repeats_gold = not is_last or self._for_conlleval(values) != values
             return tokens, None, self._gold(columns)
@@ -176,7 +179,7 @@ class _Parser:
         }
         if options.label:
             self._label = numbers.get(options.label, options.label)
-        elif others:
+        elif others and (source.labelled is not False or source.is_written_back):
             warn = source.warn if source.labelled is not False else lambda cause: None
             headed = {numbers[name] for name in layout.named("tag", list(numbers))}
             others = {number: others[number] for number in others if number in headed} or others
@@ -210,14 +213,13 @@ class _Parser:
         return columns.pop(number)
 
 
-def _single_delimiters(rows: list[str], delimiter: str) -> list[str]:
+def _single_delimiters(shape: Outline, delimiter: str) -> Outline:
     """Reduce each run of padding, as in aligned columns, to one delimiter."""
-    text = "\n".join(rows)
-    if delimiter == " " and ("  " in text or "\t" in text):
-        return re.sub(r"[ \t]+", " ", text).split("\n")
-    if delimiter == "\t" and any(pair in text for pair in ("\t\t", " \t", "\t ")):
-        return re.sub(r"(?<! ) *+\t[ \t]*", "\t", text).split("\n")
-    return list(rows)
+    if delimiter == " " and ("\t" in shape.text or shape.has_wide_gaps):
+        return Outline(re.sub(r"[ \t]+", " ", shape.text).split("\n"))
+    if delimiter == "\t" and shape.has_wide_gaps:
+        return Outline(re.sub(r"(?<! ) *+\t[ \t]*", "\t", shape.text).split("\n"))
+    return shape
 
 
 def _unquoted(field: str) -> str:

@@ -22,6 +22,8 @@ class TaggedFile(DataFile):
     options: AnyOptions
     size: int | None = None
     """About how many tokens make a chunk, or None for the whole file as one."""
+    is_written_back = True
+    """If not, and no tags are asked for, there is no need to find the column that has them."""
 
     def __init__(self, path: PathLike, options: TagOptions, labelled: bool | None) -> None:
         """Tags are required (`labelled` is True), ignored (False) or taken if present."""

@@ -55,6 +55,15 @@ def read_tagged(path: PathLike, options: TagOptions, *, labelled: bool | None) -
     return corpus
 
 
+def read_tokens(path: PathLike, options: TagOptions) -> Corpus:
+    """Read a whole file that is to be tagged, and not written back."""
+    source = TaggedFile(path, options, False)
+    source.is_written_back = False
+    corpus = read_whole(source)
+    note_detected(source.name, source.detected)
+    return corpus
+
+
 def stream_tagged(path: PathLike, options: TagOptions) -> Iterator[Corpus]:
     """Read for prediction in chunks of whole documents, or of sentences if none is marked."""
     source = TaggedFile(path, options, False)

@@ -9,7 +9,7 @@ import numpy as np
 from auction_core._api.table import Table
 from auction_core._formats.options import TagOptions
 from auction_core._formats.text.corpus import Corpus
-from auction_core._formats.text.tagged import read_tagged
+from auction_core._formats.text.tagged import read_tagged, read_tokens
 
 WORD = "word"
 
@@ -17,7 +17,7 @@ WORD = "word"
 def as_corpus(data: Any, options: TagOptions, *, labelled: bool) -> Corpus:
     """`data` is a Corpus, a path, or lists of tokens."""
     if isinstance(data, str | os.PathLike):
-        return read_tagged(data, options, labelled=labelled)
+        return read_tagged(data, options, labelled=True) if labelled else read_tokens(data, options)
     return data if isinstance(data, Corpus) else Corpus.from_sentences(data)
 
 
