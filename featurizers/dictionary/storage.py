@@ -30,16 +30,21 @@ class PackedIndex:
 
     def __init__(self, packed: np.ndarray) -> None:
         self._text = text = packed.tobytes()
-        edges = np.append(0, np.flatnonzero(packed == _END[0]) + 1)
+        edges = np.append(0, np.flatnonzero(packed == _END[0]) + 1).astype(np.uintc)
         firsts = [*edges[:-1:_AT_ONCE].tolist(), int(edges[-1])]
         words = chain.from_iterable(text[a:b].split(_END)[:-1] for a, b in pairwise(firsts))
         self.size = len(edges) - 1
         self._mask = (1 << self.size.bit_length()) - 1
-        hashes = np.fromiter(map(crc32, words), np.int64, self.size) & self._mask
+        hashes = np.fromiter(map(crc32, words), np.uintc, self.size) & self._mask
+        self._starts, starts = _zeros(self._mask + 2)
+        np.cumsum(np.bincount(hashes, minlength=self._mask + 1), out=starts[1:])
         # The words of a bucket are listed last first, so a repeated word has its last number.
-        order = np.argsort(hashes << 32 | ~np.arange(self.size) & 0xFFFFFFFF)
-        self._starts = _listed(np.append(0, np.bincount(hashes, minlength=self._mask + 1).cumsum()))
-        self._entries = _listed(np.column_stack([order, edges[order]]))
+        keys = hashes.astype(np.uint64) << 32
+        keys |= ~np.arange(self.size, dtype=np.uintc)
+        keys.sort()
+        self._entries, entries = _zeros(2 * self.size)
+        entries[::2] = ~keys.astype(np.uintc)
+        entries[1::2] = edges[entries[::2]]
 
     def get(self, word: str, default: int) -> int:
         encoded = word.encode(errors="surrogatepass")
@@ -50,8 +55,10 @@ class PackedIndex:
         return default
 
 
-def _listed(numbers: np.ndarray) -> "array[int]":
-    return array("I", numbers.astype(np.uintc).tobytes())
+def _zeros(size: int) -> tuple["array[int]", np.ndarray]:
+    """An array that is quick to index, and a view through which to fill it."""
+    numbers = array("I", [0]) * size
+    return numbers, np.frombuffer(numbers, np.uintc)
 
 
 def describe_tokenizer(tokenizer: Tokenizer) -> dict[str, Any]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from auction_core._model.tokens.words import WordProgram
 
-_BYTES = 24 << 20
+_BYTES = 15 << 20
 _MOST_WORDS = 50_000
 _AT_ONCE = 192  # Their intermediate values stay in the processor's cache.
 
