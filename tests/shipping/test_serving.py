@@ -3,6 +3,7 @@
 import json
 import multiprocessing
 import os
+import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -15,8 +16,16 @@ from release.saved_files import SAVED, outputs
 import auction_core
 from auction_core import Model
 from auction_core._api.notices import held_back
+from auction_core._model.tokens import memory
 
-NAMES = ["2-table-boosted", "1-table-panel", "1-tagging", "1-documents", "1-cloze"]
+TAGGER = "2-tagging-compact"
+NAMES = ["2-table-boosted", "1-table-panel", "1-tagging", TAGGER, "1-documents", "1-cloze"]
+ROOT, PACKAGES = Path(auction_core.__file__).parents[1], ("auction_core", "experts", "featurizers")
+SERVER = """
+import json, sys, auction_core
+found = list(auction_core.Model.load(sys.argv[1]).pipe(json.load(sys.stdin)))
+print(json.dumps([repr(found), "llvmlite.binding" in sys.modules, auction_core.__file__]))
+"""
 pytestmark = pytest.mark.filterwarnings("ignore::auction_core.AuctionWarning")
 
 
@@ -30,7 +39,8 @@ def backwards(data):
 
 
 @pytest.mark.parametrize("name", NAMES)
-def test_threads_share_a_model_from_its_first_call(name):
+def test_threads_share_a_model_from_its_first_call(name, monkeypatch):
+    monkeypatch.setattr(memory, "_MOST_WORDS", 12)  # A tagger forgets words while others use them.
     (alone, data), (shared, _), start = saved(name), saved(name), Barrier(4)
     asked = [data, backwards(data)] * 2
 
@@ -88,9 +98,43 @@ def test_a_loop_compiles_where_no_cache_can_be_written(tmp_path):
     assert subprocess.check_output([sys.executable, script], env=kept, text=True) == "42\n"
 
 
+def served(folder, **env):
+    """Whether a new process loaded LLVM, and where it ran from. It must tag as this one does."""
+    model, data = saved(TAGGER)
+    kept = {k: v for k, v in os.environ.items() if not k.startswith(("NUMBA", "XDG"))}
+    command = [sys.executable, "-c", SERVER, SAVED / f"{TAGGER}.model"]
+    said = subprocess.check_output(
+        command, input=json.dumps(data), cwd=folder, env=kept | env, text=True
+    )
+    found, compiled, source = json.loads(said)
+    assert found == repr(list(model.pipe(data)))
+    return compiled, Path(source)
+
+
+def test_a_tagger_serves_from_an_install_that_cannot_be_written_to(tmp_path):
+    for name in PACKAGES:
+        shutil.copytree(ROOT / name, tmp_path / name, ignore=shutil.ignore_patterns("__pycache__"))
+    for source in list(tmp_path.rglob("*.py")):
+        source.with_name("__pycache__").touch()
+    (home := tmp_path / "home").touch()
+    compiled, source = served(tmp_path, HOME=str(home))
+    assert compiled and source.is_relative_to(tmp_path.resolve())
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux keeps machine code")
+def test_a_taggers_machine_code_is_used_again_unless_it_is_damaged(tmp_path):
+    def compiles():
+        return served(ROOT, NUMBA_CACHE_DIR=str(tmp_path))[0]
+
+    assert compiles()
+    empty, short, changed, *_ = tmp_path.glob("*.code")
+    empty.write_bytes(b"")
+    short.write_bytes(short.read_bytes()[:40])
+    changed.write_bytes(bytes(8) + changed.read_bytes()[8:])
+    assert compiles()
+    assert not compiles()
+
+
 def test_no_module_asks_numba_for_a_cache_itself():
-    root = Path(auction_core.__file__).parents[1]
-    files = [
-        p for top in ("auction_core", "experts", "featurizers") for p in root.glob(f"{top}/**/*.py")
-    ]
+    files = [path for top in PACKAGES for path in ROOT.glob(f"{top}/**/*.py")]
     assert [path.name for path in files if "cache=True" in path.read_text("utf-8")] == ["jit.py"]
