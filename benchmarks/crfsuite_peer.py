@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 import pycrfsuite
@@ -51,10 +52,17 @@ class CrfSuite:
         for sentence, tags in zip(corpus, iob2(corpus), strict=True):
             trainer.append(self._rows(sentence.tokens), tags)
         trainer.train(self._model)
+        self.load()
+
+    def load(self) -> Self:
         self._tagger.open(self._model)
+        return self
+
+    def tag(self, tokens: Sequence[str]) -> list[str]:
+        return self._tagger.tag(self._rows(tokens))
 
     def predict(self, corpus: Corpus) -> list[list[str]]:
-        return [self._tagger.tag(self._rows(item.tokens)) for item in corpus]
+        return [self.tag(item.tokens) for item in corpus]
 
     def _rows(self, tokens: Sequence[str]) -> list[list[str]]:
         """Word lists give the same three marks as they give to the auction."""
