@@ -116,44 +116,40 @@ def pair_evidence(
     of three penalties. `bins` is (columns, n), `sizes` counts each column's, and `weights` are the
     residuals' variances."""
     width, found = residuals.shape[1], np.empty(len(pairs))
+    both = np.hstack((residuals, weights))
     for at in range(len(pairs)):
         first, second = pairs[at, 0], pairs[at, 1]
         cells, stride = sizes[first] * sizes[second], np.uint32(sizes[second])
         if width == 1:  # A loop of one turn would cost more than the sums.
             sums = _tally_one(bins[first], bins[second], stride, residuals, weights, cells)
         else:
-            sums = _tally(bins[first], bins[second], stride, residuals, weights, cells)
-        mean = 0.0
-        for cell in range(cells):
-            for k in range(width):
-                mean += sums[cell, 1, k] / (cells * width)
+            sums = _tally(bins[first], bins[second], stride, both, cells)
+        mean = sums[:, width:].sum() / (cells * width)
         for trial in range(3):
-            penalty, gain = mean * 0.3 * 10.0**trial, 0.0
+            penalty, gain, product = mean * 0.3 * 10.0**trial, 0.0, 1.0
             for cell in range(cells):
                 for k in range(width):
-                    total, size = sums[cell, 0, k], sums[cell, 1, k]
+                    total, size = sums[cell, k], sums[cell, width + k]
                     if size > 0:
-                        gain += total * total / (size + penalty) - np.log(1 + size / penalty)
+                        gain += total * total / (size + penalty)
+                        product *= 1 + size / penalty
+                        if product > 1e200:  # One logarithm serves many cells.
+                            gain, product = gain - np.log(product), 1.0
+            gain -= np.log(product)
             found[at] = max(found[at], gain) if trial else gain
     return found
 
 
 @_jit
 def _tally(
-    high: np.ndarray,
-    low: np.ndarray,
-    stride: np.uint32,
-    residuals: np.ndarray,
-    weights: np.ndarray,
-    cells: int,
+    high: np.ndarray, low: np.ndarray, stride: np.uint32, rows: np.ndarray, cells: int
 ) -> np.ndarray:
-    sums = np.zeros((cells, 2, residuals.shape[1]))
+    """The sum of each cell's rows."""
+    sums = np.zeros((cells, rows.shape[1]))
     for i in range(len(high)):
         cell = high[i] * stride + low[i]
-        for k in range(residuals.shape[1]):
-            sums[cell, 0, k] += residuals[i, k]
-        for k in range(residuals.shape[1]):
-            sums[cell, 1, k] += weights[i, k]
+        for k in range(rows.shape[1]):
+            sums[cell, k] += rows[i, k]
     return sums
 
 
@@ -172,7 +168,7 @@ def _tally_one(
         at = np.uint64(np.int64(high[i] * stride + low[i]) * 8 + (i & 3) * 2)
         first, second = copies[at] + residuals[i, 0], copies[at + np.uint64(1)] + weights[i, 0]
         copies[at], copies[at + np.uint64(1)] = first, second
-    sums = np.zeros((cells, 2, 1))
+    sums = np.zeros((cells, 2))
     for entry in range(cells * 8):
-        sums[entry >> 3, entry & 1, 0] += copies[entry]
+        sums[entry >> 3, entry & 1] += copies[entry]
     return sums
