@@ -16,6 +16,10 @@ CASES = {
     "tweedie with no joint fit": ("tweedie", {"model__joint": False}),
 }
 
+# The families above hear every expert. The other tests spare the time that these take.
+FORMULAS = ("pairs", "products", "partners", "segments", "bumps", "kernels")
+FEWER = {f"experts__{name}__max_rows": 1 for name in FORMULAS}
+
 
 def assert_same(model, local, frame):
     assert model.terms == local.terms
@@ -37,7 +41,7 @@ def test_trees_are_blended_in_as_they_are_locally(tmp_path):
     pytest.importorskip("lightgbm")
     frame = generated(rows=2000)
     frame["y"] += 6 * ((frame.a > 0) & (frame.b > 0) & (frame.d > 0))
-    settings = {f"experts__{name}__max_rows": 1 for name in ("segments", "bumps", "kernels")}
+    settings = FEWER | {"auction__threads": 1}  # LightGBM's threads stall on a busy machine.
     local = fit(frame, "table-boosted", **settings)
     assert any("trees" in name for name in local.terms), local.terms
     with in_parts(tmp_path):
@@ -47,10 +51,10 @@ def test_trees_are_blended_in_as_they_are_locally(tmp_path):
 def test_what_the_sample_is_too_small_to_show_is_found_in_all_the_rows(tmp_path):
     frame = generated(rows=12_000)
     frame["y"] += 0.06 * frame.d
-    assert "d" not in fit(frame[::20]).terms
+    assert "d" not in fit(frame[::20], **FEWER).terms
     models = []
     for count in (1, 3):
         with in_parts(tmp_path, count, every=20):
-            models.append(fit(frame))
+            models.append(fit(frame, **FEWER))
     assert "d" in models[0].terms
     assert_same(*models, frame)
