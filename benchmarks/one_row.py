@@ -11,6 +11,7 @@ import argparse
 import time
 import warnings
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -49,12 +50,13 @@ def measure(folder: Path, models: Path | None) -> list[float]:
             model.save(path)
     frames = [later[at : at + 1] for at in range(len(later))]
     codes = later.apply(lambda c: c.cat.codes if isinstance(c.dtype, pd.CategoricalDtype) else c)
+    booster = partial(peer.booster_.predict, num_threads=1)  # More only slow a single row.
     return microseconds(
         [
             (model.predict, frames),
             (peer.predict, frames),
             (model.predict, [frame.to_dict("list") for frame in frames]),
-            (peer.booster_.predict, list(np.ascontiguousarray(codes, float)[:, None])),
+            (booster, list(np.ascontiguousarray(codes, float)[:, None])),
         ]
     )
 
