@@ -1,5 +1,6 @@
 """The rows of the words that a tagger has met, so that each is worked out once."""
 
+import mmap
 from collections.abc import Hashable, Sequence
 from itertools import count, islice, pairwise, repeat
 from typing import Any
@@ -8,7 +9,7 @@ import numpy as np
 
 from auction_core._model.tokens.words import WordProgram
 
-_BYTES = 15 << 20
+_BYTES = 13 << 20
 _MOST_WORDS = 50_000
 _AT_ONCE = 192  # Their intermediate values stay in the processor's cache.
 
@@ -19,7 +20,9 @@ class Rows:
 
     def __init__(self, size: int, width: int, numbers: int) -> None:
         self.index: dict[Hashable, int] = {}
-        self.scores = np.empty((size, width), np.float32)
+        # malloc would keep the pages of forgotten rows. A fork gets its own copy of these.
+        pages = mmap.mmap(-1, 4 * size * width or 1, access=mmap.ACCESS_COPY)
+        self.scores: np.ndarray = np.ndarray((size, width), np.float32, pages)
         self.numbers = np.empty((size, numbers), np.int64)
         self.firsts: list[dict[Any, int]] = [{} for _ in range(numbers)]
         self._free = count()
