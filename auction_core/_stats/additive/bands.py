@@ -82,16 +82,19 @@ def solve(factors: np.ndarray, values: np.ndarray) -> None:
 
 
 @_jit
-def _factorise(matrix: np.ndarray) -> float:
-    """In place. Returns the log determinant."""
+def _factorise(matrix: np.ndarray, sides: np.ndarray) -> float:
+    """In place, as is the division of both `sides` by L. Returns the log determinant."""
     cells, reach = matrix.shape
     logs, product = 0.0, 1.0
     for j in range(cells):
         at, count = np.uint64(j), np.uint64(min(reach, cells - j))
         matrix[at, 0] = pivot = max(matrix[at, 0], _TINY)
+        first, second = sides[0, at], sides[1, at]
         for d in range(np.uint64(1), count):
             share = matrix[at, d] / pivot
             if share != 0:
+                sides[0, at + d] -= share * first
+                sides[1, at + d] -= share * second
                 for e in range(count - d):
                     matrix[at + d, e] -= share * matrix[at, d + e]
             matrix[at, d] = share
@@ -123,9 +126,7 @@ def _trial(
                 factors[k, j, d] = own + penalty * prior[j, d] if d < prior.shape[1] else own
             halves[k, 0, j], halves[k, 1, j] = sides[k, 0, j], sides[k, 1, j]
             total, size = total + sides[k, 0, j], size + sides[k, 1, j]
-        charge += _factorise(factors[k])
-        _forward(factors[k], halves[k, 0])
-        _forward(factors[k], halves[k, 1])
+        charge += _factorise(factors[k], halves[k])
         # The constant is eliminated last: `left` is its weight once the cells have taken theirs.
         size = max(size, _TINY)
         left, rest = size, total

@@ -116,7 +116,8 @@ def pair_evidence(
     of three penalties. `bins` is (columns, n), `sizes` counts each column's, and `weights` are the
     residuals' variances."""
     width, found = residuals.shape[1], np.empty(len(pairs))
-    both = np.hstack((residuals, weights))
+    # Several scores are those of classes, whose sums single precision holds well enough to rank.
+    both = np.hstack((residuals, weights)).astype(np.float32)
     for at in range(len(pairs)):
         first, second = pairs[at, 0], pairs[at, 1]
         cells, stride = sizes[first] * sizes[second], np.uint32(sizes[second])
@@ -145,12 +146,12 @@ def _tally(
     high: np.ndarray, low: np.ndarray, stride: np.uint32, rows: np.ndarray, cells: int
 ) -> np.ndarray:
     """The sum of each cell's rows."""
-    sums = np.zeros((cells, rows.shape[1]))
+    sums = np.zeros((cells, rows.shape[1]), rows.dtype)
     for i in range(len(high)):
         cell = high[i] * stride + low[i]
         for k in range(rows.shape[1]):
             sums[cell, k] += rows[i, k]
-    return sums
+    return sums.astype(np.float64)
 
 
 @_jit
