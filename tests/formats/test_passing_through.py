@@ -9,7 +9,7 @@ import numpy as np
 import openpyxl
 import polars as pl
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from auction_core import Auction, AuctionWarning, DataError
@@ -113,6 +113,7 @@ STYLED = st.one_of(
 
 @seeded
 @given(cells=columns_of(STYLED))
+@example(cells=[(10**15, "General"), (-(10**15) - 1, "0.0%"), (12, "00000")])
 def test_the_cells_of_a_worksheet(through, cells):
     sheet = (book := openpyxl.Workbook()).active
     sheet.append([" Note ", "x", "zone"])

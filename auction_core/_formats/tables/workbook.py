@@ -16,10 +16,9 @@ from auction_core._formats import limits
 from auction_core._formats.problems import quote
 from auction_core._formats.tables.numerals import Numeral
 from auction_core._formats.tables.spelling import fits_float, spelt
-from auction_core._formats.tables.xlsx import Styled
+from auction_core._formats.tables.xlsx import SHOWN_DIGITS, Styled
 
 _ELSEWHERE = "write CSV or Parquet instead"
-_SHOWN_DIGITS = 15
 
 
 def check_fits(path: str, columns: Mapping[str, Any], rows: int, added: int) -> None:
@@ -50,7 +49,10 @@ def write_xlsx(titles: Sequence[Any], columns: Sequence[list[Any]], out: BinaryI
 
     def cell(value: Any, row: int, column: int) -> Any:
         if isinstance(value, Styled):
-            made = cell(value.value, row, column)
+            if type(value.value) is int:
+                (made := WriteOnlyCell(sheet, str(value.value))).data_type = "n"
+            else:
+                made = cell(value.value, row, column)
             made = made if hasattr(made, "data_type") else WriteOnlyCell(sheet, made)
             made.number_format = value.format
             return made
@@ -78,7 +80,7 @@ def write_xlsx(titles: Sequence[Any], columns: Sequence[list[Any]], out: BinaryI
 def _is_native(value: Any) -> bool:
     if isinstance(value, date):
         return value.year >= 1900 and not (isinstance(value, datetime) and value.tzinfo)
-    whole = isinstance(value, int) and abs(value) < 10**_SHOWN_DIGITS
+    whole = isinstance(value, int) and abs(value) < 10**SHOWN_DIGITS
     return whole or isinstance(value, time | timedelta)
 
 

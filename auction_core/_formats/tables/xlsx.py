@@ -25,6 +25,8 @@ from auction_core._formats.tables.grid import Grid, object_array
 from auction_core._formats.tables.headings import Row
 from auction_core._formats.tables.sheets import sheet_grids
 
+SHOWN_DIGITS = 15
+"""A longer whole number is written as text, unless a worksheet had it as a number."""
 _RECOMPUTE = "open the workbook in a spreadsheet, recalculate it and save it"
 _CODE = re.compile(r'(?:"[A-Za-z-]+")?00+(?:(?:\\?[- ]|"-")0+)*')  # 00000, 000-00-0000, "A"000
 
@@ -77,6 +79,8 @@ class _Sheet(WorkSheetParser):
             if self._formats[style] != "General":
                 self.styled[place] = Styled(cell["value"], self._formats[style])
                 cell["value"] = self.styled[place].shown
+        if isinstance(cell["value"], int) and abs(cell["value"]) >= 10**SHOWN_DIGITS:
+            self.styled.setdefault(place, Styled(cell["value"], "General"))
         return cell
 
     def rows(self) -> Iterator[tuple[int, list[Any]]]:
