@@ -4,17 +4,16 @@ from collections.abc import Callable
 from typing import Any
 
 
-def jit(
-    *, fastmath: bool | set[str] = False, plain_division: bool = False
-) -> Callable[[Callable[..., Any]], Any]:
-    """numba's `njit`, with the GIL released and the result cached on disk if any place allows.
+def jit(*, fastmath: bool | set[str] = False) -> Callable[[Callable[..., Any]], Any]:
+    """numba's `njit`, with the GIL released and the result cached on disk if any place allows."""
+    return jit_with(fastmath=fastmath)
 
-    With `plain_division` nothing checks for a zero divisor, so loops that divide are vectorised.
-    """
+
+def jit_with(**options: Any) -> Callable[[Callable[..., Any]], Any]:
+    """`jit` with any of numba's options."""
     import numba
 
-    options: dict[str, Any] = {"nogil": True, "fastmath": fastmath}
-    options["error_model"] = "numpy" if plain_division else "python"
+    options["nogil"] = True
 
     def compiled(function: Callable[..., Any]) -> Any:
         try:

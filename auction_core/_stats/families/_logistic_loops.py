@@ -9,10 +9,11 @@ import math
 import numba
 import numpy as np
 
-from auction_core._api.jit import jit
+from auction_core._api.jit import jit_with
 from auction_core._parts.rowwise import per_row
 
-_jit = jit(fastmath={"contract"}, plain_division=True)
+# With no check for a zero divisor, loops that divide are vectorised.
+_jit = jit_with(fastmath={"contract"}, error_model="numpy")
 _inline = numba.njit(inline="always")
 
 _EXP = np.array([1 / math.factorial(power) for power in range(12)])
