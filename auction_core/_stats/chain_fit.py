@@ -166,4 +166,4 @@ class _Tour:
 
 
 def _outline(part: Part) -> tuple[int, int, bool, np.ndarray]:
-    return len(part.states), len(part.held_out), bool(part.held_out.any()), part.used
+    return len(part.states), len(part.held_out), bool(part.held_out.any()), part.used.copy()

@@ -115,7 +115,8 @@ def _tally(part: Columns, width: int) -> tuple[int, np.ndarray, np.ndarray, list
     np.maximum.at(peaks, at, values)
     entries = np.bincount(at, minlength=len(peaks)).astype(np.int32)
     powers = np.bincount(at, np.square(values, dtype=float), len(peaks))
-    return part.indicators.shape[0], sums, part.used, [peaks, entries, powers]
+    # A view would keep all of the part in memory, if that is mapped from a file.
+    return part.indicators.shape[0], sums, part.used.copy(), [peaks, entries, powers]
 
 
 def _deviations(part: Columns, centres: np.ndarray) -> np.ndarray:

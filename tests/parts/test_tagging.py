@@ -1,6 +1,7 @@
 """Taggers whose text lies in stretches: on disk, and on real workers."""
 
 import os
+import weakref
 from dataclasses import replace
 
 import numpy as np
@@ -10,6 +11,7 @@ from auction_core import Auction, AuctionWarning, ConfigError, DataError
 from auction_core._api import threads
 from auction_core._api.evaluator import Evaluator
 from auction_core._fitting.drawn import DrawnFit
+from auction_core._parts import shelf
 from auction_core._parts.connection import connect
 from auction_core._parts.pool import Pool
 from auction_core._tasks.tagging import coverage, sources, stretches
@@ -160,6 +162,22 @@ def test_the_number_of_threads_changes_no_bit(monkeypatch):
     one, three = (fit(TRAIN, {"auction.threads": count}) for count in (1, 3))
     assert one.ledger.equals(three.ledger)
     assert chances(one) == chances(three)
+
+
+def test_a_stretch_on_disk_is_let_go_before_the_next_is_read(folder, monkeypatch):
+    mapped, maps, held = shelf.mapped, [], []
+
+    def noting(path):
+        view = mapped(path)
+        if view.nbytes > 50_000:  # The chain's columns, and not a term's held-out scores.
+            held.append(sum(each() is not None for each in maps))
+            maps.append(weakref.ref(view.obj))
+        return view
+
+    monkeypatch.setattr(shelf, "mapped", noting)
+    monkeypatch.setattr(Pool, "_budget", lambda *_: 0)
+    fit(folder, memory="2GB")
+    assert set(held) == {0}
 
 
 def test_chunks_need_not_have_every_label():
