@@ -31,7 +31,8 @@ class Response:
     @property
     def shares(self) -> np.ndarray:
         """The weights scaled to a mean of 1, and ones if there are none."""
-        weights = np.ones_like(self.values, float) if self.weights is None else self.weights
+        column = self.values if self.values.ndim == 1 else self.values[:, 0]
+        weights = np.ones_like(column, float) if self.weights is None else self.weights
         return weights / weights.mean()
 
     def take(self, rows: np.ndarray) -> "Response":
