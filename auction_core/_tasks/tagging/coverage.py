@@ -14,7 +14,7 @@ from auction_core._tasks.tagging.stretches import SAMPLE_TOKENS, STRETCH_TOKENS
 from auction_core._tasks.tagging.text import Text
 
 # Measured with the preset `ner`, by benchmarks/scale_tagging.py.
-_BYTES_IN_MEMORY = 4e3
+_FIXED_BYTES, _BYTES_IN_MEMORY = 0.7e9, 4.4e3
 _DRIVER_BYTES, _BYTES_IN_THE_SAMPLE, _BYTES_IN_THE_DRIVER = 0.8e9, 500, 100
 _WORKER_BYTES = 0.7e9
 _LONGEST_DOCUMENT = 2 * STRETCH_TOKENS
@@ -34,7 +34,8 @@ def check_plan(plan: Plan[TaggingConfig], site: Site) -> None:
 
 def check_size(text: Text, site: Site | None) -> None:
     if site is None:
-        if not fits(size := _BYTES_IN_MEMORY * text.size):
+        size = _BYTES_IN_MEMORY * text.size
+        if not fits(size := size + min(size, _FIXED_BYTES)):
             message = (
                 f"a fit to {text.size:,} tokens may need {size / 1e9:.1f} GB of memory, and "
                 f"{free_bytes() / 1e9:.1f} GB is free; --memory keeps the text on disk"
