@@ -15,6 +15,7 @@ import warnings
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor, wait
 from contextlib import suppress
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -117,12 +118,14 @@ def fit_large(path: Path, workers: int, memory: str) -> dict[str, Any]:
 def watched(function: Any, *args: Any) -> tuple[Any, float, float]:
     """Its result in a new process; the peak of the resident bytes of that process and all its
     workers together, read ten times a second; and their CPU seconds."""
-    peak, cpu = 0, {}
+    peak, cpu, ticks, processes = 0, {}, count(), []
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
         job = pool.submit(function, *args)
         while wait([job], timeout=0.1).not_done:
             total = 0
-            for process in psutil.Process().children(recursive=True):
+            if not next(ticks) % 10:  # Listing them is slow enough to take time from a worker.
+                processes = psutil.Process().children(recursive=True)
+            for process in processes:
                 with suppress(psutil.Error):
                     total += process.memory_info().rss
                     cpu[process.pid] = sum(process.cpu_times()[:2])

@@ -42,6 +42,11 @@ def _looked_up(units: np.ndarray, table: np.ndarray) -> np.ndarray:
 
 @per_row
 def _hashed(units: np.ndarray, key: int, count: int) -> np.ndarray:
-    from pandas.util import hash_array
-
-    return (hash_array(hash_array(units.astype(np.int64)) + key) % count).astype(np.int32)
+    """The high half of SplitMix64's output at each unit's place, scaled to the folds."""
+    mixed = units.astype(np.uint64)
+    mixed *= np.uint64(0x9E3779B97F4A7C15)
+    mixed += np.uint64(key)
+    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
+        mixed ^= mixed >> np.uint64(shift)
+        mixed *= np.uint64(factor)
+    return ((mixed >> np.uint64(32)) * np.uint64(count) >> np.uint64(32)).astype(np.int32)

@@ -64,11 +64,12 @@ class Shelf:
                 with np.errstate(all="ignore"):  # The driver's own settings do not reach here.
                     values[step.number] = step.function(*args, **step.options)
                 if wanted:
-                    store.put(step.number, values[step.number], budget, part.rows)
+                    store.put(step.number, values[step.number])
             for need in step.needs:
                 if program.last_uses[need] == step.number and need not in program.answers:
                     values.pop(need, None)
         store.keep_only(set(program.stored))
+        store.spill(budget, part.rows)
         part.notes.clear()  # They refer to the part, whose maps would outlive this call.
         return [value_of(Ref(number)) for number in program.answers]
 
@@ -103,17 +104,25 @@ class _Store:
             return held
         return held.layout.view(mapped(held.file.path))
 
-    def put(self, number: int, value: np.ndarray, budget: float, rows: int) -> None:
-        used = sum(held.nbytes for held in self._values.values() if isinstance(held, np.ndarray))
-        room = budget if value.nbytes <= _NARROW_BYTES * rows else budget / 2
-        if used + value.nbytes <= room or value.dtype == object or not value.size:
-            # A view would keep hold of all that it is a view of.
-            self._values[number] = value if value.flags.owndata else value.copy("K")
-            return
-        self._written += 1
-        file = _File(Path(f"{self._prefix}{self._written}"))
-        file.append(value, layout := Layout.of(value))
-        self._values[number] = _Spilt(file, layout)
+    def put(self, number: int, value: np.ndarray) -> None:
+        # A view would keep hold of all that it is a view of.
+        self._values[number] = value if value.flags.owndata else value.copy("K")
+
+    def spill(self, budget: float, rows: int) -> None:
+        """The wide values go first, and then the oldest: a young one is likely to die soon."""
+        held = {
+            number: value
+            for number, value in self._values.items()
+            if isinstance(value, np.ndarray) and value.dtype != object and value.size
+        }
+        used = sum(value.nbytes for value in held.values())
+        for number in sorted(held, key=lambda at: held[at].nbytes <= _NARROW_BYTES * rows):
+            if used <= budget:
+                return
+            self._written += 1
+            file = _File(Path(f"{self._prefix}{self._written}"))
+            file.append(held[number], layout := Layout.of(held[number]))
+            self._values[number], used = _Spilt(file, layout), used - held[number].nbytes
 
     def widened(self, step: Step, args: Sequence[Any]) -> bool:
         """Do a `beside` by adding columns to the end of a file, if its first block fills one."""

@@ -2,9 +2,12 @@
 
 import numpy as np
 import pytest
+from scipy import stats
 
+from auction_core._fitting.units import Dealer
 from auction_core._parts.pool import Pool
 from auction_core._parts.program import beside
+from auction_core._parts.shelf import _Store
 from auction_core._parts.spool import INDEX, Spool
 from auction_core._parts.spread import Spread, applied
 
@@ -90,3 +93,19 @@ def test_a_block_is_widened_without_harm_to_the_narrower_one(held):
     np.testing.assert_allclose((sideways * 1).sum(axis=0), [*expected[:4], -w.sum()])
     for each in blocks:
         np.testing.assert_allclose(each.sum(axis=0), expected[: each.shape[1]])
+
+
+def test_a_full_shelf_writes_its_oldest_values_and_keeps_the_newest(tmp_path):
+    store = _Store(tmp_path / "0-")
+    for number in range(4):
+        store.put(number, np.full(100, float(number)))
+        store.spill(1600, rows=100)
+    assert [np.fromfile(path)[0] for path in sorted(tmp_path.iterdir())] == [0, 1]
+    assert [store.get(number)[0] for number in range(4)] == [0, 1, 2, 3]
+
+
+def test_hashed_folds_are_even_and_those_of_two_dealers_are_independent():
+    units = np.arange(1_000_000)
+    first, second = (Dealer(len(units), 5, np.random.default_rng(k)).folds(units) for k in (0, 1))
+    for pairs in (5 * first + second, 5 * first[1:] + first[:-1]):
+        assert stats.chisquare(np.bincount(pairs, minlength=25)).pvalue > 0.001

@@ -62,14 +62,17 @@ class Staged:
             pickle.dump(factorize(values) if text else values, out, pickle.HIGHEST_PROTOCOL)
 
     def __getitem__(self, key: Any) -> Any:
+        return self._taken(key, None)
+
+    def _taken(self, key: Any, rows: np.ndarray | None) -> Any:
         with self._files[key].open("rb") as stream:
-            return take(pickle.load(stream), None)
+            return take(pickle.load(stream), rows)
 
     def __contains__(self, key: Any) -> bool:
         return key in self._files
 
-    def columns(self, names: Iterable[str]) -> Columns:
-        columns = Columns((name, self[name]) for name in names)
+    def columns(self, names: Iterable[str], rows: np.ndarray | None) -> Columns:
+        columns = Columns((name, self._taken(name, rows)) for name in names)
         columns.grid = self.grid
         return columns
 
@@ -162,9 +165,11 @@ class Stage:
     def rows(self) -> int:
         return sum(piece.rows for piece in self.pieces)
 
-    def columns(self, piece: Staged, names: Collection[str]) -> Columns:
+    def columns(
+        self, piece: Staged, names: Collection[str], rows: np.ndarray | None = None
+    ) -> Columns:
         """Some columns of a piece, with dates in the unit that the whole column needs."""
-        columns = piece.columns(names)
+        columns = piece.columns(names, rows)
         for name in names:
             if self.readings[name].kind == "date":
                 columns[name] = columns[name].astype(self._landmarks(name).dtype)

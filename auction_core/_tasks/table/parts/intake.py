@@ -4,6 +4,7 @@ import logging
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import pairwise, starmap
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from auction_core._api.errors import DataError
 from auction_core._api.family import Family
 from auction_core._api.progress import progress
 from auction_core._api.response import Response
+from auction_core._api.threads import ahead, each
 from auction_core._api.values import Coded, factorize
 from auction_core._fitting.selection import Selector
 from auction_core._formats.problems import Problems, quote
@@ -52,7 +54,7 @@ def read_in_parts(data: Any, selector: Selector[TableConfig], site: Site) -> tup
         logging.getLogger("auction").info(note, f"{intake.rows:,}", f"{len(rows):,}")
     training, codes = intake.training(rows)
     spool, units = Spool(site.folder()), intake.units()
-    fragments = intake.fragments(codes, units)
+    fragments = ahead(intake.fragments(codes, units), rows=intake.rows)
     width, sizes = len(intake.stage.readings), units.sizes if units else None
     with progress("Cutting", total=intake.rows) as advance:
         for part in cutting.parts(fragments, intake.rows, width, sizes, site.folder()):
@@ -154,15 +156,19 @@ class _Intake:
 
     def training(self, rows: np.ndarray) -> tuple[Training, dict[Any, int] | None]:
         """That of the sample, and the code of each value of the response if it has classes."""
-        columns, start = Columns(), 0
-        for piece in self.stage.pieces:
-            kept = piece[_ROWS]
-            low, high = np.searchsorted(rows, [start, start + len(kept)])
-            for name, values in self.stage.columns(piece, self.stage.readings).items():
+        columns, stage = Columns(), self.stage
+        starts = np.cumsum([0, *(len(piece[_ROWS]) for piece in stage.pieces)])
+        spans = list(starmap(slice, pairwise(np.searchsorted(rows, starts))))
+
+        def sampled(at: int) -> Columns:
+            piece = stage.pieces[at]
+            return stage.columns(piece, stage.readings, piece[_ROWS][rows[spans[at]] - starts[at]])
+
+        for span, own in zip(spans, each(sampled, range(len(spans)), rows=self.rows), strict=True):
+            for name, values in own.items():
                 if name not in columns:
                     columns[name] = np.empty(len(rows), values.dtype)
-                columns[name][low:high] = values[kept[rows[low:high] - start]]
-            start += len(kept)
+                columns[name][span] = values
         columns.grid = Grid("frame", {}, range(len(rows)), Problems(self._name))
         columns.readings, target = self.stage.readings, self.named.target
         training = inputs.training_of(columns, target, self._options, self._family)
@@ -189,8 +195,8 @@ class _Intake:
             if len(ids := piece[key][piece[_ROWS]]) and isinstance(ids[0], list):
                 raise DataError(f"the clusters in {quote(key)} are lists")
             found.append(np.unique(ids, return_counts=True))
-        each, counts = map(np.concatenate, zip(*found, strict=True))
-        ids, places = np.unique(each, return_inverse=True)
+        seen, counts = map(np.concatenate, zip(*found, strict=True))
+        ids, places = np.unique(seen, return_inverse=True)
         return _Units(ids, np.bincount(places, counts).astype(np.int64), key)
 
     def fragments(
