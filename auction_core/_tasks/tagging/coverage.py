@@ -7,8 +7,8 @@ import numpy as np
 from auction_core._api.errors import AuctionWarning, ConfigError
 from auction_core._api.memory import fits, free_bytes
 from auction_core._config.plan import Plan
-from auction_core._fitting.selection import Supervised
 from auction_core._parts.site import Site
+from auction_core._tasks.coverage import refuse_what_needs_all_rows
 from auction_core._tasks.tagging.config import TaggingConfig
 from auction_core._tasks.tagging.stretches import SAMPLE_TOKENS, STRETCH_TOKENS
 from auction_core._tasks.tagging.text import Text
@@ -23,11 +23,8 @@ _LONGEST_DOCUMENT = 2 * STRETCH_TOKENS
 def check_plan(plan: Plan[TaggingConfig], site: Site) -> None:
     if plan.config.auction.sample is None:
         raise site.refuse("tagging without auction.sample; set it to a number such as 20000")
-    if plan.final is not None:
-        raise site.refuse(f"the final fit {plan.final.kind} of model.final")
+    refuse_what_needs_all_rows(plan, site)
     for name, featurizer in plan.featurizers.items():
-        if isinstance(featurizer, Supervised) and not getattr(featurizer, "forward", False):
-            raise site.refuse(f"the scorer features.{name} without forward: true")
         if featurizer.kind == "encoder":
             raise site.refuse(f"the encoder features.{name}")
 

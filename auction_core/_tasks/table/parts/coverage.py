@@ -1,11 +1,12 @@
 """What a table in parts does not cover. It is refused before a row is read."""
 
 from auction_core._api.family import Family
-from auction_core._fitting.selection import Selector, Supervised
+from auction_core._fitting.selection import Selector
 from auction_core._parts.site import Site
 from auction_core._stats.families.gaussian import Gaussian
 from auction_core._stats.families.log_link import Gamma, Poisson, Tweedie
 from auction_core._stats.families.logistic import Binomial, Multinomial
+from auction_core._tasks.coverage import refuse_what_needs_all_rows
 from auction_core._tasks.table.config import TableConfig
 
 _FAMILIES = (Gaussian, Binomial, Multinomial, Poisson, Gamma, Tweedie)
@@ -25,10 +26,7 @@ def check_fit(selector: Selector[TableConfig], site: Site) -> None:
         raise site.refuse("auction.sample")
     if selector.stability:
         raise site.refuse("--stability")
-    if plan.final is not None:
-        raise site.refuse(f"the final fit {plan.final.kind} of model.final")
+    refuse_what_needs_all_rows(plan, site)
     for name, featurizer in plan.featurizers.items():
-        if isinstance(featurizer, Supervised) and not getattr(featurizer, "forward", False):
-            raise site.refuse(f"the scorer features.{name} without forward: true")
         if featurizer.kind in ("lags", "neighbors"):
             raise site.refuse(f"features.{name}, which looks across rows")
