@@ -2,7 +2,6 @@
 
 from typing import TYPE_CHECKING
 
-from auction_core._api import forks as _forks  # noqa: F401 (It has to see every fork.)
 from auction_core._api.errors import (
     AuctionError,
     AuctionWarning,
@@ -12,8 +11,9 @@ from auction_core._api.errors import (
 )
 from auction_core._api.hooks import hookimpl
 from auction_core._api.jit import jit
-from auction_core._api.lazy import lazy_names as _lazy_names
 from auction_core._api.progress import progress
+from auction_core._lazy import lazy_names as _lazy_names
+from auction_core._runtime import forks as _forks  # noqa: F401 (It has to see every fork.)
 
 if TYPE_CHECKING:
     from auction_core._api.family import Family
@@ -33,11 +33,11 @@ if TYPE_CHECKING:
     from auction_core._api.response import Response
     from auction_core._api.sql import Sql
     from auction_core._api.view import Verdict, View
+    from auction_core._distributed.connection import connect
     from auction_core._fitting.learners.boosting import Boosting
     from auction_core._fitting.learners.scikit import Sklearn
     from auction_core._fitting.learners.shapes import Shapes
     from auction_core._fitting.ridge import Ridge
-    from auction_core._parts.connection import connect
     from auction_core._tasks.auction import Auction
     from auction_core._tasks.model import Model
     from auction_core._tasks.scores import Scores
@@ -82,7 +82,7 @@ else:
             "Transform": "_api.feature",
             "Verdict": "_api.view",
             "View": "_api.view",
-            "connect": "_parts.connection",
+            "connect": "_distributed.connection",
             "__version__": "_version",
         },
     )

@@ -4,10 +4,10 @@ from auction_core._api.hooks import hookimpl
 
 _HOMES = {
     "auction_core._api.feature": "column.v1 pick.v1 product.v1 shift.v1 stack.v1",
-    "auction_core._api.linear": "combine.v1 held_out.v1 inverse_link.v1 penalised.v1",
-    "auction_core._api.shapes": "grid.v1 knots.v1 levels.v1",
+    "auction_core._recipes.linear": "combine.v1 held_out.v1 inverse_link.v1 penalised.v1",
+    "auction_core._recipes.shapes": "grid.v1 knots.v1 levels.v1",
     "auction_core._api.tokenizer": "treebank.v1 web.v1",
-    "auction_core._api.trees": "trees.v1",
+    "auction_core._recipes.trees": "trees.v1",
     "auction_core._model.preparation": "clip.v1 fill.v1 lower.v1 tokens.v1",
     "auction_core._stats.families.gaussian": "gaussian",
     "auction_core._stats.families.logistic": "binomial multinomial",
@@ -24,11 +24,12 @@ def _readers() -> list[type]:
 
 @hookimpl
 def auction_components() -> list[type]:
-    from auction_core._api import feature, linear, shapes, tokenizer, trees
+    from auction_core._api import feature, tokenizer
     from auction_core._engine import bidders
     from auction_core._fitting.learners.scikit import Sklearn
     from auction_core._fitting.ridge import Ridge
     from auction_core._model import preparation
+    from auction_core._recipes import linear, shapes, trees
     from auction_core._stats.families import cox, gaussian, log_link, logistic, multilabel, ordinal
 
     return [

@@ -2,8 +2,8 @@
 
 from typing import TYPE_CHECKING
 
-from auction_core._api.lazy import lazy_names as _lazy_names
 from auction_core._api.tokenizer import Tokenizer, WebTokenizer
+from auction_core._lazy import lazy_names as _lazy_names
 
 if TYPE_CHECKING:
     from auction_core._fitting.scorer import Scorer

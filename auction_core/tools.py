@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from auction_core._api.lazy import lazy_names as _lazy_names
+from auction_core._lazy import lazy_names as _lazy_names
 from auction_core._plugins.discovery import plugin_commands
 
 if TYPE_CHECKING:

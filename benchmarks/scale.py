@@ -66,8 +66,8 @@ def write_table(path: Path, rows: int) -> None:
 
 def counted_traffic() -> Counter[str]:
     """Counts the blocks of candidates that are screened, with their share of the traffic."""
+    from auction_core._distributed.pool import Pool
     from auction_core._fitting.screen import Block
-    from auction_core._parts.pool import Pool
 
     counts: Any = Counter()
     screen, answers = Block._screen, Pool.answers

@@ -25,7 +25,7 @@ _LOSSES_AT = (20, 70)  # round trips
 
 def fitted(data: Path, test: Path, options: dict[str, Any], losses: tuple[int, ...] = ()) -> Any:
     from auction_core import Auction
-    from auction_core._parts.pool import Pool
+    from auction_core._distributed.pool import Pool
 
     warnings.simplefilter("ignore")
     carry_out, pools, killed = Pool._carry_out, set(), []

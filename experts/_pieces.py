@@ -48,7 +48,7 @@ class Centred(Piece):
         return minus(inputs[0].name, self.centre)
 
 
-class Pieces:
+class PieceIndex:
     """What is known of the roots that experts have met."""
 
     def __init__(self, view: View) -> None:
@@ -155,7 +155,7 @@ def _keeps_root(transform: type[Transform]) -> bool:
     return issubclass(transform, Piece) or transform.kind in _TAMING
 
 
-def can_meet(pieces: Pieces, term: Feature, partner: Feature) -> bool:
+def can_meet(pieces: PieceIndex, term: Feature, partner: Feature) -> bool:
     """An indicator times itself is nothing new, and times another level of its factor is zero."""
     if pieces.is_graded(partner):
         return True

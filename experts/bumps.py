@@ -9,7 +9,7 @@ import numpy as np
 from pydantic import Field
 
 from auction_core import Expert, Feature, Sql, Verdict, View
-from experts._pieces import Piece, Pieces, factors_of, is_simple, root_of, roundest, terms_of
+from experts._pieces import Piece, PieceIndex, factors_of, is_simple, root_of, roundest, terms_of
 
 _SAMPLE_ROWS = 20_000
 _FIRST_DEPTH = 3
@@ -72,7 +72,7 @@ class Bumps(Expert):
     def react(self, view: View, verdict: Verdict) -> list[Feature]:
         if not verdict.accepted:
             return []
-        pieces, offers = Pieces(view), []
+        pieces, offers = PieceIndex(view), []
         for term in terms_of(verdict):
             if isinstance(term.transform, Bump):
                 offers += self._finer(view, term.inputs)

@@ -6,7 +6,7 @@ from typing import Literal
 from pydantic import Field
 
 from auction_core import Expert, Feature, Group, View
-from experts._pieces import Pieces, can_meet, single_columns
+from experts._pieces import PieceIndex, can_meet, single_columns
 
 
 class Interactions(Expert):
@@ -33,7 +33,7 @@ class Interactions(Expert):
         first = [feature[: self.limit] for feature in view.group(self.group)]
         second = [feature[: self.limit] for feature in view.group(self.other or self.group)]
         if self.centered:
-            return _centred(Pieces(view), first, second, self.centered)
+            return _centred(PieceIndex(view), first, second, self.centered)
         if self.pairs == "matching":
             return self._matching(first, second)
         return _diagonally(_cut(first, 1), _cut(second, self.bundle), self._is_symmetric)
@@ -51,7 +51,7 @@ class Interactions(Expert):
 
 
 def _centred(
-    pieces: Pieces, first: Sequence[Feature], second: Sequence[Feature], count: int
+    pieces: PieceIndex, first: Sequence[Feature], second: Sequence[Feature], count: int
 ) -> list[Feature]:
     left, right = (list(map(pieces.centred, single_columns(g, count))) for g in (first, second))
     products = _diagonally(_cut(left, 1), _cut(right, 1), left == right)

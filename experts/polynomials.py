@@ -4,7 +4,7 @@ from pydantic import Field, PositiveInt
 
 from auction_core import Expert, Feature, Groups, Verdict, View
 from experts._offers import features_of
-from experts._pieces import Pieces, factors_of, is_simple, product, single_columns, terms_of
+from experts._pieces import PieceIndex, factors_of, is_simple, product, single_columns, terms_of
 
 
 class Polynomials(Expert):
@@ -20,7 +20,7 @@ class Polynomials(Expert):
 
     def start(self, view: View) -> list[Feature]:
         roots = single_columns(features_of(view, self.group or ()), self.limit)
-        return self._powers(Pieces(view), list(roots))
+        return self._powers(PieceIndex(view), list(roots))
 
     @property
     def _heeds_refusals(self) -> bool:
@@ -30,9 +30,9 @@ class Polynomials(Expert):
         if self.group or not verdict.accepted:
             return []
         factors = [factor for term in terms_of(verdict) for factor in factors_of(term)]
-        return self._powers(Pieces(view), list(filter(is_simple, factors)))
+        return self._powers(PieceIndex(view), list(filter(is_simple, factors)))
 
-    def _powers(self, pieces: Pieces, features: list[Feature]) -> list[Feature]:
+    def _powers(self, pieces: PieceIndex, features: list[Feature]) -> list[Feature]:
         bases = dict.fromkeys(map(pieces.centred, filter(pieces.is_graded, features)))
         return [product([base] * power) for power in range(2, self.degree + 1) for base in bases]
 

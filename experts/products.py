@@ -9,7 +9,7 @@ from auction_core import Expert, Feature, Groups, Verdict, View
 from experts._offers import features_of
 from experts._pieces import (
     Centred,
-    Pieces,
+    PieceIndex,
     can_meet,
     factors_of,
     is_simple,
@@ -44,7 +44,7 @@ class Products(Expert):
     def react(self, view: View, verdict: Verdict) -> list[Feature]:
         if not verdict.accepted and (self.partners == "accepted" or self.group):
             return []
-        pieces = Pieces(view)
+        pieces = PieceIndex(view)
         terms: dict[Feature, None] = view.state.setdefault("terms", {})
         partners: dict[Feature, None] = view.state.setdefault("partners", {})
         fresh = [item for item in self._partners(view, verdict) if item not in partners]
@@ -58,7 +58,7 @@ class Products(Expert):
         return [term * partner for term, partner in pairs if can_meet(pieces, term, partner)]
 
     @staticmethod
-    def _terms(pieces: Pieces, verdict: Verdict) -> Iterator[Feature]:
+    def _terms(pieces: PieceIndex, verdict: Verdict) -> Iterator[Feature]:
         """An accepted term in its bounded form, and each of its factors alone."""
         for term in terms_of(verdict) if verdict.accepted else ():
             if all(map(is_simple, factors_of(term))):
@@ -66,7 +66,7 @@ class Products(Expert):
                 yield from (product(factors), *factors, *map(pieces.centred, factors))
 
     def _partners(self, view: View, verdict: Verdict) -> list[Feature]:
-        pieces = Pieces(view)
+        pieces = PieceIndex(view)
         if len(view.state["partners"]) >= self.limit:
             return []
         if self.group:
@@ -81,7 +81,7 @@ class Products(Expert):
 
 
 def _is_rare(view: View, root: Feature) -> bool:
-    pieces = Pieces(view)
+    pieces = PieceIndex(view)
     return not pieces.is_graded(root) and pieces.share_raised(root) < _RARE
 
 

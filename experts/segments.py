@@ -11,7 +11,7 @@ from experts._knots import GRID, evenly, knots_of
 from experts._offers import features_of
 from experts._pieces import (
     Piece,
-    Pieces,
+    PieceIndex,
     factors_of,
     is_simple,
     minus,
@@ -99,7 +99,7 @@ class Segments(Expert):
         if self.group or not verdict.accepted:
             return []
         terms = [term for term in terms_of(verdict) if all(map(is_simple, factors_of(term)))]
-        return [item for term in terms for item in self._variants(view, Pieces(view).of(term))]
+        return [item for term in terms for item in self._variants(view, PieceIndex(view).of(term))]
 
     def _variants(self, view: View, factors: list[Feature]) -> Iterator[Feature]:
         met: set[Feature] = view.state.setdefault("met", set())
@@ -119,7 +119,7 @@ class Segments(Expert):
 
     def _cut(self, view: View, root: Feature, positions: Iterable[int]) -> list[Feature]:
         """The segments of `root` at the given positions on its grid of knots."""
-        pieces, cuts = Pieces(view), []
+        pieces, cuts = PieceIndex(view), []
         if not pieces.is_graded(root):
             return []
         positions = [at for at in positions if 0 <= at < GRID]

@@ -15,7 +15,7 @@ from featurizers import Smooth, Year
 _MOST_POINTS = 2_000
 
 
-class Curve(Transform):
+class Interpolation(Transform):
     """Linear interpolation in a curve that is flat past its ends. NaN gives `fill`."""
 
     kind = "curve.v1"
@@ -75,7 +75,7 @@ class Smooths(Expert):
             totals = _blurred(counts, reach)
             for feature in features:
                 sums = np.bincount(codes, view.values(feature)[known])
-                yield Curve(
+                yield Interpolation(
                     points=points[kept],
                     heights=(_blurred(sums, reach) / totals)[kept],
                     fill=float(sums.sum() / len(known)),
@@ -88,4 +88,4 @@ def _blurred(values: np.ndarray, reach: float) -> np.ndarray:
     return ndimage.gaussian_filter1d(values.astype(float), 1.25 * reach, mode="constant")
 
 
-COMPONENTS = (Smooths, Curve)
+COMPONENTS = (Smooths, Interpolation)

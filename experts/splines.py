@@ -9,7 +9,7 @@ from pydantic import Field, PositiveInt
 from auction_core import Expert, Feature, Groups, Sql, View
 from experts._knots import GRID, evenly, knots_of
 from experts._offers import features_of
-from experts._pieces import Piece, Pieces, single_columns
+from experts._pieces import Piece, PieceIndex, single_columns
 
 _ROWS_PER_KNOT = 30
 
@@ -52,7 +52,7 @@ class Splines(Expert):
     """The most features to take from `group`."""
 
     def start(self, view: View) -> list[Feature]:
-        pieces, splines = Pieces(view), []
+        pieces, splines = PieceIndex(view), []
         positions = evenly(min(self.knots, view.rows // _ROWS_PER_KNOT))
         for root in filter(
             pieces.is_graded, single_columns(features_of(view, self.group), self.limit)

@@ -8,7 +8,7 @@ from pydantic import Field, PositiveInt
 
 from auction_core import Expert, Feature, Groups, Verdict, View
 from experts._offers import features_of
-from experts._pieces import Pieces, factors_of, is_simple, root_of, single_columns, terms_of
+from experts._pieces import PieceIndex, factors_of, is_simple, root_of, single_columns, terms_of
 from experts.kernel import Kernel, kernels, named_by_centre
 from experts.pca import principal_components
 
@@ -50,7 +50,7 @@ class _Gatherer(Expert):
         gathered = view.state["gathered"]
         if view.state.get("offered") != len(gathered):
             view.state["offered"] = len(gathered)
-            pieces = Pieces(view)
+            pieces = PieceIndex(view)
             yield from self._offers(view, [pieces.form(root) for root in gathered])
 
     def _offers(self, view: View, features: list[Feature]) -> Iterable[Feature]:
@@ -86,7 +86,7 @@ class KernelScavenger(_Gatherer):
     """Name a kernel by where its centre lies, not by its number."""
 
     def _offers(self, view: View, features: list[Feature]) -> Iterable[Feature]:
-        if len(features := list(filter(Pieces(view).is_graded, features))) < 2:
+        if len(features := list(filter(PieceIndex(view).is_graded, features))) < 2:
             return ()
         if self.companions:
             features = (features + _companions(view, features, self.companions))[: self.limit]
@@ -99,7 +99,7 @@ class KernelScavenger(_Gatherer):
 
 def _companions(view: View, features: list[Feature], groups: Sequence[str]) -> list[Feature]:
     """The groups' other features whose R^2 on `features` is high, the highest first."""
-    pieces, rows = Pieces(view), view.sample(_SAMPLE_ROWS)
+    pieces, rows = PieceIndex(view), view.sample(_SAMPLE_ROWS)
     roots = filter(pieces.is_graded, single_columns(features_of(view, groups), _MOST_COMPANIONS))
     if not (others := [form for form in map(pieces.form, roots) if form not in features]):
         return []

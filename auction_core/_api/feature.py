@@ -193,6 +193,8 @@ class Feature:
 
 
 FROM_DATA, FROM_FIT, FROM_RESPONSE = range(3)
+SEQUENCE, DOCUMENT = "<sequence>", "<document>"
+"""The columns that give each row the id of its sentence, and of its document."""
 
 
 class _Private(Transform):

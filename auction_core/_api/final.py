@@ -2,17 +2,19 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from auction_core._api.component import Component
-from auction_core._api.evaluator import Evaluator
 from auction_core._api.family import Family
 from auction_core._api.feature import Feature
 from auction_core._api.response import Response
 from auction_core._api.term import Term
-from auction_core._api.values import as_block, dense, read_only
+from auction_core._arrays import as_block, dense, read_only
+
+if TYPE_CHECKING:
+    from auction_core._recipes.evaluator import Evaluator
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,7 +51,7 @@ class Selection:
     """Each has its `feature`, and the `expert`, `round` and `p_value` that won it."""
     start: Coefficients
     """The auction's own fit, which is not shrunk."""
-    _evaluator: Evaluator
+    _evaluator: "Evaluator"
     _groups: Mapping[str, tuple[Feature, ...]]
     _drawn: tuple[np.ndarray, np.ndarray] | None = None
     """With `auction.sample`, the rows of that fit and one over each one's chance."""

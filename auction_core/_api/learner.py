@@ -12,9 +12,9 @@ from auction_core._api.component import Component
 from auction_core._api.errors import PluginError
 from auction_core._api.family import Family
 from auction_core._api.feature import FROM_RESPONSE, Feature, Transform, _Private
-from auction_core._api.lazy import sparse
 from auction_core._api.response import Response
-from auction_core._api.values import as_block, dense, read_only, take
+from auction_core._arrays import as_block, dense, read_only, take
+from auction_core._lazy import sparse
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

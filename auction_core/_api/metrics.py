@@ -19,7 +19,7 @@ def _average(values: np.ndarray, weights: np.ndarray | None) -> float:
     return values.mean() if weights is None else (values * weights).sum() / weights.sum()
 
 
-def surprises(codes: np.ndarray, chances: np.ndarray) -> np.ndarray:
+def log_losses(codes: np.ndarray, chances: np.ndarray) -> np.ndarray:
     """Each row's log loss."""
     given = chances[np.arange(len(codes)), codes] * (codes >= 0)
     return -np.log(np.maximum(given, 1e-15))
@@ -32,7 +32,7 @@ def class_scores(truth: Response, chances: np.ndarray) -> dict[str, float]:
     codes, weights = truth.values, truth.weights
     scores = {
         "accuracy": float(np.average(chances.argmax(axis=1) == codes, weights=weights)),
-        "log_loss": float(np.average(surprises(codes, chances), weights=weights)),
+        "log_loss": float(np.average(log_losses(codes, chances), weights=weights)),
     }
     if len(truth.labels) == 2 and 0 < (codes == 1).sum() < len(codes):
         scores["auc"] = float(roc_auc_score(codes == 1, chances[:, 1], sample_weight=weights))

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from auction_core._api.lazy import LazyModule
+from auction_core._lazy import LazyModule
 
 exp: Any = LazyModule("sqlglot.expressions")
 _LONGEST_SUM = 8  # A chain of sums is a tree, and SQLite limits the depth of all layers together.

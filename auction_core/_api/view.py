@@ -3,15 +3,16 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
-from typing import Any, Protocol, cast
+from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 
 from auction_core._api.errors import ConfigError, PluginError
-from auction_core._api.evaluator import Evaluator
-from auction_core._api.feature import Feature
-from auction_core._api.table import DOCUMENT, SEQUENCE, Table
-from auction_core._api.values import dense, dense_rows, is_sparse, read_only
+from auction_core._api.feature import DOCUMENT, SEQUENCE, Feature
+from auction_core._arrays import dense, dense_rows, is_sparse, read_only
+
+if TYPE_CHECKING:
+    from auction_core._recipes.evaluator import Evaluator
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -47,7 +48,7 @@ class View:
 
     def __init__(
         self,
-        evaluator: Evaluator,
+        evaluator: "Evaluator",
         groups: Mapping[str, tuple[Feature, ...]],
         standing: Standing,
         rng: np.random.Generator,
@@ -141,11 +142,6 @@ class View:
             return read_only(dense_rows(self._evaluator.value(feature), None))
         values = self._evaluator.rows(feature, rows)
         return read_only(values if sparse and is_sparse(values) else dense(values))
-
-
-def view_of(table: Table) -> View:
-    """A View with no model, in which a featurizer can run outside any auction."""
-    return View(Evaluator(table), {}, cast(Standing, None), np.random.default_rng(0))
 
 
 def unknown(what: str, name: str, known: Iterable[str]) -> str:

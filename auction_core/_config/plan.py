@@ -80,7 +80,7 @@ def make_plan(
     config = validate(config_type(task), document.data, document, ())
     _check_format(config, document, registry)
     shared = {"dictionary": config.dictionary, "unlabelled": config.unlabelled}
-    builder = _Builder(document, registry, shared)
+    builder = _PlanBuilder(document, registry, shared)
     featurizers: dict[str, Featurizer] = {}
     for name, use in config.features.items():
         featurizers[name] = builder.build(Featurizer, use, ("features", name), featurizers)
@@ -129,7 +129,7 @@ def _check_format(config: Config, document: Document, registry: Registry) -> Non
 
 
 @dataclass(frozen=True)
-class _Builder:
+class _PlanBuilder:
     document: Document
     registry: Registry
     shared: Mapping[str, Path | None]

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
 from auction_core._api.feature import Feature
-from auction_core._api.ledger import Outcome
 from auction_core._engine.treasury import Lot
+from auction_core._ledger import Outcome
 
 
 class Ruling(NamedTuple):

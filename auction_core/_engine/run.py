@@ -5,7 +5,6 @@ from collections.abc import Callable, Sequence
 
 from auction_core._api.feature import Feature
 from auction_core._api.learner import is_proposal
-from auction_core._api.ledger import INTERRUPTED, NO_MEMORY, Ledger, Outcome
 from auction_core._api.progress import progress
 from auction_core._api.view import Verdict, View
 from auction_core._engine.interrupt import deferred_interrupt
@@ -14,6 +13,7 @@ from auction_core._engine.ruling import Judge, Ruling
 from auction_core._engine.seat import Seat
 from auction_core._engine.transcript import Transcript
 from auction_core._engine.treasury import Lot, Treasury
+from auction_core._ledger import INTERRUPTED, NO_MEMORY, Ledger, Outcome
 
 _BATCH_COLUMNS = 256  # the most that bundles may add to a batch, which bounds its memory
 _STREAK = 500  # the most refusals between two looks for Ctrl-C
@@ -83,7 +83,7 @@ class Run:
             watched = self._heeding or rules.max_seconds is not None
             quiet = not watched and self._transcript.is_behind(self.ledger)
             room = min(_STREAK, rules.max_rounds - len(self.ledger) - 1) * quiet
-            while queue.is_ready and not seat.rambles:
+            while queue.is_ready and not seat.is_unbounded:
                 bid = treasury.affordable(seat)
                 if bid <= rival or bid < least:
                     break
@@ -122,7 +122,7 @@ class Run:
             for seat in treasury.seats:
                 if seat.from_pass > self._pass or not seat.queue.streams:
                     continue
-                if seat.rambles and self._early and self._rules.revisit:
+                if seat.is_unbounded and self._early and self._rules.revisit:
                     continue
                 if (bid := treasury.affordable(seat)) > highest:
                     winner, highest, second = seat, bid, highest
@@ -229,7 +229,7 @@ class Run:
 
     def _begin_pass(self) -> None:
         for seat in self._treasury.seats:
-            seat.begin_pass(refused_first=self._rules.revisit and seat.rambles)
+            seat.begin_pass(refused_first=self._rules.revisit and seat.is_unbounded)
         for seat in self._experts:
             if seat.from_pass == self._pass and not seat.seating.spawn:
                 seat.start()

@@ -6,11 +6,11 @@ from contextlib import suppress
 from itertools import chain, islice
 
 from auction_core._api.errors import PluginError, plugin_fault
-from auction_core._api.ledger import Outcome
 from auction_core._api.plugin import Candidate, Expert
 from auction_core._api.view import Unreadable, Verdict, View
 from auction_core._engine.queue import Offer, Queue
 from auction_core._engine.rules import Entrant
+from auction_core._ledger import Outcome
 
 _MAX_REVISITS = 100_000  # bounds the memory that an endless expert can hold
 # Spanned candidates are free, so an endless run of them would keep everyone else from bidding.
@@ -96,7 +96,7 @@ class Seat:
             self.refused.append(offer)
 
     @property
-    def rambles(self) -> bool:
+    def is_unbounded(self) -> bool:
         """Whether it may never finish a pass: a low ceiling keeps it from running out of wealth."""
         return self.refusals >= _MAX_EARLY_REFUSALS and self.queue.remaining is None
 

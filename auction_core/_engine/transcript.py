@@ -4,9 +4,9 @@ import time
 from collections.abc import Callable, Sequence
 
 from auction_core._api.errors import DataError
-from auction_core._api.ledger import Ledger, Outcome
 from auction_core._engine.ruling import Ruling
 from auction_core._engine.treasury import Lot
+from auction_core._ledger import Ledger, Outcome
 
 _SAVE_EVERY_SECONDS = 30.0
 
@@ -28,8 +28,9 @@ class Transcript:
             return None
         if self._names[rounds] != [lot.offer.feature.name for lot in lots]:
             raise DataError(
-                f"round {done + 1} differs from the checkpoint's, so a plugin has changed or "
-                "does not draw its randomness from view.rng; delete the checkpoint to start over"
+                f"the checkpoint cannot be replayed: round {done + 1} differs from its own. It is "
+                "from another release, or a plugin has changed or does not draw its randomness "
+                "from view.rng; delete the checkpoint to start over"
             )
         outcomes, p_values = self._columns["outcome"][rounds], self._columns["p_value"][rounds]
         if Outcome.ACCEPTED in outcomes:

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from auction_core._api.errors import AuctionWarning, DataError
-from auction_core._api.ledger import Ledger
 from auction_core._engine.transcript import Transcript
 from auction_core._formats.archive import read_archive, write_archive
+from auction_core._ledger import Ledger
 
 _KIND, _VERSION = "checkpoint", 1
 
@@ -29,7 +29,10 @@ def open_checkpoint(path: Path, config: dict[str, Any], fingerprint: str) -> Tra
     meta, arrays, _ = read_archive(path, kind=_KIND, version=_VERSION)
     for part, expected in owner.items():
         if meta.get(part) != expected:
-            raise DataError(f"the checkpoint {path} is from a run with other {part}; delete it")
+            raise DataError(
+                f"the checkpoint {path} cannot be replayed: it is from a run with other {part}, "
+                "or from another release; delete it to start over"
+            )
     try:
         earlier = Ledger.restore(meta["experts"], meta["candidates"], arrays)
     except (KeyError, TypeError, ValueError) as error:

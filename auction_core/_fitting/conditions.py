@@ -6,10 +6,10 @@ import numpy as np
 
 from auction_core._api.errors import AuctionWarning
 from auction_core._api.response import Response
-from auction_core._api.values import dense
+from auction_core._arrays import dense
+from auction_core._distributed.whole import WholeEvaluator
 from auction_core._fitting.fit import Fit
 from auction_core._formats.problems import quote
-from auction_core._parts.whole import WholeEvaluator
 
 _MOST_ROWS = 20_000
 _LEAST_CORRELATION = 0.25

@@ -8,12 +8,12 @@ import numpy as np
 
 from auction_core._api.errors import AuctionWarning
 from auction_core._api.family import Family
-from auction_core._api.memory import require
 from auction_core._api.response import Response
-from auction_core._api.table import Table
-from auction_core._parts.holders import Holder
-from auction_core._parts.rowwise import by_part, numbered
-from auction_core._parts.whole import Whole
+from auction_core._distributed.holders import Holder
+from auction_core._distributed.rowwise import by_part, numbered
+from auction_core._distributed.whole import Whole
+from auction_core._recipes.table import Table
+from auction_core._runtime.memory import require
 from auction_core._stats.regression import Sample
 
 _FEW_CLUSTERS = 30

@@ -10,18 +10,18 @@ from typing import Any
 
 import numpy as np
 
-from auction_core._api.evaluator import Evaluator, numeric
 from auction_core._api.family import Family
 from auction_core._api.feature import Feature
 from auction_core._api.response import Response
-from auction_core._api.values import as_block, dense, take
+from auction_core._arrays import as_block, dense, take
 from auction_core._config.schema import Procedure
+from auction_core._distributed.spool import INDEX, UNIT
+from auction_core._distributed.stretches import StretchEvaluator
 from auction_core._fitting.dataset import Dataset
 from auction_core._fitting.fit import Fit
-from auction_core._fitting.forward import Course, predictions
-from auction_core._fitting.units import Dealer
-from auction_core._parts.spool import INDEX, UNIT
-from auction_core._parts.stretches import StretchEvaluator
+from auction_core._fitting.forward import ForwardFolds, predictions
+from auction_core._fitting.units import FoldAssigner
+from auction_core._recipes.evaluator import Evaluator, numeric
 from auction_core._stats.regression import Regression, Sample
 
 CLASS = "<class>"
@@ -70,7 +70,7 @@ class DrawnFit(Fit):
         return replace(sample, y=self.family.encode(drawn, self.dtype))
 
 
-class DrawnCourse(Course):
+class DrawnForwardFolds(ForwardFolds):
     """A learner that does not keep to the drawn rows is taught on the experts' sample."""
 
     _fit: DrawnFit
@@ -117,7 +117,7 @@ def _held_out(
     evaluator: Evaluator,
     candidate: Feature,
     fits: dict[int, Feature],
-    dealer: Dealer,
+    dealer: FoldAssigner,
     blank: np.ndarray,
 ) -> np.ndarray:
     values = [evaluator.value(item) for item in candidate.inputs]

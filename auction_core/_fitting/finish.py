@@ -8,9 +8,9 @@ import numpy as np
 from auction_core._api.errors import AuctionError, PluginError, plugin_fault
 from auction_core._api.feature import in_order
 from auction_core._api.final import Coefficients, FinalFit, Selection
-from auction_core._api.ledger import Ledger
 from auction_core._config.plan import Plan
 from auction_core._fitting.dataset import Dataset
+from auction_core._ledger import Ledger
 from auction_core._model.parts import Estimates
 from auction_core._model.profile import Profile
 from auction_core._model.record import Record

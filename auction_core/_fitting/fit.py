@@ -5,17 +5,16 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from auction_core._api.evaluator import Evaluator, numeric
 from auction_core._api.family import Family
-from auction_core._api.feature import Feature
-from auction_core._api.linear import fold
-from auction_core._api.memory import fits, require
-from auction_core._api.table import SEQUENCE
+from auction_core._api.feature import SEQUENCE, Feature
 from auction_core._api.term import Term
-from auction_core._api.values import Coded, as_block, dense, dense_rows
+from auction_core._arrays import Coded, as_block, dense, dense_rows
 from auction_core._config.schema import Procedure
-from auction_core._parts.rowwise import filled, per_row, rows_at_once, summed
-from auction_core._parts.whole import WholeEvaluator
+from auction_core._distributed.rowwise import filled, per_row, rows_at_once, summed
+from auction_core._distributed.whole import WholeEvaluator
+from auction_core._recipes.evaluator import Evaluator, numeric
+from auction_core._recipes.linear import fold
+from auction_core._runtime.memory import fits, require
 from auction_core._stats.basis import Remainder
 from auction_core._stats.regression import Regression, Sample
 from auction_core._stats.thinning import draw_rows

@@ -13,25 +13,25 @@ from typing import Any
 import numpy as np
 
 from auction_core._api.errors import AuctionError, PluginError, plugin_fault
-from auction_core._api.evaluator import applied, numeric
 from auction_core._api.feature import Feature, Transform
 from auction_core._api.learner import Lesson, Proposal
-from auction_core._api.linear import Combine, HeldOut, Penalised
 from auction_core._api.response import Response
 from auction_core._api.term import Term
-from auction_core._api.threads import each
-from auction_core._api.values import Coded, as_block, dense, take
+from auction_core._arrays import Coded, as_block, dense, take
+from auction_core._distributed.rowwise import filled, numbered
 from auction_core._fitting.fit import Fit
 from auction_core._fitting.ridge import Ridge
-from auction_core._fitting.units import Dealer
-from auction_core._parts.rowwise import filled, numbered
+from auction_core._fitting.units import FoldAssigner
+from auction_core._recipes.evaluator import applied, numeric
+from auction_core._recipes.linear import Combine, HeldOut, Penalised
+from auction_core._runtime.threads import each
 
 _CROSS_FOLDS = 5
 _FEWEST_ROWS = 4
 _LEAST_INFORMATION = 1e-6
 
 
-class Course:
+class ForwardFolds:
     """One candidate's training, against the model as it stands."""
 
     def __init__(self, candidate: Feature, fit: Fit, response: Response, seed: int) -> None:
@@ -116,13 +116,13 @@ class Course:
             ways.append(self._dealer(self._learner.folds, 2, units.max() + 1).folds(units))
         return np.min(ways, axis=0)[self._tested], np.max(ways, axis=0)[self._taught]
 
-    def _dealer(self, count: int, stream: int, units: int | None = None) -> Dealer:
+    def _dealer(self, count: int, stream: int, units: int | None = None) -> FoldAssigner:
         """Clusters stay whole, and the response plays no part."""
         rng = np.random.default_rng([self._seed, 3, stream])
-        return Dealer(units or self._unit_count, count, rng)
+        return FoldAssigner(units or self._unit_count, count, rng)
 
     @cached_property
-    def _cross_dealer(self) -> Dealer:
+    def _cross_dealer(self) -> FoldAssigner:
         return self._dealer(_CROSS_FOLDS, 1)
 
     @cached_property

@@ -7,22 +7,22 @@ import numpy as np
 
 from auction_core._api.feature import Feature
 from auction_core._api.response import Response
-from auction_core._api.shapes import Grid
-from auction_core._fitting.drawn import DrawnCourse, DrawnFit
+from auction_core._distributed.rowwise import filled
+from auction_core._distributed.whole import WholeEvaluator
+from auction_core._fitting.drawn import DrawnFit, DrawnForwardFolds
 from auction_core._fitting.fit import Fit
-from auction_core._fitting.forward import Course
-from auction_core._parts.rowwise import filled
-from auction_core._parts.whole import WholeEvaluator
+from auction_core._fitting.forward import ForwardFolds
+from auction_core._recipes.shapes import Grid
 
 
-def course_of(candidate: Feature, fit: Fit, response: Response, seed: int) -> Course:
+def forward_folds_of(candidate: Feature, fit: Fit, response: Response, seed: int) -> ForwardFolds:
     if isinstance(fit, DrawnFit):
-        return DrawnCourse(candidate, fit, response, seed)
-    kind = _CourseInParts if isinstance(fit.everywhere, WholeEvaluator) else Course
+        return DrawnForwardFolds(candidate, fit, response, seed)
+    kind = _ForwardFoldsInParts if isinstance(fit.everywhere, WholeEvaluator) else ForwardFolds
     return kind(candidate, fit, response, seed)
 
 
-class _CourseInParts(Course):
+class _ForwardFoldsInParts(ForwardFolds):
     """A row of the sample has the same fold here as in its part, so it never teaches for itself."""
 
     @property

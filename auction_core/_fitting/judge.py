@@ -11,13 +11,13 @@ from scipy import special
 from auction_core._api.errors import AuctionError
 from auction_core._api.feature import Feature
 from auction_core._api.learner import is_proposal
-from auction_core._api.ledger import Outcome
 from auction_core._api.term import Term
 from auction_core._engine.ruling import Ruling
 from auction_core._engine.treasury import Lot
 from auction_core._fitting.fit import Fit, Scaled
-from auction_core._fitting.forward import Course
-from auction_core._fitting.screen import Block, Glance, block_limit
+from auction_core._fitting.forward import ForwardFolds
+from auction_core._fitting.screen import Block, ScreenResult, block_limit
+from auction_core._ledger import Outcome
 from auction_core._stats.basis import Remainder
 from auction_core._stats.methods import Method
 from auction_core._stats.score_test import ScoreTest
@@ -35,8 +35,10 @@ class RowJudge:
     What the screen finds is read only for lots that have been paid for.
     """
 
-    def __init__(self, fit: Fit, method: Method, course_for: Callable[[Feature], Course]) -> None:
-        self._fit, self._method, self._course_for = fit, method, course_for
+    def __init__(
+        self, fit: Fit, method: Method, folds_for: Callable[[Feature], ForwardFolds]
+    ) -> None:
+        self._fit, self._method, self._folds_for = fit, method, folds_for
         self._start_afresh()
 
     @property
@@ -114,27 +116,27 @@ class RowJudge:
     def _rule_learned(self, lot: Lot, round_: int) -> Ruling:
         candidate = lot.offer.feature
         try:
-            course = self._course_for(candidate)
-            if not (p_value := self._forward_p_value(course, candidate, lot.level)) <= lot.level:
+            folds = self._folds_for(candidate)
+            if not (p_value := self._forward_p_value(folds, candidate, lot.level)) <= lot.level:
                 return Ruling(Outcome.REFUSED, p_value, p_bound=self._given_up_below(candidate))
-            term = course.term(Term(candidate, lot.seat.name, round_, p_value))
+            term = folds.term(Term(candidate, lot.seat.name, round_, p_value))
             if not self._fit.admit_learned(term):
                 return Ruling(Outcome.REFUSED, p_value)
         except AuctionError as fault:
             raise lot.seat.fault(fault) from fault
-        del course, self._test, self._waiting
+        del folds, self._test, self._waiting
         self._fit.refit()
         self._start_afresh()
         return Ruling(Outcome.ACCEPTED, p_value, term=term.feature)
 
-    def _forward_p_value(self, course: Course, candidate: Feature, level: float) -> float:
+    def _forward_p_value(self, folds: ForwardFolds, candidate: Feature, level: float) -> float:
         """NaN if it is given up halfway, which costs a third as much and can only refuse."""
         hopeless = special.ndtr((special.ndtri(level) + _LATE_BLOOM) / 2)
         found = self._learned.setdefault(candidate, [])
         if len(found) == 2 or (found and found[0] > hopeless):
             return found[1] if found[0] <= hopeless else math.nan
         found.clear()
-        for done, predictions, known in course.forward():
+        for done, predictions, known in folds.forward():
             if done == 1:
                 found += [0.0] * (not found) + [self._test.learned_p_value(predictions, known)]
             elif done > 0.5 and not found and known.sum() > _ROWS_TO_GIVE_UP:
@@ -170,7 +172,7 @@ class RowJudge:
         except AuctionError as fault:
             raise lot.seat.fault(fault) from fault
 
-    def _glance(self, lot: Lot) -> Glance:
+    def _glance(self, lot: Lot) -> ScreenResult:
         """It is kept if a later pass may offer the candidate to this same model."""
         block, at = self._waiting[digest := lot.offer.feature._digest]
         if not lot.seat.seating.revisit or len(self._waiting) > _MOST_KEPT:

@@ -11,9 +11,9 @@ from typing import Self
 
 from auction_core._api.errors import AuctionWarning
 from auction_core._api.final import Coefficients, FinalFit, Selection
-from auction_core._api.ledger import INTERRUPTED, NO_MEMORY
 from auction_core._engine.interrupt import deferred_interrupt
 from auction_core._fitting.finish import coefficients_of
+from auction_core._ledger import INTERRUPTED, NO_MEMORY
 
 
 class Rescue(ExitStack):

@@ -9,8 +9,8 @@ from pydantic import Field
 from scipy import sparse
 
 from auction_core._api.learner import Learner, Lesson
-from auction_core._api.linear import Penalised
-from auction_core._api.values import Coded, as_block, take
+from auction_core._arrays import Coded, as_block, take
+from auction_core._recipes.linear import Penalised
 from auction_core._stats.designs import Design, Stored, design_of
 from auction_core._stats.ridge import fit_ridge
 

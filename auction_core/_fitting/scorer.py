@@ -7,16 +7,16 @@ import numpy as np
 from pydantic import Field
 
 from auction_core._api.errors import ConfigError, PluginError
-from auction_core._api.evaluator import Evaluator
 from auction_core._api.feature import Feature, Transform
 from auction_core._api.learner import Learner, Lesson
-from auction_core._api.linear import HeldOut
 from auction_core._api.progress import progress
-from auction_core._api.values import as_block, read_only
 from auction_core._api.view import View
+from auction_core._arrays import as_block, read_only
 from auction_core._fitting.dataset import Dataset
 from auction_core._fitting.learners.classes import Widened, class_scores
 from auction_core._fitting.selection import Supervised
+from auction_core._recipes.evaluator import Evaluator
+from auction_core._recipes.linear import HeldOut
 
 
 class Scorer(Supervised):

@@ -8,22 +8,22 @@ import numpy as np
 from scipy import sparse
 
 from auction_core._api.errors import PluginError
-from auction_core._api.evaluator import Evaluator, numeric
 from auction_core._api.feature import Feature
-from auction_core._api.values import is_sparse
+from auction_core._arrays import is_sparse
+from auction_core._distributed.array import PartitionedArray
+from auction_core._distributed.whole import WholeEvaluator
 from auction_core._fitting.fit import Fit
-from auction_core._parts.spread import Spread
-from auction_core._parts.whole import WholeEvaluator
+from auction_core._recipes.evaluator import Evaluator, numeric
 from auction_core._stats.column_sums import centre, suits
+from auction_core._stats.float32_screen import Item
 from auction_core._stats.score_test import ScoreTest
-from auction_core._stats.sieve import Item
 
 _BLOCK_CELLS = 1 << 23
 _CACHED_COLUMNS, _CACHED_CELLS = 32, 1 << 18
 _COLUMNS_IN_A_TRIP = 256
 
 
-class Glance(NamedTuple):
+class ScreenResult(NamedTuple):
     """What the screen found for one candidate."""
 
     hope: float
@@ -43,21 +43,21 @@ class Block:
         self._fit, self._test, self._features = fit, test, features
 
     @cached_property
-    def glances(self) -> list[Glance]:
+    def glances(self) -> list[ScreenResult]:
         try:
             return self._screen(self._features)
         except PluginError:
             return [self._screen_alone(feature) for feature in self._features]
 
-    def _screen_alone(self, feature: Feature) -> Glance:
+    def _screen_alone(self, feature: Feature) -> ScreenResult:
         try:
             return self._screen([feature])[0]
         except PluginError as fault:
-            return Glance(1.0, np.zeros(0, bool), True, fault)
+            return ScreenResult(1.0, np.zeros(0, bool), True, fault)
 
-    def _screen(self, features: Sequence[Feature]) -> list[Glance]:
+    def _screen(self, features: Sequence[Feature]) -> list[ScreenResult]:
         fit = self._fit
-        glances: dict[int, Glance] = {}
+        glances: dict[int, ScreenResult] = {}
         groups: list[list[int]] = []
 
         def note(positions: list[int], hopes: np.ndarray, spanned: np.ndarray) -> None:
@@ -70,7 +70,7 @@ class Block:
                 else:
                     count = int(mine.sum())
                     least = float(hopes[first:edge].min()) * count
-                glances[position] = Glance(least * classes, mine, not count)
+                glances[position] = ScreenResult(least * classes, mine, not count)
 
         def blocks() -> Iterator[Any]:
             items = self._test.sift(_numbers(fit.screened, features, fit.rows), note)
@@ -158,6 +158,6 @@ def _as_in_sample(
 
 def block_limit(rows: Any) -> int:
     """The most single columns worth screening at once, for an array with the fit's rows."""
-    if isinstance(rows, Spread):
+    if isinstance(rows, PartitionedArray):
         return _COLUMNS_IN_A_TRIP
     return min(max(_BLOCK_CELLS // 4 // len(rows), 16), 2048)

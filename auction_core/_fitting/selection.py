@@ -12,17 +12,17 @@ from typing import Generic, NamedTuple
 import numpy as np
 
 from auction_core._api.errors import AuctionError, AuctionWarning, PluginError, plugin_fault
-from auction_core._api.evaluator import Evaluator
 from auction_core._api.feature import Feature
 from auction_core._api.final import Coefficients, FinalFit, Selection
 from auction_core._api.learner import is_proposal
-from auction_core._api.ledger import FAULT, INTERRUPTED, NO_MEMORY, Ledger
 from auction_core._api.plugin import Featurizer
 from auction_core._api.progress import progress
 from auction_core._api.term import Term
 from auction_core._api.view import View
 from auction_core._config.plan import Plan, T
 from auction_core._config.schema import Procedure
+from auction_core._distributed.context import ComputeContext
+from auction_core._distributed.whole import WholeEvaluator
 from auction_core._engine.run import Run
 from auction_core._engine.transcript import Transcript
 from auction_core._fitting.checkpoint import open_checkpoint, save_checkpoint
@@ -31,15 +31,15 @@ from auction_core._fitting.dataset import Dataset
 from auction_core._fitting.drawn import DrawnFit
 from auction_core._fitting.finish import record_of
 from auction_core._fitting.fit import Fit
-from auction_core._fitting.forward import Course
-from auction_core._fitting.forward_parts import course_of
+from auction_core._fitting.forward import ForwardFolds
+from auction_core._fitting.forward_parts import forward_folds_of
 from auction_core._fitting.judge import RowJudge
 from auction_core._fitting.rescue import Rescue
 from auction_core._fitting.ridge import Ridge
+from auction_core._ledger import FAULT, INTERRUPTED, NO_MEMORY, Ledger
 from auction_core._model.record import Record
 from auction_core._model.summary import accepted_in
-from auction_core._parts.site import Site
-from auction_core._parts.whole import WholeEvaluator
+from auction_core._recipes.evaluator import Evaluator
 
 _log = logging.getLogger("auction")
 FELL_BACK = (
@@ -57,7 +57,7 @@ class Supervised(Featurizer):
         raise NotImplementedError
 
 
-class Stock(NamedTuple):
+class FeatureCache(NamedTuple):
     """The Features that several auctions on one Table share. The first of them makes the groups."""
 
     evaluator: Evaluator
@@ -65,7 +65,7 @@ class Stock(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Proceeds:
+class AuctionResult:
     """What the auction gives back."""
 
     data: Dataset
@@ -98,9 +98,9 @@ class Selector(Generic[T]):
     checkpoint: Path | None = None
     stability: int = 0
     """How many more auctions a table's task is to hold, on halves of the data."""
-    stock: Stock | None = None
+    cache: FeatureCache | None = None
     """With this, the auction is one of several, and the caller says how they went."""
-    site: Site | None = None
+    context: ComputeContext | None = None
     """With this, the task is to put the rows in parts."""
     fault: PluginError | None = field(default=None, init=False)
     """What stopped the auction, if a plugin did. The task still finishes its model."""
@@ -109,10 +109,10 @@ class Selector(Generic[T]):
     def rescue(self) -> Rescue:
         return Rescue(self.checkpoint)
 
-    def select(self, data: Dataset) -> Proceeds:
+    def select(self, data: Dataset) -> AuctionResult:
         rules = self.plan.config.auction
         data.check_memory(rules.sample)
-        evaluator, groups = self.stock or Stock(Evaluator(data.table), {})
+        evaluator, groups = self.cache or FeatureCache(Evaluator(data.table), {})
         fit = _fit_to(data, evaluator, rules)
 
         def view_for(name: str) -> View:
@@ -131,13 +131,13 @@ class Selector(Generic[T]):
         view.state.clear()
         if isinstance(fit, DrawnFit):
             evaluator.clear()  # The stretches have values of their own.
-        course_for = partial(course_of, fit=fit, response=data.response, seed=rules.seed)
-        _lock(fit, [item for name in rules.locked for item in groups[name]], course_for)
+        folds_for = partial(forward_folds_of, fit=fit, response=data.response, seed=rules.seed)
+        _lock(fit, [item for name in rules.locked for item in groups[name]], folds_for)
         transcript = self._transcript(data)
         rows = len(data.all_responses.values)
         entrants = [e for e in self.plan.entrants if rows <= (e.seating.max_rows or np.inf)]
         run = Run(
-            RowJudge(fit, rules.test, course_for),
+            RowJudge(fit, rules.test, folds_for),
             fit.accepted,
             entrants,
             rules,
@@ -163,15 +163,15 @@ class Selector(Generic[T]):
         transcript.note(run.ledger, now=True)
         warn_of_unmet_conditions(fit, data.response)
         if rules.fallback and not fit.terms:
-            _fall_back(fit, [item for name in rules.fallback for item in groups[name]], course_for)
-        if self.stock is None:
+            _fall_back(fit, [item for name in rules.fallback for item in groups[name]], folds_for)
+        if self.cache is None:
             _report(stopped, fit, run.ledger, locked=bool(rules.locked))
-        return Proceeds(data, fit, groups, run.ledger, stopped)
+        return AuctionResult(data, fit, groups, run.ledger, stopped)
 
-    def finish(self, proceeds: Proceeds, usual: FinalFit) -> Record:
-        """The model that the config's final fit makes of the proceeds, or else the `usual` one."""
-        fitted, cut = self.rescue.coefficients(proceeds.selection(), usual, self.plan.final)
-        return record_of(self.plan, proceeds.data, fitted, proceeds.ledger, cut or proceeds.stopped)
+    def finish(self, result: AuctionResult, usual: FinalFit) -> Record:
+        """The model that the config's final fit makes of the result, or else the `usual` one."""
+        fitted, cut = self.rescue.coefficients(result.selection(), usual, self.plan.final)
+        return record_of(self.plan, result.data, fitted, result.ledger, cut or result.stopped)
 
     def _transcript(self, data: Dataset) -> Transcript:
         if self.checkpoint is None:
@@ -204,21 +204,23 @@ def _features(name: str, featurizer: Featurizer, view: View, data: Dataset) -> t
     return features
 
 
-def _lock(fit: Fit, features: Sequence[Feature], course_for: Callable[[Feature], Course]) -> None:
+def _lock(
+    fit: Fit, features: Sequence[Feature], folds_for: Callable[[Feature], ForwardFolds]
+) -> None:
     fit.lock([feature for feature in features if not is_proposal(feature)])
     for candidate in filter(is_proposal, features):
-        fit.admit_learned(course_for(candidate).term(Term(candidate)))
+        fit.admit_learned(folds_for(candidate).term(Term(candidate)))
         fit.refit()
 
 
 def _fall_back(
-    fit: Fit, features: Sequence[Feature], course_for: Callable[[Feature], Course]
+    fit: Fit, features: Sequence[Feature], folds_for: Callable[[Feature], ForwardFolds]
 ) -> None:
     """Lock the learned candidates among the features, and a ridge on all the others."""
     warnings.warn(FELL_BACK, AuctionWarning, stacklevel=2)
     plain = [feature for feature in features if not feature.uses_fit]
     pooled = [Ridge().of(*plain)] if plain else []
-    _lock(fit, [*pooled, *(feature for feature in features if feature.uses_fit)], course_for)
+    _lock(fit, [*pooled, *(feature for feature in features if feature.uses_fit)], folds_for)
 
 
 def _report(stopped: str, fit: Fit, ledger: Ledger, *, locked: bool) -> None:

@@ -11,13 +11,13 @@ from typing import Any
 
 import numpy as np
 
-from auction_core._api.evaluator import Evaluator
 from auction_core._api.final import Selection
-from auction_core._api.ledger import FAULT, INTERRUPTED, NO_MEMORY, Ledger
 from auction_core._api.progress import progress
 from auction_core._config.plan import Plan
 from auction_core._fitting.dataset import Dataset
-from auction_core._fitting.selection import Selector, Stock
+from auction_core._fitting.selection import FeatureCache, Selector
+from auction_core._ledger import FAULT, INTERRUPTED, NO_MEMORY, Ledger
+from auction_core._recipes.evaluator import Evaluator
 
 _KEPT = 0.5
 
@@ -25,14 +25,14 @@ _KEPT = 0.5
 @dataclass
 class Series:
     selector: Selector[Any]
-    stock: Stock
+    cache: FeatureCache
     stopped: str = "no candidates"
     _candidates: list[str] = field(default_factory=list)
     _rounds: list[dict[str, np.ndarray]] = field(default_factory=list)
 
     @classmethod
     def on(cls, evaluator: Evaluator, selector: Selector[Any]) -> "Series":
-        return cls(selector, Stock(evaluator, {}))
+        return cls(selector, FeatureCache(evaluator, {}))
 
     @property
     def cut_short(self) -> bool:
@@ -56,12 +56,12 @@ class Series:
                 advance(0, note=name)
                 purse -= (advanced := purse / (len(responses) - done))
                 changes = {"alpha": advanced, "payout": _KEPT * payout, "fallback": ()}
-                own = Selector(_with_rules(plan, changes), stock=self.stock)
+                own = Selector(_with_rules(plan, changes), cache=self.cache)
                 with own.rescue:
-                    proceeds = own.select(data)
-                self.stopped, self.selector.fault = proceeds.stopped, own.fault
-                selection, before = proceeds.selection(), len(self._candidates)
-                purse = self._enter(name, proceeds.ledger, purse, advanced)
+                    result = own.select(data)
+                self.stopped, self.selector.fault = result.stopped, own.fault
+                selection, before = result.selection(), len(self._candidates)
+                purse = self._enter(name, result.ledger, purse, advanced)
                 terms = [replace(t, round=t.round and t.round + before) for t in selection.terms]
                 yield name, replace(selection, terms=terms)
                 advance()
@@ -70,7 +70,7 @@ class Series:
 
     def fall_back(self, data: Dataset) -> Selection:
         """The untested model of one response."""
-        own = Selector(replace(self.selector.plan, entrants=[]), stock=self.stock)
+        own = Selector(replace(self.selector.plan, entrants=[]), cache=self.cache)
         with own.rescue:
             return own.select(data).selection()
 

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from auction_core._api.evaluator import Evaluator
 from auction_core._api.response import Response
-from auction_core._parts.rowwise import numbered, per_row
-from auction_core._parts.whole import WholeEvaluator
+from auction_core._distributed.rowwise import numbered, per_row
+from auction_core._distributed.whole import WholeEvaluator
+from auction_core._recipes.evaluator import Evaluator
 
 _MOST_SHUFFLED = 1 << 19
 
@@ -18,7 +18,7 @@ def units_of(evaluator: Evaluator, response: Response) -> np.ndarray:
     return np.arange(len(response.values)) if clusters is None else numbered(clusters)
 
 
-class Dealer:
+class FoldAssigner:
     """Deals units evenly by a shuffle. Of very many, each one's number is hashed instead, so that
     a part needs no table of them all. Either way a fold owes nothing to where a row lies."""
 

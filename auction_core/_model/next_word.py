@@ -6,8 +6,8 @@ from itertools import chain
 
 import numpy as np
 
-from auction_core._api.lazy import special
 from auction_core._api.tokenizer import Tokenizer
+from auction_core._lazy import special
 from auction_core._model.parts import Part
 
 NORMAL = Tokenizer(fold_digits=False)

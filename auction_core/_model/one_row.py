@@ -13,13 +13,13 @@ from typing import Any
 
 import numpy as np
 
-from auction_core._api.evaluator import Evaluator, applied, sources
 from auction_core._api.feature import Column, Feature, Pick, Product, Shift, columns_used, in_order
-from auction_core._api.linear import Combine, by_block
-from auction_core._api.table import Table
-from auction_core._api.values import dense
+from auction_core._arrays import dense
 from auction_core._formats.tables.grid import object_array
 from auction_core._model.record import Record
+from auction_core._recipes.evaluator import Evaluator, applied, sources
+from auction_core._recipes.linear import Combine, by_block
+from auction_core._recipes.table import Table
 
 Step = Callable[[Any], Any]
 

@@ -3,12 +3,12 @@
 import numpy as np
 
 from auction_core._api.errors import DataError
-from auction_core._api.evaluator import Evaluator
-from auction_core._api.feature import Column, columns_used
-from auction_core._api.linear import fold
-from auction_core._api.table import SEQUENCE, Table
-from auction_core._api.values import as_block, dense
+from auction_core._api.feature import SEQUENCE, Column, columns_used
+from auction_core._arrays import as_block, dense
 from auction_core._model.record import Record
+from auction_core._recipes.evaluator import Evaluator
+from auction_core._recipes.linear import fold
+from auction_core._recipes.table import Table
 
 
 class Predictor:

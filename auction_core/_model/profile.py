@@ -55,7 +55,7 @@ class Bin(Part):
     count: int
 
 
-class Calibration(Part):
+class CalibrationCurve(Part):
     predicted: str
     """The names of the two axes."""
     observed: str
@@ -83,7 +83,7 @@ class Profile(Part):
     shapes: tuple[Shape, ...] = ()
     ratios: tuple[Ratios, ...] = ()
     charts: tuple[Chart, ...] = ()
-    calibration: Calibration | None = None
+    calibration: CalibrationCurve | None = None
     losses: tuple[float, float, float] | None = None
     """With trees, the held-out loss of a constant, of the other terms alone, and of them all."""
     bounds: tuple[float, float] | None = None

@@ -8,9 +8,9 @@ import numpy as np
 
 from auction_core._api.family import Family
 from auction_core._api.feature import Feature, Transform
-from auction_core._api.ledger import Ledger
 from auction_core._api.term import Term
 from auction_core._api.tokenizer import Tokenizer
+from auction_core._ledger import Ledger
 from auction_core._model.next_word import NextWord
 from auction_core._model.parts import Census, Chain, Estimates, Schema, Stability
 from auction_core._model.preparation import Clip, on_raw_columns

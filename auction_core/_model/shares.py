@@ -7,14 +7,14 @@ from itertools import combinations, filterfalse
 
 import numpy as np
 
-from auction_core._api.evaluator import Evaluator
-from auction_core._api.feature import Column, Feature, columns_used
-from auction_core._api.linear import fold
-from auction_core._api.table import SEQUENCE, Table
-from auction_core._api.trees import Trees
-from auction_core._api.values import as_block, dense
+from auction_core._api.feature import SEQUENCE, Column, Feature, columns_used
+from auction_core._arrays import as_block, dense
 from auction_core._model.record import Record
 from auction_core._model.summands import Weighted, summands
+from auction_core._recipes.evaluator import Evaluator
+from auction_core._recipes.linear import fold
+from auction_core._recipes.table import Table
+from auction_core._recipes.trees import Trees
 
 _EXACT = 6
 _ORDERS = 8

@@ -5,10 +5,10 @@ from collections.abc import Mapping
 import numpy as np
 from scipy import sparse
 
-from auction_core._api.evaluator import Evaluator
 from auction_core._api.feature import columns_used
-from auction_core._api.values import as_block
+from auction_core._arrays import as_block
 from auction_core._model.record import Record
+from auction_core._recipes.evaluator import Evaluator
 
 _ROWS, _BINS, _MOST, _LEAST_SHARE = 3_000, 20, 3, 0.1
 

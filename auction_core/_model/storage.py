@@ -10,10 +10,10 @@ from auction_core._api.component import Component, decode, encode
 from auction_core._api.errors import DataError, PluginError
 from auction_core._api.family import Family
 from auction_core._api.feature import Feature, Transform, in_order
-from auction_core._api.ledger import Ledger
 from auction_core._api.term import Term
 from auction_core._api.tokenizer import Tokenizer
 from auction_core._formats.archive import read_archive, write_archive
+from auction_core._ledger import Ledger
 from auction_core._model import steps
 from auction_core._model.migration import from_version_1, with_typical_row
 from auction_core._model.next_word import NextWord

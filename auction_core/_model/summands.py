@@ -5,8 +5,8 @@ from collections.abc import Iterable
 import numpy as np
 
 from auction_core._api.feature import Feature
-from auction_core._api.linear import Combine, HeldOut, by_block
 from auction_core._model.record import Record
+from auction_core._recipes.linear import Combine, HeldOut, by_block
 
 Weighted = tuple[Feature, np.ndarray]
 

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from auction_core._api.feature import FROM_FIT, FROM_RESPONSE, Feature, columns_used
-from auction_core._api.ledger import FAULT, INTERRUPTED, NO_MEMORY
-from auction_core._api.shapes import Grid
 from auction_core._formats.problems import counted
+from auction_core._ledger import FAULT, INTERRUPTED, NO_MEMORY
 from auction_core._model.record import Record
+from auction_core._recipes.shapes import Grid
 
 _MARKS = {FROM_FIT: "fit", FROM_RESPONSE: "response"}
 

@@ -9,8 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from auction_core._api.errors import DataError
-from auction_core._api.feature import columns_used
-from auction_core._api.table import DOCUMENT, SEQUENCE
+from auction_core._api.feature import DOCUMENT, SEQUENCE, columns_used
 from auction_core._formats.problems import counted
 from auction_core._formats.tables.reading import find_column
 from auction_core._model.record import Record

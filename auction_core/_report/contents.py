@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from auction_core._api.chart import Chart
-from auction_core._model.profile import Calibration, Profile
+from auction_core._model.profile import CalibrationCurve, Profile
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Confusions:
         return sorted(rows, key=lambda row: -row["count"])
 
 
-class Piece(NamedTuple):
+class MarkedSpan(NamedTuple):
     """A stretch of a sentence. It has a label if it is marked."""
 
     text: str
@@ -45,9 +45,9 @@ class Piece(NamedTuple):
     probability: float | None = None
 
 
-class Passage(NamedTuple):
-    predicted: Sequence[Piece]
-    gold: Sequence[Piece] | None
+class MarkedSentence(NamedTuple):
+    predicted: Sequence[MarkedSpan]
+    gold: Sequence[MarkedSpan] | None
     """None if the model made no mistake."""
 
 
@@ -58,9 +58,9 @@ class Assessment:
     size: str
     """Such as "1,200 rows"."""
     scores: Mapping[str, float]
-    calibration: Calibration
+    calibration: CalibrationCurve
     confusions: Confusions | None = None
-    passages: Sequence[Passage] = ()
+    passages: Sequence[MarkedSentence] = ()
     charts: Sequence[Chart] = ()
 
 
@@ -86,7 +86,7 @@ class Contents:
         return {chart.name: chart for chart in (self.assessment or self.profile).charts}
 
     @property
-    def calibration(self) -> Calibration | None:
+    def calibration(self) -> CalibrationCurve | None:
         """On the labelled data if there is any, and otherwise on the training sample."""
         found = (self.assessment or self.profile).calibration
         return found if found and found.bins and not self.charts else None

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator, NullFormatter
 
-from auction_core._api.ledger import Outcome
+from auction_core._ledger import Outcome
 from auction_core._report.contents import Contents
 from auction_core._report.style import INK, MUTED, Plot, colour, plain
 

@@ -1,1 +1,1 @@
-"""The statistics: arrays in, arrays out. Imports nothing else of ours."""
+"""The statistics: arrays in, arrays out. It knows no config, file or auction."""

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 from scipy import linalg, sparse
 
-from auction_core._api.threads import by_runs, each
-from auction_core._parts.program import beside
-from auction_core._parts.rowwise import column_major, in_place, summed
-from auction_core._parts.spread import Spread, applied
+from auction_core._distributed.array import PartitionedArray, applied
+from auction_core._distributed.program import beside
+from auction_core._distributed.rowwise import column_major, in_place, summed
+from auction_core._runtime.threads import by_runs, each
 
 _CHUNK_ROWS = 4096
 # Up to this width the store is column-major, which is about three times as quick against a dense
@@ -179,7 +179,9 @@ class Basis:
         return column_major((block.T - coordinates.T @ self.vectors.T).T)
 
     def _append(self, vectors: np.ndarray) -> None:
-        if isinstance(self._store, Spread):  # A part's file grows, and needs no room in reserve.
+        if isinstance(
+            self._store, PartitionedArray
+        ):  # A part's file grows, and needs no room in reserve.
             self._store = applied(beside, (self._store, vectors))
             return
         width = self.width + vectors.shape[1]

@@ -14,7 +14,7 @@ _MOST_TUNINGS = 8
 _SETTLED = 0.1  # the relative change in every penalty at which tuning stops
 
 
-class Blend(NamedTuple):
+class BlendWeights(NamedTuple):
     """The scores are `intercept + sum_s shares[s] * opinions[s] + sum_b blocks[b] @ weights[b]`."""
 
     shares: np.ndarray
@@ -32,8 +32,8 @@ def fit_blend(
     ridge: float | np.ndarray,
     shift: bool = True,
     usual: float | None = None,
-    start: Blend | None = None,
-) -> Blend:
+    start: BlendWeights | None = None,
+) -> BlendWeights:
     """Fit `y` (n, K) on opinions (n, K) and on blocks of columns.
 
     With m opinions, and a_s the share of opinion s times its spread, this minimises
@@ -91,15 +91,15 @@ class _Problem:
         self._floor = np.where(np.arange(len(self.prior)) < count, 0.1 * self.prior, -np.inf)
         self.ridges = self._penalty[self._edges[1] :]
 
-    def packed(self, blend: Blend) -> np.ndarray:
+    def packed(self, blend: BlendWeights) -> np.ndarray:
         intercept = (blend.intercept - self._centre + blend.shares @ self._origins) * self._shift
         parts = [blend.shares * self._spreads, intercept, *(own.ravel() for own in blend.weights)]
         return np.maximum(np.concatenate(parts) / self._unit, self._floor)
 
-    def unpacked(self, point: np.ndarray) -> Blend:
+    def unpacked(self, point: np.ndarray) -> BlendWeights:
         shares, weights, intercept = self._split(point * self._unit)
         shares = shares / self._spreads
-        return Blend(shares, weights, intercept + self._centre - shares @ self._origins)
+        return BlendWeights(shares, weights, intercept + self._centre - shares @ self._origins)
 
     def objective(self, point: np.ndarray) -> tuple[float, np.ndarray]:
         losses, residuals = self._family.evaluate(self._scores(point), self._y)
@@ -138,9 +138,9 @@ class _Problem:
         self.ridges[:] = ridges
         return moved
 
-    def _split(self, point: np.ndarray) -> Blend:
+    def _split(self, point: np.ndarray) -> BlendWeights:
         shares, intercept, *weights = np.split(point, self._edges[:-1])
-        return Blend(shares, [own.reshape(-1, len(intercept)) for own in weights], intercept)
+        return BlendWeights(shares, [own.reshape(-1, len(intercept)) for own in weights], intercept)
 
     def _scores(self, point: np.ndarray) -> np.ndarray:
         shares, weights, intercept = self._split(point)

@@ -14,7 +14,7 @@ import numpy as np
 from scipy import linalg
 
 from auction_core._api.jit import jit
-from auction_core._parts.rowwise import summed
+from auction_core._distributed.rowwise import summed
 from auction_core._stats.basis import cholesky
 
 MOST_COEFFICIENTS = 1_500

@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from auction_core._parts.rowwise import summed
+from auction_core._distributed.rowwise import summed
 from auction_core._stats.leave_out import leave_out
 from auction_core._stats.regression import Regression
 

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from auction_core._api.jit import jit
-from auction_core._api.threads import by_runs
-from auction_core._api.values import is_sparse
+from auction_core._arrays import is_sparse
+from auction_core._runtime.threads import by_runs
 
 _jit = jit(fastmath={"contract", "reassoc"})
 

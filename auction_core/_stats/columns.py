@@ -13,7 +13,7 @@ _CHUNK_CELLS = 1 << 16
 
 
 @dataclass(frozen=True)
-class Columns:
+class BlockColumns:
     """Dense blocks `table[codes]` side by side, and one sparse block, all in float32."""
 
     blocks: list[tuple[np.ndarray, np.ndarray]]
@@ -26,14 +26,14 @@ class Columns:
         """The `Each` of data that is all in this one part."""
         return [function(self, *args)]
 
-    def narrowed(self) -> "Columns":
+    def narrowed(self) -> "BlockColumns":
         """Without the sparse columns that are empty on these rows."""
         thin, filled = self.indicators, np.zeros(len(self.used), bool)
         filled[thin.indices] = True
         places = np.cumsum(filled, dtype=np.int32) - 1
         parts = thin.data, places[thin.indices], thin.indptr.astype(np.int32)
         narrow = sparse.csr_array(parts, shape=(thin.shape[0], filled.sum()))
-        return Columns(self.blocks, narrow, self.used[filled])
+        return BlockColumns(self.blocks, narrow, self.used[filled])
 
     def chunks(self) -> Iterator[tuple[slice, np.ndarray, np.ndarray]]:
         """Pieces of the tables that stay in the cache, with their columns and each row's count."""
@@ -87,7 +87,7 @@ class Scaling:
         squares = np.append(squares, powers) / max(rows, 1) / np.square(scales)
         return cls(centres, scales.astype(np.float32), squares.astype(np.float32), entries)
 
-    def applied(self, columns: Columns) -> tuple[np.ndarray, sparse.csr_array]:
+    def applied(self, columns: BlockColumns) -> tuple[np.ndarray, sparse.csr_array]:
         """The scaled dense columns, and the sparse ones."""
         thin = columns.indicators.copy()
         thin.data /= self.scales[self.width + columns.used][thin.indices]
@@ -106,7 +106,7 @@ class Scaling:
         return weights, intercept - self.centres @ weights[: self.width]
 
 
-def _tally(part: Columns, width: int) -> tuple[int, np.ndarray, np.ndarray, list[np.ndarray]]:
+def _tally(part: BlockColumns, width: int) -> tuple[int, np.ndarray, np.ndarray, list[np.ndarray]]:
     """The rows and the dense sums; and each sparse column's peak, entries and sum of squares."""
     sums, peaks = np.zeros(width), np.zeros(len(part.used), np.float32)
     for columns, table, counts in part.chunks():
@@ -119,7 +119,7 @@ def _tally(part: Columns, width: int) -> tuple[int, np.ndarray, np.ndarray, list
     return part.indicators.shape[0], sums, part.used.copy(), [peaks, entries, powers]
 
 
-def _deviations(part: Columns, centres: np.ndarray) -> np.ndarray:
+def _deviations(part: BlockColumns, centres: np.ndarray) -> np.ndarray:
     """For each dense column, the sum of the distances from its centre, and of their squares."""
     totals = np.zeros((2, len(centres)))
     for columns, table, counts in part.chunks():

@@ -4,7 +4,7 @@ import numpy as np
 from scipy import linalg
 
 from auction_core._api.family import Family
-from auction_core._parts.rowwise import by_part, numbered, summed
+from auction_core._distributed.rowwise import by_part, numbered, summed
 from auction_core._stats.clustering import cells_of
 from auction_core._stats.designs import Stored
 from auction_core._stats.leave_out import leave_out

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from auction_core._api.values import Coded, as_block
+from auction_core._arrays import Coded, as_block
 
 
 class Design(ABC):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from auction_core._parts.rowwise import per_row
+from auction_core._distributed.rowwise import per_row
 
 # A column that lives in one row or cluster makes the step singular. Its residual there is zero,
 # and this keeps it near zero.

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from auction_core._parts.rowwise import per_row, summed
+from auction_core._distributed.rowwise import per_row, summed
 from auction_core._stats import opinions
 from auction_core._stats.regression import Regression
 

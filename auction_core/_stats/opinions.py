@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.linalg import blas
 
-from auction_core._parts.rowwise import per_row, summed
+from auction_core._distributed.rowwise import per_row, summed
 
 
 @per_row

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from auction_core._api.family import Family
-from auction_core._parts.rowwise import column_major, filled
+from auction_core._distributed.rowwise import column_major, filled
 from auction_core._stats.basis import Basis
 from auction_core._stats.class_curvature import MOST_COEFFICIENTS, newton_steps
 from auction_core._stats.opinions import plus, products

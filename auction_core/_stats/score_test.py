@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 from scipy import linalg, sparse, special
 
-from auction_core._parts.rowwise import filled, summed, summed_together
+from auction_core._distributed.rowwise import filled, summed, summed_together
 from auction_core._stats import column_sums, wald
 from auction_core._stats.basis import coordinates_of, row_chunks
 from auction_core._stats.clustering import clustering_of
+from auction_core._stats.float32_screen import Float32Screen, Item
 from auction_core._stats.methods import Method
 from auction_core._stats.novelty import Novelty
 from auction_core._stats.regression import Regression
-from auction_core._stats.sieve import Item, Sieve
 
 # Of a bundle's (column, class) pairs, only so many get the full test. This can only refuse.
 _MAX_PAIRS = 12
@@ -66,9 +66,13 @@ class ScoreTest:
         return self._sieve.sift(items, lambda where, *sums: take(where, *self._screened(*sums)))
 
     @cached_property
-    def _sieve(self) -> Sieve | None:
+    def _sieve(self) -> Float32Screen | None:
         basis = self._fit.basis
-        return Sieve(basis, self._weighted, self._variance) if Sieve.suits(basis) else None
+        return (
+            Float32Screen(basis, self._weighted, self._variance)
+            if Float32Screen.suits(basis)
+            else None
+        )
 
     def _screened(
         self, size: np.ndarray, variance: np.ndarray, coordinates: np.ndarray, score: np.ndarray

@@ -13,16 +13,16 @@ from typing import TYPE_CHECKING, Any, Protocol, Self, runtime_checkable
 from threadpoolctl import threadpool_limits
 
 from auction_core._api.errors import ConfigError
-from auction_core._api.threads import own_threads
 from auction_core._config.document import Document, Source
 from auction_core._config.plan import make_plan
 from auction_core._fitting.selection import Selector
 from auction_core._formats.opening import PathLike
 from auction_core._formats.output import check_output
 from auction_core._plugins.registry import Registry
+from auction_core._runtime.threads import own_threads
 from auction_core._tasks.catalog import TASKS, model_type, trainer
 from auction_core._tasks.folds import splits
-from auction_core._tasks.in_parts import IN_PARTS, site_for
+from auction_core._tasks.in_parts import IN_PARTS, context_for
 from auction_core._tasks.model import Model
 
 if TYPE_CHECKING:
@@ -125,12 +125,21 @@ class Auction:
         if checkpoint is not None:
             inputs = [data if isinstance(data, Path) else None, *self.files]
             check_output(checkpoint, inputs=inputs)
-        if (site := site_for(config.task, data, scheduler, memory)) and config.task not in IN_PARTS:
-            raise site.refuse(f"the task {config.task}")
+        if (
+            context := context_for(config.task, data, scheduler, memory)
+        ) and config.task not in IN_PARTS:
+            raise context.refuse(f"the task {config.task}")
         selector = Selector(
-            self._plan, None if checkpoint is None else Path(checkpoint), stability or 0, site=site
+            self._plan,
+            None if checkpoint is None else Path(checkpoint),
+            stability or 0,
+            context=context,
         )
-        with site or nullcontext(), _threads(config.task, config.auction.threads), selector.rescue:
+        with (
+            context or nullcontext(),
+            _threads(config.task, config.auction.threads),
+            selector.rescue,
+        ):
             try:
                 model = model_type(config.task)(trainer(config.task)(data, selector))
             except BaseException:

@@ -8,22 +8,26 @@ from auction_core._formats.opening import format_suffix
 from auction_core._formats.tables.folders import files_under, is_pattern
 
 if TYPE_CHECKING:
-    from auction_core._parts.site import Site
+    from auction_core._distributed.context import ComputeContext
 
 IN_PARTS = {
     "table": (".csv", ".tsv", ".tab"),
     "tagging": (".conll", ".iob", ".iob2", ".bio", ".bioes", ".conllu", ".conllup"),
 }
-"""The tasks that heed a Site, with the files of which a folder can be read in no other way."""
+"""The tasks that can work in parts, with the files whose folders can be read in no other way."""
 
 
-def site_for(task: str, data: Any, scheduler: Any, memory: str | float | None) -> "Site | None":
+def context_for(
+    task: str, data: Any, scheduler: Any, memory: str | float | None
+) -> "ComputeContext | None":
     """None if all the rows are to be held in memory."""
     if scheduler is None and memory is None and not is_several(task, data):
         return None
-    from auction_core._parts.site import Site  # A plain prediction does without these imports.
+    from auction_core._distributed.context import (
+        ComputeContext,  # A plain prediction does without these imports.
+    )
 
-    return Site(scheduler, memory)
+    return ComputeContext(scheduler, memory)
 
 
 def is_several(task: str, data: Any) -> bool:

@@ -21,7 +21,7 @@ from auction_core._model.why import Why, known_as, why
 from auction_core._plugins.registry import Registry
 from auction_core._report.contents import Assessment, Contents
 from auction_core._tasks.catalog import TASKS, model_type
-from auction_core._tasks.in_parts import site_for
+from auction_core._tasks.in_parts import context_for
 from auction_core._tasks.picking import Prospect, pick, write_picked
 from auction_core._tasks.scores import Scores
 
@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
 
-    from auction_core._parts.site import Site
+    from auction_core._distributed.context import ComputeContext
 
 # These say what the data means, and so hold for later files. The rest describe one file's bytes.
 _LASTING_OPTIONS = ("word", "label", "tag_names", "misaligned", "document", "missing", "kinds")
@@ -80,11 +80,11 @@ class Model(ABC):
         """
         check_output(output, inputs=[path])
         model, options = self._with(settings)
-        if (site := self._site(path, scheduler, memory)) is None:
+        if (context := self._site(path, scheduler, memory)) is None:
             model._predict_file(os.fspath(path), options, os.fspath(output))
             return
-        with site:
-            model._predict_in_parts(os.fspath(path), options, os.fspath(output), site)
+        with context:
+            model._predict_in_parts(os.fspath(path), options, os.fspath(output), context)
 
     def explain_file(
         self,
@@ -140,13 +140,13 @@ class Model(ABC):
         model, options = self._with(settings)
         if errors is not None:
             check_output(errors, inputs=[_path_of(data)])
-        if (site := self._site(data, scheduler, memory)) is None:
+        if (context := self._site(data, scheduler, memory)) is None:
             found = model._evaluate(data, options)
         else:
-            with site:
+            with context:
                 if errors is not None:
-                    raise site.refuse("--errors")
-                found = model._evaluate_in_parts(data, options, site)
+                    raise context.refuse("--errors")
+                found = model._evaluate_in_parts(data, options, context)
         scores = found if isinstance(found, Scores) else Scores(found)
         if errors is not None:
             write_columns(scores._mistakes(), errors)
@@ -237,15 +237,21 @@ class Model(ABC):
     def _predict_file(self, path: str, options: Any, output: str) -> None:
         """Write predictions in the file's own format. An `output` of "-" is standard output."""
 
-    def _site(self, data: Any, scheduler: Any, memory: str | float | None) -> "Site | None":
-        return site_for(self._record.config["task"], data, scheduler, memory)
+    def _site(
+        self, data: Any, scheduler: Any, memory: str | float | None
+    ) -> "ComputeContext | None":
+        return context_for(self._record.config["task"], data, scheduler, memory)
 
-    def _predict_in_parts(self, path: str, options: Any, output: str, site: "Site") -> None:
+    def _predict_in_parts(
+        self, path: str, options: Any, output: str, context: "ComputeContext"
+    ) -> None:
         """As `_predict_file`, in memory that does not grow with the file."""
-        raise site.refuse(f"the task {self._record.config['task']}")
+        raise context.refuse(f"the task {self._record.config['task']}")
 
-    def _evaluate_in_parts(self, data: Any, options: Any, site: "Site") -> dict[str, float]:
-        raise site.refuse(f"the task {self._record.config['task']}")
+    def _evaluate_in_parts(
+        self, data: Any, options: Any, context: "ComputeContext"
+    ) -> dict[str, float]:
+        raise context.refuse(f"the task {self._record.config['task']}")
 
     def _explain_file(self, path: str, options: Any, output: str) -> None:
         """Write the reasons for each prediction. An `output` of "-" is standard output."""

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from auction_core._api.evaluator import applied
 from auction_core._api.feature import Column, Feature, Shift, in_order
-from auction_core._api.values import as_block, dense
+from auction_core._arrays import as_block, dense
+from auction_core._recipes.evaluator import applied
 from auction_core._testing.trial import Trial
 from auction_core._testing.values import evaluator_of, same
 

@@ -9,14 +9,14 @@ from pathlib import Path
 import numpy as np
 
 from auction_core._api.errors import ConfigError, PluginError
-from auction_core._api.feature import in_order
+from auction_core._api.feature import DOCUMENT, in_order
 from auction_core._api.final import Coefficients
 from auction_core._api.plugin import Expert
-from auction_core._api.table import DOCUMENT, Table
 from auction_core._fitting.finish import record_of
 from auction_core._model.parts import Schema
 from auction_core._model.storage import load_record, save_record
 from auction_core._plugins.registry import Registry
+from auction_core._recipes.table import Table
 from auction_core._testing.samples import part_of, unfamiliar
 from auction_core._testing.trial import Trial
 from auction_core._testing.values import is_numeric, same, values_of
@@ -78,7 +78,7 @@ def saving(trial: Trial) -> Iterator[str]:
         for kind in unregistered:
             yield f"auction_components() must also return {kind.__name__}, or models cannot load"
     background = [(feature, np.zeros((feature.width, 1))) for feature in trial.features]
-    held = trial.proceeds
+    held = trial.result
     fitted = Coefficients(intercept=np.zeros(1), weights=(), terms=(), background=background)
     record = record_of(trial.plan, held.data, fitted, held.ledger, held.stopped)
     record = replace(record, schema=Schema(target="y", kinds={}, levels={}))

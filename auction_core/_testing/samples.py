@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from auction_core._api.table import DOCUMENT, SEQUENCE, Table
+from auction_core._api.feature import DOCUMENT, SEQUENCE
 from auction_core._formats.options import GridOptions
 from auction_core._formats.tables.grid import object_array
 from auction_core._formats.text.corpus import Corpus
+from auction_core._recipes.table import Table
 from auction_core._tasks.rows.inputs import load
 from auction_core._tasks.tagging.inputs import WORD, as_table
 

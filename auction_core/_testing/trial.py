@@ -14,15 +14,15 @@ from auction_core._api.feature import Feature, stack
 from auction_core._api.learner import Learner, is_proposal
 from auction_core._api.plugin import Candidate, Expert, Featurizer
 from auction_core._api.response import Response
-from auction_core._api.table import Table
 from auction_core._api.term import Term
 from auction_core._api.view import Verdict, View
 from auction_core._config.plan import Plan
 from auction_core._config.schema import Use
 from auction_core._engine.queue import _as_offer
 from auction_core._fitting.dataset import Dataset
-from auction_core._fitting.forward import Course
-from auction_core._fitting.selection import Proceeds, Selector
+from auction_core._fitting.forward import ForwardFolds
+from auction_core._fitting.selection import AuctionResult, Selector
+from auction_core._recipes.table import Table
 from auction_core._stats.families.gaussian import Gaussian
 from auction_core._stats.families.logistic import Binomial, Multinomial
 from auction_core._tasks.auction import Auction
@@ -37,7 +37,7 @@ class Trial:
     component: Featurizer | Expert | Learner
     table: Table
     plan: Plan[Any]
-    proceeds: Proceeds
+    result: AuctionResult
     features: list[Feature]
 
     @classmethod
@@ -58,25 +58,25 @@ class Trial:
         family = {0: Gaussian, 2: Binomial}.get(classes, Multinomial)()
         response = Response(values=values, labels=tuple(range(classes)))
         with warnings.catch_warnings(action="ignore"), selector.rescue:
-            proceeds = selector.select(Dataset(table, family, response))
+            result = selector.select(Dataset(table, family, response))
         if isinstance(component, Featurizer):
-            given = list(proceeds.groups[_NAME])
+            given = list(result.groups[_NAME])
         elif isinstance(component, Learner):
-            given = [component.of(*(item for group in proceeds.groups.values() for item in group))]
+            given = [component.of(*(item for group in result.groups.values() for item in group))]
         else:
-            given = list(dict.fromkeys(_Rehearsal(component, proceeds).offers()))
+            given = list(dict.fromkeys(_Rehearsal(component, result).offers()))
         step = -(-len(given) // _MOST_FEATURES) or 1
         return cls(
-            component, table, plan, proceeds, [_trained(item, proceeds) for item in given[::step]]
+            component, table, plan, result, [_trained(item, result) for item in given[::step]]
         )
 
 
-def _trained(feature: Feature, proceeds: Proceeds) -> Feature:
+def _trained(feature: Feature, result: AuctionResult) -> Feature:
     """A learned candidate is checked through the Transform that its learner fits."""
     if not is_proposal(feature):
         return feature
-    course = Course(feature, proceeds.fit, proceeds.data.response, seed=0)
-    return course.term(Term(feature)).feature.inputs[0]
+    folds = ForwardFolds(feature, result.fit, result.data.response, seed=0)
+    return folds.term(Term(feature)).feature.inputs[0]
 
 
 def plan_of(features: Mapping[str, Any], plugins: Iterable[type]) -> Plan[Any]:
@@ -86,8 +86,8 @@ def plan_of(features: Mapping[str, Any], plugins: Iterable[type]) -> Plan[Any]:
 class _Rehearsal:
     """Tells an expert of every sort of verdict that a real run could bring."""
 
-    def __init__(self, expert: Expert, proceeds: Proceeds) -> None:
-        self._expert, self._fit, self._groups = expert, proceeds.fit, proceeds.groups
+    def __init__(self, expert: Expert, result: AuctionResult) -> None:
+        self._expert, self._fit, self._groups = expert, result.fit, result.groups
         rng = np.random.default_rng(0)
         self._view = View(self._fit.evaluator, self._groups, self._fit, rng)
 

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from auction_core._api.evaluator import Evaluator
 from auction_core._api.feature import Feature
-from auction_core._api.table import Table
-from auction_core._api.values import dense
+from auction_core._arrays import dense
+from auction_core._recipes.evaluator import Evaluator
+from auction_core._recipes.table import Table
 from auction_core._testing.samples import part_of
 
 _TOLERANCE = 1e-4  # of the largest value, which leaves room for sums in float32

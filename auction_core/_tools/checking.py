@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from typing import Any
 
 from auction_core._api.errors import AuctionError, DataError
-from auction_core._api.view import view_of
 from auction_core._config.document import Source
 from auction_core._config.plan import Plan, read_options
 from auction_core._config.schema import Config
@@ -13,6 +12,7 @@ from auction_core._formats.opening import PathLike
 from auction_core._formats.options import AnyOptions
 from auction_core._formats.survey import Survey, check_columns, survey
 from auction_core._formats.text.corpus import Corpus
+from auction_core._recipes.evaluator import view_of
 from auction_core._tasks.auction import Auction
 from auction_core._tasks.in_parts import IN_PARTS, is_several
 from auction_core._tasks.tagging.inputs import as_table

@@ -8,12 +8,12 @@ from typing import Any, Literal, get_args
 import numpy as np
 
 from auction_core import Auction, Expert, Feature, Transform, Verdict, View
-from auction_core._api.ledger import Outcome
-from auction_core._api.linear import HeldOut
-from auction_core._api.table import DOCUMENT
+from auction_core._api.feature import DOCUMENT
 from auction_core._fitting.dataset import Dataset
 from auction_core._fitting.fit import Fit
-from auction_core._fitting.selection import Proceeds, Selector
+from auction_core._fitting.selection import AuctionResult, Selector
+from auction_core._ledger import Outcome
+from auction_core._recipes.linear import HeldOut
 from auction_core._stats.score_test import Method
 from auction_core._tasks.tagging import training
 
@@ -69,7 +69,7 @@ class _Held(Exception):
 
 
 class _AuctionOnly(Selector[Any]):
-    def select(self, data: Dataset) -> Proceeds:
+    def select(self, data: Dataset) -> AuctionResult:
         raise _Held(super().select(data))
 
 
@@ -88,7 +88,7 @@ def report(train: Path, dictionary: Path | None, scale: float) -> None:
     print_table("One auction with each test", _RUN_HEADER, rows)
 
 
-def _auction(train: Path, dictionary: Path | None, method: Method) -> Proceeds:
+def _auction(train: Path, dictionary: Path | None, method: Method) -> AuctionResult:
     """The preset with one more expert, which lives on the royalties and bids only on nulls."""
     planted = {"use": Planter.kind, "income": "payouts", "bidder": {"use": "finite"}}
     settings = {"auction.test": method, "experts.planted": planted}
@@ -100,7 +100,7 @@ def _auction(train: Path, dictionary: Path | None, method: Method) -> Proceeds:
     raise AssertionError("the tagger held no auction")
 
 
-def _run_row(method: Method, selection: Proceeds) -> list[str]:
+def _run_row(method: Method, selection: AuctionResult) -> list[str]:
     rounds = selection.ledger.arrays()
     null = rounds["expert"] == selection.ledger.experts.index("planted")
     accepted, tested = rounds["outcome"] == Outcome.ACCEPTED, rounds["outcome"] != Outcome.SPANNED

@@ -9,14 +9,14 @@ from unittest import mock
 import numpy as np
 
 from auction_core import Expert, Family, Feature, Featurizer, Response, View
-from auction_core._api.table import Table
 from auction_core._config.document import Document
 from auction_core._config.plan import make_plan
 from auction_core._config.schema import Config
 from auction_core._fitting.dataset import Dataset
 from auction_core._fitting.fit import Fit
-from auction_core._fitting.selection import Proceeds, Selector
+from auction_core._fitting.selection import AuctionResult, Selector
 from auction_core._plugins.registry import Registry
+from auction_core._recipes.table import Table
 from auction_core._stats import regression
 from auction_core._stats.score_test import Method, ScoreTest
 
@@ -64,7 +64,7 @@ def selector_for(rules: Mapping[str, Any], *, offers: str | None) -> Selector[Co
 
 def select(
     selector: Selector[Config], case: Case, world: World, nulls: np.ndarray | None = None
-) -> Proceeds:
+) -> AuctionResult:
     """Draw a response. Hold an auction of the signals and `nulls`, or else lock the signals."""
     if nulls is None:
         table = Table({"locked": world.columns})

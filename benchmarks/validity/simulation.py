@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from auction_core._api.ledger import Outcome
+from auction_core._ledger import Outcome
 from auction_core._stats.score_test import Method
 
 from .cases import Case

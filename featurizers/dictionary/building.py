@@ -7,7 +7,7 @@ from collections.abc import Callable
 from threadpoolctl import threadpool_limits
 
 from auction_core import AuctionWarning
-from featurizers.dictionary.contents import Contents, case_shares
+from featurizers.dictionary.contents import DictionaryArrays, case_shares
 from featurizers.dictionary.counts import Counts
 from featurizers.dictionary.matrix import ContextMatrix, blocks_of
 from featurizers.dictionary.quantized import Quantized, unit_rows
@@ -18,7 +18,7 @@ from featurizers.dictionary.svd import bytes_to_factor, factor
 
 def build(
     count: Callable[[], Counts], settings: Settings, resources: Resources, *, sides: bool
-) -> Contents:
+) -> DictionaryArrays:
     """Count and factor. The counts are made here, so that they can be freed once scaled."""
     counts = count()
     words, statistics, tokenizer = tuple(counts.words), counts.statistics, counts.tokenizer
@@ -45,7 +45,7 @@ def build(
         # A word that never stood beside another is taken to be a typical one.
         isolated = ~unit_rows(vectors).any(axis=1)
         vectors[isolated] = unit_rows(vectors.mean(axis=0, keepdims=True))
-    return Contents(
+    return DictionaryArrays(
         words=words,
         counts=statistics[:, 0].copy(),
         case=case_shares(*statistics.T[1:]),

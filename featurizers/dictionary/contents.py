@@ -16,7 +16,7 @@ _KIND, _VERSION = "dictionary", 1
 
 
 @dataclass(frozen=True, eq=False)
-class Contents:
+class DictionaryArrays:
     """Normalised words, commonest first, with a row for each in every array.
 
     `case` is uint8 (words, 2): the shares of a word's uses inside a sentence that are capitalised
@@ -58,7 +58,7 @@ class Contents:
         write_archive(path, kind=_KIND, version=_VERSION, meta=meta, arrays=arrays)
 
     @classmethod
-    def load(cls, path: PathLike) -> "Contents":
+    def load(cls, path: PathLike) -> "DictionaryArrays":
         meta, arrays, _ = read_archive(path, kind=_KIND, version=_VERSION)
         with storage.checked_contents(path):
             contents = cls(
@@ -80,7 +80,7 @@ class Contents:
         return contents
 
     @classmethod
-    def load_foreign(cls, path: PathLike, encoding: str | None) -> "Contents":
+    def load_foreign(cls, path: PathLike, encoding: str | None) -> "DictionaryArrays":
         """Read other people's vectors. Of "The" and "the", the first in the file is kept."""
         written, vectors = foreign.read_vectors(path, encoding)
         tokenizer = Tokenizer(fold_digits=False) if _has_digits(written) else Tokenizer()

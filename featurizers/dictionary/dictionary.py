@@ -10,7 +10,7 @@ import numpy as np
 from auction_core import ConfigError, DataError
 from auction_core.text import Tokenizer
 from featurizers.dictionary import foreign, spelling
-from featurizers.dictionary.contents import Contents
+from featurizers.dictionary.contents import DictionaryArrays
 from featurizers.dictionary.quantized import unit_rows
 from featurizers.dictionary.resources import Resources
 from featurizers.dictionary.settings import (
@@ -36,7 +36,7 @@ class AttributeDictionary:
     Make one with `build`, `load` or `english`. Methods take words as written, and normalise them.
     """
 
-    def __init__(self, contents: Contents) -> None:
+    def __init__(self, contents: DictionaryArrays) -> None:
         self._contents = contents
 
     @classmethod
@@ -90,13 +90,13 @@ class AttributeDictionary:
         if str(path) == "english" and not Path(path).is_file():
             return cls.english()
         if is_archive(path):
-            return cls(Contents.load(path))
-        return cls(Contents.load_foreign(path, encoding))
+            return cls(DictionaryArrays.load(path))
+        return cls(DictionaryArrays.load_foreign(path, encoding))
 
     @classmethod
     def english(cls) -> "AttributeDictionary":
         """The dictionary in the package, built from English Wikipedia."""
-        return cls(Contents.load(_ENGLISH))
+        return cls(DictionaryArrays.load(_ENGLISH))
 
     def save(self, path: PathLike) -> None:
         self._contents.save(path)

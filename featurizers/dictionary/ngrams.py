@@ -28,7 +28,7 @@ _SENTENCE_ENDS = ["</S>", "_END_"]
 _MARKS = frozenset(["<S>", "_START_", "<UNK>", *_SENTENCE_ENDS])
 
 
-class Ngrams(NamedTuple):
+class NgramBatch(NamedTuple):
     """The tokens `words[codes]`, with "" after each n-gram.
 
     The pairs that start at a token count `weights` times. The n-grams of a text overlap, so each
@@ -52,7 +52,7 @@ def looks_resaved(lines: list[str]) -> bool:
     return len(lines) > 1 and all(map(_RESAVED.fullmatch, lines[1:]))
 
 
-def parse(lines: list[str], name: str, first: int) -> Ngrams:
+def parse(lines: list[str], name: str, first: int) -> NgramBatch:
     """Some lines of the file `name`, of which the first has the number `first`."""
     import polars as pl
 
@@ -60,7 +60,7 @@ def parse(lines: list[str], name: str, first: int) -> Ngrams:
 
     entries = _entries(pl.Series("line", lines, pl.String), name, first)
     if entries.is_empty():
-        return Ngrams([""], np.zeros(1, np.int32), np.zeros(1, np.int64))
+        return NgramBatch([""], np.zeros(1, np.int32), np.zeros(1, np.int64))
     grams = (entries["words"] + " \n").str.split(" ")
     tokens = grams.explode()
     distinct = tokens.unique()
@@ -68,7 +68,7 @@ def parse(lines: list[str], name: str, first: int) -> Ngrams:
     places = np.arange(len(tokens)) - np.repeat(sizes.cumsum() - sizes, sizes)
     ends = grams.list.get(-2).str.to_uppercase().is_in(_SENTENCE_ENDS).to_numpy()
     counted = places < np.repeat(np.where(ends, sizes - 1, 1), sizes)
-    return Ngrams(
+    return NgramBatch(
         words=["" if w.upper() in _MARKS or w == "\n" else w for w in distinct.to_list()],
         codes=positions(tokens, distinct),
         weights=np.repeat(entries["count"].to_numpy(), sizes) * counted,

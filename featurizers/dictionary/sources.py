@@ -25,13 +25,13 @@ _BATCH_SIZE = 2**21
 _LINES_TO_DETECT = 300
 
 
-class Tokens(NamedTuple):
+class TokenBatch(NamedTuple):
     """Tokens with "" after each sequence."""
 
     tokens: list[str]
 
 
-Batch = list[str] | Tokens | ngrams.Ngrams
+Batch = list[str] | TokenBatch | ngrams.NgramBatch
 """Lines of raw text, or text that is already split."""
 
 
@@ -75,7 +75,7 @@ class CorpusFile:
 
 def token_batches(sentences: Iterable[Sequence[str]]) -> Iterator[Batch]:
     for batch in _batched(sentences, _BATCH_SIZE // 4):
-        yield Tokens([token for sentence in batch for token in (*sentence, "")])
+        yield TokenBatch([token for sentence in batch for token in (*sentence, "")])
 
 
 def _batched(items: Iterable[Item], size: int) -> Iterator[list[Item]]:

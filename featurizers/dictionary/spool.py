@@ -11,10 +11,10 @@ import polars as pl
 from auction_core import jit, progress
 from auction_core.text import Tokenizer
 from featurizers.dictionary.lexicon import BREAK, Lexicon
-from featurizers.dictionary.ngrams import Ngrams
+from featurizers.dictionary.ngrams import NgramBatch
 from featurizers.dictionary.resources import Resources
 from featurizers.dictionary.scanner import Runs
-from featurizers.dictionary.sources import Batch, Tokens
+from featurizers.dictionary.sources import Batch, TokenBatch
 from featurizers.dictionary.vocabulary import tally_tokens
 
 # A capital after one of these says nothing about the word.
@@ -64,7 +64,7 @@ def spool(
             if stop.is_set():
                 return
             ready = Runs.of(batch) if isinstance(batch, list) else batch
-            writers[isinstance(ready, Ngrams)].write(ready)
+            writers[isinstance(ready, NgramBatch)].write(ready)
             advance(0, note=f"{sum(writer.written for writer in writers):,} tokens")
 
     streams = list(streams)
@@ -92,7 +92,7 @@ class _Writer:
         name = f"{'ngrams' if self._weighted else 'text'}-{len(self._finished)}"
         return Segment(self._folder / name, self._weighted)
 
-    def write(self, batch: Runs | Tokens | Ngrams) -> None:
+    def write(self, batch: Runs | TokenBatch | NgramBatch) -> None:
         """Threads may write at once. The order of the batches in a segment plays no part."""
         with self._turn:
             self._turn.wait_for(lambda: not (self._busy and self._is_full()))
@@ -102,7 +102,7 @@ class _Writer:
         try:
             if isinstance(batch, Runs):
                 self._append(self._lexicon.number_text(batch), None)
-            elif isinstance(batch, Tokens):
+            elif isinstance(batch, TokenBatch):
                 self._append(self._lexicon.number_tokens(batch.tokens), None)
             else:
                 self._append(self._lexicon.number_tokens(batch.words)[batch.codes], batch.weights)

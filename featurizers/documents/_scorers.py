@@ -23,7 +23,7 @@ WeightedGroups: TypeAlias = Annotated[
 ]
 
 
-class Joined(Transform):
+class SparseBlocks(Transform):
     """The blocks side by side as one sparse block, each as `(block - centre) * scale`."""
 
     kind = "joined.v1"
@@ -90,7 +90,7 @@ class OfGroups(Scorer):
                 scales.append(weight / length / (len(members) ** 0.5 if self.standardize else 1))
         if not features:
             raise DataError(f"there is nothing to learn from: {', '.join(self.group)} is empty")
-        return Joined(centres=tuple(centres), scales=tuple(scales)).of(*features)
+        return SparseBlocks(centres=tuple(centres), scales=tuple(scales)).of(*features)
 
 
 def _spread(view: View, feature: Feature) -> tuple[np.ndarray | None, float]:

@@ -9,9 +9,9 @@ from scipy import sparse
 
 from auction_core import ConfigError
 from featurizers.documents._scorers import (
-    Joined,
     Linear,
     OfGroups,
+    SparseBlocks,
     class_sums,
     discriminant,
     linear,
@@ -31,7 +31,7 @@ class Centroid(OfGroups):
         return linear(sums / np.where(lengths > 0, lengths, 1), np.zeros(len(lengths)))
 
 
-class Regression(OfGroups):
+class RidgeScorer(OfGroups):
     """Ridge regression on a number, or on each class's indicator, to be cut at a threshold."""
 
     kind = "regression"
@@ -131,4 +131,4 @@ def _squared_ratios(x: Any, y: np.ndarray, weights: np.ndarray) -> np.ndarray:
     return squares * mass.sum() / np.maximum(mass @ squares, 1e-12)
 
 
-COMPONENTS = (Centroid, Regression, Perceptron, NaiveBayes, Svm, Joined, Linear)
+COMPONENTS = (Centroid, RidgeScorer, Perceptron, NaiveBayes, Svm, SparseBlocks, Linear)

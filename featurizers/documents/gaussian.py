@@ -77,7 +77,7 @@ class Fisher(_OfClouds):
         return linear(axes @ directions, -np.einsum("kr,rk->k", means, directions) / 2)
 
 
-class Gaussian(_OfClouds):
+class GaussianClassifier(_OfClouds):
     """The generative classifier: log P(class) + the log density of the class's own Gaussian."""
 
     kind = "gaussian"
@@ -94,4 +94,4 @@ class Gaussian(_OfClouds):
         )
 
 
-COMPONENTS = (Fisher, Gaussian, Quadratic)
+COMPONENTS = (Fisher, GaussianClassifier, Quadratic)

@@ -12,7 +12,7 @@ from featurizers.dictionary import lookup
 from featurizers.documents._texts import OfTexts, Stream, token_lists
 
 
-class Pool(Transform):
+class MeanPool(Transform):
     """The sum of `weight * (state - centre)` over a text's tokens, brought to unit length.
 
     The word of rank r in the dictionary has weight r / (r + `common`), and an unknown word 1.
@@ -68,7 +68,7 @@ class Pooled(OfTexts):
         states, counts = self._states(view, texts)
         last = int((counts >= self.min_count).sum())
         fields: dict[str, Any] = {"locate": states.inputs[0].transform, "states": states.transform}
-        pool = Pool(**fields, common=self.common, last=last, centre=np.zeros(states.width))
+        pool = MeanPool(**fields, common=self.common, last=last, centre=np.zeros(states.width))
         return [_centred(pool, view.values(text)).of(text) for text in texts]
 
     def _states(self, view: View, texts: Sequence[Feature]) -> tuple[Feature, np.ndarray]:
@@ -86,13 +86,13 @@ def _whole(text: Feature) -> Feature:
     return _whole(text.inputs[0]) if text.inputs else text
 
 
-def _centred(pool: Pool, texts: np.ndarray) -> Pool:
+def _centred(pool: MeanPool, texts: np.ndarray) -> MeanPool:
     """All texts have much in common, which would otherwise make up most of each vector."""
     stream = Stream.of(texts)
     states, weights = pool.look_up(stream.words)
     weights = weights * np.bincount(stream.codes, minlength=len(weights))
     centre = weights @ states / max(weights.sum(), 1e-12)
-    return Pool(**{**dict(pool), "centre": centre})
+    return MeanPool(**{**dict(pool), "centre": centre})
 
 
-COMPONENTS = (Pooled, Pool)
+COMPONENTS = (Pooled, MeanPool)

@@ -11,7 +11,7 @@ from auction_core import Feature, Featurizer, Transform, View
 _EDGE = "<edge>"
 
 
-class Span(Transform):
+class TokenSpan(Transform):
     """The tokens from `first` to `last` places after an index, as a list or as one joined token."""
 
     kind = "span.v1"
@@ -58,7 +58,7 @@ class Spans(Featurizer):
 
     def features(self, view: View) -> list[Feature]:
         inputs = view.column(self.column), view.column(self.index)
-        return [Span(first=a, last=b, join=self.join).of(*inputs) for a, b in self.spans]
+        return [TokenSpan(first=a, last=b, join=self.join).of(*inputs) for a, b in self.spans]
 
 
-COMPONENTS = (Spans, Span)
+COMPONENTS = (Spans, TokenSpan)

@@ -12,7 +12,7 @@ from featurizers.tables.missing import gaps
 from featurizers.tables.numeric import number
 
 
-class Columns(OfColumns):
+class PlainColumns(OfColumns):
     """Each column in its plainest form, and then an indicator for each that has gaps.
 
     A number keeps its units, a factor becomes a block of indicators, and a date becomes a year.
@@ -33,7 +33,7 @@ class Columns(OfColumns):
         return [feature for feature in found if feature is not None]
 
 
-def _plain(view: View, column: Feature, values: Any, options: Columns) -> Feature | None:
+def _plain(view: View, column: Feature, values: Any, options: PlainColumns) -> Feature | None:
     if column.width > 1:
         return column
     if values.dtype.kind == DATES:
@@ -43,4 +43,4 @@ def _plain(view: View, column: Feature, values: Any, options: Columns) -> Featur
     return number(column, view.values(column), options.reach)
 
 
-COMPONENTS = (Columns,)
+COMPONENTS = (PlainColumns,)

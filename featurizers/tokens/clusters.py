@@ -14,7 +14,7 @@ _CHUNK_CELLS = 1 << 17
 _MOST_STEPS, _SETTLED = 10, 1e-4
 
 
-class Nearest(Transform):
+class NearestCentre(Transform):
     """A sparse column for each centre, which is 1 where that centre is the nearest to the row."""
 
     kind = "nearest.v1"
@@ -52,7 +52,7 @@ class Classes(Featurizer):
             )
             for size in sorted({min(size, len(points) // 4) for size in self.sizes} - {0}):
                 centres, _ = k_means(points, size, rng=view.rng)
-                blocks.append(Nearest(centres=centres).of(feature))
+                blocks.append(NearestCentre(centres=centres).of(feature))
         return blocks
 
 
@@ -103,4 +103,4 @@ def _nearest(points: np.ndarray, centres: np.ndarray) -> np.ndarray:
     return owners
 
 
-COMPONENTS = (Classes, Nearest)
+COMPONENTS = (Classes, NearestCentre)

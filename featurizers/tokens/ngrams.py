@@ -29,7 +29,7 @@ class Which(Transform):
         return inputs[0].name
 
 
-class Joint(Transform):
+class Conjunction(Transform):
     """A sparse column for each listed combination of its inputs, each a Which or a shifted one.
 
     `cells` numbers the combinations, with the inputs as digits in base `base`.
@@ -102,7 +102,7 @@ class Ngrams(Featurizer):
         found = _cells([view.values(digit) for digit in digits], base)
         cells, counts = np.unique(found, return_counts=True)
         order = np.argsort(-counts, kind="stable")[: (counts >= self.min_count).sum()]
-        return Joint(base=base, cells=cells[order]).of(*digits) if len(order) else None
+        return Conjunction(base=base, cells=cells[order]).of(*digits) if len(order) else None
 
 
-COMPONENTS = (Ngrams, Joint, Which)
+COMPONENTS = (Ngrams, Conjunction, Which)

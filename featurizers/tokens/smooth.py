@@ -36,7 +36,7 @@ class Smooth(Transform):
         return self.describe([inputs[0][index]])
 
 
-class Smooths(Featurizer):
+class TokenSmooths(Featurizer):
     """Exponential smooths of a group, of several lengths and to either side of the row."""
 
     kind = "smooth"
@@ -59,4 +59,4 @@ class Smooths(Featurizer):
         ]
 
 
-COMPONENTS = (Smooths, Smooth)
+COMPONENTS = (TokenSmooths, Smooth)

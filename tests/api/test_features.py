@@ -6,11 +6,11 @@ from pydantic import BaseModel
 
 from auction_core import PluginError, Transform
 from auction_core._api.component import decode, encode
-from auction_core._api.evaluator import Evaluator
-from auction_core._api.feature import stack
-from auction_core._api.linear import fold
-from auction_core._api.table import DOCUMENT, SEQUENCE, Table
-from auction_core._api.values import as_block, dense
+from auction_core._api.feature import DOCUMENT, SEQUENCE, stack
+from auction_core._arrays import as_block, dense
+from auction_core._recipes.evaluator import Evaluator
+from auction_core._recipes.linear import fold
+from auction_core._recipes.table import Table
 from featurizers.tokens.indicators import Form, OneHot
 from featurizers.tokens.mentions import MentionIds, OtherMentions
 from featurizers.tokens.smooth import Smooth

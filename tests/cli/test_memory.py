@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from auction_core import Auction, AuctionWarning, ConfigError, PluginError
-from auction_core._api import memory
 from auction_core._fitting.fit import Fit
+from auction_core._runtime import memory
 from auction_core._tasks.tagging.generated import generated_corpus
 
 

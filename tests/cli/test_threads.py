@@ -2,11 +2,11 @@ import threading
 
 import numpy as np
 import pytest
-from parts.cutting import fit, generated
+from distributed_fits.cutting import fit, generated
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from auction_core import Auction, Featurizer
-from auction_core._api import threads
+from auction_core._runtime import threads
 
 
 def test_the_threads_setting_holds_while_fitting():

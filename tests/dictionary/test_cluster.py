@@ -94,7 +94,7 @@ def test_losing_the_last_worker_is_an_error_and_no_endless_wait(corpus, monkeypa
 
     monkeypatch.setattr(cluster_module, "_tally_file", leave)
     monkeypatch.setattr(cluster_module, "_POLL_SECONDS", 0.2)
-    monkeypatch.setattr("auction_core._parts.connection._WORKER_WAIT_SECONDS", 1)
+    monkeypatch.setattr("auction_core._distributed.connection._WORKER_WAIT_SECONDS", 1)
     options = {
         "n_workers": 1,
         "threads_per_worker": 1,

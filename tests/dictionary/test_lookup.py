@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from auction_core._api.component import decode, encode
-from auction_core._api.evaluator import Evaluator
-from auction_core._api.table import Table
+from auction_core._recipes.evaluator import Evaluator
+from auction_core._recipes.table import Table
 from featurizers.dictionary.lookup import choose_dictionary, states, word_statistics
 
 WORDS = ["The", "boris", "jumped", "ex-payment", "The", "zzz"]

@@ -11,10 +11,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from auction_core import AuctionWarning, ConfigError, DataError
-from auction_core._api.evaluator import Evaluator
-from auction_core._api.table import Table
-from auction_core._api.view import view_of
 from auction_core._formats.tables.grid import object_array
+from auction_core._recipes.evaluator import Evaluator, view_of
+from auction_core._recipes.table import Table
 from auction_core._tasks.tagging.generated import generated_corpus
 from auction_core._tasks.tagging.inputs import as_table
 from auction_core.text import Corpus

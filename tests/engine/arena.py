@@ -10,13 +10,13 @@ from hypothesis import strategies as st
 from stats.samples import FAMILIES, response_of
 
 from auction_core import AuctionWarning, Bidder, Expert, Featurizer, Transform
-from auction_core._api.table import Table
 from auction_core._config.document import Document
 from auction_core._config.plan import make_plan
 from auction_core._config.schema import Config
 from auction_core._fitting.dataset import Dataset
 from auction_core._fitting.selection import Selector
 from auction_core._plugins.registry import Registry
+from auction_core._recipes.table import Table
 
 ROWS, WIDTH = 300, 24
 SIGNALS = (0, 1, 2, 3)

@@ -19,7 +19,7 @@ from auction_core import (
     Ridge,
     Transform,
 )
-from auction_core._api.values import Coded
+from auction_core._arrays import Coded
 from auction_core._stats.families.gaussian import Gaussian
 
 FEATURES = {

@@ -11,7 +11,7 @@ from numpy.testing import assert_allclose
 from pandas.testing import assert_frame_equal
 
 from auction_core import Auction, AuctionWarning, Bidder, Expert, Model, PluginError, Transform
-from auction_core._api.table import Table
+from auction_core._recipes.table import Table
 
 GOOD = ["a", "b"]
 PRESSES = []

@@ -8,12 +8,12 @@ from pathlib import Path
 from unittest import mock
 
 import pytest
+from distributed_fits.cutting import fit as fit_table
+from distributed_fits.cutting import generated
 from engine.arena import WIDTH, Crosser, auctions, examples, hold, ledger, listed, problem
 from hypothesis import given
 from hypothesis import strategies as st
 from pandas.testing import assert_frame_equal
-from parts.cutting import fit as fit_table
-from parts.cutting import generated
 
 from auction_core import DataError
 from auction_core._engine import run

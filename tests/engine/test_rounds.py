@@ -25,8 +25,8 @@ from engine.arena import (
 from numpy.testing import assert_allclose
 
 from auction_core import AuctionWarning
-from auction_core._api.table import Table
 from auction_core._engine import run
+from auction_core._recipes.table import Table
 
 EVERYTHING = {"all": listed(*range(WIDTH))}
 

@@ -8,10 +8,10 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import PolynomialFeatures, StandardScaler
 
 from auction_core import Auction, ConfigError, Learner, Model, PluginError, Ridge, Sklearn
-from auction_core._api.evaluator import Evaluator
-from auction_core._api.linear import Combine
-from auction_core._api.table import Table
 from auction_core._fitting.learners.scikit_fits import as_recipe
+from auction_core._recipes.evaluator import Evaluator
+from auction_core._recipes.linear import Combine
+from auction_core._recipes.table import Table
 from auction_core.testing import check_component
 
 FEW = {"n_estimators": 4, "random_state": 0}

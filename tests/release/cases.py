@@ -1,15 +1,13 @@
-"""Generated data for the recorded runs. The records depend on it, so it must never change."""
+"""Generated data for the saved models. Their answers depend on it, so it must never change."""
 
 from pathlib import Path
 
 import numpy as np
 
-from auction_core import Auction
 from auction_core.text import Corpus
 
 HERE = Path(__file__).parent
 RECORDED = HERE / "recorded"
-PRESETS = sorted((HERE / "presets").glob("*.yaml"))
 RAW_TEXTS = [
     "Write to nina.walsh+news@example.org or <Nina_Walsh@mail.example.co.uk> in Oslo.",
     "Acme Corp rose (see https://example.org/a?b=1&c=Oslo#top), said www.example.org/Paris.",
@@ -31,13 +29,6 @@ def tagged(part):
     return Corpus.from_sentences(*zip(*sentences(part), strict=True))
 
 
-def mislabelled(part):
-    """A fit that is nearly perfect would turn on rounding, which differs between processors."""
-    words, tags = zip(*sentences(part), strict=True)
-    tags = [line if at % 4 else ["O"] * len(line) for at, line in enumerate(tags)]
-    return Corpus.from_sentences(words, tags)
-
-
 def word_classes(part):
     words = [words for words, _ in sentences(part)]
     return Corpus.from_sentences(words, [list(map(_word_class, line)) for line in words])
@@ -49,11 +40,6 @@ def _word_class(word):
 
 def texts(part):
     return [" ".join(words) for words, _ in sentences(part)]
-
-
-def topics(part):
-    rows = ratings(part)
-    return rows | {"label": ["good" if rating > 3.5 else "bad" for rating in rows["label"]]}
 
 
 def ratings(part):
@@ -101,25 +87,4 @@ def wide(part):
     return columns | {"y": (4 * values[:, 1] - 3 * values[:, 8] + values[:, 0])[part]}
 
 
-HELD_OUT, TRAINING, SOME, FEW = slice(40), slice(40, None), slice(40, 200), slice(40, 120)
-# name: (kept preset, settings, data, its training part)
-RUNS = {
-    "gaussian": ("table", {}, numbers, TRAINING),
-    "binomial": ("table", {"data.cluster": "site", "data.weight": "cases"}, two_classes, TRAINING),
-    "multinomial": ("table", {}, three_classes, TRAINING),
-    "ner": ("ner", {}, mislabelled, SOME),
-    "documents": ("documents", {}, topics, TRAINING),
-    "ratings": ("ratings", {}, ratings, TRAINING),
-    "senses": ("senses", {}, senses, FEW),
-    "cloze": ("cloze", {"model.choices": ["in", "on"]}, texts, FEW),
-    "ner-caseless": ("ner-caseless", {}, mislabelled, SOME),
-    "ner-latent": ("ner-latent", {}, mislabelled, SOME),
-    "tags": ("tags", {}, word_classes, FEW),
-}
-
-
-def fitted(name):
-    preset, settings, data, part = RUNS[name]
-    dictionary = None if preset == "table" else HERE / "saved" / "1-small.dict"
-    path = HERE / "presets" / f"{preset}.yaml"
-    return Auction.from_yaml(path, dictionary=dictionary, settings=settings).fit(data(part))
+HELD_OUT, TRAINING, FEW = slice(40), slice(40, None), slice(40, 120)

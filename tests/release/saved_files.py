@@ -1,7 +1,8 @@
 """Makes the files in saved/, from generated data. One that exists is never made again.
 
 For a new task, transform or format, add to MODELS and run `python tests/release/saved_files.py`
-from the root of the checkout.
+from the root of the checkout. A name starts with the model's format, or with the release that
+saved it.
 """
 
 import json
@@ -14,7 +15,7 @@ import numpy as np
 
 from auction_core import Auction, Featurizer, Model
 from auction_core._api.feature import Stack
-from auction_core._api.linear import InverseLink
+from auction_core._recipes.linear import InverseLink
 from auction_core._tasks.tagging.generated import generated_corpus
 from auction_core.text import Corpus
 from featurizers import AttributeDictionary

@@ -1,12 +1,13 @@
 """Files that a release saved must open, whole, in every later one."""
 
 import json
+import shutil
 
 import numpy as np
 import pytest
 from release.saved_files import ENVIRONMENT, SAVED, WORDS, outputs
 
-from auction_core import Model
+from auction_core import Auction, DataError, Model
 from auction_core._plugins.registry import Registry
 from auction_core._tasks.catalog import TASKS
 from featurizers import AttributeDictionary
@@ -44,3 +45,20 @@ def test_a_saved_dictionary_gives_its_saved_vectors(path):
     dictionary = AttributeDictionary.load(path)
     for bundle, vectors in json.loads(path.with_suffix(".json").read_text()).items():
         np.testing.assert_allclose(dictionary.vectors(WORDS, bundle=bundle), vectors, atol=2e-3)
+
+
+def test_saved_counts_build_the_dictionary_that_their_text_does():
+    from_counts = AttributeDictionary.build([SAVED / "3790481-small.counts"], rank=4)
+    from_text = AttributeDictionary.build([SAVED / "3790481-small.txt"], rank=4)
+    assert list(from_counts.words) == list(from_text.words)
+    np.testing.assert_allclose(from_counts.vectors(WORDS), from_text.vectors(WORDS), atol=1e-4)
+
+
+def test_a_saved_checkpoint_resumes_or_says_that_it_cannot(tmp_path):
+    checkpoint = shutil.copy(SAVED / "3790481-table.checkpoint", tmp_path)
+    try:
+        resumed = Auction("table").fit(SAVED / "3790481-table.csv", checkpoint=checkpoint)
+    except DataError as error:
+        assert "cannot be replayed" in str(error)
+    else:
+        assert resumed.terms == Auction("table").fit(SAVED / "3790481-table.csv").terms

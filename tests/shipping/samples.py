@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 
 from auction_core import Auction, Featurizer, Ridge
-from auction_core._api.linear import InverseLink
 from auction_core._model.preparation import Fill
+from auction_core._recipes.linear import InverseLink
 from benchmarks.engines import HOSTILE
 from experts._pieces import Centred
 from experts.bumps import Bump

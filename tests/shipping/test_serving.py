@@ -15,8 +15,8 @@ from release.saved_files import SAVED, outputs
 
 import auction_core
 from auction_core import Model
-from auction_core._api.notices import held_back
 from auction_core._model.tokens import memory
+from auction_core._runtime.notices import held_back
 
 TAGGER = "2-tagging-compact"
 NAMES = ["2-table-boosted", "1-table-panel", "1-tagging", TAGGER, "1-documents", "1-cloze"]

@@ -5,12 +5,12 @@ import pytest
 from scipy import optimize, stats
 from scipy.interpolate import RegularGridInterpolator
 
-from auction_core._api.shapes import Grid
 from auction_core._fitting.learners.lightgbm_text import trees_from
+from auction_core._recipes.shapes import Grid
 from auction_core._stats.additive.formulas import FormulaBlock
 from auction_core._stats.additive.grid import GridBlock, Side
-from auction_core._stats.additive.history import History
 from auction_core._stats.additive.joint import Additive
+from auction_core._stats.additive.lbfgs import LBFGS
 from auction_core._stats.additive.loss import Loss
 from auction_core._stats.additive.prior import prior
 from auction_core._stats.families.gaussian import Gaussian
@@ -111,7 +111,7 @@ def test_an_ill_conditioned_quadratic_is_solved_in_as_many_steps_as_it_has_unkno
     """Conjugate gradients lose this to rounding, and with it the agreement of fits in parts."""
     rng = np.random.default_rng(0)
     curvature, best = np.geomspace(1, 1e5, 30), rng.normal(size=30)
-    values, history = np.zeros(30), History()
+    values, history = np.zeros(30), LBFGS()
     for _ in range(30):
         slope = curvature * (best - values)
         way = history.way(slope, slope, values)

@@ -7,8 +7,8 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy import special
 
-from auction_core._stats.chain import Lattice
-from auction_core._stats.chain_loss import loss_and_gradients
+from auction_core._stats.chain.inference import Lattice
+from auction_core._stats.chain.loss import loss_and_gradients
 
 STATES = 3
 BOUNDS = np.array([0, 4, 5, 7, 12])

@@ -2,12 +2,12 @@ import numpy as np
 import pytest
 from scipy import optimize, sparse
 
-from auction_core._parts.holders import InMemory
-from auction_core._stats.batches import Part
-from auction_core._stats.chain_fit import Sentences, Weights, fit_chain
-from auction_core._stats.chain_loss import loss_and_gradients
-from auction_core._stats.chain_prior import Prior
-from auction_core._stats.columns import Columns, Scaling
+from auction_core._distributed.holders import InMemory
+from auction_core._stats.chain.batches import SentenceColumns
+from auction_core._stats.chain.fit import Sentences, Weights, fit_chain
+from auction_core._stats.chain.loss import loss_and_gradients
+from auction_core._stats.chain.prior import GroupPrior
+from auction_core._stats.columns import BlockColumns, Scaling
 
 ROWS, STATES, HELD_OUT = 3000, 3, 300
 BOUNDS = np.arange(0, ROWS + 1, 10)
@@ -25,15 +25,17 @@ def world():
     tables = mark[:, None] - mark.mean(), rng.normal(size=(ROWS, 10))
     thin = sparse.csr_array(np.hstack(np.eye(40, dtype=np.float32)[words]))
     blocks = [(table.astype(np.float32), np.arange(ROWS)) for table in tables]
-    return Columns(blocks, thin, np.arange(80, dtype=np.int32)), states
+    return BlockColumns(blocks, thin, np.arange(80, dtype=np.int32)), states
 
 
 def parts_of(columns, states, count):
     legal = np.ones((STATES + 1, STATES + 1), bool)
     for rows in np.split(np.arange(ROWS), count):
         blocks = [(table, codes[rows]) for table, codes in columns.blocks]
-        own = Columns(blocks, columns.indicators[rows], columns.used)
-        yield Part.of(own, states[rows], BOUNDS[len(rows) >= BOUNDS], rows < HELD_OUT, legal)
+        own = BlockColumns(blocks, columns.indicators[rows], columns.used)
+        yield SentenceColumns.of(
+            own, states[rows], BOUNDS[len(rows) >= BOUNDS], rows < HELD_OUT, legal
+        )
 
 
 def fitted(world, epochs=10, states=None, count=1):
@@ -47,7 +49,7 @@ def fitted(world, epochs=10, states=None, count=1):
         costs=np.zeros((STATES, STATES), np.float32),
     )
     start = Weights(np.zeros((91, STATES)), np.zeros(STATES), np.zeros((4, 4)))
-    prior, rng = Prior(scaling, GROUPS, 1.0), np.random.default_rng(0)
+    prior, rng = GroupPrior(scaling, GROUPS, 1.0), np.random.default_rng(0)
     return *fit_chain(sentences, prior, start, epochs=epochs, dropout=0, rng=rng), prior
 
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from auction_core._api.values import Coded
+from auction_core._arrays import Coded
 from auction_core._stats.designs import Joined, design_of
 
 RNG = np.random.default_rng(0)

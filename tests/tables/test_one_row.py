@@ -14,9 +14,9 @@ from scipy import sparse
 
 from auction_core import Auction, AuctionError, AuctionRegressor, Transform
 from auction_core._api.feature import Column, stack
-from auction_core._api.shapes import Grid, Knots, Levels
 from auction_core._api.term import Term
 from auction_core._model.preparation import Fill
+from auction_core._recipes.shapes import Grid, Knots, Levels
 from auction_core._tasks.table.model import TableModel
 from experts._pieces import Centred
 from experts.bumps import Bump

@@ -10,22 +10,21 @@ from hypothesis import strategies as st
 from scipy import sparse
 
 from auction_core import DataError, PluginError, Transform
-from auction_core._api.evaluator import Evaluator
-from auction_core._api.feature import Column, stack
-from auction_core._api.linear import Combine, HeldOut, InverseLink
-from auction_core._api.table import DOCUMENT, SEQUENCE
-from auction_core._api.values import as_block
+from auction_core._api.feature import DOCUMENT, SEQUENCE, Column, stack
+from auction_core._arrays import as_block
 from auction_core._model.preparation import Lower
 from auction_core._model.tokens import memory
+from auction_core._recipes.evaluator import Evaluator
+from auction_core._recipes.linear import Combine, HeldOut, InverseLink
 from auction_core._tasks.tagging import inputs
 from auction_core._tasks.tagging.decoder import Decoder
 from auction_core._tasks.tagging.generated import generated_corpus
 from auction_core.text import Corpus
-from featurizers.tokens.clusters import Nearest
+from featurizers.tokens.clusters import NearestCentre
 from featurizers.tokens.indicators import Form, OneHot
 from featurizers.tokens.letter_case import Letters, Split, Uncased
 from featurizers.tokens.mentions import MentionIds, OtherMentions
-from featurizers.tokens.ngrams import Joint, Which
+from featurizers.tokens.ngrams import Conjunction, Which
 from featurizers.tokens.smooth import Smooth
 
 TEST = generated_corpus(40, seed=1)
@@ -115,7 +114,7 @@ class Recipes:
         text = self.text()
         values = Evaluator(inputs.as_table(Corpus.from_sentences([FEW[1:]]))).rows(text)
         block = OneHot(levels=(*dict.fromkeys(values), "never")).of(text)
-        nearest = Nearest(centres=self.normal(4, 3)).of(Sizes().of(text))
+        nearest = NearestCentre(centres=self.normal(4, 3)).of(Sizes().of(text))
         return self.one_of(block, Split().of(block, FLAG), nearest)
 
     def joint(self):
@@ -123,7 +122,7 @@ class Recipes:
         offsets = self.one_of((0,), (-1, 0), (0, 2), (-1, 0, 1))
         every = self.rng.permutation((block.width + 1) ** len(offsets))
         digits = [which.shift(offset, within=self.run()) for offset in offsets]
-        return Joint(base=block.width + 1, cells=every[: 1 + len(every) // 2]).of(*digits)
+        return Conjunction(base=block.width + 1, cells=every[: 1 + len(every) // 2]).of(*digits)
 
     def fit(self, depth):
         parts, width = [self.block(depth) for _ in range(3)], self.one_of(2, 5, 9)

@@ -4,15 +4,15 @@ import numpy as np
 import pytest
 
 from auction_core import View
-from auction_core._api.evaluator import Evaluator
-from auction_core._api.values import as_block, dense
+from auction_core._arrays import as_block, dense
+from auction_core._recipes.evaluator import Evaluator
 from auction_core._tasks.tagging.inputs import as_table
 from auction_core.text import Corpus, Tagger, read_conll
 from featurizers.tokens.clusters import Classes
 from featurizers.tokens.indicators import Form, Indicators
 from featurizers.tokens.mentions import Mentions
 from featurizers.tokens.ngrams import Ngrams
-from featurizers.tokens.smooth import Smooths
+from featurizers.tokens.smooth import TokenSmooths
 from featurizers.tokens.word_list import WordLists
 
 
@@ -63,7 +63,7 @@ def test_indicators_put_the_commonest_first_and_give_unseen_words_nothing():
 )
 def test_smooths_leave_the_row_out_and_stop_at_an_edge(within, left, right):
     table = table_of("a b b / a b", "a")
-    smooths = features_of(Smooths(group="g", lengths=[2], within=within), table, g=is_a(table))
+    smooths = features_of(TokenSmooths(group="g", lengths=[2], within=within), table, g=is_a(table))
     assert [values(smooth, table)[:, 0].tolist() for smooth in smooths] == [left, right]
 
 
@@ -83,7 +83,7 @@ def test_ngrams_mark_the_combinations_that_training_repeated():
 
 
 def test_classes_follow_the_clumps_in_the_data():
-    from auction_core._api.table import Table
+    from auction_core._recipes.table import Table
 
     rng = np.random.default_rng(0)
     clump = np.arange(60) < 40

@@ -10,8 +10,8 @@ from sklearn.metrics import precision_recall_fscore_support
 
 from auction_core import ConfigError, DataError
 from auction_core._formats.text.schemes import Span
-from auction_core._stats.chain_calibration import calibrated
-from auction_core._stats.chain_fit import Trial, Weights
+from auction_core._stats.chain.calibration import calibrated
+from auction_core._stats.chain.fit import HeldOutScores, Weights
 from auction_core._tasks.picking import Prospect, pick
 from auction_core._tasks.tagging.mistakes import mistakes
 from auction_core.text import Corpus, Tagger, read_conll
@@ -190,6 +190,6 @@ def test_calibration_undoes_an_overconfident_fit():
     rng = np.random.default_rng(0)
     scores = rng.normal(size=(3000, 3)).astype(np.float32)
     states = (scores + rng.gumbel(size=scores.shape)).argmax(axis=1).astype(np.int32)
-    trial = Trial(states, np.arange(0, 3001, 10), 2 * scores, np.zeros((4, 4)))
+    trial = HeldOutScores(states, np.arange(0, 3001, 10), 2 * scores, np.zeros((4, 4)))
     weights = calibrated(Weights(*[np.ones(1)] * 3), trial, spans=False)
     assert [*weights.columns, *weights.transitions] == pytest.approx([0.5, 0.5], abs=0.04)

@@ -1,10 +1,10 @@
 import numpy as np
 from scipy import sparse
 
-from auction_core._api.evaluator import Evaluator
-from auction_core._api.table import Table
-from auction_core._api.values import as_block, dense
+from auction_core._arrays import as_block, dense
 from auction_core._fitting.final.layout import Layout
+from auction_core._recipes.evaluator import Evaluator
+from auction_core._recipes.table import Table
 
 
 def laid_out(units):

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from auction_core import Auction, AuctionWarning, ConfigError
-from auction_core._api.table import Table
-from auction_core._api.view import view_of
+from auction_core._recipes.evaluator import view_of
+from auction_core._recipes.table import Table
 from auction_core._tasks.tagging.generated import generated_corpus
 from auction_core._tasks.tagging.text import Text
 from auction_core._tasks.tagging.uncased import with_uncased_copies

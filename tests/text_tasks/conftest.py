@@ -33,10 +33,10 @@ def classifier():
 @pytest.fixture
 def featurize():
     """Runs a featurizer on columns, and gives the names and the values of what it makes."""
-    from auction_core._api.evaluator import Evaluator
-    from auction_core._api.table import Table
     from auction_core._api.view import View
     from auction_core._formats.tables.grid import object_array
+    from auction_core._recipes.evaluator import Evaluator
+    from auction_core._recipes.table import Table
 
     def view_of(columns):
         arrays = {

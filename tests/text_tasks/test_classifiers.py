@@ -13,8 +13,8 @@ from stats.samples import FAMILIES
 from auction_core._stats.blend import fit_blend
 from auction_core._stats.designs import Stored
 from featurizers.documents._margin import fit_margins
-from featurizers.documents.classifiers import Centroid, NaiveBayes, Perceptron, Regression, Svm
-from featurizers.documents.gaussian import Fisher, Gaussian
+from featurizers.documents.classifiers import Centroid, NaiveBayes, Perceptron, RidgeScorer, Svm
+from featurizers.documents.gaussian import Fisher, GaussianClassifier
 from featurizers.documents.nearest import Nearest
 
 
@@ -47,13 +47,13 @@ def test_centroid():
 def test_thresholded_regression(threshold):
     # Least squares gives -0.1 + 0.4 x.
     x, options = [[0], [1], [2], [3]], {"ridge": 1e-9, "threshold": threshold}
-    found = margins(Regression, x, [0, 0, 1, 1], [[1], [1.75]], **options)
+    found = margins(RidgeScorer, x, [0, 0, 1, 1], [[1], [1.75]], **options)
     assert found == pytest.approx([0.3 - threshold, 0.6 - threshold], abs=1e-5)
 
 
 def test_ridge_regression_on_a_number():
     # The slope is Sxy / (Sxx + ridge) = 4 / (2 + 2), through the means (1, 3).
-    found = scores(Regression, [[0], [1], [2]], [1.0, 3.0, 5.0], [[4]], ridge=2)
+    found = scores(RidgeScorer, [[0], [1], [2]], [1.0, 3.0, 5.0], [[4]], ridge=2)
     assert found[0] == pytest.approx([6])
 
 
@@ -82,7 +82,7 @@ def test_perceptron():
 def test_gaussian():
     # Class 0 is N(0, 1) with prior 1/3, and class 1 is N(0, 4): only their spreads differ.
     x, y = [[-1], [1], [-2], [2], [-2], [2]], [0, 0, 1, 1, 1, 1]
-    found = scores(Gaussian, x, y, [[3]], shrinkage=0)[0]
+    found = scores(GaussianClassifier, x, y, [[3]], shrinkage=0)[0]
     expected = np.log([1 / 3, 2 / 3]) + stats.norm.logpdf(3, scale=[1, 2])
     assert found == pytest.approx(expected, abs=1e-5)
 

@@ -7,14 +7,14 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from auction_core._api.errors import AuctionWarning
-from auction_core._api.evaluator import Evaluator
 from auction_core._api.feature import Column, Feature, Transform, in_order, plain_column
-from auction_core._api.linear import Combine, HeldOut
-from auction_core._api.shapes import Axis, Grid, axis_for
 from auction_core._api.term import Term
-from auction_core._api.trees import Trees
 from auction_core._formats.problems import quote_all
 from auction_core._model.preparation import Fill
+from auction_core._recipes.evaluator import Evaluator
+from auction_core._recipes.linear import Combine, HeldOut
+from auction_core._recipes.shapes import Axis, Grid, axis_for
+from auction_core._recipes.trees import Trees
 
 _KNOTS, _LEVELS = {1: 32, 2: 12}, 20  # for a shape that stands in for a formula
 

@@ -8,9 +8,9 @@ import numpy as np
 
 from auction_core._api.feature import Feature, Pick
 from auction_core._api.final import Coefficients, FinalFit, Selection
-from auction_core._api.linear import HeldOut
 from auction_core._api.term import Term
 from auction_core._fitting.final.layout import Layout
+from auction_core._recipes.linear import HeldOut
 from auction_core._stats import blend
 from auction_core._stats.columns import Scaling
 from auction_core._stats.designs import Stored
@@ -67,7 +67,7 @@ def _start(
     others: list[Feature],
     layout: Layout,
     scaling: Scaling,
-) -> blend.Blend | None:
+) -> blend.BlendWeights | None:
     """The auction's fit, unless it held only some columns of a classifier's scores."""
     features = (term.feature for term in selection.terms)
     weights = dict(zip(features, selection.start.weights, strict=True))
@@ -77,7 +77,7 @@ def _start(
     stacked = layout.stacked([weights[item] for item in others], len(intercept))
     packed, intercept = scaling.pack(stacked, intercept)
     shares = np.array([np.diag(weights[item]).mean() for item in voters])
-    return blend.Blend(shares, np.split(packed, [scaling.width]), intercept)
+    return blend.BlendWeights(shares, np.split(packed, [scaling.width]), intercept)
 
 
 def _with_whole_scores(terms: Sequence[Term], locked: Sequence[Feature]) -> list[Term]:

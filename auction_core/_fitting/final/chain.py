@@ -4,22 +4,22 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from auction_core._api.evaluator import Evaluator
-from auction_core._api.feature import Feature, Pick
+from auction_core._api.feature import SEQUENCE, Feature, Pick
 from auction_core._api.final import Coefficients, FinalFit, Selection
-from auction_core._api.linear import HeldOut
 from auction_core._api.progress import progress
-from auction_core._api.table import SEQUENCE, Table
+from auction_core._distributed.holders import Holder
+from auction_core._distributed.stretches import StretchEvaluator
 from auction_core._fitting.dataset import Stretched
 from auction_core._fitting.final.layout import Layout
 from auction_core._fitting.final.pooled import closed, opened
 from auction_core._model.parts import Chain
-from auction_core._parts.holders import Holder
-from auction_core._parts.stretches import StretchEvaluator
-from auction_core._stats.batches import Part
-from auction_core._stats.chain_calibration import calibrated
-from auction_core._stats.chain_fit import Sentences, Weights, fit_chain
-from auction_core._stats.chain_prior import Prior
+from auction_core._recipes.evaluator import Evaluator
+from auction_core._recipes.linear import HeldOut
+from auction_core._recipes.table import Table
+from auction_core._stats.chain.batches import SentenceColumns
+from auction_core._stats.chain.calibration import calibrated
+from auction_core._stats.chain.fit import Sentences, Weights, fit_chain
+from auction_core._stats.chain.prior import GroupPrior
 from auction_core._stats.columns import Scaling
 
 STATE, LATE = "<state>", "<late>"
@@ -129,17 +129,17 @@ class ChainFit(FinalFit):
         return weights - weights.mean(axis=1, keepdims=True)
 
 
-def _part(stretch: Evaluator, layout: Layout, legal: np.ndarray) -> Part:
+def _part(stretch: Evaluator, layout: Layout, legal: np.ndarray) -> SentenceColumns:
     table = stretch.table
     bounds = np.append(np.flatnonzero(np.diff(table[SEQUENCE], prepend=-1)), table.rows)
-    return Part.of(layout.columns(stretch), table[STATE], bounds, table[LATE], legal)
+    return SentenceColumns.of(layout.columns(stretch), table[STATE], bounds, table[LATE], legal)
 
 
 def _block_of(feature: Feature) -> Feature:
     return feature.inputs[0] if isinstance(feature.transform, Pick) else feature
 
 
-def _prior(layout: Layout, scaling: Scaling, ridge: float) -> Prior:
+def _prior(layout: Layout, scaling: Scaling, ridge: float) -> GroupPrior:
     """Columns that were picked from one block share a penalty.
 
     One built from the auction's fit gets a heavy one, or the chain would lean on that cruder fit.
@@ -148,7 +148,7 @@ def _prior(layout: Layout, scaling: Scaling, ridge: float) -> Prior:
     features = layout.features
     groups = np.array([numbers.setdefault(_block_of(item), len(numbers)) for item in features], int)
     trust = np.array([_TRUST_IN_THE_FIT if _is_of_the_fit(block) else 1 for block in numbers])
-    return Prior(scaling, groups[layout.owners], ridge, trust)
+    return GroupPrior(scaling, groups[layout.owners], ridge, trust)
 
 
 def _is_of_the_fit(feature: Feature) -> bool:

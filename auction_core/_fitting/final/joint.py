@@ -9,12 +9,12 @@ from pydantic import Field
 
 from auction_core._api.feature import Feature
 from auction_core._api.final import Coefficients, FinalFit, Selection
-from auction_core._api.shapes import Grid, Knots, axis_for
 from auction_core._api.term import Term
 from auction_core._fitting.final.arrangement import Arrangement, axis_in, columns_read
 from auction_core._fitting.final.shrinkage import refitted
 from auction_core._fitting.final.stacking import stacked
 from auction_core._fitting.units import units_of
+from auction_core._recipes.shapes import Grid, Knots, axis_for
 from auction_core._stats.additive.formulas import FormulaBlock
 from auction_core._stats.additive.grid import GridBlock, Side
 from auction_core._stats.additive.joint import Additive

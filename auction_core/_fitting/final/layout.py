@@ -5,11 +5,11 @@ from collections.abc import Collection, Iterable, Sequence
 import numpy as np
 from scipy import sparse
 
-from auction_core._api.evaluator import Evaluator, numeric, sources
 from auction_core._api.feature import Feature
-from auction_core._api.memory import require
-from auction_core._api.values import Coded, as_block, dense
-from auction_core._stats.columns import Columns, Each, Scaling
+from auction_core._arrays import Coded, as_block, dense
+from auction_core._recipes.evaluator import Evaluator, numeric, sources
+from auction_core._runtime.memory import require
+from auction_core._stats.columns import BlockColumns, Each, Scaling
 
 _REMEDY = (
     "take dense groups out of model.background, set auction.max_terms, or for tagging give --memory"
@@ -52,13 +52,13 @@ class Layout:
     def require(self, rows: int) -> None:
         require(4 * rows * self.by_row, f"the final fit's {self.by_row:,} dense columns", _REMEDY)
 
-    def columns(self, evaluator: Evaluator) -> Columns:
+    def columns(self, evaluator: Evaluator) -> BlockColumns:
         """The values on the evaluator's rows, as they are."""
         self.require(evaluator.table.rows)
         indicators = self._indicators(evaluator)
         blocks = [self._block(evaluator, members) for members in self._blocks]
         evaluator.clear()
-        return Columns(blocks, indicators, np.arange(indicators.shape[1], dtype=np.int32))
+        return BlockColumns(blocks, indicators, np.arange(indicators.shape[1], dtype=np.int32))
 
     def scaling(self, each: Each) -> Scaling:
         return Scaling.of(each, self._widths(self._thick), sum(self._widths(self._thin)))

@@ -2,11 +2,11 @@
 
 from dataclasses import replace
 
-from auction_core._api.evaluator import Evaluator
 from auction_core._api.response import Response
-from auction_core._api.values import as_block
+from auction_core._arrays import as_block
 from auction_core._model.predictor import Predictor
 from auction_core._model.record import Record
+from auction_core._recipes.evaluator import Evaluator
 
 
 def with_family_fitted(record: Record, response: Response, evaluator: Evaluator) -> Record:

@@ -5,11 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from auction_core._api.feature import Column, Feature
+from auction_core._api.feature import SEQUENCE, Column, Feature
 from auction_core._api.final import Selection
-from auction_core._api.linear import Combine, Penalised, fold
-from auction_core._api.table import SEQUENCE
 from auction_core._api.term import Term
+from auction_core._recipes.linear import Combine, Penalised, fold
 
 
 def opened(selection: Selection) -> tuple[dict[Feature, np.ndarray], np.ndarray]:

@@ -9,9 +9,9 @@ import numpy as np
 from auction_core._api.errors import AuctionWarning
 from auction_core._api.feature import Feature
 from auction_core._api.final import Coefficients, FinalFit, Selection
-from auction_core._api.values import as_block, dense
+from auction_core._arrays import as_block, dense
+from auction_core._distributed.rowwise import filled
 from auction_core._formats.problems import quote_all
-from auction_core._parts.rowwise import filled
 from auction_core._stats.additive.formulas import FormulaBlock, beside_ones, sizes_of
 from auction_core._stats.additive.joint import Additive
 from auction_core._stats.additive.loss import Loss

@@ -7,15 +7,15 @@ from typing import NamedTuple
 import numpy as np
 from scipy import optimize
 
-from auction_core._fitting.units import Dealer
-from auction_core._parts.rowwise import filled
+from auction_core._distributed.rowwise import filled
+from auction_core._fitting.units import FoldAssigner
 from auction_core._stats.additive.joint import Additive
 from auction_core._stats.additive.loss import Loss
 
 _FOLDS, _STEPS, _ENOUGH_ROWS = 5, 20, 50_000
 
 
-class Stack(NamedTuple):
+class StackedFit(NamedTuple):
     intercept: np.ndarray
     weights: np.ndarray
     """Of the readable terms together, and then of each term of trees. None is negative."""
@@ -23,10 +23,10 @@ class Stack(NamedTuple):
     """The mean held-out loss of a constant, of the readable terms alone, and of the blend."""
 
 
-def stacked(fit: Additive, trees: Sequence[np.ndarray], units: np.ndarray) -> Stack:
+def stacked(fit: Additive, trees: Sequence[np.ndarray], units: np.ndarray) -> StackedFit:
     """`trees` holds each term's cross-fitted scores."""
     readable, held = fit.point.scores.copy(), filled(units, False, bool)
-    folds = Dealer(units.max() + 1, _FOLDS, np.random.default_rng(0)).folds(units)
+    folds = FoldAssigner(units.max() + 1, _FOLDS, np.random.default_rng(0)).folds(units)
     for fold in range(folds.max() + 1):
         if held.sum() < _ENOUGH_ROWS:
             rows = folds == fold
@@ -37,7 +37,7 @@ def stacked(fit: Additive, trees: Sequence[np.ndarray], units: np.ndarray) -> St
     _, _, flat = _weighed(loss, level, columns[:0], fit.dispersion)
     intercept, weights, blended = _weighed(loss, level, columns, fit.dispersion)
     rows, alone = loss.shares.sum(), loss.at(columns[0]).loss
-    return Stack(intercept, weights, (flat / rows, alone / rows, blended / rows))
+    return StackedFit(intercept, weights, (flat / rows, alone / rows, blended / rows))
 
 
 def _weighed(

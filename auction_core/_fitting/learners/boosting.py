@@ -8,12 +8,12 @@ from pydantic import Field, PositiveInt
 
 from auction_core._api.feature import Feature, plain_column
 from auction_core._api.learner import Learner, Lesson
-from auction_core._api.shapes import Levels, axis_of
-from auction_core._api.trees import Trees
-from auction_core._api.values import dense
 from auction_core._api.view import View
+from auction_core._arrays import dense
 from auction_core._fitting.learners.lightgbm_text import trees_from
 from auction_core._formats.problems import counted
+from auction_core._recipes.shapes import Levels, axis_of
+from auction_core._recipes.trees import Trees
 from auction_core._stats.additive.loss import Loss
 
 _LEVELS = 254

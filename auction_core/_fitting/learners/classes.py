@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from auction_core._api.feature import Feature, Transform
-from auction_core._api.linear import Combine
 from auction_core._api.response import Response
-from auction_core._api.values import as_block
+from auction_core._arrays import as_block
+from auction_core._recipes.linear import Combine
 
 
 def class_scores(

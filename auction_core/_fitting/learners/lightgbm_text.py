@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from auction_core._api.trees import Trees
+from auction_core._recipes.trees import Trees
 
 _BY_LEVELS = 1  # the bit of `decision_type` that marks a split on a set of levels
 

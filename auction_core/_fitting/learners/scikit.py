@@ -12,11 +12,11 @@ from scipy import sparse
 from auction_core._api.errors import ConfigError
 from auction_core._api.feature import Feature
 from auction_core._api.learner import Learner, Lesson
-from auction_core._api.linear import Combine
-from auction_core._api.memory import require
 from auction_core._api.view import unknown
 from auction_core._fitting.learners.classes import class_scores
 from auction_core._fitting.learners.scikit_fits import as_recipe
+from auction_core._recipes.linear import Combine
+from auction_core._runtime.memory import require
 
 _MODULES = (
     *("linear_model", "ensemble", "tree", "svm", "naive_bayes"),

@@ -8,9 +8,9 @@ from scipy import sparse
 
 from auction_core._api.errors import ConfigError
 from auction_core._api.feature import Feature
-from auction_core._api.linear import Combine
-from auction_core._api.trees import Trees
-from auction_core._api.values import as_block, dense
+from auction_core._arrays import as_block, dense
+from auction_core._recipes.linear import Combine
+from auction_core._recipes.trees import Trees
 
 _CHECKED_ROWS = 200
 _MOST_PICKS = 300  # Beyond this, a block's columns are picked together, which is much quicker.

@@ -10,8 +10,8 @@ from pydantic import Field, PositiveInt
 from auction_core._api.errors import PluginError
 from auction_core._api.feature import Feature
 from auction_core._api.learner import Learner, Lesson
-from auction_core._api.shapes import Axis, Grid, axis_of, shape_name
 from auction_core._api.view import View
+from auction_core._recipes.shapes import Axis, Grid, axis_of, shape_name
 from auction_core._stats.additive.grid import GridBlock, Side, steadied
 from auction_core._stats.additive.loops import pair_evidence
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from auction_core._formats.tables.grid import Grid
+from auction_core._formats.tables.grid import CellGrid
 from auction_core._formats.tables.learnt import Reading
 
 
@@ -18,7 +18,7 @@ class Columns(dict[str, np.ndarray]):
     name, so a column that nothing uses can hold anything.
     """
 
-    grid: Grid
+    grid: CellGrid
 
     def __init__(self, columns: Mapping[str, Any] | Iterable[tuple[str, Any]] = ()) -> None:
         super().__init__(columns)

@@ -14,7 +14,7 @@ from auction_core._formats.opening import read_lines
 from auction_core._formats.options import delimiter_name
 from auction_core._formats.problems import Problems
 from auction_core._formats.source import DataFile
-from auction_core._formats.tables.grid import Grid, name_key, object_array
+from auction_core._formats.tables.grid import CellGrid, name_key, object_array
 from auction_core._formats.tables.headings import Row
 from auction_core._formats.tables.numerals import is_number
 from auction_core._formats.tables.sheets import sheet_grids
@@ -30,7 +30,9 @@ _TAB_FIELD = r'(?:"(?:[^"]++|"")*+"|[^"\t\n]*+)'
 _WELL_QUOTED = re.compile(rf"{_TAB_FIELD}(?:[\t\n]{_TAB_FIELD})*+")
 
 
-def read_delimited(source: DataFile, format: str | None, in_parts: bool = False) -> Iterator[Grid]:
+def read_delimited(
+    source: DataFile, format: str | None, in_parts: bool = False
+) -> Iterator[CellGrid]:
     """Split lines into cells, as one grid or in parts. `format` is None if nothing names it."""
     # The csv module has one limit for the process, and its default is less than a long document.
     csv.field_size_limit(max(csv.field_size_limit(), limits.LINE_CHARACTERS))
@@ -40,7 +42,9 @@ def read_delimited(source: DataFile, format: str | None, in_parts: bool = False)
     if format == "text" or (format is None and _is_prose(head, delimiter, expected)):
         numbered = {number: line for number, line in enumerate(lines, 1) if line.strip()}
         cells = {"text": object_array(list(numbered.values()))}
-        yield Grid("text", cells, list(numbered), problems, detected={"encoding": source.encoding})
+        yield CellGrid(
+            "text", cells, list(numbered), problems, detected={"encoding": source.encoding}
+        )
         return
     first = 1
     if head and _EXCEL_HINT.fullmatch(head[0]):

@@ -7,12 +7,12 @@ from auction_core._api.errors import DataError
 from auction_core._formats.opening import PathLike, read_lines
 from auction_core._formats.options import GridOptions
 from auction_core._formats.problems import FileProblems, Problems, quote_all
-from auction_core._formats.tables.grid import Grid, object_array
+from auction_core._formats.tables.grid import CellGrid, object_array
 
 _SYSTEM_FILES = ("Thumbs.db", "desktop.ini", "__MACOSX")
 
 
-def read_folder(path: PathLike, options: GridOptions) -> Grid:
+def read_folder(path: PathLike, options: GridOptions) -> CellGrid:
     """The files under each subfolder, labelled with its name. With no subfolders, no labels."""
     root = Path(path)
     files = files_under(root)
@@ -26,7 +26,7 @@ def read_folder(path: PathLike, options: GridOptions) -> Grid:
     if failures:
         raise FileProblems(failures)
     cells = {"text": object_array(texts)}
-    grid = Grid("folder", cells, range(1, len(texts) + 1), Problems(str(path), "file"))
+    grid = CellGrid("folder", cells, range(1, len(texts) + 1), Problems(str(path), "file"))
     own = {"file": object_array([file.as_posix() for file in labelled or files])}
     grid.own = lambda: own
     if labelled:

@@ -8,14 +8,14 @@ import numpy as np
 from auction_core._api.errors import DataError
 from auction_core._formats import limits
 from auction_core._formats.problems import Problems, quote
-from auction_core._formats.tables.grid import Grid, object_array, unique_names
+from auction_core._formats.tables.grid import CellGrid, object_array, unique_names
 
 _EXACT = 2**53
 
 
 def records_grid(
     format: str, rows: Iterable[tuple[int, dict[str, Any]]], problems: Problems
-) -> Grid:
+) -> CellGrid:
     """The table of these records, each of which comes after its line."""
     name, numbered = problems.name, list(rows)
     records = [record for _, record in numbered]
@@ -30,10 +30,10 @@ def records_grid(
         column: object_array([record.get(key) for record in records])
         for column, key in titles.items()
     }
-    return Grid(format, cells, [line for line, _ in numbered], problems, titles=titles)
+    return CellGrid(format, cells, [line for line, _ in numbered], problems, titles=titles)
 
 
-def frame_grid(data: Any, problems: Problems, *, first: int) -> Grid:
+def frame_grid(data: Any, problems: Problems, *, first: int) -> CellGrid:
     """The columns of a pandas or polars frame or a mapping. Its rows count from `first`."""
     if hasattr(data, "get_columns"):
         pairs = [(column.name, column) for column in data.get_columns()]
@@ -52,7 +52,7 @@ def frame_grid(data: Any, problems: Problems, *, first: int) -> Grid:
                 f"the column {quote(name)} has {len(values)} values "
                 f"but {quote(names[0])} has {length}"
             )
-    grid = Grid("frame", cells, range(first, first + length), problems)
+    grid = CellGrid("frame", cells, range(first, first + length), problems)
     grid.titles = {name: title for name, (title, _) in given.items()}
     grid.factors = {name for name, (_, values) in given.items() if _is_categorical(values)}
     return grid

@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from auction_core._api.notices import warn
 from auction_core._formats.problems import Problems, quote
+from auction_core._runtime.notices import warn
 
 
 @dataclass
-class Grid:
+class CellGrid:
     """Named columns of uninterpreted cells, with the line of each row."""
 
     format: str

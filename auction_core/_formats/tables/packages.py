@@ -13,7 +13,7 @@ from auction_core._api.errors import AuctionWarning, DataError
 from auction_core._formats.problems import Problems, quote, quote_all
 from auction_core._formats.source import DataFile
 from auction_core._formats.tables.frames import frame_grid
-from auction_core._formats.tables.grid import Grid
+from auction_core._formats.tables.grid import CellGrid
 
 _TRANSPORT_RECORD = 80
 _ARFF_TYPE = re.compile(
@@ -21,7 +21,7 @@ _ARFF_TYPE = re.compile(
 )
 
 
-def read_stata(source: DataFile) -> Grid:
+def read_stata(source: DataFile) -> CellGrid:
     import pandas as pd
 
     with pd.read_stata(io.BytesIO(source.contents()), iterator=True) as reader:
@@ -30,7 +30,7 @@ def read_stata(source: DataFile) -> Grid:
     return _labelled(frame, {column: labels.get(name) for column, name in sets}, source)
 
 
-def read_with_readstat(source: DataFile, function: str) -> Grid:
+def read_with_readstat(source: DataFile, function: str) -> CellGrid:
     try:
         import pyreadstat
     except ImportError:
@@ -46,7 +46,9 @@ def read_with_readstat(source: DataFile, function: str) -> Grid:
     return _labelled(frame, about.variable_value_labels, source)
 
 
-def _labelled(frame: Any, labels: Mapping[str, Mapping[Any, str] | None], source: DataFile) -> Grid:
+def _labelled(
+    frame: Any, labels: Mapping[str, Mapping[Any, str] | None], source: DataFile
+) -> CellGrid:
     """A column whose every code has a label is a factor of those labels."""
     for name, known in labels.items():
         codes = set(frame[name].dropna()) - {""}
@@ -65,7 +67,7 @@ def _labelled(frame: Any, labels: Mapping[str, Mapping[Any, str] | None], source
     return frame_grid(frame, Problems(source.name, "row"), first=1)
 
 
-def read_arff(source: DataFile) -> Grid:
+def read_arff(source: DataFile) -> CellGrid:
     """Every attribute is read as a string, so that numbers keep their digits and dates are read."""
     import arff
 

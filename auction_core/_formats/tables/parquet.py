@@ -14,16 +14,16 @@ from typing import Any
 
 import numpy as np
 
-from auction_core._api import memory
 from auction_core._api.errors import DataError
-from auction_core._api.forks import with_polars
 from auction_core._formats import limits
 from auction_core._formats.problems import Problems
 from auction_core._formats.source import DataFile
 from auction_core._formats.tables.folders import files_under
 from auction_core._formats.tables.footer import declared_size
 from auction_core._formats.tables.frames import frame_grid
-from auction_core._formats.tables.grid import Grid, object_array
+from auction_core._formats.tables.grid import CellGrid, object_array
+from auction_core._runtime import memory
+from auction_core._runtime.forks import with_polars
 
 SUFFIXES = (".parquet", ".pq")
 _UNNAMED_INDEX = re.compile(r"__index_level_\d+__")
@@ -34,7 +34,7 @@ _BYTES_PER_VALUE = 24
 
 
 @dataclass(frozen=True)
-class Stored:
+class ParquetFiles:
     """The bytes of one file, or files whose folders may be `partitioned` by columns."""
 
     name: str
@@ -96,8 +96,8 @@ def parts_of(folder: Path) -> list[Path]:
     return [folder / file for file in files if file.parts[0] != "_temporary"]
 
 
-def read_parquet(source: DataFile) -> Grid:
-    stored = Stored(
+def read_parquet(source: DataFile) -> CellGrid:
+    stored = ParquetFiles(
         source.name, parts_of(source.path) if source.path.is_dir() else source.contents()
     )
     if stored.parts == []:
@@ -107,14 +107,14 @@ def read_parquet(source: DataFile) -> Grid:
     return grid
 
 
-def read_parts(source: DataFile, cells: int) -> Iterator[Grid]:
+def read_parts(source: DataFile, cells: int) -> Iterator[CellGrid]:
     """The table in parts of about this many cells."""
     folder = source.path.is_dir()
-    whole = Stored(source.name, parts_of(source.path) if folder else [source.path], folder)
+    whole = ParquetFiles(source.name, parts_of(source.path) if folder else [source.path], folder)
     return slices(whole, cells) if whole.parts else iter(())
 
 
-def checked_extent(whole: Stored) -> tuple[int, int]:
+def checked_extent(whole: ParquetFiles) -> tuple[int, int]:
     """The rows, and the values in a row."""
     with whole.reading():
         size = _declared(whole)
@@ -122,7 +122,7 @@ def checked_extent(whole: Stored) -> tuple[int, int]:
     return size["rows"], ceil(size["values"] / max(size["rows"], 1))
 
 
-def slices(whole: Stored, cells: int) -> Iterator[Grid]:
+def slices(whole: ParquetFiles, cells: int) -> Iterator[CellGrid]:
     rows, width = checked_extent(whole)
     step = max(cells // max(width, 1), 1)
     for start in range(0, rows, step):
@@ -133,7 +133,7 @@ def slices(whole: Stored, cells: int) -> Iterator[Grid]:
         yield grid
 
 
-def _grid(stored: Stored) -> Grid:
+def _grid(stored: ParquetFiles) -> CellGrid:
     with stored.reading():
         frame = _checked(stored)
         pandas = json.loads(stored.metadata().get("pandas", "{}"))
@@ -147,7 +147,7 @@ def _grid(stored: Stored) -> Grid:
     return grid
 
 
-def _declared(stored: Stored) -> Counter[str]:
+def _declared(stored: ParquetFiles) -> Counter[str]:
     import polars as pl
 
     size: Counter[str] = Counter()
@@ -161,7 +161,7 @@ def _declared(stored: Stored) -> Counter[str]:
     return size
 
 
-def _checked(stored: Stored) -> Any:
+def _checked(stored: ParquetFiles) -> Any:
     size = _declared(stored) if stored.rows is None else Counter[str]()
     _check_size(stored.name, size)
     frame = stored.scan().collect()
@@ -220,7 +220,7 @@ def _index_columns(pandas: Any, names: list[str]) -> list[str]:
     return []
 
 
-def _own_cells(stored: Stored, titles: Mapping[str, str]) -> dict[str, np.ndarray]:
+def _own_cells(stored: ParquetFiles, titles: Mapping[str, str]) -> dict[str, np.ndarray]:
     """The cells for another format, with every digit of a number and the zone of a time."""
     import polars as pl
 

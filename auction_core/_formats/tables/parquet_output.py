@@ -7,15 +7,15 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from auction_core._formats.tables.parquet import Stored
+from auction_core._formats.tables.parquet import ParquetFiles
 from auction_core._formats.tables.spelling import one_type, spelt
 
 
-def join(files: list[Path], origin: Stored, out: BinaryIO) -> None:
-    Stored(origin.name, files, False).scan().sink_parquet(out, metadata=_notes(origin))
+def join(files: list[Path], origin: ParquetFiles, out: BinaryIO) -> None:
+    ParquetFiles(origin.name, files, False).scan().sink_parquet(out, metadata=_notes(origin))
 
 
-def parquet_bytes(stored: Stored | None, columns: Mapping[str, list[Any]]) -> bytes:
+def parquet_bytes(stored: ParquetFiles | None, columns: Mapping[str, list[Any]]) -> bytes:
     """A file with the stored columns as they are, and then these."""
     import polars as pl
 
@@ -26,7 +26,7 @@ def parquet_bytes(stored: Stored | None, columns: Mapping[str, list[Any]]) -> by
     return out.getvalue()
 
 
-def _notes(stored: Stored) -> Any:
+def _notes(stored: ParquetFiles) -> Any:
     """The source's metadata. pandas finds its index and types only inside the Arrow schema."""
     notes = stored.metadata()
     if not (notes and find_spec("pyarrow")):

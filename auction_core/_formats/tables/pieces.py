@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from auction_core._api.errors import ConfigError, DataError
-from auction_core._api.forks import polars_is_stuck
+from auction_core._distributed.context import ComputeContext
 from auction_core._formats.opening import display_name, format_suffix, open_binary
 from auction_core._formats.options import GridOptions
 from auction_core._formats.problems import Problems, quote, quote_all
@@ -18,10 +18,10 @@ from auction_core._formats.source import DataFile
 from auction_core._formats.tables import parquet
 from auction_core._formats.tables.delimited import read_delimited
 from auction_core._formats.tables.folders import is_pattern
-from auction_core._formats.tables.grid import Grid
+from auction_core._formats.tables.grid import CellGrid
 from auction_core._formats.tables.readers import Csv, Parquet, Tsv
 from auction_core._formats.tables.reading import grid_of, refuse_unread
-from auction_core._parts.site import Site
+from auction_core._runtime.forks import polars_is_stuck
 
 _TYPED_CELLS, _TEXT_CELLS = 4_000_000, 1_000_000
 _LEAST_ROWS = 1_000
@@ -52,19 +52,19 @@ class Pieces:
         self,
         data: Any,
         options: GridOptions,
-        site: Site,
+        context: ComputeContext,
         expected: Collection[str] = (),
         cells: int | None = None,
     ) -> None:
         self._cells = cells or _TYPED_CELLS
-        self._options, self._site, self._expected = options, site, expected
+        self._options, self._site, self._expected = options, context, expected
         self.name, self.format = "the data", "frame"
         self.files: list[Path] = []
-        self._grids: Callable[[], Iterator[Grid]] = lambda: self._of_frame(data)
+        self._grids: Callable[[], Iterator[CellGrid]] = lambda: self._of_frame(data)
         if isinstance(data, str | os.PathLike):
             self._open(Path(data))
 
-    def __iter__(self) -> Iterator[Grid]:
+    def __iter__(self) -> Iterator[CellGrid]:
         first: tuple[str, list[str]] | None = None
         for grid in self._grids():
             if not len(grid.lines):
@@ -93,7 +93,9 @@ class Pieces:
             return
         if polars_is_stuck():
             raise ConfigError("a forked process cannot read Parquet in parts; spawn it instead")
-        stored = parquet.Stored(self.name, self.files, self.files != [path] and not self._piped)
+        stored = parquet.ParquetFiles(
+            self.name, self.files, self.files != [path] and not self._piped
+        )
         self._grids = lambda: parquet.slices(stored, self._cells)
 
     def _copied(self, pipe: Path) -> Path:
@@ -119,9 +121,9 @@ class Pieces:
             raise self._site.refuse(f"the format {kind} of {source.name}; use Parquet or CSV")
         return reader.kind if reader else None
 
-    def _of_text(self) -> Iterator[Grid]:
+    def _of_text(self) -> Iterator[CellGrid]:
         for file in self.files:
-            source, held = self._source(file), list[Grid]()
+            source, held = self._source(file), list[CellGrid]()
             for grid in read_delimited(source, self._format_of(file), in_parts=True):
                 if sum(len(each.lines) for each in held) * len(grid.cells) >= _TEXT_CELLS:
                     yield _joined(held, source)
@@ -130,7 +132,7 @@ class Pieces:
             source.problems.raise_any()
             yield _joined(held, source)
 
-    def _of_frame(self, data: Any) -> Iterator[Grid]:
+    def _of_frame(self, data: Any) -> Iterator[CellGrid]:
         start = 0
         for frame in self._partitions(data) if is_dask_frame(data) else [data]:
             grid = grid_of(frame)
@@ -155,7 +157,7 @@ def _blocks(path: Path) -> Iterator[bytes]:
             yield block
 
 
-def _joined(grids: list[Grid], source: DataFile) -> Grid:
+def _joined(grids: list[CellGrid], source: DataFile) -> CellGrid:
     first = grids[0]
     return replace(
         first,

@@ -13,7 +13,7 @@ import numpy as np
 from auction_core._formats import limits
 from auction_core._formats.opening import open_binary
 from auction_core._formats.source import DataFile
-from auction_core._formats.tables.grid import Grid, object_array
+from auction_core._formats.tables.grid import CellGrid, object_array
 from auction_core._formats.tables.headings import extent
 from auction_core._formats.tables.numerals import is_number
 from auction_core._formats.tables.sheets import is_total
@@ -35,7 +35,7 @@ class Lines:
     texts: list[str]
 
 
-def may_be_plain(source: DataFile, first: Grid) -> bool:
+def may_be_plain(source: DataFile, first: CellGrid) -> bool:
     """From the first part that the general reader gave."""
     unbroken = bool(first.lines) and first.lines[-1] - first.lines[0] == len(first.lines) - 1
     named = len(first.titles) == len(first.cells) > 1 and "row names" not in first.detected
@@ -44,7 +44,7 @@ def may_be_plain(source: DataFile, first: Grid) -> bool:
     return unbroken and named and whole and simple and not source.problems
 
 
-def plain_parts(source: DataFile, first: Grid) -> Iterator[Grid]:
+def plain_parts(source: DataFile, first: CellGrid) -> Iterator[CellGrid]:
     """The file from the first row of `first`. Raises NotPlain."""
     line, delimiter, width = first.lines[0], str(first.delimiter), len(first.cells)
     header = delimiter.join(first.titles.values())

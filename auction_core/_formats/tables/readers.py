@@ -8,7 +8,7 @@ from auction_core._formats.jsonlines import looks_like_json
 from auction_core._formats.opening import format_suffix, open_binary
 from auction_core._formats.tables import folders, packages, parquet, records
 from auction_core._formats.tables.delimited import read_delimited
-from auction_core._formats.tables.grid import Grid
+from auction_core._formats.tables.grid import CellGrid
 
 
 class Csv(Reader):
@@ -17,7 +17,7 @@ class Csv(Reader):
     kind = "csv"
     suffixes: ClassVar[tuple[str, ...]] = (".csv",)
 
-    def table(self, source: Any) -> Grid:
+    def table(self, source: Any) -> CellGrid:
         return next(read_delimited(source, self.kind))
 
 
@@ -28,7 +28,7 @@ class Tsv(Csv):
     suffixes = (".tsv", ".tab")
 
 
-class Text(Csv):
+class TextLines(Csv):
     """Plain text, with a document on each line."""
 
     kind = "text"
@@ -45,7 +45,7 @@ class JsonLines(Reader):
         named = format_suffix(source.path) in (*Csv.suffixes, *Tsv.suffixes)
         return not named and looks_like_json(next(filter(None, source.head()), ""))
 
-    def table(self, source: Any) -> Grid:
+    def table(self, source: Any) -> CellGrid:
         return records.read_json_rows(source)
 
 
@@ -79,7 +79,7 @@ class Parquet(Reader):
         parts = parquet.parts_of(source.path) if source.path.is_dir() else []
         return bool(parts) and all(part.suffix.lower() in self.suffixes for part in parts)
 
-    def table(self, source: Any) -> Grid:
+    def table(self, source: Any) -> CellGrid:
         return parquet.read_parquet(source)
 
 
@@ -89,7 +89,7 @@ class Xlsx(Reader):
     kind = "xlsx"
     suffixes = (".xlsx", ".xlsm")
 
-    def table(self, source: Any) -> Grid:
+    def table(self, source: Any) -> CellGrid:
         from auction_core._formats.tables.xlsx import read_xlsx
 
         return read_xlsx(source)
@@ -100,7 +100,7 @@ class Folder(Reader):
 
     kind = "folder"
 
-    def table(self, source: Any) -> Grid:
+    def table(self, source: Any) -> CellGrid:
         return folders.read_folder(source.path, source.options)
 
 
@@ -114,7 +114,7 @@ class Arff(Reader):
         lines = (line.strip().lower() for line in source.head())
         return next((line for line in lines if line[:1] not in "%"), "").startswith("@relation")
 
-    def table(self, source: Any) -> Grid:
+    def table(self, source: Any) -> CellGrid:
         return packages.read_arff(source)
 
 
@@ -124,7 +124,7 @@ class Stata(Reader):
     kind = "stata"
     suffixes = (".dta",)
 
-    def table(self, source: Any) -> Grid:
+    def table(self, source: Any) -> CellGrid:
         return packages.read_stata(source)
 
 
@@ -134,7 +134,7 @@ class Spss(Reader):
     kind = "spss"
     suffixes = (".sav", ".zsav", ".por")
 
-    def table(self, source: Any) -> Grid:
+    def table(self, source: Any) -> CellGrid:
         portable = format_suffix(source.path) == ".por"
         return packages.read_with_readstat(source, "read_por" if portable else "read_sav")
 
@@ -145,9 +145,22 @@ class Sas(Reader):
     kind = "sas"
     suffixes = (".sas7bdat", ".xpt")
 
-    def table(self, source: Any) -> Grid:
+    def table(self, source: Any) -> CellGrid:
         transport = format_suffix(source.path) == ".xpt"
         return packages.read_with_readstat(source, "read_xport" if transport else "read_sas7bdat")
 
 
-TABLE_READERS = (Csv, Tsv, Text, JsonLines, FastText, Parquet, Xlsx, Folder, Arff, Stata, Spss, Sas)
+TABLE_READERS = (
+    Csv,
+    Tsv,
+    TextLines,
+    JsonLines,
+    FastText,
+    Parquet,
+    Xlsx,
+    Folder,
+    Arff,
+    Stata,
+    Spss,
+    Sas,
+)

@@ -18,7 +18,7 @@ from auction_core._formats.tables.columns import Columns
 from auction_core._formats.tables.dates import may_be_serials
 from auction_core._formats.tables.delimited import read_delimited
 from auction_core._formats.tables.frames import frame_grid, records_grid
-from auction_core._formats.tables.grid import Grid, name_key
+from auction_core._formats.tables.grid import CellGrid, name_key
 from auction_core._formats.tables.kinds import Converter
 from auction_core._formats.tables.learnt import Reading
 from auction_core._formats.tables.readers import TABLE_READERS, Csv, Folder
@@ -47,7 +47,7 @@ def read_table(
     return columns
 
 
-def note_format(grid: Grid) -> None:
+def note_format(grid: CellGrid) -> None:
     note_detected(grid.problems.name, {"format": grid.format, **grid.detected})
 
 
@@ -58,7 +58,7 @@ def as_columns(
     return convert(grid_of(data), options or GridOptions(), kinds)
 
 
-def grid_of(data: Any) -> Grid:
+def grid_of(data: Any) -> CellGrid:
     return frame_grid(data, Problems("the data", "row index"), first=0)
 
 
@@ -83,7 +83,7 @@ def _matches(names: Collection[str], wanted: Collection[str]) -> dict[str, str]:
     return {name: columns[0] for name, columns in found.items() if len(columns) == 1}
 
 
-def read_grid(source: DataFile) -> Grid:
+def read_grid(source: DataFile) -> CellGrid:
     """The cells of a table, from the reader of its format."""
     stated = source.options.format
     reader = None if stated in ("columns", "conllu") else source.reader("table")
@@ -111,8 +111,8 @@ def refuse_unread(source: DataFile) -> None:
         raise DataError(f"{source.name}: {cause}")
 
 
-def _as_grid(table: Any, reader: Reader, source: DataFile) -> Grid:
-    if isinstance(table, Grid):
+def _as_grid(table: Any, reader: Reader, source: DataFile) -> CellGrid:
+    if isinstance(table, CellGrid):
         table.format = reader.kind if table.format == "frame" else table.format
         return table
     if not (isinstance(table, Mapping) or hasattr(table, "columns")):
@@ -123,7 +123,9 @@ def _as_grid(table: Any, reader: Reader, source: DataFile) -> Grid:
     return grid
 
 
-def convert(grid: Grid, options: GridOptions, kinds: Mapping[str, str] | None = None) -> Columns:
+def convert(
+    grid: CellGrid, options: GridOptions, kinds: Mapping[str, str] | None = None
+) -> Columns:
     """Give each column its kind, and raise every problem that the table has."""
     _require_rows(grid, bool(kinds))
     if kinds is None:
@@ -154,7 +156,10 @@ def warn_of_serials(converter: Converter, name: str, numbers: np.ndarray) -> Non
 
 
 def convert_as_learnt(
-    grid: Grid, options: GridOptions, learnt: Mapping[str, Reading], needed: Collection[str] = ()
+    grid: CellGrid,
+    options: GridOptions,
+    learnt: Mapping[str, Reading],
+    needed: Collection[str] = (),
 ) -> Columns:
     """Read the `needed` columns as training did, and leave the others unread until they are."""
     _require_rows(grid, True)
@@ -185,14 +190,14 @@ def convert_as_learnt(
     return columns
 
 
-def declared_kinds(grid: Grid, options: GridOptions) -> dict[str, str]:
+def declared_kinds(grid: CellGrid, options: GridOptions) -> dict[str, str]:
     """The kinds that the source or the user states."""
     texts = ["text"] if grid.format in ("folder", "text", "fasttext") else []
     stated = {name: options.kinds[n] for n, name in _matches(grid.cells, options.kinds).items()}
     return {**dict.fromkeys([*grid.factors, *texts], "text"), **stated}
 
 
-def _require_rows(grid: Grid, predicting: bool) -> None:
+def _require_rows(grid: CellGrid, predicting: bool) -> None:
     # An empty batch in memory is fine to predict on.
     if not (grid.cells and (grid.lines or (predicting and grid.format == "frame"))):
         grid.problems.raise_any()

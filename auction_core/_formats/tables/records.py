@@ -11,7 +11,7 @@ from auction_core._formats.jsonlines import parse_json, read_records
 from auction_core._formats.problems import Problems, quote
 from auction_core._formats.source import DataFile
 from auction_core._formats.tables.frames import records_grid
-from auction_core._formats.tables.grid import Grid, object_array
+from auction_core._formats.tables.grid import CellGrid, object_array
 from auction_core._formats.tables.numerals import Numeral
 from auction_core._formats.tables.spelling import as_json
 
@@ -23,7 +23,7 @@ _SPACE = re.compile(r"[\s,]*")
 Numbered = Iterator[tuple[int, dict[str, Any]]]
 
 
-def read_json_rows(source: DataFile) -> Grid:
+def read_json_rows(source: DataFile) -> CellGrid:
     lines, problems = list(source.lines()), source.problems
     start = "".join(line[:100] for line in source.head())
     if _PANDAS.match(start) and (rows := _pandas_rows("\n".join(lines))):
@@ -107,7 +107,7 @@ def _choices(results: Any) -> list[Any]:
     return chosen
 
 
-def _as_spelt(grid: Grid, texts: list[str]) -> dict[str, np.ndarray]:
+def _as_spelt(grid: CellGrid, texts: list[str]) -> dict[str, np.ndarray]:
     """The cells with every fraction as the file spells it, which a float may not."""
     values = [json.loads(text, parse_float=Numeral) for text in texts]
     records = [_flat(v if isinstance(v, dict) else {"text": v[0], **v[1]}) for v in values]

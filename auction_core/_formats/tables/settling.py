@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from auction_core._api.notices import warn
 from auction_core._formats.options import GridOptions
 from auction_core._formats.problems import quote, quote_all
 from auction_core._formats.tables import conventions, dates
@@ -16,16 +15,17 @@ from auction_core._formats.tables.cells import (
     spells_missing,
 )
 from auction_core._formats.tables.conventions import Trials, best_of
-from auction_core._formats.tables.grid import Grid
+from auction_core._formats.tables.grid import CellGrid
 from auction_core._formats.tables.learnt import Reading
 from auction_core._formats.tables.numerals import parse_number, unit_of
+from auction_core._runtime.notices import warn
 
 
 class Settler:
     """`learnt` settles what the options and a column's own cells leave open."""
 
     def __init__(
-        self, grid: Grid, options: GridOptions, learnt: Mapping[str, Reading] | None = None
+        self, grid: CellGrid, options: GridOptions, learnt: Mapping[str, Reading] | None = None
     ) -> None:
         self.grid = grid
         self.options = options

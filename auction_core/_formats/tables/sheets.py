@@ -9,7 +9,7 @@ import numpy as np
 
 from auction_core._api.errors import DataError
 from auction_core._formats.problems import Problems, quote
-from auction_core._formats.tables.grid import Grid, unique_names
+from auction_core._formats.tables.grid import CellGrid, unique_names
 from auction_core._formats.tables.headings import (
     HEAD_ROWS,
     Row,
@@ -36,7 +36,7 @@ def sheet_grids(
     *,
     in_parts: bool = False,
     row_names: bool = False,
-) -> Iterator[Grid]:
+) -> Iterator[CellGrid]:
     """Find the header under any title, skip empty rows, and check the width of the others.
 
     The table comes whole, or `in_parts` of a bounded size. With `row_names`, the header may have
@@ -73,7 +73,7 @@ def sheet_grids(
             if not whole or extent([names[k]]) or extent(cells[:, k].tolist())
         }
         columns = {name: cells[:, k] for name, k in kept.items()}
-        grid = Grid(format, columns, lines, problems, detected=dict(detected), positions=kept)
+        grid = CellGrid(format, columns, lines, problems, detected=dict(detected), positions=kept)
         grid.titles = {name: names[k] for name, k in kept.items() if line}
         yield grid
 

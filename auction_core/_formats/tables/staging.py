@@ -15,15 +15,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from auction_core._api.notices import held_back, warn
 from auction_core._api.progress import progress
-from auction_core._api.values import factorize, take
+from auction_core._arrays import factorize, take
 from auction_core._formats.options import GridOptions
 from auction_core._formats.problems import FileProblems, Problems
 from auction_core._formats.tables import dates
 from auction_core._formats.tables.cells import kind_of
 from auction_core._formats.tables.columns import Columns
-from auction_core._formats.tables.grid import Grid
+from auction_core._formats.tables.grid import CellGrid
 from auction_core._formats.tables.kinds import Converter
 from auction_core._formats.tables.learnt import Reading
 from auction_core._formats.tables.reading import (
@@ -32,6 +31,7 @@ from auction_core._formats.tables.reading import (
     note_format,
     warn_of_serials,
 )
+from auction_core._runtime.notices import held_back, warn
 
 _HEAD_ROWS = 10_000
 _WITNESS_ROWS = 500_000
@@ -45,14 +45,14 @@ Amend = Callable[[Columns, str], None]
 class Staged:
     """One piece on disk. Its `grid` has the lines of its rows, and no cells."""
 
-    def __init__(self, folder: Path, grid: Grid) -> None:
+    def __init__(self, folder: Path, grid: CellGrid) -> None:
         folder.mkdir()
         self._folder, self._files = folder, dict[Any, Path]()
         self._grid, self.rows = replace(_bare(grid), lines=()), len(grid.lines)
         self[None] = grid.lines
 
     @property
-    def grid(self) -> Grid:
+    def grid(self) -> CellGrid:
         return _bare(replace(self._grid, lines=self[None]))
 
     def __setitem__(self, key: Any, values: Any) -> None:
@@ -117,7 +117,7 @@ class _Column:
 
 
 class _PieceConverter(Converter):
-    def __init__(self, grid: Grid, options: GridOptions, head: Converter) -> None:
+    def __init__(self, grid: CellGrid, options: GridOptions, head: Converter) -> None:
         super().__init__(grid, options)
         self._head, self.short_years = head, set[int]()
         self.century: int | None = None
@@ -137,11 +137,11 @@ class Stage:
 
     def __init__(
         self,
-        grids: Iterable[Grid],
+        grids: Iterable[CellGrid],
         options: GridOptions,
         folder: Path,
         amend: Amend,
-        note: Callable[[Staged, Grid], None],
+        note: Callable[[Staged, CellGrid], None],
     ) -> None:
         self.pieces: list[Staged] = []
         self._options, self._amend = options, amend
@@ -176,7 +176,7 @@ class Stage:
         columns.readings = self.readings
         return columns
 
-    def _begin(self, grid: Grid) -> None:
+    def _begin(self, grid: CellGrid) -> None:
         for name in self._options.kinds:
             find_column(grid.cells, name, source=grid.problems.name)
         cells = {name: values[:_HEAD_ROWS].copy() for name, values in grid.cells.items()}
@@ -185,7 +185,7 @@ class Stage:
         self._columns = {name: _Column() for name in grid.cells}
 
     def _read(
-        self, grid: Grid, name: str, verdict: _Opinion | None
+        self, grid: CellGrid, name: str, verdict: _Opinion | None
     ) -> tuple[np.ndarray, _Opinion, _PieceConverter]:
         """By the verdict, with problems going to the Grid's own; or else freely, in private."""
         options, kind = self._options, self._declared.get(name)
@@ -211,7 +211,7 @@ class Stage:
         conventions = found.get("decimal"), found.get("date_order"), converter.century
         return columns[name], _Opinion(kind, *conventions, bool(grid.problems)), converter
 
-    def _store(self, number: int, grid: Grid, name: str, verdict: _Opinion | None) -> None:
+    def _store(self, number: int, grid: CellGrid, name: str, verdict: _Opinion | None) -> None:
         column = self._columns[name]
         with held_back() as column.notices[number]:
             values, opinion, converter = self._read(grid, name, verdict)
@@ -250,7 +250,7 @@ class Stage:
         mixed = len({own.dtype for own in cells}) > 1
         return np.concatenate([_as_objects(own) for own in cells] if mixed else cells)
 
-    def _read_again(self, grids: Iterable[Grid], verdicts: Mapping[str, _Opinion]) -> None:
+    def _read_again(self, grids: Iterable[CellGrid], verdicts: Mapping[str, _Opinion]) -> None:
         wrong: dict[int, list[str]] = {}
         for name, column in self._columns.items():
             for number, opinion in column.opinions.items():
@@ -264,7 +264,7 @@ class Stage:
                     self._store(number, grid, name, verdicts[name])
             grid.problems.raise_any()
 
-    def _add_problems(self, grid: Grid, name: str) -> None:
+    def _add_problems(self, grid: CellGrid, name: str) -> None:
         """Those that the cells have when nothing is forced on them, which have the best advice."""
         with held_back():
             _PieceConverter(grid, self._options, self._head).convert(name, self._declared.get(name))
@@ -285,12 +285,12 @@ class Stage:
         return Reading.model_validate({"kind": verdict.kind, **found})
 
 
-def _bare(grid: Grid) -> Grid:
+def _bare(grid: CellGrid) -> CellGrid:
     problems = Problems(grid.problems.name, grid.problems.unit)
     return replace(grid, cells={}, problems=problems, own=None, origin=None)
 
 
-def _first(grids: Iterable[Grid], count: int) -> Iterator[tuple[int, Grid]]:
+def _first(grids: Iterable[CellGrid], count: int) -> Iterator[tuple[int, CellGrid]]:
     """Without a word, since these have been read before."""
     rest = iter(grids)
     for number in range(count):

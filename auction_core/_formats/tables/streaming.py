@@ -10,8 +10,6 @@ from pathlib import Path
 from typing import Any
 
 from auction_core._api.errors import DataError
-from auction_core._api.forks import polars_is_stuck
-from auction_core._api.notices import held_back, warn
 from auction_core._formats.opening import PathLike
 from auction_core._formats.output import atomic_write
 from auction_core._formats.problems import quote
@@ -19,7 +17,7 @@ from auction_core._formats.source import DataFile
 from auction_core._formats.tables import parquet, parquet_output
 from auction_core._formats.tables.columns import Columns
 from auction_core._formats.tables.delimited import read_delimited
-from auction_core._formats.tables.grid import Grid
+from auction_core._formats.tables.grid import CellGrid
 from auction_core._formats.tables.learnt import Reading
 from auction_core._formats.tables.plain import NotPlain, may_be_plain, plain_parts
 from auction_core._formats.tables.readers import Csv, Parquet, Tsv
@@ -30,8 +28,10 @@ from auction_core._formats.tables.writing import (
     write_delimited,
     write_table,
 )
+from auction_core._runtime.forks import polars_is_stuck
+from auction_core._runtime.notices import held_back, warn
 
-Predict = Callable[[Grid], tuple[Columns, Mapping[str, Any]]]
+Predict = Callable[[CellGrid], tuple[Columns, Mapping[str, Any]]]
 
 _LEAST_BYTES = 1_000_000
 _PARQUET_PART_CELLS = 1_000_000
@@ -70,7 +70,7 @@ def streamed(source: DataFile, predict: Predict, output: PathLike, *, quickly: b
     return True
 
 
-def _parts(source: DataFile, output: PathLike, quickly: bool) -> Iterator[Grid] | None:
+def _parts(source: DataFile, output: PathLike, quickly: bool) -> Iterator[CellGrid] | None:
     path = source.path
     if not (path.is_dir() or (path.is_file() and path.stat().st_size >= _LEAST_BYTES)):
         return None
@@ -86,7 +86,7 @@ def _parts(source: DataFile, output: PathLike, quickly: bool) -> Iterator[Grid] 
     return None
 
 
-def _plain_if_likely(source: DataFile, parts: Iterator[Grid]) -> Iterator[Grid]:
+def _plain_if_likely(source: DataFile, parts: Iterator[CellGrid]) -> Iterator[CellGrid]:
     for first in islice(parts, 1):
         yield from (
             plain_parts(source, first) if may_be_plain(source, first) else chain([first], parts)
@@ -94,8 +94,8 @@ def _plain_if_likely(source: DataFile, parts: Iterator[Grid]) -> Iterator[Grid]:
 
 
 def _write_parts(
-    parts: Iterator[Grid], predict: Predict, output: PathLike, folder: Path
-) -> tuple[Grid, int]:
+    parts: Iterator[CellGrid], predict: Predict, output: PathLike, folder: Path
+) -> tuple[CellGrid, int]:
     """Returns the first part, and the number of rows in all."""
     first, rows, shown = None, 0, dict[tuple[str, str], Any]()
     with (folder / "rows").open("wb") as out:

@@ -10,19 +10,19 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from auction_core._api.errors import AuctionWarning, DataError
-from auction_core._api.forks import with_polars
 from auction_core._formats.opening import PathLike, format_suffix
 from auction_core._formats.output import atomic_write
 from auction_core._formats.problems import Problems, quote
 from auction_core._formats.tables.cells import kind_of
 from auction_core._formats.tables.dates import coarsest
-from auction_core._formats.tables.grid import Grid, object_array
+from auction_core._formats.tables.grid import CellGrid, object_array
 from auction_core._formats.tables.numerals import is_number
-from auction_core._formats.tables.parquet import Stored
+from auction_core._formats.tables.parquet import ParquetFiles
 from auction_core._formats.tables.parquet_output import parquet_bytes
 from auction_core._formats.tables.plain import Lines
 from auction_core._formats.tables.reading import SUFFIXES, Columns
 from auction_core._formats.tables.spelling import FORMULA, as_json, spelt, typed
+from auction_core._runtime.forks import with_polars
 
 _WRITTEN = ("csv", "tsv", "jsonl", "parquet", "xlsx")
 _BATCH_CELLS = 100_000
@@ -39,7 +39,7 @@ def output_format(source: str, path: PathLike) -> str:
     return format if format in _WRITTEN and not binary else "csv"
 
 
-def check_room(grid: Grid, added: int, path: PathLike) -> None:
+def check_room(grid: CellGrid, added: int, path: PathLike) -> None:
     """Refuse an output that cannot hold the table and `added` more columns."""
     if output_format(grid.format, path) == "xlsx":
         from auction_core._formats.tables.workbook import check_fits
@@ -62,7 +62,7 @@ def write_table(table: Columns, predictions: Mapping[str, Any], path: PathLike =
             write_delimited(grid, format, added, out, header=True)
         elif format == "jsonl" and isinstance(grid.origin, list):
             _extend_records(grid.origin, added, out)
-        elif format == "parquet" and isinstance(grid.origin, Stored):
+        elif format == "parquet" and isinstance(grid.origin, ParquetFiles):
             lists = {name: _values(column) for name, column in added.items()}
             out.write(with_polars(parquet_bytes, grid.origin, lists))
         else:
@@ -72,11 +72,11 @@ def write_table(table: Columns, predictions: Mapping[str, Any], path: PathLike =
 def write_columns(columns: Mapping[str, Any], path: PathLike) -> None:
     """Write a table that has no source, as CSV unless the suffix of `path` names a format."""
     table, rows = Columns(), len(next(iter(columns.values())))
-    table.grid = Grid("csv", {}, range(rows), Problems(os.fspath(path)))
+    table.grid = CellGrid("csv", {}, range(rows), Problems(os.fspath(path)))
     write_table(table, columns, path)
 
 
-def new_columns(grid: Grid, predictions: Mapping[str, Any]) -> dict[str, np.ndarray]:
+def new_columns(grid: CellGrid, predictions: Mapping[str, Any]) -> dict[str, np.ndarray]:
     """The predictions, under names that the table does not have."""
     added: dict[str, np.ndarray] = {}
     for name, values in predictions.items():
@@ -141,7 +141,7 @@ def _extend_records(texts: list[str], added: dict[str, np.ndarray], out: BinaryI
 
 
 def write_delimited(
-    grid: Grid, format: str, added: dict[str, np.ndarray], out: BinaryIO, *, header: bool
+    grid: CellGrid, format: str, added: dict[str, np.ndarray], out: BinaryIO, *, header: bool
 ) -> None:
     delimiter = (grid.format == format and grid.delimiter) or {"csv": ",", "tsv": "\t"}[format]
     mark = "," if grid.detected.get("decimal mark") == "comma" and delimiter != "," else "."

@@ -21,7 +21,7 @@ from auction_core._formats import limits
 from auction_core._formats.archive import check_unpacked_size
 from auction_core._formats.problems import Problems, quote_all
 from auction_core._formats.source import DataFile
-from auction_core._formats.tables.grid import Grid, object_array
+from auction_core._formats.tables.grid import CellGrid, object_array
 from auction_core._formats.tables.headings import Row
 from auction_core._formats.tables.sheets import sheet_grids
 
@@ -129,7 +129,7 @@ def _has_number(cells: Sequence[Any]) -> bool:
     return any(type(cell) in (int, float) for cell in cells)
 
 
-def read_xlsx(source: DataFile) -> Grid:
+def read_xlsx(source: DataFile) -> CellGrid:
     problems, data = Problems(source.name, "row"), source.contents()
     try:
         with ZipFile(io.BytesIO(data)) as archive:
@@ -152,12 +152,12 @@ def read_xlsx(source: DataFile) -> Grid:
     return grid
 
 
-def _with_styles(grid: Grid, name: str, styled: dict[tuple[int, int], Styled]) -> np.ndarray:
+def _with_styles(grid: CellGrid, name: str, styled: dict[tuple[int, int], Styled]) -> np.ndarray:
     column, cells = grid.positions[name], zip(grid.lines, grid.cells[name], strict=True)
     return object_array([styled.get((row, column), None if v == "" else v) for row, v in cells])
 
 
-def _uncomputed(formulas: dict[tuple[int, int], Any], grid: Grid) -> dict[str, str]:
+def _uncomputed(formulas: dict[tuple[int, int], Any], grid: CellGrid) -> dict[str, str]:
     """Libraries that write workbooks save no value for a formula, or save 0 for every one."""
     zeros = len(formulas) > 1 and set(formulas.values()) == {0}
     names, rows = {k: name for name, k in grid.positions.items()}, set(grid.lines)

@@ -7,7 +7,7 @@ from auction_core._api.errors import DataError
 from auction_core._api.reader import Reader
 from auction_core._formats.jsonlines import read_records
 from auction_core._formats.source import reads
-from auction_core._formats.tables.readers import Csv, Folder, JsonLines, Text, Tsv
+from auction_core._formats.tables.readers import Csv, Folder, JsonLines, TextLines, Tsv
 from auction_core._formats.text import layout
 from auction_core._formats.text.annotations import RecordParser
 from auction_core._formats.text.brat import Brat
@@ -47,7 +47,7 @@ def choose_reader(source: TaggedFile) -> Reader:
         return table
     # Where tags are asked for, what passes for prose is a column file with bad rows.
     is_columns = reader or source.labelled is not False or looks_like_columns(source)
-    return ColumnFile() if is_columns else Text()
+    return ColumnFile() if is_columns else TextLines()
 
 
 def _table_of_tokens(source: TaggedFile, reader: Reader | None) -> Reader | None:
@@ -77,7 +77,7 @@ def _table_of_tokens(source: TaggedFile, reader: Reader | None) -> Reader | None
 
 
 def read_chunks(reader: Reader, source: TaggedFile) -> Iterator[Corpus]:
-    if reader.kind == Text.kind:
+    if reader.kind == TextLines.kind:
         if source.labelled:
             hint = "use --set data.format=columns, or another that `auction plugins` lists"
             raise DataError(f"{source.name}: the format text holds no tags; {hint}")

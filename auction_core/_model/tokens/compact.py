@@ -8,9 +8,9 @@ from typing import Any, cast
 import numpy as np
 
 from auction_core._api.feature import Feature, Transform, in_order
-from auction_core._api.linear import Combine
 from auction_core._model.record import Record
 from auction_core._model.steps import FINE, rounded
+from auction_core._recipes.linear import Combine
 
 _EXACT_WORDS = 10_000
 _INDICATORS = ("one_hot.v1", "joint.v1", "nearest.v1")

@@ -4,7 +4,7 @@ The width of `total` is a multiple of TILE. The scores of token t are at `source
 `edges` rise from 0 to the number of tokens, and cut them into sentences or documents.
 """
 
-from auction_core._api.tracing import Code, Int, Ints, Singles, Value
+from auction_core._runtime.tracing import Code, Int, Ints, Singles, Value
 
 SCATTER = 0x1E3779B97F4A7C15
 """Multiplying by this spreads a number over the high bits of the product."""

@@ -14,7 +14,7 @@ _MOST_WORDS = 50_000
 _AT_ONCE = 192  # Their intermediate values stay in the processor's cache.
 
 
-class Rows:
+class WordCache:
     """Rows are only added, and one is listed in `index` only once it is complete. So threads share
     them with no lock, which a fork could have copied while it was held."""
 
@@ -43,9 +43,9 @@ class Memory:
         self._program, self._numbers = program, len(named)
         self._named = [column for column, is_named in enumerate(named) if is_named]
         self._size = min(_BYTES // (4 * program.width or 1), _MOST_WORDS)
-        self._rows = Rows(0, program.width, len(named))
+        self._rows = WordCache(0, program.width, len(named))
 
-    def find(self, tokens: list[str], bounds: np.ndarray) -> tuple[Rows, np.ndarray]:
+    def find(self, tokens: list[str], bounds: np.ndarray) -> tuple[WordCache, np.ndarray]:
         """Rows that cover the tokens, and the row of each."""
         keys = _keys(tokens, bounds) if self._program.flagged else tokens
         rows = self._rows
@@ -54,7 +54,7 @@ class Memory:
             wanted = [keys[at] for at in missing.tolist()]
             if (first := rows.claim(len(new := list(dict.fromkeys(wanted))))) is None:
                 wanted, missing, new = keys, np.arange(len(keys)), list(dict.fromkeys(keys))
-                rows = Rows(max(self._size, len(new)), self._program.width, self._numbers)
+                rows = WordCache(max(self._size, len(new)), self._program.width, self._numbers)
                 first = rows.claim(len(new)) or 0
             for at in range(0, len(new), _AT_ONCE):
                 self._learn(rows, new[at : at + _AT_ONCE], first + at)
@@ -63,7 +63,7 @@ class Memory:
             found[missing] = list(map(rows.index.__getitem__, wanted))
         return rows, found
 
-    def _learn(self, rows: Rows, keys: list[Any], first: int) -> None:
+    def _learn(self, rows: WordCache, keys: list[Any], first: int) -> None:
         own, places = slice(first, first + len(keys)), range(first, first + len(keys))
         flags = [type(key) is tuple for key in keys]
         words = [key[0] if type(key) is tuple else key for key in keys] if any(flags) else keys

@@ -6,24 +6,24 @@ from typing import Any
 
 import numpy as np
 
-from auction_core._api.evaluator import Evaluator, applied
-from auction_core._api.feature import Feature
-from auction_core._api.native import compiled
-from auction_core._api.table import SEQUENCE, Table
-from auction_core._api.values import as_block, dense
+from auction_core._api.feature import SEQUENCE, Feature
+from auction_core._arrays import as_block, dense
 from auction_core._model.tokens import loops
-from auction_core._model.tokens.memory import Rows
+from auction_core._model.tokens.memory import WordCache
 from auction_core._model.tokens.words import add_product
-from auction_core._stats.chain import below_the_best
+from auction_core._recipes.evaluator import Evaluator, applied
+from auction_core._recipes.table import Table
+from auction_core._runtime.native import compiled
+from auction_core._stats.chain.inference import below_the_best
 
 _LOWEST_GAP = -30.0  # As in InverseLink.
 
 
 @dataclass(slots=True)
-class Text:
+class CallState:
     """The state of one call."""
 
-    known: Rows
+    known: WordCache
     rows: np.ndarray
     edges: dict[Any, np.ndarray]
     table: Callable[[], Table]
@@ -32,21 +32,21 @@ class Text:
     values: dict[Any, Any]
 
 
-Step = Callable[[Text, np.ndarray], None]
+Step = Callable[[CallState, np.ndarray], None]
 """Adds to the scores that it is given."""
-Mover = Callable[[Text, np.ndarray, np.ndarray, np.ndarray], None]
+Mover = Callable[[CallState, np.ndarray, np.ndarray, np.ndarray], None]
 """Adds to the scores, given the `source` and the `rows` that `loops.py` describes."""
 
 
-def shifts(run: Any, slots: np.ndarray, text: Text, *arrays: np.ndarray) -> None:
+def shifts(run: Any, slots: np.ndarray, text: CallState, *arrays: np.ndarray) -> None:
     compiled(loops.add_shifted)(*arrays, text.edges[run], slots)
 
 
-def smooths(run: Any, slots: np.ndarray, shares: np.ndarray, text: Text, *arrays: Any) -> None:
+def smooths(run: Any, slots: np.ndarray, shares: np.ndarray, text: CallState, *arrays: Any) -> None:
     compiled(loops.add_smooths)(*arrays, text.edges[run], slots, shares)
 
 
-def mentions(key: tuple[Any, int], column: int, text: Text, *arrays: np.ndarray) -> None:
+def mentions(key: tuple[Any, int], column: int, text: CallState, *arrays: np.ndarray) -> None:
     """`key` is the run, and the column of the words' numbers."""
     if key not in text.values:
         (run, number), numbers = key, text.known.numbers
@@ -56,50 +56,50 @@ def mentions(key: tuple[Any, int], column: int, text: Text, *arrays: np.ndarray)
     compiled(loops.add_mentions)(*arrays, text.values[key], column, np.empty_like(arrays[0]))
 
 
-def joints(tables: tuple[np.ndarray, ...], text: Text, total: np.ndarray) -> None:
+def joints(tables: tuple[np.ndarray, ...], text: CallState, total: np.ndarray) -> None:
     found, edges = np.empty((len(total), 3), np.int64), text.edges[SEQUENCE]
     compiled(loops.add_joints)(total, found, text.known.numbers, text.rows, edges, *tables)
 
 
-def of_words(move: Mover, text: Text, total: np.ndarray) -> None:
+def of_words(move: Mover, text: CallState, total: np.ndarray) -> None:
     move(text, total, text.known.scores, text.rows)
 
 
-def of_steps(move: Mover, steps: list[Step], text: Text, total: np.ndarray) -> None:
+def of_steps(move: Mover, steps: list[Step], text: CallState, total: np.ndarray) -> None:
     inner = np.zeros(total.shape, np.float32)
     for step in steps:
         step(text, inner)
     move(text, total, inner, np.arange(len(inner)))
 
 
-def weighted(place: int, weights: np.ndarray, text: Text, total: np.ndarray) -> None:
+def weighted(place: int, weights: np.ndarray, text: CallState, total: np.ndarray) -> None:
     add_product(total, text.values[place], weights)
 
 
-def by_recipe(recipe: Feature, columns: slice, text: Text, total: np.ndarray) -> None:
+def by_recipe(recipe: Feature, columns: slice, text: CallState, total: np.ndarray) -> None:
     if Evaluator not in text.values:
         text.values[Evaluator] = Evaluator(text.table())
     total[:, columns] += as_block(text.values[Evaluator].once(recipe))
 
 
-def keep(place: int, value: Callable[[Text], Any], text: Text, total: np.ndarray) -> None:
+def keep(place: int, value: Callable[[CallState], Any], text: CallState, total: np.ndarray) -> None:
     text.values[place] = value(text)
 
 
-def summed(columns: slice, text: Text) -> np.ndarray:
+def summed(columns: slice, text: CallState) -> np.ndarray:
     return text.scores[:, columns].copy()
 
 
-def softmax(columns: slice, text: Text) -> np.ndarray:
+def softmax(columns: slice, text: CallState) -> np.ndarray:
     odds = np.empty((len(text.rows), columns.stop - columns.start), np.float32)
     compiled(below_the_best)(odds, text.scores, columns.start, _LOWEST_GAP)
     compiled(loops.share_out)(np.exp(odds, out=odds))
     return odds
 
 
-def square(place: int, text: Text) -> np.ndarray:
+def square(place: int, text: CallState) -> np.ndarray:
     return np.square(dense(text.values[place]))
 
 
-def transformed(feature: Feature, places: list[int], text: Text) -> Any:
+def transformed(feature: Feature, places: list[int], text: CallState) -> Any:
     return applied(feature, [text.values[place] for place in places], len(text.rows))

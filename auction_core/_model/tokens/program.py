@@ -7,14 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from auction_core._api.feature import Column, Feature, Shift, columns_used
-from auction_core._api.linear import fold
-from auction_core._api.table import DOCUMENT, SEQUENCE, Table
+from auction_core._api.feature import DOCUMENT, SEQUENCE, Column, Feature, Shift, columns_used
 from auction_core._model.record import Record
 from auction_core._model.tokens import passes
 from auction_core._model.tokens.joints import tables_of
 from auction_core._model.tokens.memory import Memory
-from auction_core._model.tokens.passes import Mover, Step, Text
+from auction_core._model.tokens.passes import CallState, Mover, Step
 from auction_core._model.tokens.sums import (
     Move,
     Rest,
@@ -29,6 +27,8 @@ from auction_core._model.tokens.sums import (
     spread,
 )
 from auction_core._model.tokens.words import Slot, WordProgram
+from auction_core._recipes.linear import fold
+from auction_core._recipes.table import Table
 
 _STILL = Move(Shift(offset=0), Column(name=SEQUENCE).of())
 
@@ -53,7 +53,7 @@ class TokenProgram:
         """`sentences` and `documents` are int64 edges, which must rise from 0 to `len(tokens)`."""
         known, rows = self._memory.find(tokens, sentences)
         total = np.zeros((len(tokens), self._width), np.float32)
-        text = Text(known, rows, {SEQUENCE: sentences, DOCUMENT: documents}, table, total, {})
+        text = CallState(known, rows, {SEQUENCE: sentences, DOCUMENT: documents}, table, total, {})
         for step in self._steps:
             step(text, total)
         return total[:, self._result]

@@ -8,9 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from auction_core._api.feature import Column, Feature
-from auction_core._api.table import DOCUMENT, SEQUENCE
-from auction_core._api.tracing import TILE
+from auction_core._api.feature import DOCUMENT, SEQUENCE, Column, Feature
+from auction_core._runtime.tracing import TILE
 
 _SUMS = ("combine.v1", "penalised.v1", "held_out.v1")
 

@@ -2,7 +2,7 @@
 
 from itertools import product
 
-from auction_core._api.tracing import Bytes, Code, Int, Ints, Singles, Value
+from auction_core._runtime.tracing import Bytes, Code, Int, Ints, Singles, Value
 
 PARTS = 2
 _TOGETHER = 4

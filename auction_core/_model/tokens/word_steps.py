@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from auction_core._api.evaluator import applied
 from auction_core._api.feature import Feature
-from auction_core._api.lazy import sparse
-from auction_core._api.native import compiled
+from auction_core._lazy import sparse
 from auction_core._model.tokens import word_loops
 from auction_core._model.tokens.sums import padded
+from auction_core._recipes.evaluator import applied
+from auction_core._runtime.native import compiled
 
 
 class Held(Enum):

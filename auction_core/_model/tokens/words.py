@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from auction_core._api.feature import Feature
-from auction_core._api.native import compiled
-from auction_core._api.values import dense, is_sparse
+from auction_core._arrays import dense, is_sparse
 from auction_core._model.tokens import word_loops
 from auction_core._model.tokens.sums import Share, is_flag, spread
 from auction_core._model.tokens.word_steps import Held, as_array, singles, step_for
+from auction_core._runtime.native import compiled
 
 Slot = Mapping[Feature | None, list[Share]]
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from auction_core._parts.rowwise import column_major, per_row, summed
+from auction_core._distributed.rowwise import column_major, per_row, summed
 from auction_core._stats.basis import weighted_gram
 
 _UPDATES = 6

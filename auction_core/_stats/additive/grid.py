@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import linalg, optimize, sparse
 
-from auction_core._parts.rowwise import filled
+from auction_core._distributed.rowwise import filled
 from auction_core._stats.additive import bands, passes
 from auction_core._stats.additive.loops import Offsets
 from auction_core._stats.additive.prior import Prior, prior

@@ -11,7 +11,7 @@ import numpy as np
 from auction_core._stats.additive import passes
 from auction_core._stats.additive.formulas import FormulaBlock
 from auction_core._stats.additive.grid import GridBlock, steadied
-from auction_core._stats.additive.history import History
+from auction_core._stats.additive.lbfgs import LBFGS
 from auction_core._stats.additive.loss import Loss, Point
 
 Block: TypeAlias = FormulaBlock | GridBlock
@@ -76,7 +76,7 @@ class Additive(Generic[Key]):
             pairs = zip(blocks, spans, strict=True)
             return np.concatenate([getattr(block, method)(stacked[span]) for block, span in pairs])
 
-        values, history = np.concatenate([block.values for block in blocks]), History()
+        values, lbfgs = np.concatenate([block.values for block in blocks]), LBFGS()
         pull = each("penalised", values)
         for _ in range(steps):
             residuals = self.point.residuals
@@ -85,12 +85,14 @@ class Additive(Generic[Key]):
             solved = each("preconditioned", slope)
             if not _inner(slope, solved) > settled:
                 break
-            way = history.way(slope, solved, values)
-            bent = each("penalised", way)
-            moves = self.formulas.dot(way[spans[0]])
-            passes.gather(moves, bases, [way[span] for span in spans[1:]])
-            length = self._search(moves, _inner(pull, way), _inner(slope, way), _inner(bent, way))
-            values, pull = values + length * way, pull + length * bent
+            direction = lbfgs.direction(slope, solved, values)
+            bent = each("penalised", direction)
+            moves = self.formulas.dot(direction[spans[0]])
+            passes.gather(moves, bases, [direction[span] for span in spans[1:]])
+            length = self._search(
+                moves, _inner(pull, direction), _inner(slope, direction), _inner(bent, direction)
+            )
+            values, pull = values + length * direction, pull + length * bent
         for block, span in zip(blocks, spans, strict=True):
             block.values = values[span].copy()
 

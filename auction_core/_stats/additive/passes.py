@@ -5,7 +5,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from auction_core._parts.rowwise import in_place, per_row, summed
+from auction_core._distributed.rowwise import in_place, per_row, summed
 from auction_core._stats.additive import loops
 
 Shares: TypeAlias = tuple[np.ndarray, loops.Offsets, np.ndarray]

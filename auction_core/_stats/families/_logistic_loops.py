@@ -10,7 +10,7 @@ import numba
 import numpy as np
 
 from auction_core._api.jit import jit_with
-from auction_core._parts.rowwise import per_row
+from auction_core._distributed.rowwise import per_row
 
 # With no check for a zero divisor, loops that divide are vectorised.
 _jit = jit_with(fastmath={"contract"}, error_model="numpy")

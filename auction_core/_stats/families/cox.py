@@ -9,9 +9,9 @@ from pydantic import NonNegativeFloat
 from auction_core._api.chart import Chart
 from auction_core._api.errors import AuctionError, DataError
 from auction_core._api.family import Family
-from auction_core._api.notices import warn
 from auction_core._api.response import Response
 from auction_core._api.sql import Sql
+from auction_core._runtime.notices import warn
 from auction_core._stats.families import _charts
 from auction_core._stats.risk_sets import RiskSets, concordance, encode_times
 

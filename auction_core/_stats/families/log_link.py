@@ -12,10 +12,10 @@ from auction_core._api.chart import Chart
 from auction_core._api.errors import DataError
 from auction_core._api.family import Family
 from auction_core._api.feature import Transform
-from auction_core._api.linear import InverseLink
 from auction_core._api.metrics import number_scores
 from auction_core._api.response import Response
 from auction_core._api.sql import Sql
+from auction_core._recipes.linear import InverseLink
 from auction_core._stats.families import _charts
 from auction_core._stats.families._statsmodels import outcome, robust
 

@@ -8,10 +8,10 @@ import numpy as np
 from auction_core._api.errors import AuctionError, DataError
 from auction_core._api.family import Family
 from auction_core._api.feature import Transform
-from auction_core._api.lazy import special
-from auction_core._api.linear import InverseLink
 from auction_core._api.response import Response
 from auction_core._api.sql import Sql
+from auction_core._lazy import special
+from auction_core._recipes.linear import InverseLink
 from auction_core._stats.families._statsmodels import outcome, robust
 
 # Beyond this, probabilities are flushed: float32 denormals would slow every product after them.

@@ -10,15 +10,15 @@ from typing import Any
 import numpy as np
 
 from auction_core._api.errors import AuctionWarning, DataError
-from auction_core._api.evaluator import Evaluator
 from auction_core._api.family import Family
 from auction_core._api.feature import Feature
-from auction_core._api.table import Table
-from auction_core._api.values import as_block, dense
+from auction_core._arrays import as_block, dense
 from auction_core._fitting.selection import Selector
 from auction_core._formats.problems import quote_all
 from auction_core._formats.tables.grid import object_array
 from auction_core._model.record import Record
+from auction_core._recipes.evaluator import Evaluator
+from auction_core._recipes.table import Table
 from auction_core._tasks.cloze import blanks
 from auction_core._tasks.cloze.config import ClozeConfig
 from auction_core._tasks.cloze.next_word import fit_next_word
@@ -33,9 +33,9 @@ def train(data: Any, selector: Selector[ClozeConfig]) -> Record:
     config = selector.plan.config
     lines = blanks.token_lines(data, config.data, selector.plan.tokenizer, config.model.max_tokens)
     training = _training_of(lines, config, selector.plan.family)
-    record, proceeds = fit_texts(training, selector, needed=(TOKENS, INDEX), dtype=np.float32)
-    states_of = partial(_states_of, proceeds.groups.get(config.model.states or "", ()))
-    del proceeds, training  # The next word needs the room.
+    record, result = fit_texts(training, selector, needed=(TOKENS, INDEX), dtype=np.float32)
+    states_of = partial(_states_of, result.groups.get(config.model.states or "", ()))
+    del result, training  # The next word needs the room.
     return replace(record, next_word=fit_next_word(lines, config.model.vocabulary, states_of))
 
 

@@ -7,13 +7,13 @@ import numpy as np
 from scipy import sparse
 
 from auction_core._api.errors import ConfigError, DataError
-from auction_core._api.evaluator import Evaluator
-from auction_core._api.table import Table
 from auction_core._api.tokenizer import Tokenizer
-from auction_core._api.values import as_block
-from auction_core._api.view import unknown, view_of
+from auction_core._api.view import unknown
+from auction_core._arrays import as_block
 from auction_core._formats.opening import PathLike
 from auction_core._formats.tables.grid import object_array
+from auction_core._recipes.evaluator import Evaluator, view_of
+from auction_core._recipes.table import Table
 from auction_core._tasks.auction import Auction, Saveable
 from auction_core._tasks.rows.explanation import check_count
 from auction_core._tasks.rows.texts import TEXT, tokenized

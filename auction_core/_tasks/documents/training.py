@@ -8,14 +8,14 @@ import numpy as np
 
 from auction_core._api.errors import DataError
 from auction_core._api.feature import columns_used
-from auction_core._api.table import Table
 from auction_core._config.plan import Plan
 from auction_core._fitting.dataset import Dataset
 from auction_core._fitting.final.blend import Blend
-from auction_core._fitting.selection import Proceeds, Selector
+from auction_core._fitting.selection import AuctionResult, Selector
 from auction_core._formats.problems import quote_all
 from auction_core._model.preparation import Tokens
 from auction_core._model.record import Record
+from auction_core._recipes.table import Table
 from auction_core._tasks.documents.classifiers import trimmed
 from auction_core._tasks.documents.config import DocumentConfig, DocumentData
 from auction_core._tasks.rows import inputs, texts
@@ -40,7 +40,7 @@ def fit_texts(
     split: Collection[str] = (),
     needed: Collection[str] = (),
     dtype: type = np.float64,
-) -> tuple[Record, Proceeds]:
+) -> tuple[Record, AuctionResult]:
     """Tokenise the columns in `split`, hold the auction, and blend what it accepts.
 
     Later data must have the `needed` columns, whether or not a term uses them.
@@ -48,11 +48,11 @@ def fit_texts(
     selector.plan = trimmed(selector.plan)
     config, response = selector.plan.config, training.response
     table = table_of(training, selector.plan, split)
-    proceeds = selector.select(Dataset(table, training.family, response, dtype))
+    result = selector.select(Dataset(table, training.family, response, dtype))
     shift = config.model.classifier is None or not response.labels
     blend = Blend(ridge=config.model.ridge, shift=shift, locked=config.auction.locked)
-    record = profiled(selector.finish(proceeds, blend), response, proceeds.fit.evaluator)
-    return reading_texts(record, training, split, needed), proceeds
+    record = profiled(selector.finish(result, blend), response, result.fit.evaluator)
+    return reading_texts(record, training, split, needed), result
 
 
 def texts_of(training: Training, options: DocumentData) -> list[str]:

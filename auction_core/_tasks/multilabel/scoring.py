@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from auction_core._api.response import Response
-from auction_core._model.profile import Calibration
+from auction_core._model.profile import CalibrationCurve
 from auction_core._tasks.reporting.tallies import calibration_of_chances
 from auction_core._tasks.rows.mistakes import by_label, counts_of
 from auction_core._tasks.scores import Scores, rates
@@ -32,7 +32,7 @@ def scores_of(
     return Scores(overall, labels=labels, errors=errors)
 
 
-def calibration_of(chances: np.ndarray, truth: Response) -> Calibration:
+def calibration_of(chances: np.ndarray, truth: Response) -> CalibrationCurve:
     weights = None if truth.weights is None else truth.weights.repeat(chances.shape[1])
     axes = "probability of a label", "share that has it"
     return calibration_of_chances(chances.ravel(), truth.values.ravel(), weights, axes=axes)

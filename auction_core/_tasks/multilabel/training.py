@@ -9,10 +9,9 @@ from typing import Any
 import numpy as np
 
 from auction_core._api.errors import AuctionWarning, ConfigError, DataError
-from auction_core._api.evaluator import Evaluator
 from auction_core._api.final import Coefficients, Selection
 from auction_core._api.response import Response
-from auction_core._api.values import as_block
+from auction_core._arrays import as_block
 from auction_core._fitting.dataset import Dataset
 from auction_core._fitting.final.blend import Blend
 from auction_core._fitting.finish import coefficients_of, record_of
@@ -22,6 +21,7 @@ from auction_core._formats.problems import quote, quote_all
 from auction_core._formats.tables.reading import find_column
 from auction_core._model.record import Record
 from auction_core._model.summary import accepted_in
+from auction_core._recipes.evaluator import Evaluator
 from auction_core._stats.families.logistic import Binomial
 from auction_core._stats.families.multilabel import Multilabel
 from auction_core._stats.thresholds import best_thresholds

@@ -6,16 +6,16 @@ from collections.abc import Sequence
 import numpy as np
 
 from auction_core._api.feature import in_order
-from auction_core._api.trees import Trees
 from auction_core._model.profile import Shape, Surface
 from auction_core._model.record import Record
-from auction_core._tasks.reporting.shapes import FEWEST_ROWS, Axis
+from auction_core._recipes.trees import Trees
+from auction_core._tasks.reporting.shapes import FEWEST_ROWS, PlotAxis
 
 _MOST_CELLS, _MOST_LEVELS = 32, 12  # along one side
 
 
 def with_grid(
-    shape: Shape, axes: Sequence[Axis], added: np.ndarray, labels: Sequence[str]
+    shape: Shape, axes: Sequence[PlotAxis], added: np.ndarray, labels: Sequence[str]
 ) -> Shape:
     """The shape with a fuller picture, as a learned term needs. `added` has shape (n, K)."""
     top = int(added.std(axis=0).argmax())
@@ -41,7 +41,7 @@ def tree_columns(record: Record) -> tuple[tuple[str, float], ...]:
     return tuple((name, float(gain / shares.total())) for name, gain in (+shares).most_common())
 
 
-def _surface(across: Axis, down: Axis, heights: np.ndarray, label: str) -> Surface:
+def _surface(across: PlotAxis, down: PlotAxis, heights: np.ndarray, label: str) -> Surface:
     count = int(np.clip(np.sqrt(len(heights) / 8), 4, _MOST_CELLS))
     (x, columns), (y, rows) = _cells(across, count), _cells(down, count)
     shown, size = (x >= 0) & (y >= 0), len(rows) * len(columns)
@@ -58,7 +58,7 @@ def _surface(across: Axis, down: Axis, heights: np.ndarray, label: str) -> Surfa
     )
 
 
-def _cells(axis: Axis, count: int) -> tuple[np.ndarray, tuple[str, ...]]:
+def _cells(axis: PlotAxis, count: int) -> tuple[np.ndarray, tuple[str, ...]]:
     """Each row's cell along an axis, or -1 if it has none, and the cells' labels."""
     x = axis.values
     if axis.is_text:

@@ -8,15 +8,15 @@ from dataclasses import replace
 import numpy as np
 
 from auction_core._api.errors import AuctionError, AuctionWarning
-from auction_core._api.evaluator import Evaluator
 from auction_core._api.feature import Column, Feature, Shift
-from auction_core._api.linear import Combine
-from auction_core._api.shapes import Grid
-from auction_core._api.values import as_block, dense
-from auction_core._model.profile import Calibration, Effect, Shape
+from auction_core._arrays import as_block, dense
+from auction_core._model.profile import CalibrationCurve, Effect, Shape
 from auction_core._model.record import Record
+from auction_core._recipes.evaluator import Evaluator
+from auction_core._recipes.linear import Combine
+from auction_core._recipes.shapes import Grid
 from auction_core._tasks.reporting.learned import tree_columns, with_grid
-from auction_core._tasks.reporting.shapes import Axis, axes_of, shape_of
+from auction_core._tasks.reporting.shapes import PlotAxis, axes_of, shape_of
 
 SAMPLE_ROWS = 10_000
 _SHAPES, _MOST_SHAPES = 12, 120  # A curve or a surface says nothing without its picture.
@@ -26,7 +26,7 @@ def with_profile(
     record: Record,
     evaluator: Evaluator,
     rows: np.ndarray | None,
-    calibration: Callable[[], Calibration],
+    calibration: Callable[[], CalibrationCurve],
 ) -> Record:
     """The record with a profile on the given rows, or on all. A faulty term never costs the fit."""
     try:
@@ -95,5 +95,5 @@ def _added(block: np.ndarray, weights: np.ndarray) -> np.ndarray:
 
 def _values(
     axes: frozenset[Feature], evaluator: Evaluator, rows: np.ndarray | None
-) -> Sequence[Axis]:
-    return [Axis.of(axis.name, dense(evaluator.rows(axis, rows))) for axis in axes]
+) -> Sequence[PlotAxis]:
+    return [PlotAxis.of(axis.name, dense(evaluator.rows(axis, rows))) for axis in axes]

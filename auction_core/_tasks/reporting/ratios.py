@@ -6,11 +6,11 @@ import numpy as np
 
 from auction_core._api.feature import columns_used, in_order
 from auction_core._api.response import Response
-from auction_core._api.table import Table
 from auction_core._formats.tables.cells import as_text
 from auction_core._model.predictor import Predictor
 from auction_core._model.profile import Ratio, Ratios
 from auction_core._model.record import Record
+from auction_core._recipes.table import Table
 
 _ROWS, _MOST_COLUMNS, _MOST_LEVELS, _FEW_NUMBERS = 200, 24, 30, 12
 _QUANTILES = (0.001, 0.01, 0.05, 0.1, 0.25, 0.5, 0.75, 0.9, 0.95, 0.99)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from auction_core._api.feature import Feature, Shift, _Private
-from auction_core._api.values import Coded, factorize
+from auction_core._arrays import Coded, factorize
 from auction_core._model.profile import Curve, Shape
 
 _POINTS, _STRATUM_POINTS, _CURVES, _BARS = 40, 8, 3, 10
@@ -14,13 +14,13 @@ FEWEST_ROWS = 3  # in a level, which also keeps ids and free text out of the mod
 _SECONDS_IN_YEAR = 365.2425 * 24 * 3600
 
 
-class Axis(NamedTuple):
+class PlotAxis(NamedTuple):
     name: str
     values: np.ndarray
     """Floats with NaN, or text."""
 
     @classmethod
-    def of(cls, name: str, values: np.ndarray) -> "Axis":
+    def of(cls, name: str, values: np.ndarray) -> "PlotAxis":
         """Dates become years, and anything but numbers becomes text."""
         if values.dtype.kind == "M":
             seconds = (values - np.datetime64(0, "s")) / np.timedelta64(1, "s")
@@ -47,7 +47,9 @@ def axes_of(feature: Feature) -> frozenset[Feature]:
     return frozenset().union(*map(axes_of, feature.inputs))
 
 
-def shape_of(axes: Sequence[Axis], added: np.ndarray, labels: Sequence[str], terms: int) -> Shape:
+def shape_of(
+    axes: Sequence[PlotAxis], added: np.ndarray, labels: Sequence[str], terms: int
+) -> Shape:
     """`added` is centred, of shape (n, K). `labels` names its columns if there are several."""
     first, *others = sorted(axes, key=lambda axis: (axis.is_text, -_variety(axis), axis.name))
     title = " × ".join(axis.name for axis in (first, *others))
@@ -77,7 +79,7 @@ def _tallied(text: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     return levels, places[coded.codes], np.bincount(places[coded.codes])
 
 
-def _variety(axis: Axis) -> int:
+def _variety(axis: PlotAxis) -> int:
     return len(set(axis.values) if axis.is_text else np.unique(axis.values))
 
 
@@ -100,7 +102,7 @@ def _curve(label: str, x: np.ndarray, y: np.ndarray, bins: int) -> Curve:
     return Curve(label=label, points=points, missing=missing)
 
 
-def _strata(axis: Axis, heights: np.ndarray) -> Iterator[tuple[str, np.ndarray]]:
+def _strata(axis: PlotAxis, heights: np.ndarray) -> Iterator[tuple[str, np.ndarray]]:
     """The rows of the levels that matter most, or of each third of a number, with their names."""
     values = axis.values
     if axis.is_text:

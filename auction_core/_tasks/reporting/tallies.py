@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from auction_core._model.profile import Bin, Calibration
+from auction_core._model.profile import Bin, CalibrationCurve
 from auction_core._report.contents import Confusions
 
 _Z = 1.96
@@ -25,7 +25,7 @@ def confusions_of(
 
 def calibration_of_chances(
     chances: np.ndarray, happened: np.ndarray, weights: np.ndarray | None, *, axes: tuple[str, str]
-) -> Calibration:
+) -> CalibrationCurve:
     """Bins end at each tenth, and at each fifth of the cases, so that rare events show too."""
     fifths = np.quantile(chances, [0.2, 0.4, 0.6, 0.8]) if len(chances) else ()
     bins = []
@@ -35,12 +35,12 @@ def calibration_of_chances(
         middle = (rate + spread / 2) / (1 + spread)
         reach = np.sqrt(spread * rate * (1 - rate) + spread**2 / 4) / (1 + spread)
         bins.append(_bin(shares @ chances[members], rate, middle, reach, len(shares)))
-    return Calibration(predicted=axes[0], observed=axes[1], bins=tuple(bins))
+    return CalibrationCurve(predicted=axes[0], observed=axes[1], bins=tuple(bins))
 
 
 def calibration_of_numbers(
     predicted: np.ndarray, truth: np.ndarray, weights: np.ndarray | None, *, name: str
-) -> Calibration:
+) -> CalibrationCurve:
     bins = []
     for members, shares in _binned(
         predicted, np.quantile(predicted, np.arange(1, 12) / 12), weights
@@ -48,7 +48,9 @@ def calibration_of_numbers(
         mean = shares @ truth[members]
         reach = _Z * np.linalg.norm(shares * (truth[members] - mean))
         bins.append(_bin(shares @ predicted[members], mean, mean, reach, len(shares)))
-    return Calibration(predicted=f"predicted {name}", observed=f"mean {name}", bins=tuple(bins))
+    return CalibrationCurve(
+        predicted=f"predicted {name}", observed=f"mean {name}", bins=tuple(bins)
+    )
 
 
 def _binned(

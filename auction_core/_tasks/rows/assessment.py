@@ -4,15 +4,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from auction_core._api.evaluator import Evaluator
 from auction_core._api.family import Family
 from auction_core._api.response import Response
-from auction_core._api.values import as_block
+from auction_core._arrays import as_block
 from auction_core._formats.problems import counted
 from auction_core._formats.tables.kinds import as_text
 from auction_core._model.predictor import Predictor
-from auction_core._model.profile import Calibration
+from auction_core._model.profile import CalibrationCurve
 from auction_core._model.record import Record
+from auction_core._recipes.evaluator import Evaluator
 from auction_core._report.contents import Assessment
 from auction_core._tasks.reporting import tallies
 from auction_core._tasks.reporting.profile import SAMPLE_ROWS, with_profile
@@ -30,7 +30,7 @@ def profiled(record: Record, response: Response, evaluator: Evaluator) -> Record
     """A new model's record, with its profile on a sample of the training rows."""
     rows = _sample(response, SAMPLE_ROWS)
 
-    def calibration() -> Calibration:
+    def calibration() -> CalibrationCurve:
         scores = as_block(evaluator.rows(Predictor(record).recipe, rows))
         truth = response.take(rows)
         return _calibration(predicted(record.family, scores, truth), truth)
@@ -67,7 +67,7 @@ def assess(family: Family, scores: np.ndarray, truth: Response, written: np.ndar
     )
 
 
-def _calibration(predicted: np.ndarray, truth: Response) -> Calibration:
+def _calibration(predicted: np.ndarray, truth: Response) -> CalibrationCurve:
     values, weights = truth.values, truth.weights
     if not truth.labels:
         return tallies.calibration_of_numbers(predicted, values, weights, name=truth.name)

@@ -8,14 +8,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from auction_core._api.errors import ConfigError
-from auction_core._api.evaluator import Evaluator
 from auction_core._api.feature import Feature, columns_used, in_order
-from auction_core._api.table import Table
-from auction_core._api.values import as_block
+from auction_core._arrays import as_block
 from auction_core._formats.tables.grid import object_array
 from auction_core._model.predictor import Predictor
 from auction_core._model.preparation import Tokens
 from auction_core._model.record import Record
+from auction_core._recipes.evaluator import Evaluator
+from auction_core._recipes.table import Table
 
 _TOKEN_BUDGET = 3_000_000
 _FEWEST_WORDS = 20

@@ -9,7 +9,7 @@ from auction_core._api.errors import AuctionError
 from auction_core._api.feature import in_order
 from auction_core._api.response import Response
 from auction_core._formats.options import GridOptions
-from auction_core._formats.tables.grid import Grid
+from auction_core._formats.tables.grid import CellGrid
 from auction_core._formats.tables.kinds import as_text
 from auction_core._formats.tables.reading import Columns
 from auction_core._formats.tables.streaming import streamed
@@ -110,7 +110,7 @@ class RowModel(Model):
     def _stream(self, path: str, options: GridOptions, output: str) -> bool:
         source, empty = self._rows.source(path, options), set(self._schema.kinds)
 
-        def predict(grid: Grid) -> tuple[Columns, dict[str, Any]]:
+        def predict(grid: CellGrid) -> tuple[Columns, dict[str, Any]]:
             columns = self._rows.columns(self._rows.converted(grid, options), options)
             if empty:
                 empty.intersection_update(self._rows.empty(columns))

@@ -11,14 +11,13 @@ from typing import Any
 import numpy as np
 
 from auction_core._api.errors import DataError
-from auction_core._api.table import Table
 from auction_core._api.tokenizer import Tokenizer
 from auction_core._formats.opening import PathLike
 from auction_core._formats.options import GridOptions
 from auction_core._formats.problems import quote, quote_all
 from auction_core._formats.source import DataFile
 from auction_core._formats.tables.cells import as_text, is_missing
-from auction_core._formats.tables.grid import Grid, name_key, object_array
+from auction_core._formats.tables.grid import CellGrid, name_key, object_array
 from auction_core._formats.tables.learnt import Reading, respellings
 from auction_core._formats.tables.reading import (
     Columns,
@@ -29,6 +28,7 @@ from auction_core._formats.tables.reading import (
     read_grid,
 )
 from auction_core._model.parts import Schema
+from auction_core._recipes.table import Table
 from auction_core._tasks.rows.labels import take_single_labels
 from auction_core._tasks.rows.marks import INDEX, TOKENS, Mark, marked
 from auction_core._tasks.rows.schema import warn_of_empty, warn_of_outliers, warn_of_unseen
@@ -119,7 +119,7 @@ class Rows:
         present = (name for name in self.schema.kinds if name in columns)
         return {name for name in present if is_missing(columns[name]).all()}
 
-    def converted(self, grid: Grid, options: GridOptions) -> Columns:
+    def converted(self, grid: CellGrid, options: GridOptions) -> Columns:
         columns = convert_as_learnt(grid, options, self._learnt, self.schema.kinds)
         for name, levels in self.schema.levels.items():
             self._respell(columns, name, levels)

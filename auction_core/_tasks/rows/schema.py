@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from auction_core._api.notices import warn
 from auction_core._formats.problems import quote, quote_all
 from auction_core._formats.tables.kinds import kind_of
 from auction_core._formats.tables.learnt import Reading
 from auction_core._formats.tables.reading import find_column
 from auction_core._model.parts import Schema
+from auction_core._runtime.notices import warn
 from auction_core._tasks.rows.inputs import Training
 from auction_core._tasks.rows.roles import EVENT
 

@@ -8,12 +8,12 @@ import numpy as np
 
 from auction_core._api.errors import ConfigError
 from auction_core._api.progress import progress
-from auction_core._api.table import Table
 from auction_core._api.view import unknown
 from auction_core._formats.options import GridOptions
 from auction_core._formats.tables.cells import as_text
 from auction_core._formats.tables.reading import Columns
 from auction_core._formats.tables.writing import write_table
+from auction_core._recipes.table import Table
 from auction_core._tasks.picking import Prospect
 from auction_core._tasks.rows import explanation
 from auction_core._tasks.rows.explanation import Contest, Explanation, check_count

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from auction_core._api.errors import AuctionError
-from auction_core._api.evaluator import Evaluator
 from auction_core._model.parts import Census
 from auction_core._model.record import Record
 from auction_core._model.stand_ins import stand_ins
+from auction_core._recipes.evaluator import Evaluator
 from auction_core._tasks.rows.inputs import Training
 from auction_core._tasks.table.wide import WIDE
 

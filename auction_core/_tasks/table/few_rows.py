@@ -15,13 +15,13 @@ import numpy as np
 
 from auction_core._api.errors import AuctionError
 from auction_core._api.feature import in_order
-from auction_core._api.notices import held_back, warn
 from auction_core._formats.options import GridOptions
 from auction_core._formats.tables.cells import composed
 from auction_core._formats.tables.grid import unique_names
 from auction_core._formats.tables.reading import Columns, grid_of
 from auction_core._model.one_row import RowProgram
 from auction_core._model.record import Record
+from auction_core._runtime.notices import held_back, warn
 from auction_core._tasks.rows import roles
 from auction_core._tasks.rows.readers import Rows
 from auction_core._tasks.rows.schema import warn_of_outliers, warn_of_unseen

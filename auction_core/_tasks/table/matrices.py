@@ -8,7 +8,7 @@ from scipy import sparse
 from sklearn.utils.validation import validate_data
 
 from auction_core._api.errors import DataError
-from auction_core._api.values import dense
+from auction_core._arrays import dense
 from auction_core._tasks.table.wide import WIDE
 
 _MOST_DENSE_CELLS = 20_000_000

@@ -9,8 +9,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from auction_core._api.errors import ConfigError
-from auction_core._api.evaluator import Evaluator
-from auction_core._api.notices import held_back
 from auction_core._config.document import Document
 from auction_core._config.plan import validate
 from auction_core._formats.options import GridOptions
@@ -20,6 +18,8 @@ from auction_core._formats.tables.writing import write_table
 from auction_core._model import one_row
 from auction_core._model.stand_ins import stand_ins
 from auction_core._model.summary import printable, stability_lines
+from auction_core._recipes.evaluator import Evaluator
+from auction_core._runtime.notices import held_back
 from auction_core._tasks.rows.explanation import check_count
 from auction_core._tasks.rows.model import RowModel
 from auction_core._tasks.table import coefficients
@@ -30,7 +30,7 @@ from auction_core._tasks.table.reasons import Reasons
 if TYPE_CHECKING:
     import pandas as pd
 
-    from auction_core._parts.site import Site
+    from auction_core._distributed.context import ComputeContext
 
 _REASONS = 3
 
@@ -47,35 +47,39 @@ class TableModel(RowModel):
 
         With `scheduler` or `memory`, as for `Auction.fit`, only the result is held whole.
         """
-        if (site := self._site(data, scheduler, memory)) is None:
+        if (context := self._site(data, scheduler, memory)) is None:
             return self._chosen(self._predicted_for(data))
-        return self._chosen(self._predicted_in_parts(data, site))
+        return self._chosen(self._predicted_in_parts(data, context))
 
     def predict_proba(
         self, data: Any, *, scheduler: Any = None, memory: str | float | None = None
     ) -> np.ndarray:
         """The probability of each of `labels`, shape (n, classes)."""
-        if not self.labels or (site := self._site(data, scheduler, memory)) is None:
+        if not self.labels or (context := self._site(data, scheduler, memory)) is None:
             return super().predict_proba(data)
-        return self._predicted_in_parts(data, site)
+        return self._predicted_in_parts(data, context)
 
-    def _predicted_in_parts(self, data: Any, site: "Site") -> np.ndarray:
+    def _predicted_in_parts(self, data: Any, context: "ComputeContext") -> np.ndarray:
         from auction_core._tasks.table.parts.predicting import applied, pieces_for
 
-        with site:
-            pieces = pieces_for(self, data, options := self._read_options(), site)
-            found = applied(self, "_predicted", pieces, options, site)
+        with context:
+            pieces = pieces_for(self, data, options := self._read_options(), context)
+            found = applied(self, "_predicted", pieces, options, context)
             return np.concatenate([own for _, own in found])
 
-    def _predict_in_parts(self, path: str, options: GridOptions, output: str, site: "Site") -> None:
+    def _predict_in_parts(
+        self, path: str, options: GridOptions, output: str, context: "ComputeContext"
+    ) -> None:
         from auction_core._tasks.table.parts.predicting import predict_file
 
-        predict_file(self, path, options, output, site)
+        predict_file(self, path, options, output, context)
 
-    def _evaluate_in_parts(self, data: Any, options: GridOptions, site: "Site") -> dict[str, float]:
+    def _evaluate_in_parts(
+        self, data: Any, options: GridOptions, context: "ComputeContext"
+    ) -> dict[str, float]:
         from auction_core._tasks.table.parts.scoring import evaluate
 
-        return evaluate(self, data, options, site)
+        return evaluate(self, data, options, context)
 
     def _predicted_for(self, data: Any) -> np.ndarray:
         if is_few(data) and (few := self._few_rows) and (found := few.predicted(data)) is not None:

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from auction_core._api.table import Table
 from auction_core._formats.tables.cells import as_text
 from auction_core._model.predictor import Predictor
 from auction_core._model.record import Record
 from auction_core._model.shares import shares_of
+from auction_core._recipes.table import Table
 
 BASELINE, OFFSET = "(baseline)", "(offset)"
 

@@ -5,10 +5,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from auction_core._api import memory
 from auction_core._api.errors import AuctionWarning, DataError
 from auction_core._formats.options import GridOptions
 from auction_core._formats.tables.extent import extent_of
+from auction_core._runtime import memory
 from auction_core._tasks.table.wide import WIDE
 
 _LEAST_BYTES, _USUAL_BYTES = 24, 60

@@ -13,11 +13,11 @@ import numpy as np
 
 from auction_core._api.errors import AuctionError, AuctionWarning
 from auction_core._api.feature import columns_used
-from auction_core._api.ledger import INTERRUPTED
 from auction_core._api.progress import progress
 from auction_core._api.response import Response
 from auction_core._config.plan import Plan
 from auction_core._fitting.selection import Selector
+from auction_core._ledger import INTERRUPTED
 from auction_core._model.parts import Stability
 from auction_core._model.record import Record
 from auction_core._tasks.rows.inputs import Training

@@ -6,10 +6,9 @@ from dataclasses import replace
 from typing import Any
 
 from auction_core._api.errors import ConfigError
-from auction_core._api.evaluator import Evaluator
 from auction_core._api.feature import columns_used
 from auction_core._api.final import FinalFit
-from auction_core._api.table import Table
+from auction_core._distributed.whole import Whole
 from auction_core._fitting.dataset import Dataset
 from auction_core._fitting.final.joint import Joint
 from auction_core._fitting.final.nuisance import with_family_fitted
@@ -19,7 +18,8 @@ from auction_core._formats.problems import quote
 from auction_core._formats.tables.kinds import kind_of
 from auction_core._formats.tables.reading import find_column
 from auction_core._model.record import Record
-from auction_core._parts.whole import Whole
+from auction_core._recipes.evaluator import Evaluator
+from auction_core._recipes.table import Table
 from auction_core._tasks.rows import inputs
 from auction_core._tasks.rows.assessment import profiled
 from auction_core._tasks.rows.inputs import Training
@@ -37,9 +37,9 @@ from auction_core._tasks.table.stability import with_stability
 
 def train(data: Any, selector: Selector[TableConfig]) -> Record:
     config = selector.plan.config
-    if site := selector.site:
-        coverage.check_fit(selector, site)
-        sample, whole = read_in_parts(data, selector, site)
+    if context := selector.context:
+        coverage.check_fit(selector, context)
+        sample, whole = read_in_parts(data, selector, context)
         return _train(sample, selector, whole)
     if not isinstance(data, Training):
         check_room(data, config.data)
@@ -61,12 +61,12 @@ def _train(data: Training, selector: Selector[TableConfig], whole: Whole | None 
     response = training.response
     dataset = Dataset(table, training.family, response)
     dataset = replace(dataset, whole=whole) if whole else dataset
-    proceeds = selector.select(dataset)
+    result = selector.select(dataset)
     final: FinalFit = Shrinkage(enabled=options.shrinkage)
     if options.joint or signs:
         final = Joint(shrink=options.shrinkage, prune=options.prune, ridge=config.auction.ridge)
-    record = selector.finish(proceeds, final)
-    evaluator = proceeds.fit.evaluator
+    record = selector.finish(result, final)
+    evaluator = result.fit.evaluator
     record = with_family_fitted(record, response, evaluator)
     if training.packed:
         record, used = wide.unpacked(record, training)

@@ -11,12 +11,12 @@ from functools import cache
 
 import numpy as np
 
-from auction_core._api.evaluator import picked_columns
 from auction_core._api.feature import Column, Feature, Pick, columns_used, stack
 from auction_core._api.term import Term
-from auction_core._api.values import dense
+from auction_core._arrays import dense
 from auction_core._model.preparation import Fill
 from auction_core._model.record import Record
+from auction_core._recipes.evaluator import picked_columns
 from auction_core._tasks.rows.inputs import Training
 
 BLOCK = "<numbers>"

@@ -5,13 +5,13 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from auction_core._api.evaluator import Evaluator
 from auction_core._formats.text.corpus import Corpus
 from auction_core._formats.text.schemes import Span
 from auction_core._formats.text.unlabelled import scorable
-from auction_core._model.profile import Calibration
+from auction_core._model.profile import CalibrationCurve
 from auction_core._model.record import Record
-from auction_core._report.contents import Assessment, Confusions, Passage, Piece
+from auction_core._recipes.evaluator import Evaluator
+from auction_core._report.contents import Assessment, Confusions, MarkedSentence, MarkedSpan
 from auction_core._tasks.reporting import tallies
 from auction_core._tasks.reporting.profile import SAMPLE_ROWS, with_profile
 from auction_core._tasks.tagging import inputs
@@ -25,7 +25,7 @@ def profiled(record: Record, sample: Corpus) -> Record:
     """A new model's record, with its profile on a sample of the training text."""
     decoder = Decoder(record)
 
-    def calibration() -> Calibration:
+    def calibration() -> CalibrationCurve:
         return _calibration(decoder, dict(decoder.spans(sample)), _gold(decoder, sample))
 
     return with_profile(record, Evaluator(inputs.as_table(sample)), None, calibration)
@@ -60,7 +60,9 @@ def _gold(decoder: Decoder, corpus: Corpus) -> set[Span]:
     return {Span(at, at + 1, tag) for at, tag in enumerate(corpus.tags or ())}
 
 
-def _calibration(decoder: Decoder, found: Mapping[Span, float], gold: set[Span]) -> Calibration:
+def _calibration(
+    decoder: Decoder, found: Mapping[Span, float], gold: set[Span]
+) -> CalibrationCurve:
     what = "entity" if decoder.tagset.spans else "tag"
     chances, right = np.array([*found.values()]), np.array([span in gold for span in found])
     axes = f"probability of the predicted {what}", "share that is right"
@@ -80,7 +82,7 @@ def _confusions(
     )
 
 
-def _passages(corpus: Corpus, found: Mapping[Span, float], gold: set[Span]) -> list[Passage]:
+def _passages(corpus: Corpus, found: Mapping[Span, float], gold: set[Span]) -> list[MarkedSentence]:
     """Sentences spread evenly over those that have marks and are right, then over the wrong."""
     bounds, agreed = inputs.bounds_of(corpus), gold & found.keys()
 
@@ -100,7 +102,7 @@ def _passages(corpus: Corpus, found: Mapping[Span, float], gold: set[Span]) -> l
             window = range(start, min(bounds[at + 1], start + _PASSAGE_TOKENS))
             predicted = _pieces(corpus.tokens, window, ours, agreed, found)
             given = _pieces(corpus.tokens, window, theirs, agreed, {}) if at in wrong else None
-            passages.append(Passage(predicted, given))
+            passages.append(MarkedSentence(predicted, given))
     return passages
 
 
@@ -110,12 +112,12 @@ def _pieces(
     spans: list[Span],
     agreed: set[Span],
     chances: Mapping[Span, float],
-) -> list[Piece]:
+) -> list[MarkedSpan]:
     """The tokens of `window`, cut at the ends of the sorted `spans` that start in it."""
     pieces, done = [], window.start
     for span in spans[bisect_left(spans, (window.start,)) : bisect_left(spans, (window.stop,))]:
-        pieces.append(Piece(" ".join(tokens[done : span.start])))
+        pieces.append(MarkedSpan(" ".join(tokens[done : span.start])))
         text = " ".join(tokens[span.start : (done := span.end)])
-        pieces.append(Piece(text, span.label, span in agreed, chances.get(span)))
-    pieces.append(Piece(" ".join(tokens[done : window.stop])))
+        pieces.append(MarkedSpan(text, span.label, span in agreed, chances.get(span)))
+    pieces.append(MarkedSpan(" ".join(tokens[done : window.stop])))
     return [piece for piece in pieces if piece.text]

@@ -6,32 +6,34 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from auction_core._distributed.context import ComputeContext
+from auction_core._distributed.relay import relayed
 from auction_core._formats.options import TagOptions
 from auction_core._formats.output import check_output
 from auction_core._formats.tables.pieces import files_at
 from auction_core._formats.text.corpus import Corpus
 from auction_core._formats.text.predictions import write_chunks
-from auction_core._parts.relay import relayed
-from auction_core._parts.site import Site
 from auction_core._tasks.scores import Scores
 from auction_core._tasks.tagging import scoring, sources
 from auction_core._tasks.tagging.decoder import Decoder
 
 
-def evaluate(decoder: Decoder, data: Any, options: TagOptions, site: Site) -> Scores:
-    chunks = sources.labelled_chunks(data, options, site)
-    tallies = relayed(partial(scoring.tally, decoder), chunks, site, _packed)
+def evaluate(decoder: Decoder, data: Any, options: TagOptions, context: ComputeContext) -> Scores:
+    chunks = sources.labelled_chunks(data, options, context)
+    tallies = relayed(partial(scoring.tally, decoder), chunks, context, _packed)
     total = sum((tally for _, tally in tallies), scoring.Tally())
     return total.scores(decoder)
 
 
-def predict_file(decoder: Decoder, path: str, options: TagOptions, output: str, site: Site) -> None:
+def predict_file(
+    decoder: Decoder, path: str, options: TagOptions, output: str, context: ComputeContext
+) -> None:
     """Several files are written one after another."""
     if options.output == "conlleval":
-        raise site.refuse("data.output=conlleval")
+        raise context.refuse("data.output=conlleval")
     check_output(output, inputs=files_at(Path(path)))
-    chunks = sources.file_chunks(path, options, site, labelled=False)
-    write_chunks(relayed(decoder.tags_and_chances, chunks, site, _packed), path, output)
+    chunks = sources.file_chunks(path, options, context, labelled=False)
+    write_chunks(relayed(decoder.tags_and_chances, chunks, context, _packed), path, output)
 
 
 def _packed(corpus: Corpus) -> bytes:

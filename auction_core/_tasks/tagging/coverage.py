@@ -5,9 +5,9 @@ import warnings
 import numpy as np
 
 from auction_core._api.errors import AuctionWarning, ConfigError
-from auction_core._api.memory import fits, free_bytes
 from auction_core._config.plan import Plan
-from auction_core._parts.site import Site
+from auction_core._distributed.context import ComputeContext
+from auction_core._runtime.memory import fits, free_bytes
 from auction_core._tasks.coverage import refuse_what_needs_all_rows
 from auction_core._tasks.tagging.config import TaggingConfig
 from auction_core._tasks.tagging.stretches import SAMPLE_TOKENS, STRETCH_TOKENS
@@ -20,17 +20,17 @@ _WORKER_BYTES = 0.7e9
 _LONGEST_DOCUMENT = 2 * STRETCH_TOKENS
 
 
-def check_plan(plan: Plan[TaggingConfig], site: Site) -> None:
+def check_plan(plan: Plan[TaggingConfig], context: ComputeContext) -> None:
     if plan.config.auction.sample is None:
-        raise site.refuse("tagging without auction.sample; set it to a number such as 20000")
-    refuse_what_needs_all_rows(plan, site)
+        raise context.refuse("tagging without auction.sample; set it to a number such as 20000")
+    refuse_what_needs_all_rows(plan, context)
     for name, featurizer in plan.featurizers.items():
         if featurizer.kind == "encoder":
-            raise site.refuse(f"the encoder features.{name}")
+            raise context.refuse(f"the encoder features.{name}")
 
 
-def check_size(text: Text, site: Site | None) -> None:
-    if site is None:
+def check_size(text: Text, context: ComputeContext | None) -> None:
+    if context is None:
         size = _BYTES_IN_MEMORY * text.size
         if not fits(size := size + min(size, _FIXED_BYTES)):
             message = (
@@ -40,12 +40,12 @@ def check_size(text: Text, site: Site | None) -> None:
             warnings.warn(message, AuctionWarning, stacklevel=2)
         return
     if (longest := np.diff(text.bounds).max()) > _LONGEST_DOCUMENT:
-        raise site.refuse(
+        raise context.refuse(
             f"a {'sentence' if text.document_starts is None else 'document'} of {longest:,} "
             f"tokens, as it is never split; the limit is {_LONGEST_DOCUMENT:,}"
         )
     size = _DRIVER_BYTES + _BYTES_IN_THE_SAMPLE * min(text.size, SAMPLE_TOKENS)
     size += _BYTES_IN_THE_DRIVER * text.size + _WORKER_BYTES
-    if site.memory is not None and site.memory < size:
+    if context.memory is not None and context.memory < size:
         least = np.ceil(size / 1e8) / 10
         raise ConfigError(f"a fit to {text.size:,} tokens needs --memory {least:g}GB or more")

@@ -13,7 +13,7 @@ from auction_core._formats.text.schemes import Span, to_tags
 from auction_core._model.predictor import finite
 from auction_core._model.record import Record
 from auction_core._model.tokens.program import TokenProgram
-from auction_core._stats.chain import Lattice
+from auction_core._stats.chain.inference import Lattice
 from auction_core._tasks.tagging import inputs
 from auction_core._tasks.tagging.tagset import Tagset
 

@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from auction_core._api.evaluator import Evaluator
 from auction_core._api.feature import Feature
-from auction_core._api.lazy import sparse
-from auction_core._api.values import as_block
+from auction_core._arrays import as_block
 from auction_core._formats.text.corpus import Corpus
+from auction_core._lazy import sparse
 from auction_core._model.record import Record
 from auction_core._model.summands import summands
+from auction_core._recipes.evaluator import Evaluator
 from auction_core._tasks.rows.explanation import Explanation
 from auction_core._tasks.tagging import inputs
 from auction_core._tasks.tagging.decoder import Decoder, chunks

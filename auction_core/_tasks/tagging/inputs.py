@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from auction_core._api.table import Table
 from auction_core._formats.options import TagOptions
 from auction_core._formats.text.corpus import Corpus
 from auction_core._formats.text.tagged import read_tagged, read_tokens
+from auction_core._recipes.table import Table
 
 WORD = "word"
 

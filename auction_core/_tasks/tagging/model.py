@@ -28,7 +28,7 @@ from auction_core._tasks.tagging.decoder import UNSURE, Decoder
 from auction_core._tasks.tagging.raw import Entity
 
 if TYPE_CHECKING:
-    from auction_core._parts.site import Site
+    from auction_core._distributed.context import ComputeContext
 
 
 class TaggingModel(Model):
@@ -87,15 +87,19 @@ class TaggingModel(Model):
     def _predict_file(self, path: str, options: TagOptions, output: str) -> None:
         predict_file(path, options, output, self._decoder.tags_and_chances)
 
-    def _evaluate_in_parts(self, data: Any, options: TagOptions, site: "Site") -> Scores:
+    def _evaluate_in_parts(
+        self, data: Any, options: TagOptions, context: "ComputeContext"
+    ) -> Scores:
         from auction_core._tasks.tagging import chunked
 
-        return chunked.evaluate(self._decoder, data, options, site)
+        return chunked.evaluate(self._decoder, data, options, context)
 
-    def _predict_in_parts(self, path: str, options: TagOptions, output: str, site: "Site") -> None:
+    def _predict_in_parts(
+        self, path: str, options: TagOptions, output: str, context: "ComputeContext"
+    ) -> None:
         from auction_core._tasks.tagging import chunked
 
-        chunked.predict_file(self._decoder, path, options, output, site)
+        chunked.predict_file(self._decoder, path, options, output, context)
 
     def _prospects(self, data: Any, options: TagOptions) -> Iterator[Prospect]:
         """`data` is a file, a Corpus, raw texts or lists of tokens."""

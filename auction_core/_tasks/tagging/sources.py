@@ -18,27 +18,29 @@ from auction_core._formats.text.tagged import CHUNK_TOKENS, chunks_of
 from auction_core._tasks.tagging.inputs import as_corpus
 
 if TYPE_CHECKING:
-    from auction_core._parts.site import Site
+    from auction_core._distributed.context import ComputeContext
 
 
-def labelled_chunks(data: Any, options: TagOptions, site: "Site | None") -> Iterator[Corpus]:
-    """Without a site, the data is one chunk."""
-    if site and hasattr(data, "to_delayed"):
-        raise site.refuse("tagging a Dask collection; name its files instead")
-    if site and isinstance(data, str | os.PathLike):
-        return file_chunks(data, options, site, labelled=True)
+def labelled_chunks(
+    data: Any, options: TagOptions, context: "ComputeContext | None"
+) -> Iterator[Corpus]:
+    """Without a context, the data is one chunk."""
+    if context and hasattr(data, "to_delayed"):
+        raise context.refuse("tagging a Dask collection; name its files instead")
+    if context and isinstance(data, str | os.PathLike):
+        return file_chunks(data, options, context, labelled=True)
     return iter([as_corpus(data, options, labelled=True)])
 
 
 def file_chunks(
-    path: str | os.PathLike[str], options: TagOptions, site: "Site", *, labelled: bool
+    path: str | os.PathLike[str], options: TagOptions, context: "ComputeContext", *, labelled: bool
 ) -> Iterator[Corpus]:
     """Chunks of whole documents, or of sentences if none is marked. None spans two files."""
     if Path(path).is_dir() and (reader := TaggedFile(path, options, labelled).reader("texts")):
-        _check_format(reader, str(path), site)
+        _check_format(reader, str(path), context)
     for number, file in enumerate(files_at(Path(path))):
         source = TaggedFile(file, options, labelled)
-        _check_format(reader := choose_reader(source), source.name, site)
+        _check_format(reader := choose_reader(source), source.name, context)
         known = False
         for corpus in chunks_of(source, reader, CHUNK_TOKENS):
             known |= corpus.unlabelled is None or not corpus.unlabelled.all()
@@ -51,6 +53,6 @@ def file_chunks(
             note_detected(source.name, source.detected)
 
 
-def _check_format(reader: Any, name: str, site: "Site") -> None:
+def _check_format(reader: Any, name: str, context: "ComputeContext") -> None:
     if type(reader) not in (ColumnFile, Conllu):
-        raise site.refuse(f"the format {reader.kind} of {name}; use column files or CoNLL-U")
+        raise context.refuse(f"the format {reader.kind} of {name}; use column files or CoNLL-U")

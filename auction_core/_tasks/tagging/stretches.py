@@ -8,13 +8,14 @@ from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 
-from auction_core._api.evaluator import CACHE_BYTES
-from auction_core._api.table import DOCUMENT, SEQUENCE, Table
-from auction_core._parts.holders import Holder, InMemory, Pooled
-from auction_core._parts.site import Site
-from auction_core._parts.spool import INDEX, Part, Spool
-from auction_core._parts.stretches import Stretch
-from auction_core._parts.whole import PartTable
+from auction_core._api.feature import DOCUMENT, SEQUENCE
+from auction_core._distributed.context import ComputeContext
+from auction_core._distributed.holders import Holder, InMemory, RemoteHolder
+from auction_core._distributed.spool import INDEX, Partition, Spool
+from auction_core._distributed.stretches import Stretch
+from auction_core._distributed.whole import PartTable
+from auction_core._recipes.evaluator import CACHE_BYTES
+from auction_core._recipes.table import Table
 from auction_core._tasks.tagging.text import Text
 
 STRETCH_TOKENS = 1 << 16
@@ -53,12 +54,12 @@ def in_memory(tables: Iterable[Table]) -> Holder:
     return InMemory((Stretch(table, room) for table in tables), rows)
 
 
-def in_a_pool(tables: Iterable[Table], site: Site) -> Holder:
-    spool = Spool(site.folder())
+def in_a_pool(tables: Iterable[Table], context: ComputeContext) -> Holder:
+    spool = Spool(context.folder())
     for table in tables:
         spool.add({name: table[name] for name in (INDEX, *table.all_names, SEQUENCE, DOCUMENT)})
-    return Pooled.of(site.pool(spool), _opened)
+    return RemoteHolder.of(context.pool(spool), _opened)
 
 
-def _opened(part: Part) -> Stretch:
+def _opened(part: Partition) -> Stretch:
     return Stretch(PartTable(part), _CACHE_IN_A_POOL)

@@ -9,12 +9,12 @@ from itertools import count
 import numpy as np
 
 from auction_core._api.errors import DataError
-from auction_core._api.table import Table
-from auction_core._api.values import Coded, take
+from auction_core._arrays import Coded, take
 from auction_core._formats.text.corpus import Corpus
 from auction_core._formats.text.schemes import OUTSIDE
 from auction_core._formats.text.unlabelled import labelled_part
-from auction_core._stats.batches import rows_of
+from auction_core._recipes.table import Table
+from auction_core._stats.chain.batches import rows_of
 from auction_core._tasks.tagging.inputs import WORD
 from auction_core._tasks.tagging.tagset import Tagset
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from auction_core._api.errors import DataError
 from auction_core._api.response import Response
+from auction_core._distributed.spool import UNIT
 from auction_core._fitting.dataset import Dataset, Stretched
 from auction_core._fitting.drawn import CLASS
 from auction_core._fitting.final.chain import LATE, STATE, ChainFit
@@ -15,7 +16,6 @@ from auction_core._fitting.selection import Selector
 from auction_core._model.preparation import Lower
 from auction_core._model.record import Record
 from auction_core._model.tokens.compact import compacted
-from auction_core._parts.spool import UNIT
 from auction_core._stats.families.logistic import Multinomial
 from auction_core._tasks.tagging import assessment, coverage, sources, stretches
 from auction_core._tasks.tagging.config import TaggingConfig
@@ -28,12 +28,12 @@ _TOKENS_TO_SHOW_FORMS = 100
 
 
 def train(data: Any, selector: Selector[TaggingConfig]) -> Record:
-    config, site = selector.plan.config, selector.site
+    config, context = selector.plan.config, selector.context
     options, rules = config.model, config.auction
-    if site:
-        coverage.check_plan(selector.plan, site)
-        site.client  # noqa: B018  An unreachable scheduler is reported before the long read.
-    text = Text.of(sources.labelled_chunks(data, config.data, site))
+    if context:
+        coverage.check_plan(selector.plan, context)
+        context.client  # noqa: B018  An unreachable scheduler is reported before the long read.
+    text = Text.of(sources.labelled_chunks(data, config.data, context))
     text, tagset = text.recased(str.lower) if options.lowercase else text, text.tagset
     of_state = tagset.class_of_each(np.flatnonzero(np.bincount(text.states)))
     labels = tuple(range(of_state[text.states.max()] + 1))
@@ -49,7 +49,7 @@ def train(data: Any, selector: Selector[TaggingConfig]) -> Record:
     shown = text.corpus(assessment.sampled(text.sentence_starts, text.document_starts, text.size))
     rng, clusters = np.random.default_rng([rules.seed, 3]), text.clusters(config.data.cluster)
     text, copied = with_uncased_copies(text, 0 if options.lowercase else options.uncased, rng)
-    coverage.check_size(text, site)
+    coverage.check_size(text, context)
     late, clusters = _held_out(clusters, rng), np.append(clusters, clusters[copied])
     response = Response(values=of_state[text.states], labels=labels, clusters=clusters)
 
@@ -59,17 +59,19 @@ def train(data: Any, selector: Selector[TaggingConfig]) -> Record:
 
     dealt = stretches.dealt(text, rng)
     tables = stretches.tables(text, dealt, more)
-    held = stretches.in_a_pool(tables, site) if site else stretches.in_memory(tables)
-    rows = stretches.sample_rows(text, dealt, rules.sample or 0) if site else np.arange(text.size)
+    held = stretches.in_a_pool(tables, context) if context else stretches.in_memory(tables)
+    rows = (
+        stretches.sample_rows(text, dealt, rules.sample or 0) if context else np.arange(text.size)
+    )
     stretched = Stretched(held, rows, text.digest() if len(rows) < text.size else "")
     dataset = Dataset(text.table(rows), family, response, np.float32, stretched=stretched)
-    proceeds = selector.select(dataset)
+    result = selector.select(dataset)
     chain = ChainFit(
         labels=tagset.labels,
         spans=tagset.spans,
         stretched=stretched,
         opening=text.table(np.arange(min(text.size, _TOKENS_TO_SHOW_FORMS))),
-        rows_in_memory=0 if site else text.size,
+        rows_in_memory=0 if context else text.size,
         counts=np.bincount(text.states, minlength=len(tagset.names)),
         legal=tagset.legal(),
         kinship=tagset.kinship(),
@@ -81,7 +83,7 @@ def train(data: Any, selector: Selector[TaggingConfig]) -> Record:
         ridge=options.ridge,
         seed=rules.seed,
     )
-    record = replace(selector.finish(proceeds, chain), labels=tagset.names)
+    record = replace(selector.finish(result, chain), labels=tagset.names)
     record = compacted(record) if options.compact else record
     record = assessment.profiled(record, shown)
     return record.on_raw_columns({WORD: Lower()} if options.lowercase else {})

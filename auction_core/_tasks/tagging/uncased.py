@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from auction_core._api.values import Coded
-from auction_core._stats.batches import rows_of
+from auction_core._arrays import Coded
+from auction_core._stats.chain.batches import rows_of
 from auction_core._tasks.tagging.inputs import WORD
 from auction_core._tasks.tagging.text import Text
 

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from itertools import accumulate
 
-from auction_core._api.lazy import special
 from auction_core._formats.text.corpus import Corpus
 from auction_core._formats.text.passages import Passage
+from auction_core._lazy import special
 from auction_core._tasks.picking import Prospect
 from auction_core._tasks.tagging import raw
 from auction_core._tasks.tagging.decoder import Decoder

@@ -1,8 +1,8 @@
 """What a table in parts does not cover. It is refused before a row is read."""
 
 from auction_core._api.family import Family
+from auction_core._distributed.context import ComputeContext
 from auction_core._fitting.selection import Selector
-from auction_core._parts.site import Site
 from auction_core._stats.families.gaussian import Gaussian
 from auction_core._stats.families.log_link import Gamma, Poisson, Tweedie
 from auction_core._stats.families.logistic import Binomial, Multinomial
@@ -12,21 +12,21 @@ from auction_core._tasks.table.config import TableConfig
 _FAMILIES = (Gaussian, Binomial, Multinomial, Poisson, Gamma, Tweedie)
 
 
-def check_family(family: Family | None, site: Site) -> None:
+def check_family(family: Family | None, context: ComputeContext) -> None:
     if family is not None and type(family) not in _FAMILIES:
-        raise site.refuse(f"the family {family.kind}")
+        raise context.refuse(f"the family {family.kind}")
 
 
-def check_fit(selector: Selector[TableConfig], site: Site) -> None:
+def check_fit(selector: Selector[TableConfig], context: ComputeContext) -> None:
     plan, config = selector.plan, selector.plan.config
-    check_family(plan.family, site)
+    check_family(plan.family, context)
     if len(config.data.clusters()) > 1:
-        raise site.refuse("two columns in data.cluster")
+        raise context.refuse("two columns in data.cluster")
     if config.auction.sample is not None:
-        raise site.refuse("auction.sample")
+        raise context.refuse("auction.sample")
     if selector.stability:
-        raise site.refuse("--stability")
-    refuse_what_needs_all_rows(plan, site)
+        raise context.refuse("--stability")
+    refuse_what_needs_all_rows(plan, context)
     for name, featurizer in plan.featurizers.items():
         if featurizer.kind in ("lags", "neighbors"):
-            raise site.refuse(f"features.{name}, which looks across rows")
+            raise context.refuse(f"features.{name}, which looks across rows")

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from auction_core._parts.spool import INDEX, UNIT
+from auction_core._distributed.spool import INDEX, UNIT
 
 Rows = dict[str, np.ndarray]
 PART_ROWS, PART_CELLS = 200_000, 10_000_000

@@ -13,18 +13,18 @@ from auction_core._api.errors import DataError
 from auction_core._api.family import Family
 from auction_core._api.progress import progress
 from auction_core._api.response import Response
-from auction_core._api.threads import ahead, each
-from auction_core._api.values import Coded, factorize
+from auction_core._arrays import Coded, factorize
+from auction_core._distributed.context import ComputeContext
+from auction_core._distributed.spool import INDEX, UNIT, Spool
+from auction_core._distributed.whole import Whole
 from auction_core._fitting.selection import Selector
 from auction_core._formats.problems import Problems, quote
 from auction_core._formats.tables.cells import is_missing, kind_of
-from auction_core._formats.tables.grid import Grid
+from auction_core._formats.tables.grid import CellGrid
 from auction_core._formats.tables.pieces import Pieces
 from auction_core._formats.tables.reading import Columns
 from auction_core._formats.tables.staging import Stage, Staged
-from auction_core._parts.site import Site
-from auction_core._parts.spool import INDEX, UNIT, Spool
-from auction_core._parts.whole import Whole
+from auction_core._runtime.threads import ahead, each
 from auction_core._tasks.rows import inputs, labels, roles
 from auction_core._tasks.rows.config import TableData
 from auction_core._tasks.rows.inputs import Named, Training
@@ -42,25 +42,27 @@ _ROWS, _SPELT = ("rows",), ("spelt",)
 """Keys of a staged piece: the rows that are kept, and their clusters as the source spells them."""
 
 
-def read_in_parts(data: Any, selector: Selector[TableConfig], site: Site) -> tuple[Training, Whole]:
+def read_in_parts(
+    data: Any, selector: Selector[TableConfig], context: ComputeContext
+) -> tuple[Training, Whole]:
     """The sample as a fit in memory would take it, and all the rows."""
     config, family = selector.plan.config, selector.plan.family
-    pieces = Pieces(data, config.data, site)
-    site.client  # noqa: B018  An unreachable scheduler is reported before the long read.
-    intake = _Intake(pieces, config.data, family, site)
+    pieces = Pieces(data, config.data, context)
+    context.client  # noqa: B018  An unreachable scheduler is reported before the long read.
+    intake = _Intake(pieces, config.data, family, context)
     rows = intake.sample_rows(config.auction.seed)
     if len(rows) < intake.rows:
         note = "testing and fitting on %s rows; experts learn from a sample of %s"
         logging.getLogger("auction").info(note, f"{intake.rows:,}", f"{len(rows):,}")
     training, codes = intake.training(rows)
-    spool, units = Spool(site.folder()), intake.units()
+    spool, units = Spool(context.folder()), intake.units()
     fragments = ahead(intake.fragments(codes, units), rows=intake.rows)
     width, sizes = len(intake.stage.readings), units.sizes if units else None
     with progress("Cutting", total=intake.rows) as advance:
-        for part in cutting.parts(fragments, intake.rows, width, sizes, site.folder()):
+        for part in cutting.parts(fragments, intake.rows, width, sizes, context.folder()):
             spool.add(part)
             advance(len(part[INDEX]))
-    pool, sample = site.pool(spool), training.response
+    pool, sample = context.pool(spool), training.response
     column: Any = pool.column
     response = replace(
         sample,
@@ -90,11 +92,11 @@ class _Intake:
     named: Named
 
     def __init__(
-        self, pieces: Pieces, options: TableData, family: Family | None, site: Site
+        self, pieces: Pieces, options: TableData, family: Family | None, context: ComputeContext
     ) -> None:
-        self._name, self._options, self._family, self._site = pieces.name, options, family, site
+        self._name, self._options, self._family, self._site = pieces.name, options, family, context
         self._sums: dict[str, int] = {}
-        self.stage = Stage(pieces, options, site.folder(), self._amend, self._note)
+        self.stage = Stage(pieces, options, context.folder(), self._amend, self._note)
         self._firsts: dict[Any, int] = {}
         """The first row with each value of the response, for as many as may be classes."""
         self.rows, kept = 0, Kept(self.named.target, self.named.weight, self._name)
@@ -103,7 +105,7 @@ class _Intake:
             self.rows += len(rows)
         kept.conclude()
 
-    def _note(self, piece: Staged, grid: Grid) -> None:
+    def _note(self, piece: Staged, grid: CellGrid) -> None:
         if not hasattr(self, "named"):
             if len(grid.cells) > WIDE:
                 raise self._site.refuse(f"a wide table, of more than {WIDE:,} columns")
@@ -169,7 +171,7 @@ class _Intake:
                 if name not in columns:
                     columns[name] = np.empty(len(rows), values.dtype)
                 columns[name][span] = values
-        columns.grid = Grid("frame", {}, range(len(rows)), Problems(self._name))
+        columns.grid = CellGrid("frame", {}, range(len(rows)), Problems(self._name))
         columns.readings, target = self.stage.readings, self.named.target
         training = inputs.training_of(columns, target, self._options, self._family)
         if not training.response.labels:

@@ -6,12 +6,13 @@ from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Any
 
-from auction_core._api.notices import held_back, warn
+from auction_core._distributed.context import ComputeContext
+from auction_core._distributed.relay import relayed
 from auction_core._formats.options import GridOptions
 from auction_core._formats.output import atomic_write, check_output
 from auction_core._formats.tables import parquet_output
 from auction_core._formats.tables.columns import Columns
-from auction_core._formats.tables.grid import Grid, name_key
+from auction_core._formats.tables.grid import CellGrid, name_key
 from auction_core._formats.tables.pieces import Pieces
 from auction_core._formats.tables.reading import note_format
 from auction_core._formats.tables.streaming import check_conventions, summed
@@ -21,29 +22,30 @@ from auction_core._formats.tables.writing import (
     write_delimited,
     write_table,
 )
-from auction_core._parts.relay import relayed
-from auction_core._parts.site import Site
+from auction_core._runtime.notices import held_back, warn
 from auction_core._tasks.rows.model import RowModel
 from auction_core._tasks.rows.schema import warn_of_empty
 
 _PIECE_CELLS = 1_000_000
 
 
-def pieces_for(model: RowModel, data: Any, options: GridOptions, site: Site) -> Pieces:
-    return Pieces(data, options, site, model._rows._learnt, _PIECE_CELLS)
+def pieces_for(model: RowModel, data: Any, options: GridOptions, context: ComputeContext) -> Pieces:
+    return Pieces(data, options, context, model._rows._learnt, _PIECE_CELLS)
 
 
-def predict_file(model: RowModel, path: str, options: GridOptions, output: str, site: Site) -> None:
-    pieces = pieces_for(model, path, options, site)
+def predict_file(
+    model: RowModel, path: str, options: GridOptions, output: str, context: ComputeContext
+) -> None:
+    pieces = pieces_for(model, path, options, context)
     check_output(output, inputs=pieces.files)
     format = output_format(pieces.format, output)
     if format not in ("csv", "tsv", pieces.format):
-        raise site.refuse(f"writing {pieces.format} as {format}; write CSV")
-    found = applied(model, "_prediction_columns", pieces, options, site)
+        raise context.refuse(f"writing {pieces.format} as {format}; write CSV")
+    found = applied(model, "_prediction_columns", pieces, options, context)
     first, predictions = next(found)
     with atomic_write(output) as out:
         if format == "parquet":
-            folder, files = site.folder(), []
+            folder, files = context.folder(), []
             for number, (grid, own) in enumerate(chain([(first, predictions)], found)):
                 (table := Columns()).grid = grid
                 files.append(folder / f"{number}.parquet")
@@ -57,18 +59,18 @@ def predict_file(model: RowModel, path: str, options: GridOptions, output: str, 
 
 
 def applied(
-    model: RowModel, method: str, pieces: Pieces, options: GridOptions, site: Site
-) -> Iterator[tuple[Grid, Any]]:
+    model: RowModel, method: str, pieces: Pieces, options: GridOptions, context: ComputeContext
+) -> Iterator[tuple[CellGrid, Any]]:
     """Each piece, with what a method of the model makes of its columns. Warnings come last."""
     if not model._streams:
         warn(
-            f"the model looks across rows, as a lag does, and with {site.option} it sees only "
+            f"the model looks across rows, as a lag does, and with {context.option} it sees only "
             "those in the same piece of the data"
         )
     rows, notices, empty = 0, list[str](), set(model._schema.kinds)
     shown: dict[tuple[str, str], Any] = {}
     job = _Job(type(model)(model._record), method, options)
-    for grid, answer in relayed(job, iter(pieces), site, job.packed):
+    for grid, answer in relayed(job, iter(pieces), context, job.packed):
         if not rows and grid.format != "frame":
             note_format(grid)
         rows += len(grid.lines)
@@ -95,14 +97,14 @@ class _Job:
     method: str
     options: GridOptions
 
-    def __call__(self, grid: Grid) -> _Answer:
+    def __call__(self, grid: CellGrid) -> _Answer:
         reader = self.model._rows
         with held_back() as notices:
             columns = reader.columns(reader.converted(grid, self.options), self.options)
             value = getattr(self.model, self.method)(columns)
         return _Answer(value, notices, reader.empty(columns), columns.readings)
 
-    def packed(self, grid: Grid) -> bytes:
+    def packed(self, grid: CellGrid) -> bytes:
         """A piece with only the columns that the model reads, and one to count the rows by."""
         keys = {*map(name_key, [*self.model._schema.kinds, next(iter(grid.cells))])}
         cells = {name: values for name, values in grid.cells.items() if name_key(name) in keys}

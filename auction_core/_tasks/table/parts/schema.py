@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from auction_core._distributed.pool import Pool
+from auction_core._distributed.spool import Partition
 from auction_core._model.parts import Schema
-from auction_core._parts.pool import Pool
-from auction_core._parts.spool import Part
 
 
 def of_all_rows(schema: Schema, pool: Pool) -> Schema:
@@ -24,7 +24,7 @@ def of_all_rows(schema: Schema, pool: Pool) -> Schema:
 
 
 def _survey(
-    part: Part, numbers: Collection[str], factors: Collection[str]
+    part: Partition, numbers: Collection[str], factors: Collection[str]
 ) -> tuple[dict[str, Any], dict[str, Any]]:
     ends = {name: (np.fmin.reduce(part[name]), np.fmax.reduce(part[name])) for name in numbers}
     return ends, {name: part[name].levels.tolist() for name in factors}

@@ -9,15 +9,15 @@ from typing import Any
 import numpy as np
 
 from auction_core._api.family import Family
-from auction_core._api.metrics import surprises
-from auction_core._api.notices import held_back, warn
+from auction_core._api.metrics import log_losses
 from auction_core._api.response import Response
+from auction_core._distributed.context import ComputeContext
+from auction_core._distributed.pool import Pool
+from auction_core._distributed.spool import Partition, Spool
 from auction_core._formats.options import GridOptions
 from auction_core._formats.tables.cells import as_text
 from auction_core._formats.tables.reading import convert_as_learnt
-from auction_core._parts.pool import Pool
-from auction_core._parts.site import Site
-from auction_core._parts.spool import Part, Spool
+from auction_core._runtime.notices import held_back, warn
 from auction_core._tasks.rows import labels, mistakes, roles
 from auction_core._tasks.rows.model import RowModel
 from auction_core._tasks.rows.response import warn_of_new_labels
@@ -31,12 +31,12 @@ Scored = tuple[np.ndarray, Response]
 """A piece's scores, and its response with any labels as the data has them."""
 
 
-def evaluate(model: RowModel, data: Any, options: GridOptions, site: Site) -> Scores:
-    check_family(family := model._record.family, site)
-    scored = _scored(model, data, options, site)
+def evaluate(model: RowModel, data: Any, options: GridOptions, context: ComputeContext) -> Scores:
+    check_family(family := model._record.family, context)
+    scored = _scored(model, data, options, context)
     if model.labels:
-        return _of_classes(family, model.labels, scored, Spool(site.folder()))
-    spool = Spool(site.folder())
+        return _of_classes(family, model.labels, scored, Spool(context.folder()))
+    spool = Spool(context.folder())
     for scores, truth in scored:
         arrays = {key: own for key, own in vars(truth).items() if isinstance(own, np.ndarray)}
         spool.add({"scores": scores[:, 0], **arrays})
@@ -45,10 +45,12 @@ def evaluate(model: RowModel, data: Any, options: GridOptions, site: Site) -> Sc
         return Scores(family.metrics(pool.column("scores")[:, None], replace(truth, **columns)))
 
 
-def _scored(model: RowModel, data: Any, options: GridOptions, site: Site) -> Iterator[Scored]:
-    pieces, schema = pieces_for(model, data, options, site), model._schema
+def _scored(
+    model: RowModel, data: Any, options: GridOptions, context: ComputeContext
+) -> Iterator[Scored]:
+    pieces, schema = pieces_for(model, data, options, context), model._schema
     kept, said = Kept(schema.target, None, pieces.name), list[str]()
-    for grid, scores in applied(model, "_scores", pieces, options, site):
+    for grid, scores in applied(model, "_scores", pieces, options, context):
         with held_back() as notices:
             columns = convert_as_learnt(grid, options, model._rows._learnt)
             values = model._rows.truth(columns)
@@ -86,7 +88,7 @@ def _of_classes(
             (support, codes, None),
         ):
             tally.update(dict(enumerate(np.bincount(side, worth).tolist())))
-        loss += weights @ surprises(np.where(codes < len(known), codes, -1), chances)
+        loss += weights @ log_losses(np.where(codes < len(known), codes, -1), chances)
         lightest = weights[weights > 0].min(initial=lightest)
         if len(known) == 2:
             spool.add(_ranked(chances[:, 1], codes == 1, weights))
@@ -113,8 +115,8 @@ def _pairs_in_order(spool: Spool) -> float:
     The sorted parts are merged one range of chances at a time.
     """
 
-    def parts() -> Iterator[Part]:
-        return (Part(spool.folder, number) for number in range(len(spool.sizes)))
+    def parts() -> Iterator[Partition]:
+        return (Partition(spool.folder, number) for number in range(len(spool.sizes)))
 
     marks = np.sort(np.concatenate([part["chance"][::_STEP].copy() for part in parts()]))
     total = below = 0.0

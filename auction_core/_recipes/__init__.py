@@ -1,0 +1,1 @@
+"""The evaluator, which turns recipes into values, and the Transforms of fitted models."""

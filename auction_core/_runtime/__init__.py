@@ -1,0 +1,1 @@
+"""What concerns the process: its threads, its memory and its warnings."""
