@@ -23,7 +23,7 @@ from auction_core._model.profile import Profile
 from auction_core._model.record import Record
 from auction_core._plugins.registry import DIRECT, ROLES, Registry
 
-_KIND, _VERSION = "model", 2
+_KIND, _VERSION = "model", 3
 _PLAIN = ("config", "plugins", "providers", "stopped")
 _OF_TERMS = ("expert", "round", "p_value", "learner", "pooled")
 _PARTS: dict[str, type[BaseModel]] = {
