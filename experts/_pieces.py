@@ -37,10 +37,6 @@ class Centred(Piece):
     def apply(self, x: np.ndarray) -> np.ndarray:
         return np.clip(x, self.low, self.high) - self.centre
 
-    def _on_one_row(self, inputs: Sequence[Feature]) -> Any:
-        centre, low, high = self.centre, self.low, self.high
-        return lambda x: (low if x < low else high if x > high else x) - centre
-
     def to_sql(self, sql: Sql, x: Any) -> Any:
         return sql.clip(x, self.low, self.high) - self.centre
 

@@ -1,8 +1,6 @@
 """The scavenger that draws a surface over two features, such as a map over two coordinates."""
 
-import math
 from collections.abc import Sequence
-from operator import mul
 from typing import Any
 
 import numpy as np
@@ -32,15 +30,6 @@ class Bump(Piece):
         np.minimum(total, 60, out=total)
         total *= -0.5
         return np.exp(total, out=total)
-
-    def _on_one_row(self, inputs: Sequence[Feature]) -> Any:
-        scales = [1 / width for width in self.widths]
-        centre = list(map(mul, self.centres, scales))
-
-        def bump(point: Any) -> float:
-            return math.exp(-0.5 * min(math.dist([*map(mul, point, scales)], centre) ** 2, 60))
-
-        return bump if len(inputs) > 1 else None
 
     def to_sql(self, sql: Sql, *columns: Any) -> Any:
         parts = zip(columns, self.centres, self.widths, strict=True)

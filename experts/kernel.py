@@ -1,8 +1,6 @@
 """The source expert that offers a basis of a reproducing-kernel Hilbert space."""
 
-import math
 from collections.abc import Iterator, Sequence
-from operator import mul
 from typing import Any
 
 import numpy as np
@@ -35,12 +33,6 @@ class Gaussians(Transform):
         closeness -= np.square(self.centres).sum(axis=1)
         closeness -= np.einsum("ij,ij->i", points, points)[:, None]
         return np.exp(np.clip(closeness, -30, 0, out=closeness), out=closeness)
-
-    def _on_one_row(self, inputs: Sequence[Feature]) -> Any:
-        if len(inputs) < 2 or len(self.centres) > 1:
-            return None
-        centre, scales = self.centres[0].tolist(), np.broadcast_to(self.scale, len(inputs)).tolist()
-        return lambda point: math.exp(-min(math.dist([*map(mul, point, scales)], centre) ** 2, 30))
 
     def to_sql(self, sql: Sql, *columns: Any) -> Any:
         inputs = sql.columns(*columns)

@@ -37,10 +37,6 @@ class Hinge(Piece):
         beyond = x - self.knot if self.end > self.knot else self.knot - x
         return beyond.clip(0, abs(self.end - self.knot), out=beyond)
 
-    def _on_one_row(self, inputs: Sequence[Feature]) -> Any:
-        knot, sign, most = self.knot, 1 if self.end > self.knot else -1, abs(self.end - self.knot)
-        return lambda x: 0.0 if (beyond := sign * (x - knot)) < 0 else min(beyond, most)
-
     def to_sql(self, sql: Sql, x: Any) -> Any:
         beyond = x - self.knot if self.end > self.knot else self.knot - x
         return sql.clip(beyond, 0.0, abs(self.end - self.knot))
@@ -59,10 +55,6 @@ class Step(Piece):
 
     def apply(self, x: np.ndarray) -> np.ndarray:
         return x > self.knot
-
-    def _on_one_row(self, inputs: Sequence[Feature]) -> Any:
-        knot = self.knot
-        return lambda x: 1.0 if x > knot else 0.0
 
     def to_sql(self, sql: Sql, x: Any) -> Any:
         return sql.indicator(x > self.knot)

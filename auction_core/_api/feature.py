@@ -3,8 +3,7 @@
 import hashlib
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache, reduce
-from math import prod
-from operator import itemgetter, mul
+from operator import mul
 from typing import TYPE_CHECKING, Any, ClassVar, cast
 
 import numpy as np
@@ -58,10 +57,6 @@ class Transform(Component):
             """`apply` for one row, if the model is to be exported. A single column is one
             expression and a block is a list of them, in the inputs and in the result."""
             raise NotImplementedError
-
-    def _on_one_row(self, inputs: Sequence["Feature"]) -> Any:
-        """`apply` as a function of plain values, or None. See `_model/one_row.py`."""
-        return None
 
     def output_width(self, inputs: Sequence["Feature"]) -> int:
         """The number of columns that `apply` returns: by default, that of the widest input."""
@@ -231,10 +226,6 @@ class Pick(Transform):
             return block[:, first : last + 1]
         return block[:, list(self.columns)]
 
-    def _on_one_row(self, inputs: Sequence[Feature]) -> Any:
-        first, columns = self.columns[0], np.array(self.columns)
-        return itemgetter(columns) if len(columns) > 1 else lambda block: block.item(first)
-
     def output_width(self, inputs: Sequence[Feature]) -> int:
         return len(self.columns)
 
@@ -276,9 +267,6 @@ class Product(Transform):
         for block in blocks[1:]:
             result = result * block
         return result
-
-    def _on_one_row(self, inputs: Sequence[Feature]) -> Any:
-        return prod if len(inputs) > 1 else None
 
     def to_sql(self, sql: Sql, *factors: Any) -> list[Any]:
         blocks = [sql.columns(factor) for factor in factors]

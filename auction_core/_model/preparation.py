@@ -53,10 +53,6 @@ class Fill(_Preparation):
     def apply(self, x: np.ndarray) -> np.ndarray:
         return np.where(np.isnan(x), self.value, x)
 
-    def _on_one_row(self, inputs: Sequence[Feature]) -> Any:
-        value = self.value
-        return lambda x: value if x != x else x
-
     def to_sql(self, sql: Sql, x: Any) -> Any:
         return sql.fill(x, self.value)
 

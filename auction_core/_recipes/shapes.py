@@ -1,10 +1,8 @@
 """Curves, surfaces and tables of levels: values on a grid, with straight lines between them."""
 
 import math
-from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from itertools import product
-from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -52,18 +50,6 @@ class Knots(Axis):
     def apply(self, x: np.ndarray) -> np.ndarray:
         return np.interp(x, self.knots, np.arange(self.size))
 
-    def _on_one_row(self, inputs: Sequence[Feature]) -> Any:
-        knots, last = self.knots.tolist(), float(self.size - 1)
-        low, high = knots[0], knots[-1]
-
-        def place(x: float) -> float:
-            if low < x < high:
-                at = bisect_right(knots, x) - 1
-                return at + (x - knots[at]) / (knots[at + 1] - knots[at])
-            return last if x >= high else 0.0 if x <= low else x
-
-        return place if last else None
-
     def to_sql(self, sql: Sql, x: Any) -> Any:
         return sql.interp(x, self.knots, range(self.size))
 
@@ -81,11 +67,6 @@ class Levels(Axis):
     def apply(self, x: np.ndarray) -> np.ndarray:
         places = {level: at for at, level in enumerate(self.levels)}
         return np.array([places.get(level, len(places)) for level in x.tolist()], float)
-
-    def _on_one_row(self, inputs: Sequence[Feature]) -> Any:
-        places = {level: float(at) for at, level in enumerate(self.levels)}
-        other = float(len(places))
-        return lambda level: places.get(level, other)
 
     def to_sql(self, sql: Sql, x: Any) -> Any:
         places = [(x.eq(level), float(at)) for at, level in enumerate(self.levels)]
@@ -113,15 +94,6 @@ class Grid(Transform):
                 total += shares[:, None] * table.take(cells, axis=0)
         return total
 
-    def _on_one_row(self, inputs: Sequence[Feature]) -> Any:
-        shapes = [_curve(own) if own.ndim == 2 else _surface(own) for own in self.values]
-        if self.parts == (tuple(range(len(inputs))),):
-            return shapes[0]
-        parts = [(itemgetter(*part), shape) for part, shape in zip(self.parts, shapes, strict=True)]
-        if len(inputs) > 1:
-            return lambda places: sum(shape(read(places)) for read, shape in parts)
-        return None
-
     def to_sql(self, sql: Sql, *places: Any) -> list[Any]:
         def floor(place: Any, most: int) -> Any:
             return sql.keep(sql.clip(sql.call("FLOOR", place), high=float(most)))
@@ -141,38 +113,6 @@ class Grid(Transform):
         names = [shape_name([inputs[at] for at in part]) for part in self.parts]
         more = len(names) - _MOST_NAMED
         return " + ".join(names[:_MOST_NAMED] + [f"{more} more"] * (more > 0))
-
-
-def _curve(values: np.ndarray) -> Callable[[float], Any]:
-    """A part of a Grid as a function of one row's place. With one score, that is a float."""
-    steps, last = np.diff(values, axis=0), len(values) - 2
-    heights, slopes = (own[:, 0].tolist() if own.shape[1] == 1 else own for own in (values, steps))
-
-    def curve(place: float) -> Any:
-        at = int(place) if place < last else last
-        return heights[at] + (place - at) * slopes[at]
-
-    return curve
-
-
-def _surface(values: np.ndarray) -> Callable[[tuple[float, float]], Any]:
-    """The same, for a pair of places."""
-    rows, columns, width = values.shape
-    table: Any = values[:, :, 0].tolist() if width == 1 else values
-
-    def surface(places: tuple[float, float]) -> Any:
-        x, y = places
-        i = int(x) if x < rows - 2 else rows - 2
-        j = int(y) if y < columns - 2 else columns - 2
-        x, y = x - i, y - j
-        if width > 1:
-            shares = np.array([(1 - x) * (1 - y), (1 - x) * y, x * (1 - y), x * y])
-            return shares.dot(table[i : i + 2, j : j + 2].reshape(4, width))
-        near, far = table[i], table[i + 1]
-        near, far = near[j] + y * (near[j + 1] - near[j]), far[j] + y * (far[j + 1] - far[j])
-        return near + x * (far - near)
-
-    return surface
 
 
 def _floor(place: np.ndarray, most: int) -> np.ndarray:

@@ -54,22 +54,6 @@ class Trees(Transform):
         add_leaves(total, x, self.roots, self.scores, self.leaves, self.splits)
         return total
 
-    def _on_one_row(self, inputs: Sequence[Feature]) -> Any:
-        from auction_core._recipes.sums import add_leaves
-
-        self._check(np.empty((0, len(inputs))))
-        coded, codes = np.unique(self.reads[self.sets >= 0]).tolist(), self.members.shape[1]
-        arrays, width = (self.roots, self.scores, self.leaves, self.splits), self.width
-
-        def leaves(cells: Any) -> Any:
-            x, total = np.array(cells, float, ndmin=2), np.zeros((1, width))
-            if not all(0 <= x.item(at) < codes for at in coded):
-                raise ValueError("a level is out of range")
-            add_leaves(total, x, *arrays)
-            return total[0] if width > 1 else total.item()
-
-        return leaves
-
     def to_sql(self, sql: Sql, *columns: Any) -> list[Any]:
         self._check(np.empty((0, len(columns))))
         x = [sql.keep(sql.fill(column, _HUGE)) for column in columns]  # NaN goes right.

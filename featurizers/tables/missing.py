@@ -18,9 +18,6 @@ class IsMissing(Transform):
     def apply(self, x: np.ndarray) -> np.ndarray:
         return is_missing(x)
 
-    def _on_one_row(self, inputs: Sequence[Feature]) -> Any:
-        return lambda x: 1.0 if x is None or x != x else 0.0
-
     def to_sql(self, sql: Sql, x: Any) -> Any:
         return sql.indicator(x.is_(None))
 

@@ -1,7 +1,5 @@
 """Numeric columns: as they are, as ranks, and with long tails drawn in."""
 
-import math
-from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -28,10 +26,6 @@ class Number(Transform):
     def apply(self, x: np.ndarray) -> np.ndarray:
         return np.where(np.isnan(x), self.fill, np.clip(x.astype(float), self.low, self.high))
 
-    def _on_one_row(self, inputs: Sequence[Feature]) -> Any:
-        fill, low, high = self.fill, self.low, self.high
-        return lambda x: x if low <= x <= high else low if x < low else high if x > high else fill
-
     def to_sql(self, sql: Sql, x: Any) -> Any:
         return sql.fill(sql.clip(x, self.low, self.high), self.fill)
 
@@ -48,10 +42,6 @@ class Log(Transform):
 
     def apply(self, x: np.ndarray) -> np.ndarray:
         return np.log(np.maximum(x, self.floor))
-
-    def _on_one_row(self, inputs: Sequence[Feature]) -> Any:
-        floor = self.floor
-        return lambda x: math.log(floor if x < floor else x)
 
     def to_sql(self, sql: Sql, x: Any) -> Any:
         return sql.call("LN", sql.clip(x, self.floor))
@@ -70,18 +60,6 @@ class Rank(Transform):
 
     def apply(self, x: np.ndarray) -> np.ndarray:
         return np.interp(x, self.points, self.shares)
-
-    def _on_one_row(self, inputs: Sequence[Feature]) -> Any:
-        points, shares = self.points.tolist(), self.shares.tolist()
-        slopes = (np.diff(shares) / np.diff(points)).tolist()
-
-        def share(x: float) -> float:
-            if points[0] < x < points[-1]:
-                at = bisect_right(points, x) - 1
-                return shares[at] + slopes[at] * (x - points[at])
-            return shares[-1] if x >= points[-1] else shares[0] if x <= points[0] else x
-
-        return share
 
     def to_sql(self, sql: Sql, x: Any) -> Any:
         return sql.interp(x, self.points, self.shares)

@@ -22,10 +22,6 @@ class Equals(Transform):
     def apply(self, x: np.ndarray) -> np.ndarray:
         return x == self.value
 
-    def _on_one_row(self, inputs: Sequence[Feature]) -> Any:
-        value = self.value
-        return lambda x: 1.0 if x == value else 0.0
-
     def to_sql(self, sql: Sql, x: Any) -> Any:
         return sql.indicator(x.eq(self.value))
 

@@ -77,17 +77,6 @@ class OneHot(Transform):
         found = map(self._columns.get, text.tolist(), repeat(-1))
         return one_hot(np.fromiter(found, np.int32, len(text)), len(self.levels))
 
-    def _on_one_row(self, inputs: Sequence[Feature]) -> Any:
-        columns, width = self._columns, len(self.levels)
-
-        def indicators(level: Any) -> Any:
-            row = np.zeros(width)
-            if level in columns:
-                row[columns[level]] = 1
-            return row if width > 1 else row.item()
-
-        return indicators
-
     def to_sql(self, sql: Sql, x: Any) -> Any:
         return [sql.indicator(x.eq(level)) for level in self.levels]
 

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -15,7 +14,6 @@ from auction_core._formats.options import GridOptions
 from auction_core._formats.tables.kinds import Converter
 from auction_core._formats.tables.reading import Columns, find_column
 from auction_core._formats.tables.writing import write_table
-from auction_core._model import one_row
 from auction_core._model.stand_ins import stand_ins
 from auction_core._model.summary import printable, stability_lines
 from auction_core._recipes.evaluator import Evaluator
@@ -24,7 +22,6 @@ from auction_core._tasks.rows.explanation import check_count
 from auction_core._tasks.rows.model import RowModel
 from auction_core._tasks.table import coefficients
 from auction_core._tasks.table.config import TableConfig, TableOptions
-from auction_core._tasks.table.few_rows import FewRows, is_few
 from auction_core._tasks.table.reasons import Reasons
 
 if TYPE_CHECKING:
@@ -80,20 +77,6 @@ class TableModel(RowModel):
         from auction_core._tasks.table.parts.scoring import evaluate
 
         return evaluate(self, data, options, context)
-
-    def _predicted_for(self, data: Any) -> np.ndarray:
-        if is_few(data) and (few := self._few_rows) and (found := few.predicted(data)) is not None:
-            return found
-        return super()._predicted_for(data)
-
-    @cached_property
-    def _few_rows(self) -> FewRows | None:
-        suited = one_row.suits(self._record)
-        return FewRows(self._record, self._rows, self._read_options()) if suited else None
-
-    def __getstate__(self) -> dict[str, Any]:
-        """The steps for one row are closures, which pickle cannot hold."""
-        return {name: value for name, value in vars(self).items() if name != "_few_rows"}
 
     def predict_survival(self, data: Any, times: Sequence[float]) -> np.ndarray:
         """The chance that each row has had no event by each time, shape (n, times)."""
