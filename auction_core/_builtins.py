@@ -1,8 +1,11 @@
 """The core's own components. They arrive through the hook, as any plugin's do."""
 
+from importlib import import_module
+from typing import Any
+
 from auction_core._api.hooks import hookimpl
 
-_HOMES = {
+_KINDS = {
     "auction_core._api.feature": "column.v1 pick.v1 product.v1 shift.v1 stack.v1",
     "auction_core._recipes.linear": "combine.v1 held_out.v1 inverse_link.v1 penalised.v1",
     "auction_core._recipes.shapes": "grid.v1 knots.v1 levels.v1",
@@ -23,7 +26,15 @@ def _readers() -> list[type]:
 
 
 @hookimpl
-def auction_components() -> list[type]:
+def auction_components(role: str | None, kind: str | None) -> list[Any]:
+    if role is None:
+        return _everything()
+    if role == "reader":
+        return _readers()
+    return [import_module(module) for module, kinds in _KINDS.items() if kind in kinds.split()]
+
+
+def _everything() -> list[type]:
     from auction_core._api import feature, tokenizer
     from auction_core._engine import bidders
     from auction_core._fitting.learners.scikit import Sklearn

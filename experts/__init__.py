@@ -2,10 +2,11 @@
 
 from importlib import import_module
 from pkgutil import iter_modules
+from typing import Any
 
 from auction_core import hookimpl
 
-_HOMES = {
+_KINDS = {
     "experts._pieces": "centred.v1",
     "experts.bumps": "bump.v1",
     "experts.calibration": "powers.v1",
@@ -17,7 +18,9 @@ _HOMES = {
 
 
 @hookimpl
-def auction_components() -> list[type]:
+def auction_components(role: str | None, kind: str | None) -> list[Any]:
+    if role is not None:
+        return [import_module(module) for module, kinds in _KINDS.items() if kind in kinds.split()]
     names = [module.name for module in iter_modules(__path__) if module.name[0] != "_"]
     modules = [import_module(f"{__name__}.{name}") for name in names]
     return [component for module in modules for component in module.COMPONENTS]

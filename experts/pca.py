@@ -12,7 +12,6 @@ from experts._offers import Slices, abridged, features_of
 
 _SAMPLE_CELLS = 20_000_000
 _MIN_SAMPLE_ROWS = 200
-_WIDEST_EXACT, _CHUNK_ROWS = 1000, 2048
 
 
 class Projection(Transform):
@@ -60,6 +59,8 @@ def principal_components(
     view: View, features: Sequence[Feature], count: int, *, standardize: bool = True
 ) -> Feature | None:
     """A block of up to `count` components with unit variance, or None if nothing varies."""
+    from sklearn.decomposition import PCA
+
     width = sum(feature.width for feature in features)
     rows = view.sample(max(_SAMPLE_CELLS // max(width, 1), _MIN_SAMPLE_ROWS))
     if (count := min(count, width - 1, len(rows) - 1)) < 1:
@@ -68,37 +69,17 @@ def principal_components(
     seed, points = int(view.rng.integers(2**31)), _side_by_side(blocks)
     if (points[1:] != points[:-1]).sum() == 0:
         return None
-    if sparse.issparse(points) or width > min(_WIDEST_EXACT, len(rows) // 10):
-        spread = np.concatenate([_spread(block, standardize) for block in blocks])
-        mean, variances, axes = _by_sketch(points.astype(float) * (1 / spread), count, seed)
-    else:
-        spread, mean, variances, axes = _by_covariance(points, count, standardize)
+    spread = np.concatenate([_spread(block, standardize) for block in blocks])
+    points = points.astype(float) * (1 / spread)
+    # A large mean would cost the covariance its digits. Sparse columns have none.
+    shift = np.zeros(width) if sparse.issparse(points) else points.mean(axis=0)
+    points = points.tocsr() if sparse.issparse(points) else points - shift
+    fitted = PCA(count, random_state=seed).fit(points)
+    variances = fitted.explained_variance_
     kept = variances > 1e-10 * variances[0]
-    axes = axes[kept].T / np.sqrt(variances[kept])
-    return Projection(loadings=axes / spread[:, None], offsets=mean @ axes).of(*features)
-
-
-def _by_sketch(points: Any, count: int, seed: int) -> tuple[np.ndarray, ...]:
-    from sklearn.decomposition import PCA
-
-    fitted = PCA(count, random_state=seed).fit(
-        points.tocsr() if sparse.issparse(points) else points
-    )
-    return fitted.mean_, fitted.explained_variance_, fitted.components_
-
-
-def _by_covariance(points: np.ndarray, count: int, standardize: bool) -> tuple[np.ndarray, ...]:
-    """Each column's unit, and in those units the mean and the leading variances and axes."""
-    mean, gram = points.mean(axis=0, dtype=float), np.zeros((points.shape[1],) * 2)
-    for at in range(0, len(points), _CHUNK_ROWS):
-        centred = points[at : at + _CHUNK_ROWS] - mean
-        gram += centred.T @ centred
-    spread = np.sqrt(np.diag(gram) / len(points))
-    spread = np.where(standardize & (spread > 0), spread, 1)
-    variances, axes = np.linalg.eigh(gram / np.outer(spread, spread) / (len(points) - 1))
-    axes = axes.T[::-1][:count]
-    axes *= np.sign(axes[np.arange(count), np.abs(axes).argmax(axis=1)])[:, None]
-    return spread, mean / spread, variances[::-1][:count], axes
+    axes = fitted.components_[kept].T / np.sqrt(variances[kept])
+    offsets = (fitted.mean_ + shift) @ axes
+    return Projection(loadings=axes / spread[:, None], offsets=offsets).of(*features)
 
 
 def _spread(block: Any, standardize: bool) -> np.ndarray:

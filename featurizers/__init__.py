@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from featurizers.tokens.mentions import other_mentions
     from featurizers.tokens.smooth import Smooth
 else:
-    _HOMES = {
+    _MODULES = {
         "AttributeDictionary": "dictionary.dictionary",
         "Smooth": "tokens.smooth",
         "Year": "tables.dates",
@@ -23,9 +23,9 @@ else:
 
     def __getattr__(name: str) -> Any:
         """Import each name on first use, so that `auction --help` stays quick."""
-        if name not in _HOMES:
+        if name not in _MODULES:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+        return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
 
     def __dir__() -> list[str]:
         return list(__all__)

@@ -8,7 +8,7 @@ from typing import Any
 from auction_core import hookimpl
 from featurizers import documents, encoder, tables, tokens
 
-_HOMES = {
+_KINDS = {
     "featurizers.dictionary.lookup": (
         "dictionary.locate.v1 dictionary.states.v1 dictionary.states.v2 dictionary.statistics.v1"
     ),
@@ -28,7 +28,9 @@ _HOMES = {
 
 
 @hookimpl
-def auction_components() -> list[type]:
+def auction_components(role: str | None, kind: str | None) -> list[Any]:
+    if role is not None:
+        return [import_module(module) for module, kinds in _KINDS.items() if kind in kinds.split()]
     modules = [
         import_module(f"{package.__name__}.{module.name}")
         for package in (tables, tokens, documents, encoder)

@@ -1,6 +1,7 @@
 """The pluggy hooks. They only register things, and never run inside the round loop."""
 
 from collections.abc import Callable, Iterable, Mapping
+from types import ModuleType
 from typing import Any
 
 import pluggy
@@ -12,8 +13,12 @@ _hookspec = pluggy.HookspecMarker(PROJECT)
 
 
 @_hookspec
-def auction_components() -> Iterable[type] | None:
-    """Return Expert, Featurizer, Bidder, Reader and Transform classes."""
+def auction_components(role: str | None, kind: str | None) -> Iterable[type | ModuleType] | None:
+    """Return component classes, or modules, which stand for the components that they define.
+
+    Most plugins take no arguments, and are called once. One that takes them may import only what is
+    sought: a `role` such as "transform", with a `kind` or None for any. Both are None for all.
+    """
 
 
 @_hookspec

@@ -101,7 +101,7 @@ class DataFile(TextFile):
 @lru_cache(maxsize=4)
 def _registry_for(readers: tuple[type, ...], search_path: tuple[str, ...]) -> Registry:
     """Finding the installed plugins takes longer than reading a small file."""
-    return Registry(readers, lazy=True)
+    return Registry(readers)
 
 
 def reads(reader: Reader, method: Method) -> bool:

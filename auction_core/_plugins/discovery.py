@@ -26,21 +26,25 @@ class Plugins:
     broken: dict[str, str] = field(default_factory=dict)
     """The reason, by package."""
 
-    def results(self, hook: str, check: Callable[[Any], Any]) -> Iterator[tuple[Package, Any]]:
+    def results(
+        self, hook: str, check: Callable[[Any], Any], **arguments: Any
+    ) -> Iterator[tuple[Package, Any]]:
         """What each plugin returns from a hook, passed through `check`."""
         for package, manager in self.loaded:
             try:
-                results = [check(result) for result in getattr(manager.hook, hook)()]
+                results = [check(result) for result in getattr(manager.hook, hook)(**arguments)]
             except (Exception, SystemExit) as error:
                 self.broken[package.name] = f"{hook}: {type(error).__name__}: {error}"
                 continue
             yield from ((package, result) for result in results)
 
-    def offered(self, name: str) -> Iterator[tuple[Package, Any]]:
-        """A private name of each plugin that has it. Ours say so where their components lie."""
+    def split(self, hook: str) -> tuple["Plugins", "Plugins"]:
+        """The plugins whose hook takes no arguments, and the others."""
+        plain, asking = Plugins([], self.broken), Plugins([], self.broken)
         for package, manager in self.loaded:
-            found = (getattr(plugin, name, None) for plugin in manager.get_plugins())
-            yield from ((package, value) for value in found if value is not None)
+            takes = any(found.argnames for found in getattr(manager.hook, hook).get_hookimpls())
+            (asking if takes else plain).loaded.append((package, manager))
+        return plain, asking
 
 
 def own_package() -> Package:

@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Iterable
 from dataclasses import dataclass
-from importlib import import_module
+from types import ModuleType
 from typing import Any, TypeVar
 
 from pydantic import PydanticUserError
@@ -18,7 +18,7 @@ from auction_core._api.plugin import Bidder, Expert, Featurizer
 from auction_core._api.reader import Reader
 from auction_core._api.tokenizer import Tokenizer
 from auction_core._api.view import unknown
-from auction_core._plugins.discovery import DISTRIBUTION, Package, Plugins, discover
+from auction_core._plugins.discovery import Package, Plugins, discover
 
 ROLES: dict[str, type[Component]] = {
     "featurizer": Featurizer,
@@ -33,6 +33,10 @@ ROLES: dict[str, type[Component]] = {
 }
 DIRECT = Package("plugins=[...]", "")
 """The stand-in package of a class that was passed in Python."""
+
+_HOOK = "auction_components"
+_SERVING = ("transform", "family", "tokenizer", "reader")
+"""The roles that predicting needs. Any other means a fit, which loads every component."""
 
 C = TypeVar("C", bound=Component)
 
@@ -50,29 +54,28 @@ class Entry:
 
 
 class Registry:
-    def __init__(self, extra: Iterable[type] = (), *, lazy: bool = False) -> None:
-        """Load the installed plugins, and take the classes in `extra` as well.
+    def __init__(self, extra: Iterable[type] = ()) -> None:
+        """Find the installed plugins, and take the classes in `extra` as well.
 
-        If `lazy`, our own components are imported only when they are asked for. To import them all
-        takes several times as long as to read a model.
+        A plugin whose hook takes a role and a kind is asked for each as it is needed. To import
+        every component takes several times as long as to read a model.
         """
         self._entries: dict[tuple[str, str], list[Entry]] = {}
-        plugins = discover()
-        own = [pair for pair in plugins.loaded if lazy and pair[0].name == DISTRIBUTION]
-        self._waiting, self.broken = Plugins(own, plugins.broken), plugins.broken
-        self._load(Plugins([pair for pair in plugins.loaded if pair not in own], plugins.broken))
+        self._asked: set[tuple[str | None, str | None]] = set()
+        plain, self._on_demand = discover().split(_HOOK)
+        self.broken = plain.broken
+        self._load(plain)
         try:
             self._add(DIRECT, _checked(extra))
         except TypeError as error:
             raise PluginError(f"plugins: {error}") from error
 
     def entries(self) -> list[Entry]:
-        self._load_the_rest()
+        self._ask()
         return self._listed()
 
     def readers(self) -> list[Entry]:
-        for package, find in self._waiting.offered("_readers"):
-            self._add(package, find())
+        self._ask("reader")
         return [entry for entry in self._listed() if entry.role == "reader"]
 
     def direct_readers(self) -> tuple[type, ...]:
@@ -82,13 +85,10 @@ class Registry:
 
     def has(self, base: type[Component], kind: str) -> bool:
         role = _role(base)
-        for package, homes in self._waiting.offered("_HOMES"):
-            for home in (home for home, kinds in homes.items() if kind in kinds.split()):
-                self._add(package, _defined_in(home))
-        if role == "reader":
-            self.readers()
-        if (role, kind) not in self._entries:
-            self._load_the_rest()
+        if role in _SERVING:
+            self._ask(role, kind)
+        if role not in _SERVING or (role, kind) not in self._entries:
+            self._ask()
         return (role, kind) in self._entries
 
     def find(self, base: type[C], kind: str) -> type[C]:
@@ -127,12 +127,13 @@ class Registry:
     def _listed(self) -> list[Entry]:
         return [entry for key in sorted(self._entries) for entry in self._entries[key]]
 
-    def _load_the_rest(self) -> None:
-        self._load(self._waiting)
-        self._waiting = Plugins()
+    def _ask(self, role: str | None = None, kind: str | None = None) -> None:
+        if self._asked.isdisjoint([(None, None), (role, None), (role, kind)]):
+            self._load(self._on_demand, role, kind)
+            self._asked.add((role, kind))
 
-    def _load(self, plugins: Plugins) -> None:
-        for package, classes in plugins.results("auction_components", _checked):
+    def _load(self, plugins: Plugins, role: str | None = None, kind: str | None = None) -> None:
+        for package, classes in plugins.results(_HOOK, _checked, role=role, kind=kind):
             self._add(package, classes)
 
     def _add(self, package: Package, classes: Iterable[type[Component]]) -> None:
@@ -143,10 +144,11 @@ class Registry:
                 self._entries[key] = [*entries, Entry(key[0], component, package)]
 
 
-def _defined_in(module: str) -> list[type[Component]]:
-    found = [item for item in vars(import_module(module)).values() if isinstance(item, type)]
-    own = [item for item in found if item.__module__ == module and "kind" in vars(item)]
-    return [item for item in own if issubclass(item, Transform | Family | Tokenizer)]
+def _defined_in(module: ModuleType) -> list[type]:
+    """The components that a module defines, and does not merely import."""
+    found = [item for item in vars(module).values() if isinstance(item, type)]
+    own = [item for item in found if item.__module__ == module.__name__ and "kind" in vars(item)]
+    return [item for item in own if issubclass(item, tuple(ROLES.values()))]
 
 
 def _full_name(component: type) -> str:
@@ -157,8 +159,10 @@ def _role(component: type) -> str:
     return next(role for role, base in ROLES.items() if issubclass(component, base))
 
 
-def _checked(classes: Iterable[Any]) -> list[type[Component]]:
-    classes = list(classes)
+def _checked(given: Iterable[Any]) -> list[type[Component]]:
+    classes: list[Any] = []
+    for item in given:
+        classes += _defined_in(item) if isinstance(item, ModuleType) else [item]
     for item in classes:
         if not (isinstance(item, type) and issubclass(item, tuple(ROLES.values()))):
             raise TypeError(

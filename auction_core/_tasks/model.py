@@ -48,7 +48,7 @@ class Model(ABC):
     @staticmethod
     def load(path: str | os.PathLike[str], *, plugins: Iterable[type] = ()) -> "Model":
         """Read a saved model. `plugins` supplies Transforms and Readers that no package has."""
-        record = load_record(path, registry := Registry(plugins, lazy=True))
+        record = load_record(path, registry := Registry(plugins))
         task = record.config.get("task") if isinstance(record.config, dict) else None
         if not isinstance(task, str) or task not in TASKS:
             raise DataError(f"{path} is for the task {task!r}, which this release does not have.")

@@ -28,8 +28,9 @@ def installed_plugins() -> dict[str, Any]:
     """The `components` by role, and the reason for each plugin or kind that is `broken`."""
     registry = Registry()
     components: dict[str, list[dict[str, Any]]] = {role: [] for role in ROLES}
+    entries = registry.entries()
     reasons = [f"{name}: {reason}" for name, reason in registry.broken.items()]
-    for entry in registry.entries():
+    for entry in entries:
         components[entry.role].append(_component(entry))
         try:
             registry.find(ROLES[entry.role], entry.component.kind)

@@ -7,12 +7,8 @@ from scipy import sparse
 
 from auction_core import jit
 from featurizers.dictionary.counts import Counts
-from featurizers.dictionary.prefetch import prefetch
 from featurizers.dictionary.resources import Resources
 from featurizers.dictionary.settings import Settings
-
-_AHEAD = 16
-_LINE = 16  # float32s in a line of the cache
 
 
 class ContextMatrix:
@@ -159,9 +155,6 @@ def _add_rows(
         at, end, factor = pointers[row], pointers[row + 1], scale[row]
         # Four rows at a time, so that their fetches from memory overlap.
         while at + 4 <= end:
-            for coming in columns[at + _AHEAD : at + _AHEAD + 4]:
-                for j in range(0, width, _LINE):
-                    prefetch(dense, coming * width + j)
             a, b, c, d = columns[at], columns[at + 1], columns[at + 2], columns[at + 3]
             u, v, w, x = values[at], values[at + 1], values[at + 2], values[at + 3]
             for j in range(width):

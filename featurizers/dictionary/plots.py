@@ -113,9 +113,15 @@ def _draw_words(figure: Figure, axes: Axes, groups: Mapping[str, Points]) -> Non
 
 def project(vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The (words, 2) principal components, and each one's share of the variance."""
-    centred = np.pad(vectors - vectors.mean(axis=0), [(0, 2), (0, 2)])
-    left, singular, _ = np.linalg.svd(centred, full_matrices=False)
-    return left[:-2, :2] * singular[:2], singular[:2] ** 2 / (np.sum(singular**2) or 1)
+    from sklearn.decomposition import PCA
+
+    places, shares = np.zeros((len(vectors), 2)), np.zeros(2)
+    if np.ptp(vectors, axis=0).any():
+        count = min(2, *vectors.shape)
+        pca = PCA(count, svd_solver="full")
+        places[:, :count] = pca.fit_transform(vectors)
+        shares[:count] = pca.explained_variance_ratio_
+    return places, shares
 
 
 def _label(

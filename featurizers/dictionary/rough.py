@@ -9,10 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from featurizers.dictionary.quantized import Quantized
+from featurizers.tokens.clusters import k_means, nearest
 
 _GROUP, _POINTS = 5, 256
-_SAMPLE, _ROUNDS = 12_000, 6
-_AT_ONCE = 512
+_SAMPLE = 12_000
 
 
 class Rough(NamedTuple):
@@ -31,9 +31,10 @@ class Rough(NamedTuple):
         choices = np.empty((len(vectors), len(axes)), np.uint8)
         flat = axes.reshape(-1, len(mean)).astype(np.float32)
         turned = flat @ vectors.T - (flat @ mean)[:, None]
+        rng = np.random.default_rng(0)
         for group, own in enumerate(np.split(turned, len(axes))):
-            points[group] = _k_means(own[:, ::stride].T)
-            choices[:, group] = _nearest(own.T, points[group].astype(np.float32))
+            points[group] = k_means(own[:, ::stride].T, _POINTS, rng=rng)[0]
+            choices[:, group] = nearest(own.T, points[group].astype(np.float32))
         return cls(choices, points, axes, mean)
 
     @staticmethod
@@ -78,20 +79,3 @@ def _grouped_axes(centred: np.ndarray) -> np.ndarray:
         grouped[group, turn // len(grouped)] = axes[:, at]
         totals[group] += spreads[at]
     return grouped
-
-
-def _k_means(x: np.ndarray) -> np.ndarray:
-    points = x[np.linspace(0, len(x) - 1, _POINTS).astype(int)]
-    for _ in range(_ROUNDS):
-        sizes = np.bincount(found := _nearest(x, points), minlength=_POINTS)
-        sums = np.column_stack([np.bincount(found, column, _POINTS) for column in x.T])
-        points[sizes > 0] = sums[sizes > 0] / sizes[sizes > 0, None]
-    return points
-
-
-def _nearest(x: np.ndarray, points: np.ndarray) -> np.ndarray:
-    """A column of ones brings the points' lengths into the one product."""
-    x = np.column_stack([x, np.ones(len(x), np.float32)])
-    weights = np.vstack([points.T, np.square(points).sum(axis=1) / -2])
-    blocks = (x[at : at + _AT_ONCE] @ weights for at in range(0, len(x), _AT_ONCE))
-    return np.concatenate([block.argmax(axis=1) for block in blocks])

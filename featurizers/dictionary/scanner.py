@@ -10,9 +10,7 @@ import numpy as np
 from numba import njit
 
 from auction_core import jit
-from featurizers.dictionary.prefetch import prefetch
 
-_AHEAD = 16
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 _SLOT = np.dtype([("key", np.uint64), ("length", np.int32), ("number", np.int32)])
 
@@ -108,8 +106,6 @@ def _number_runs(
 ) -> tuple[int, int]:
     """Fill `numbers` from `done` on, until the runs end or the table is half full."""
     while done < len(keys) and 2 * size < len(slots):
-        ahead = min(done + _AHEAD, len(keys) - 1)
-        prefetch(slots, _home(keys[ahead], slots))
         key, length = keys[done], lengths[done]
         start, at = ends[done] - length, _home(key, slots)
         while length > 0:

@@ -1,5 +1,6 @@
 """Word classes: indicators of the k-means centre nearest to a latent state."""
 
+import warnings
 from collections.abc import Sequence
 
 import numpy as np
@@ -11,7 +12,7 @@ from featurizers.tokens.indicators import one_hot
 
 _SAMPLE_ROWS = 100_000
 _CHUNK_CELLS = 1 << 17
-_MOST_STEPS, _SETTLED = 10, 1e-4
+_MOST_STEPS = 10
 
 
 class NearestCentre(Transform):
@@ -22,7 +23,7 @@ class NearestCentre(Transform):
     centres: np.ndarray
 
     def apply(self, x: np.ndarray) -> "sparse.csr_array":
-        return one_hot(_nearest(x[:, None] if x.ndim == 1 else x, self.centres), len(self.centres))
+        return one_hot(nearest(x[:, None] if x.ndim == 1 else x, self.centres), len(self.centres))
 
     def output_width(self, inputs: Sequence[Feature]) -> int:
         return len(self.centres)
@@ -67,33 +68,22 @@ def k_means(
     points: np.ndarray, count: int, *, rng: np.random.Generator
 ) -> tuple[np.ndarray, float]:
     """Centres, the most populous first, and the mean squared distance to the nearest."""
-    points = np.asarray(points)
-    points = points.astype(points.dtype if points.dtype == np.float32 else float, copy=False)
-    points = points - (mean := points.mean(axis=0))
-    size, spread = len(points), points.var(axis=0).mean()
-    # These are the draws of scikit-learn's KMeans, so a seed finds the centres that it would.
-    draws = np.random.RandomState(int(rng.integers(2**31)))
-    centres = points[draws.choice(size, count, replace=False, p=np.full(size, 1 / size))]
-    for _ in range(_MOST_STEPS):
-        before, centres = centres, _moved(points, centres)
-        if np.square(centres - before).sum() <= _SETTLED * spread:
-            break
-    owners = _nearest(points, centres)
-    order = np.argsort(-np.bincount(owners, minlength=count), kind="stable")
-    return centres[order] + mean, float(np.square(points - centres[owners]).sum(dtype=float)) / size
+    from sklearn.cluster import KMeans
+    from sklearn.exceptions import ConvergenceWarning
+    from threadpoolctl import threadpool_limits
+
+    seed = int(rng.integers(2**31))
+    search = KMeans(count, init="random", n_init=1, max_iter=_MOST_STEPS, random_state=seed)
+    # Its threads add their sums in no fixed order, and one seed must decide a run.
+    with threadpool_limits(1, "openmp"), warnings.catch_warnings():
+        warnings.simplefilter("ignore", ConvergenceWarning)  # Fewer distinct points than centres.
+        search.fit(points)
+    order = np.argsort(-np.bincount(search.labels_, minlength=count), kind="stable")
+    return search.cluster_centers_[order], float(search.inertia_) / len(points)
 
 
-def _moved(points: np.ndarray, centres: np.ndarray) -> np.ndarray:
-    """The mean of each centre's points. One that has none takes a point that lies far out."""
-    owners, count = _nearest(points, centres), len(centres)
-    if len(empty := np.setdiff1d(np.arange(count), owners)):
-        distances = np.square(points - centres[owners]).sum(axis=1)
-        owners[np.argsort(-distances, kind="stable")[: len(empty)]] = empty
-    sizes = np.bincount(owners, minlength=count).astype(points.dtype)[:, None]
-    return np.where(sizes > 0, one_hot(owners, count).T @ points / np.maximum(sizes, 1), centres)
-
-
-def _nearest(points: np.ndarray, centres: np.ndarray) -> np.ndarray:
+def nearest(points: np.ndarray, centres: np.ndarray) -> np.ndarray:
+    """For each point, the number of the nearest centre."""
     owners, offsets = np.empty(len(points), np.int32), np.square(centres).sum(axis=1) / 2
     step = 64 + _CHUNK_CELLS // len(centres)
     for at in range(0, len(points), step):

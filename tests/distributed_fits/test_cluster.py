@@ -10,7 +10,7 @@ import pytest
 from distributed_fits.cutting import fit, generated, in_parts
 
 from auction_core import AuctionError
-from auction_core._distributed import crews
+from auction_core._distributed import executors
 from auction_core._distributed.connection import connect
 from auction_core._distributed.pool import Pool
 from auction_core._distributed.spool import Spool
@@ -88,7 +88,7 @@ def test_workers_that_cannot_see_the_driver_s_disk_are_sent_their_parts(client, 
         assert pool.column("x").sum() == 66
         spool.folder.rename(spool.folder.with_name("gone"))
         assert pool.column("x").max() == 11
-    assert not any(client.run(lambda: len(crews._SHELVES)).values())
+    assert not any(client.run(lambda: len(executors._SHELVES)).values())
 
 
 def test_a_worker_that_lacks_a_plugin_is_named(client, spool, monkeypatch):

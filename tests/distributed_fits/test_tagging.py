@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from auction_core import Auction, AuctionWarning, ConfigError, DataError
-from auction_core._distributed import shelf
+from auction_core._distributed import cache
 from auction_core._distributed.connection import connect
 from auction_core._distributed.pool import Pool
 from auction_core._fitting.drawn import DrawnFit
@@ -165,7 +165,7 @@ def test_the_number_of_threads_changes_no_bit(monkeypatch):
 
 
 def test_a_stretch_on_disk_is_let_go_before_the_next_is_read(folder, monkeypatch):
-    mapped, maps, held = shelf.mapped, [], []
+    mapped, maps, held = cache.mapped, [], []
 
     def noting(path):
         view = mapped(path)
@@ -174,7 +174,7 @@ def test_a_stretch_on_disk_is_let_go_before_the_next_is_read(folder, monkeypatch
             maps.append(weakref.ref(view.obj))
         return view
 
-    monkeypatch.setattr(shelf, "mapped", noting)
+    monkeypatch.setattr(cache, "mapped", noting)
     monkeypatch.setattr(Pool, "_budget", lambda *_: 0)
     fit(folder, memory="2GB")
     assert set(held) == {0}

@@ -1,6 +1,8 @@
 """What installed plugins, sound or broken, do to the commands and to a run."""
 
 import json
+import sys
+import textwrap
 
 import jsonschema
 import numpy as np
@@ -166,3 +168,33 @@ def test_the_schema_and_a_fit_agree_on_what_is_wrong(plant, auction):
         assert not validator.is_valid(document), document
         with pytest.raises(ConfigError):
             Auction(document)
+
+
+ON_DEMAND = """
+    from auction_core import hookimpl
+
+    asked = []
+
+    @hookimpl
+    def auction_components(role, kind):
+        asked.append((role, kind))
+        if role is None or kind == "acme.cube.v1":
+            import acme_cubes
+
+            return [acme_cubes]
+        return []
+"""
+
+
+def test_loading_a_model_asks_a_plugin_only_for_what_the_model_holds(plant, tmp_path, monkeypatch):
+    (tmp_path / "acme_cubes.py").write_text(textwrap.dedent(CUBES))
+    monkeypatch.syspath_prepend(tmp_path)
+    plant("acme-patient", ON_DEMAND)
+    x = np.linspace(-2, 2, 200)
+    Auction(config("acme.cubes")).fit({"x": x, "y": x**3 + np.sin(99 * x)}).save(tmp_path / "m")
+    asked = sys.modules["acme_patient"].asked
+    asked.clear()
+    assert Model.load(tmp_path / "m").predict({"x": [2.0]}) == pytest.approx([8], abs=0.5)
+    assert ("transform", "acme.cube.v1") in asked
+    assert (None, None) not in asked
+    del sys.modules["acme_cubes"]

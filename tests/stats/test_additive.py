@@ -114,6 +114,6 @@ def test_an_ill_conditioned_quadratic_is_solved_in_as_many_steps_as_it_has_unkno
     values, history = np.zeros(30), LBFGS()
     for _ in range(30):
         slope = curvature * (best - values)
-        way = history.way(slope, slope, values)
+        way = history.direction(slope, slope, values)
         values = values + way * (slope @ way) / (way @ (curvature * way))
     np.testing.assert_allclose(values, best, atol=1e-6)

@@ -15,7 +15,7 @@ import numpy as np
 from auction_core._distributed.holders import Holder
 from auction_core._stats.chain.batches import BATCH_TOKENS, Batches, SentenceColumns
 from auction_core._stats.chain.descent import Descent, EpochTask, descend, held_out_scores
-from auction_core._stats.chain.lanes import padded
+from auction_core._stats.chain.loops import padded
 from auction_core._stats.chain.prior import GroupPrior
 from auction_core._stats.columns import Scaling
 
@@ -91,7 +91,7 @@ class _EpochRunner:
     """Takes a Descent round the parts, with the weights of only those sparse columns that each has.
 
     It works on V, where the weights are `V @ root`, so that V's penalty is a ridge. `root` is the
-    square root of the kinship, with rows of zeros that pad V to whole lanes.
+    square root of the kinship, with rows of zeros that pad V to whole vectors.
     """
 
     def __init__(

@@ -1,18 +1,21 @@
 """The compiled loops of a chain's descent.
 
 They allocate nothing and use no array expressions, which would take numba seconds to compile.
-Sparse rows come as CSR parts, and each row of scores or weights is padded to whole lanes.
+Sparse rows come as CSR parts. Indices are unsigned, which lets the compiler vectorise a row.
 """
 
 import numpy as np
 
 from auction_core._api.jit import jit
-from auction_core._stats.chain.lanes import LANES, mix, prefetch
 
 Matrix = tuple[np.ndarray, np.ndarray, np.ndarray]
 _jit = jit(fastmath=True)
-_LINE = 16  # numbers in a line of the cache
-_AHEAD = 12  # entries
+_LANES = 4
+
+
+def padded(count: int) -> int:
+    """The width to give a row of scores or weights, so that it is a whole number of vectors."""
+    return -(-count // _LANES) * _LANES
 
 
 @_jit
@@ -29,9 +32,6 @@ def copy_dense(
     """out[:, edge:] = (table[codes] - centres) * units, times the masks from each row's offset."""
     width, first = np.uint64(table.shape[1]), np.uint64(edge)
     for row in range(len(codes)):
-        if row + 2 < len(codes):
-            for column in range(0, table.shape[1], _LINE):
-                prefetch(table, codes[row + 2] * table.shape[1] + column)
         code, mask = np.uint64(codes[row]), np.uint64(offsets[row])
         for column in range(width):
             at = first + column
@@ -61,30 +61,34 @@ def copy_sparse(
 def add_sparse_scores(scores: np.ndarray, matrix: Matrix, weights: np.ndarray) -> None:
     """scores += matrix @ weights"""
     values, columns, edges = matrix
-    width, count = weights.shape[1], edges[-1]
+    width = np.uint64(weights.shape[1])
     for row in range(len(scores)):
-        for entry in range(edges[row], edges[row + 1]):
-            if entry + _AHEAD < count:
-                prefetch(weights, columns[entry + _AHEAD] * width)
-                prefetch(weights, columns[entry + _AHEAD] * width + width - 1)
-            value, source = values[entry], columns[entry] * width
-            for k in range(0, width, LANES):
-                mix(1, scores, row * width + k, value, weights, source + k)
+        at, end = edges[row], edges[row + 1]
+        # Four entries at a time, so that their fetches from memory overlap.
+        while at + 4 <= end:
+            a, b, c, d = columns[at], columns[at + 1], columns[at + 2], columns[at + 3]
+            u, v, w, x = values[at], values[at + 1], values[at + 2], values[at + 3]
+            for k in range(width):
+                scores[row, k] += (
+                    u * weights[a, k] + v * weights[b, k] + w * weights[c, k] + x * weights[d, k]
+                )
+            at += 4
+        for entry in range(at, end):
+            value, column = values[entry], np.uint32(columns[entry])
+            for k in range(width):
+                scores[row, k] += value * weights[column, k]
 
 
 @_jit
 def add_sparse_squares(totals: np.ndarray, matrix: Matrix, by_row: np.ndarray) -> None:
     """totals += square(matrix).T @ by_row"""
     values, columns, edges = matrix
-    width, count = totals.shape[1], edges[-1]
+    width = np.uint64(totals.shape[1])
     for row in range(len(by_row)):
         for entry in range(edges[row], edges[row + 1]):
-            if entry + _AHEAD < count:
-                prefetch(totals, columns[entry + _AHEAD] * width)
-                prefetch(totals, columns[entry + _AHEAD] * width + width - 1)
-            value, target = values[entry], columns[entry] * width
-            for k in range(0, width, LANES):
-                mix(1, totals, target + k, value * value, by_row, row * width + k)
+            square, column = values[entry] * values[entry], np.uint32(columns[entry])
+            for k in range(width):
+                totals[column, k] += square * by_row[row, k]
 
 
 @_jit
@@ -103,20 +107,16 @@ def sparse_adagrad_step(
     stands for.
     """
     values, columns, edges = matrix
-    width, count, one = weights.shape[1], edges[-1], np.float32(1)
+    width, one = np.uint64(weights.shape[1]), np.float32(1)
     for row in range(len(gradient)):
         size = np.float32(0)
         for k in range(width):
             size += gradient[row, k] * gradient[row, k]
         for entry in range(edges[row], edges[row + 1]):
-            if entry + _AHEAD < count:
-                prefetch(notes, columns[entry + _AHEAD] * 3)
-                prefetch(weights, columns[entry + _AHEAD] * width)
-                prefetch(weights, columns[entry + _AHEAD] * width + width - 1)
             value, column = values[entry], np.uint32(columns[entry])
             notes[column, 0] += value * value * size
             step = rate * notes[column, 1] / np.sqrt(notes[column, 0])
             keep = one / (one + step * notes[column, 2] * counts[row])
             pull = -step * value * keep
-            for k in range(0, width, LANES):
-                mix(keep, weights, column * width + k, pull, gradient, row * width + k)
+            for k in range(width):
+                weights[column, k] = keep * weights[column, k] + pull * gradient[row, k]
