@@ -11,6 +11,7 @@ from auction_core._api.feature import Feature, Transform
 from auction_core._api.term import Term
 from auction_core._api.tokenizer import Tokenizer
 from auction_core._ledger import Ledger
+from auction_core._model.findings import Findings
 from auction_core._model.next_word import NextWord
 from auction_core._model.parts import Census, Chain, Estimates, Schema, Stability
 from auction_core._model.preparation import Clip, on_raw_columns
@@ -43,6 +44,7 @@ class Record:
     estimates: Estimates | None = None
     census: Census | None = None
     stability: Stability | None = None
+    findings: Findings | None = None
     chain: Chain | None = None
     next_word: NextWord | None = None
     tokenizer: Tokenizer = field(default_factory=Tokenizer)

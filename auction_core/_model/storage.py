@@ -15,6 +15,7 @@ from auction_core._api.tokenizer import Tokenizer
 from auction_core._formats.archive import read_archive, write_archive
 from auction_core._ledger import Ledger
 from auction_core._model import steps
+from auction_core._model.findings import Findings
 from auction_core._model.migration import from_version_1, with_typical_row
 from auction_core._model.next_word import NextWord
 from auction_core._model.parts import Census, Chain, Estimates, Schema, Stability
@@ -32,6 +33,7 @@ _PARTS: dict[str, type[BaseModel]] = {
     "estimates": Estimates,
     "census": Census,
     "stability": Stability,
+    "findings": Findings,
     "chain": Chain,
     "next_word": NextWord,
     "profile": Profile,

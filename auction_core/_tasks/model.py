@@ -13,13 +13,14 @@ from auction_core._config.schema import Config
 from auction_core._formats.options import FileOptions
 from auction_core._formats.output import check_output
 from auction_core._formats.tables.writing import write_columns
-from auction_core._model import summary
+from auction_core._model import findings_text, summary
 from auction_core._model.predictor import Predictor
 from auction_core._model.record import Record
 from auction_core._model.storage import load_record, save_record
 from auction_core._model.why import Why, known_as, why
 from auction_core._plugins.registry import Registry
 from auction_core._report.contents import Assessment, Contents
+from auction_core._tasks import findings
 from auction_core._tasks.catalog import TASKS, model_type
 from auction_core._tasks.in_parts import context_for
 from auction_core._tasks.picking import Prospect, pick, write_picked
@@ -33,6 +34,7 @@ if TYPE_CHECKING:
 
 # These say what the data means, and so hold for later files. The rest describe one file's bytes.
 _LASTING_OPTIONS = ("word", "label", "tag_names", "misaligned", "document", "missing", "kinds")
+_FINDINGS_SHOWN = 30
 
 
 class Model(ABC):
@@ -97,6 +99,22 @@ class Model(ABC):
         check_output(output, inputs=[path])
         model, options = self._with(settings)
         model._explain_file(os.fspath(path), options, os.fspath(output))
+
+    def findings(self) -> "pd.DataFrame":
+        """What was confirmed to matter given everything else, after any forced columns.
+
+        `effect`, `low` and `high` are on the scale of the link, over `contrast`. `sentence` says
+        the same in the data's own units.
+        """
+        return findings.as_frame(findings.findings_of(self._record))
+
+    def findings_summary(self, *, most: int | None = None) -> str:
+        """The findings, or the `most` strongest, as `auction findings` prints them."""
+        return "\n".join(findings_text.as_lines(findings.findings_of(self._record), most))
+
+    def write_findings(self, path: str | os.PathLike[str], *, as_json: bool = False) -> None:
+        """Write the findings as JSON, or as a table in the format of the path's suffix."""
+        findings.write(findings.findings_of(self._record), path, as_json=as_json)
 
     def why(
         self, column: str, *, data: Any = None, settings: Mapping[str, Any] | None = None
@@ -180,8 +198,9 @@ class Model(ABC):
         return summary.describe(self._record)
 
     def summary(self) -> str:
-        """The run and its terms, as `auction show` prints them."""
-        return summary.as_text(self.describe())
+        """The findings, the run and its terms, as `auction show` prints them."""
+        found = [self.findings_summary(most=_FINDINGS_SHOWN), ""] if self._record.findings else []
+        return "\n".join([*found, summary.as_text(self.describe())])
 
     def report(
         self,

@@ -1,0 +1,1 @@
+"""Confirmation: after a fit, which of the inputs matter given all the others."""
