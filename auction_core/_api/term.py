@@ -4,14 +4,17 @@ from dataclasses import dataclass
 
 from auction_core._api.feature import Feature
 
+REMAINDER = "remainder"
+
 
 @dataclass(frozen=True)
 class Term:
-    """One discovery, or one locked Feature, less any columns that the model already spanned."""
+    """One discovery, one locked Feature, or the remainder, less any columns that the model
+    already spanned."""
 
     feature: Feature
     expert: str | None = None
-    """None if it was locked."""
+    """None if it was not tested."""
     round: int | None = None
     p_value: float | None = None
     learner: str | None = None
@@ -23,3 +26,8 @@ class Term:
     penalty: tuple[float, ...] | None = None
     """If it is a ridge on the group: for each input, the factor on `|weights|^2 / 2`, in the
     input's own units, beside a loss that is summed over the rows."""
+
+    @property
+    def is_remainder(self) -> bool:
+        """Whether it is the shrunken sum of what the auction refused, which is no discovery."""
+        return self.expert is None and self.learner == REMAINDER

@@ -46,7 +46,9 @@ class Procedure(Rules):
     locked: tuple[Group, ...] = ()
     """Groups whose features enter first, with no test."""
     fallback: tuple[Group, ...] = ()
-    """Groups that make an untested model, with a warning, if no candidate passes its test."""
+    """The groups that the remainder draws on."""
+    remainder: bool = True
+    """Keep what was refused as one shrunken, untested term, if it helps on held-out rows."""
     seed: int = Field(0, ge=0)
     """Decides everything random in the run."""
     threads: int | None = Field(None, ge=1)
