@@ -20,7 +20,7 @@ def knots_of(view: View, feature: Feature) -> np.ndarray:
 
     A value that fills many rows counts for only a few, or most knots would fall on it.
     """
-    known: dict[Feature, np.ndarray] = view._facts("knots")
+    known: dict[Feature, np.ndarray] = view.facts("knots")
     if feature not in known:
         values, counts = np.unique(view.values(feature).astype(float), return_counts=True)
         spare = min(_MIN_ROWS, view.rows // 2)

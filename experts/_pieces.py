@@ -49,7 +49,7 @@ class PieceIndex:
 
     def __init__(self, view: View) -> None:
         self._view = view
-        self._known: dict[Feature, tuple[Feature, bool]] = view._facts("pieces")
+        self._known: dict[Feature, tuple[Feature, bool]] = view.facts("pieces")
 
     def centred(self, feature: Feature) -> Feature:
         """Its root with any long tail drawn in, and centred. An indicator stays 0 or 1."""
@@ -101,7 +101,7 @@ class PieceIndex:
 
     def _share_of(self, level: Feature) -> float:
         """A factor's levels are counted all at once, since it may have thousands."""
-        known, block = self._view._facts("shares of levels"), level.inputs[0]
+        known, block = self._view.facts("shares of levels"), level.inputs[0]
         if block not in known:
             counts = self._view.values(block, sparse=True).astype(float).sum(axis=0)
             known[block] = (counts / self._view.rows).tolist()

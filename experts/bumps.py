@@ -55,7 +55,7 @@ class Bumps(Expert):
     """A bump's width, in standard deviations of its cell."""
 
     @property
-    def _heeds_refusals(self) -> bool:
+    def heeds_refusals(self) -> bool:
         return False
 
     def react(self, view: View, verdict: Verdict) -> list[Feature]:

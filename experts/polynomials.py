@@ -23,7 +23,7 @@ class Polynomials(Expert):
         return self._powers(PieceIndex(view), list(roots))
 
     @property
-    def _heeds_refusals(self) -> bool:
+    def heeds_refusals(self) -> bool:
         return False
 
     def react(self, view: View, verdict: Verdict) -> list[Feature]:

@@ -38,7 +38,7 @@ class Products(Expert):
     """The most features to multiply by."""
 
     @property
-    def _heeds_refusals(self) -> bool:
+    def heeds_refusals(self) -> bool:
         return self.partners == "refused" and not self.group
 
     def react(self, view: View, verdict: Verdict) -> list[Feature]:

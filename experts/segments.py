@@ -84,7 +84,7 @@ class Segments(Expert):
         return [item for root in roots for item in self._cut(view, root, _spread(self.knots))]
 
     @property
-    def _heeds_refusals(self) -> bool:
+    def heeds_refusals(self) -> bool:
         return False
 
     def react(self, view: View, verdict: Verdict) -> list[Feature]:

@@ -55,7 +55,7 @@ class _Repeated(_OfColumns):
             yield offer
 
     @property
-    def _heeds_refusals(self) -> bool:
+    def heeds_refusals(self) -> bool:
         return False
 
     def react(self, view: View, verdict: Verdict) -> Iterable[Feature]:
@@ -163,7 +163,7 @@ def _steps(features: Iterable[Feature], seen: dict[Feature, None]) -> dict[Featu
 
 
 def _varies(view: View, feature: Feature) -> bool:
-    known = view._facts("varies")
+    known = view.facts("varies")
     if feature not in known:
         known[feature] = bool(((x := view.values(feature)) != x[0]).any())
     return known[feature]

@@ -27,7 +27,7 @@ class _Gatherer(Expert):
     """Offer again once there are this many times as many as there were the last time."""
 
     @property
-    def _heeds_refusals(self) -> bool:
+    def heeds_refusals(self) -> bool:
         return self.source == "refused"
 
     def react(self, view: View, verdict: Verdict) -> Iterable[Feature]:

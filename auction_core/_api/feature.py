@@ -39,6 +39,13 @@ class Transform(Component):
     commutative: ClassVar[bool] = False
     """The order of the inputs does not matter, so every order is the same Feature."""
 
+    keeps_values: ClassVar[bool] = False
+    """It returns its one input, at most filled in and bounded. The result then counts as the column
+    itself, for example in `model.monotone`."""
+
+    reads_values: ClassVar[bool] = True
+    """False if it asks only whether its inputs are missing, so that no direction applies to it."""
+
     _takes_coded: ClassVar[bool] = False
 
     if TYPE_CHECKING:  # These signatures let a subclass name its own inputs.
@@ -355,7 +362,7 @@ def columns_used(roots: Iterable[Feature]) -> set[str]:
 def plain_column(feature: Feature) -> str | None:
     """The column's name, if the Feature is a column of numbers at most filled in and bounded."""
     first, *steps = (step.transform for step in in_order([feature]))
-    plain = all(step.kind in ("number.v1", "fill.v1") for step in steps)
+    plain = all(step.keeps_values for step in steps)
     return first.name if plain and isinstance(first, Column) else None
 
 

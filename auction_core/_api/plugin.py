@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Annotated, TypeAlias
+from typing import Annotated, ClassVar, TypeAlias
 
 from pydantic import BeforeValidator, Field
 
@@ -29,6 +29,9 @@ Candidate: TypeAlias = Feature | tuple[Feature, ...]
 class Featurizer(Component):
     """Makes a named group of Features from the data's columns, or from earlier groups."""
 
+    works_in_parts: ClassVar[bool] = True
+    """False if its Features need all the rows at once. A fit in parts then refuses it at once."""
+
     def features(self, view: View) -> Iterable[Feature]:
         """The group's Features, the most promising first."""
         raise NotImplementedError("a Featurizer must define features")
@@ -50,7 +53,7 @@ class Expert(Component):
         return ()
 
     @property
-    def _heeds_refusals(self) -> bool:
+    def heeds_refusals(self) -> bool:
         """False spares it the verdicts that it would ignore, which are nearly all."""
         return True
 

@@ -106,7 +106,7 @@ class View:
         """The part of `fitted` that comes from the given accepted terms."""
         return self._standing.scores(terms)
 
-    def _facts(self, topic: str) -> dict[Any, Any]:
+    def facts(self, topic: str) -> dict[Any, Any]:
         """Notes that all the experts share, of what follows from the training columns alone."""
         return self._evaluator.facts.setdefault(topic, {})
 

@@ -37,7 +37,7 @@ class Run:
         self._seen = {feature._digest for feature in locked}
         self._experts = [Seat(item, view_for(item.name), self._seen) for item in entrants]
         self._listeners = [seat for seat in self._experts if seat.listens]
-        self._heeding = [seat for seat in self._listeners if seat.entrant.expert._heeds_refusals]
+        self._heeding = [seat for seat in self._listeners if seat.entrant.expert.heeds_refusals]
         self._treasury = Treasury(self._experts, rules)
         self._pass, self._accepted, self._roomy_version = 1, 0, -1
         self._newborn: list[list[Seat]] = []

@@ -48,6 +48,7 @@ class Fill(_Preparation):
     """A number in place of each missing one."""
 
     kind = "fill.v1"
+    keeps_values = True
     value: float
 
     def apply(self, x: np.ndarray) -> np.ndarray:

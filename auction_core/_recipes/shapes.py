@@ -140,7 +140,7 @@ def shape_name(axes: Sequence[Feature]) -> str:
 
 def axis_of(view: View, feature: Feature, *, knots: int, levels: int) -> Feature:
     """The Axis of a single column, which an expert works out only once."""
-    known = view._facts(f"axes of {knots} knots or {levels} levels")
+    known = view.facts(f"axes of {knots} knots or {levels} levels")
     if feature not in known:
         known[feature] = axis_for(view.values(feature), knots=knots, levels=levels).of(feature)
     return known[feature]

@@ -11,5 +11,7 @@ def refuse_what_needs_all_rows(plan: Plan[Any], context: ComputeContext) -> None
     if plan.final is not None:
         raise context.refuse(f"the final fit {plan.final.kind} of model.final")
     for name, featurizer in plan.featurizers.items():
+        if not featurizer.works_in_parts:
+            raise context.refuse(f"features.{name}, which looks across rows or needs them all")
         if isinstance(featurizer, Scorer) and not featurizer.forward:
             raise context.refuse(f"the scorer features.{name} without forward: true")

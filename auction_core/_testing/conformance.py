@@ -8,6 +8,7 @@ from auction_core._api.errors import AuctionError, ConfigError
 from auction_core._api.learner import Learner
 from auction_core._api.plugin import Bidder, Expert, Featurizer
 from auction_core._api.view import unknown
+from auction_core._config.presets import standard_use
 from auction_core._testing import bids, claims, recipes
 from auction_core._testing.samples import table_of
 from auction_core._testing.trial import Trial, plan_of
@@ -18,7 +19,7 @@ _NAMES = (
     *("deterministic", "finite", "read_only", "saving", "unseen", "alone"),
     *("rowwise", "linear", "commutative", "responses"),
 )
-_FEATURES = {"inputs": {"use": "columns"}}
+_FEATURES = {"inputs": standard_use("conformance")}
 
 
 def check_component(

@@ -89,6 +89,7 @@ class Encoder(FromEncoder):
     """Each word's state in its context: a block for each chosen layer of a pretrained encoder."""
 
     kind = "encoder"
+    works_in_parts = False
     model: str = "FacebookAI/roberta-base"
     """A model's name on the Hugging Face hub, or a folder. It must have safetensors weights."""
     layers: tuple[int | float, ...] = Field(default=(0.75,), min_length=1)

@@ -14,6 +14,7 @@ class IsMissing(Transform):
 
     kind = "is_missing.v1"
     rowwise = True
+    reads_values = False
 
     def apply(self, x: np.ndarray) -> np.ndarray:
         return is_missing(x)

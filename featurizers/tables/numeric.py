@@ -18,7 +18,7 @@ class Number(Transform):
     """The input held between `low` and `high`, with `fill` where it is missing."""
 
     kind = "number.v1"
-    rowwise = True
+    rowwise = keeps_values = True
     fill: float
     low: float
     high: float

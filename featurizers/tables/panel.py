@@ -100,6 +100,8 @@ def _mean(sums: np.ndarray, counts: np.ndarray) -> np.ndarray:
 
 
 class _OfPanel(OfColumns):
+    works_in_parts = False
+
     def _derived(
         self, view: View, transforms: Sequence[Transform], keys: Sequence[Feature]
     ) -> Iterator[Feature]:

@@ -194,7 +194,7 @@ def test_chunks_need_not_have_every_label():
     ("settings", "name"),
     [
         ({"auction.sample": None}, "without auction.sample"),
-        ({"features.frozen": {"use": "encoder"}}, "the encoder features.frozen"),
+        ({"features.frozen": {"use": "encoder"}}, "features.frozen"),
     ],
 )
 def test_a_config_that_is_not_covered_is_refused_before_reading(settings, name):

@@ -31,7 +31,7 @@ def test_the_names_that_a_plugin_is_given():
     assert {field.name for field in fields(Account)} == {"wealth", "refusals", "remaining"}
     assert {name for name in dir(View) if not name.startswith("_")} == {
         *("rows", "columns", "column", "group", "sequences", "documents", "values"),
-        *("accepted", "fitted", "fitted_mean", "fitted_part", "sample", "monotone"),
+        *("accepted", "facts", "fitted", "fitted_mean", "fitted_part", "sample", "monotone"),
     }
 
 

@@ -1,7 +1,5 @@
 """The arithmetic of the experts' terms, and their names."""
 
-from pathlib import Path
-
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -27,16 +25,31 @@ def test_the_roundest_number_is_short(low, high, number):
     assert roundest(low, high) == number
 
 
-FORMULAS = Path(__file__).parents[1] / "release" / "presets" / "table.yaml"
+LATE = {"income": "payouts", "from_pass": 3, "bidder": {"use": "finite"}}
+FORMULAS = {
+    "task": "table",
+    "auction": {"passes": [1e-25, 1e-7, 1e-4, 0.01], "revisit": True, "royalty": 0.8},
+    "features": {"inputs": {"use": "columns"}, "tamed": {"use": "tamed"}},
+    "experts": {
+        "raw": {
+            "use": "raw",
+            "options": {"group": ["inputs", "tamed"]},
+            "share": 1,
+            "income": "payouts",
+        },
+        "segments": {"use": "segments", **LATE},
+        "products": {"use": "products", **LATE, "from_pass": 4},
+    },
+}
 """A config whose experts offer formulas and no pictures."""
 
 
 def test_a_terms_name_is_the_formula_of_its_values():
     rng = np.random.default_rng(0)
     a, b, c = rng.uniform(10, 50, 2000), rng.normal(-3, 1, 2000), rng.lognormal(0, 1, 2000)
-    y = np.abs(a - 30) + 9 * (b > -2.5) + (a - 20) * np.log(c) + rng.normal(size=2000)
+    y = a + np.abs(a - 30) + 9 * (b > -2.5) + (a - 20) * np.log(c) + rng.normal(size=2000)
     data = {"a": a, "b": b, "c": c, "y": y}
-    model = Auction(FORMULAS, settings={"experts.bumps": None, "experts.splines": None}).fit(data)
+    model = Auction(FORMULAS).fit(data)
     scope = data | {"max": np.maximum, "log": np.log}
     formulas = [
         name.translate(str.maketrans({"[": "(", "]": ")", "^": "**"})) for name in model.terms

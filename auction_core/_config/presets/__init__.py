@@ -1,6 +1,9 @@
 """The presets: ordinary YAML files that are shipped with the package."""
 
 from pathlib import Path
+from typing import Any
+
+from ruamel.yaml import YAML
 
 _FOLDER = Path(__file__).parent
 
@@ -11,3 +14,8 @@ def preset_names() -> list[str]:
 
 def preset_path(name: str) -> Path:
     return _FOLDER / f"{name}.yaml"
+
+
+def standard_use(name: str) -> dict[str, Any]:
+    """A piece of config that names a plugin's featurizer, which the core's own code never does."""
+    return YAML(typ="safe").load(_FOLDER / "fragments" / "uses.yaml")[name]

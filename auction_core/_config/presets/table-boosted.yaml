@@ -1,8 +1,6 @@
 # As `table`, and then boosted trees bid for a place too. It needs the extra [boost].
 task: table
 
-model: {joint: true, sort_columns: true}
-
 auction:
   # Each pass allows higher bids than the last, so that the strongest effects enter first.
   passes: [1e-60, 1e-25, 1e-12, 1e-7, 1e-4, 0.01, 0.01, 0.01, 0.01, 0.02, 0.02]

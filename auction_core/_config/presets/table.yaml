@@ -1,8 +1,6 @@
 # A number or a class from a table of numbers, factors and dates.
 task: table
 
-model: {joint: true, sort_columns: true}
-
 auction:
   # Each pass allows higher bids than the last, so that the strongest effects enter first.
   passes: [1e-60, 1e-25, 1e-12, 1e-7, 1e-4, 0.01, 0.01, 0.01, 0.01]

@@ -115,7 +115,7 @@ def columns_read(features: Sequence[Feature]) -> set[Feature]:
         transform: Transform = feature.transform
         if isinstance(transform, Column):
             found.add(transform.of())
-        elif transform.kind != "is_missing.v1":
+        elif transform.reads_values:
             found |= columns_read(feature.inputs)
     return found
 

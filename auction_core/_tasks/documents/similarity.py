@@ -10,6 +10,7 @@ from auction_core._api.errors import ConfigError, DataError
 from auction_core._api.tokenizer import Tokenizer
 from auction_core._api.view import unknown
 from auction_core._arrays import as_block
+from auction_core._config.presets import standard_use
 from auction_core._formats.opening import PathLike
 from auction_core._formats.tables.grid import object_array
 from auction_core._recipes.evaluator import Evaluator, view_of
@@ -17,15 +18,6 @@ from auction_core._recipes.table import Table
 from auction_core._tasks.auction import Auction, Saveable
 from auction_core._tasks.rows.explanation import check_count
 from auction_core._tasks.rows.texts import TEXT, tokenized
-
-_REPRESENTATIONS: dict[str, dict[str, Any]] = {
-    "binary": {"use": "bag", "options": {"tf": "binary", "idf": "none"}},
-    "count": {"use": "bag", "options": {"tf": "count", "idf": "none"}},
-    "tfidf": {"use": "bag"},
-    "characters": {"use": "bag", "options": {"unit": "character", "lengths": [3, 4, 5]}},
-    "summary": {"use": "summary"},
-    "pooled": {"use": "pooled"},
-}
 
 
 class DocumentIndex:
@@ -48,9 +40,9 @@ class DocumentIndex:
         plugins: Iterable[type] = (),
     ) -> None:
         if isinstance(representation, str):
-            if representation not in _REPRESENTATIONS:
-                raise ConfigError(unknown("representation", representation, _REPRESENTATIONS))
-            representation = _REPRESENTATIONS[representation]
+            if representation not in (known := standard_use("representations")):
+                raise ConfigError(unknown("representation", representation, known))
+            representation = known[representation]
         config = {"task": "documents", "features": {"representation": representation}}
         auction = Auction(config, dictionary=dictionary, plugins=plugins)
         self._tokenizer = auction._plan.tokenizer

@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal, Self, TypeAlias
 
 from pydantic import BeforeValidator, Field, model_validator
 
+from auction_core._config.presets import standard_use
 from auction_core._config.schema import Config, Data, Use
 from auction_core._engine.rules import Section
 from auction_core._formats.options import GridOptions
@@ -57,7 +58,8 @@ class RowConfig(Config):
     def _lock_forced_columns(self) -> Self:
         if not self.data.force or FORCED in self.features:
             return self
-        group = Use(use="columns", options={"columns": self.data.force, "baseline": True})
+        forced = standard_use("forced")
+        group = Use(use=forced["use"], options={**forced["options"], "columns": self.data.force})
         rules = self.auction.model_copy(update={"locked": (FORCED, *self.auction.locked)})
         return self.model_copy(
             update={"features": {FORCED: group, **self.features}, "auction": rules}

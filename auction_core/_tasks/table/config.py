@@ -45,13 +45,13 @@ class TableOptions(ResponseOptions):
     """For ordinal, the grades from the lowest to the highest. Numbers need none."""
     times: Times | None = None
     """For cox, when to predict survival. By default, at about the quartiles of the events."""
-    joint: bool = False
+    joint: bool = True
     """Refit all the terms together at the end, each with a penalty that the data chooses."""
     prune: bool = True
     """In the joint fit, drop the terms that others have made redundant."""
     monotone: dict[str, Literal["increasing", "decreasing"]] = Field(default_factory=dict)
     """Columns in which the prediction may only rise, or only fall. It brings the joint fit."""
-    sort_columns: bool = False
+    sort_columns: bool = True
     """Take the columns in the order of their names, so that the file's order plays no part."""
 
     @model_validator(mode="after")

@@ -24,9 +24,6 @@ def check_plan(plan: Plan[TaggingConfig], context: ComputeContext) -> None:
     if plan.config.auction.sample is None:
         raise context.refuse("tagging without auction.sample; set it to a number such as 20000")
     refuse_what_needs_all_rows(plan, context)
-    for name, featurizer in plan.featurizers.items():
-        if featurizer.kind == "encoder":
-            raise context.refuse(f"the encoder features.{name}")
 
 
 def check_size(text: Text, context: ComputeContext | None) -> None:

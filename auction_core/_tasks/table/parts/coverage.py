@@ -27,6 +27,3 @@ def check_fit(selector: Selector[TableConfig], context: ComputeContext) -> None:
     if selector.stability:
         raise context.refuse("--stability")
     refuse_what_needs_all_rows(plan, context)
-    for name, featurizer in plan.featurizers.items():
-        if featurizer.kind in ("lags", "neighbors"):
-            raise context.refuse(f"features.{name}, which looks across rows")
