@@ -21,6 +21,10 @@ class Response:
     """Ids of any sortable type, equal for rows that are dependent."""
     crossed: np.ndarray | None = None
     """A second set of such ids, as a panel's periods are to its units."""
+    places: np.ndarray | None = None
+    """Each row's cell in time (n, 1) or on a map (n, 2), if rows in near cells are dependent."""
+    blocks: np.ndarray | None = None
+    """Ids for runs of such cells, each long beside the dependence, which a fold keeps whole."""
     offset: np.ndarray | None = None
     """What is added to each row's score: `data.offset`, and the log of `data.exposure`."""
     events: np.ndarray | None = None

@@ -69,6 +69,7 @@ class Dataset:
             weights=None if response.weights is None else response.shares.astype(self.dtype),
             clusters=self.clusters(),
             crossed=_numbered(response.crossed),
+            places=response.places,
             width=family.width(response),
         )
 

@@ -18,10 +18,10 @@ from auction_core._api.learner import Lesson, Proposal
 from auction_core._api.response import Response
 from auction_core._api.term import Term
 from auction_core._arrays import Coded, as_block, dense, take
-from auction_core._distributed.rowwise import filled, numbered
+from auction_core._distributed.rowwise import filled
 from auction_core._fitting.fit import Fit
 from auction_core._fitting.ridge import Ridge
-from auction_core._fitting.units import FoldAssigner
+from auction_core._fitting.units import FoldAssigner, ways_of
 from auction_core._recipes.evaluator import applied, numeric
 from auction_core._recipes.linear import Combine, HeldOut, Penalised
 from auction_core._runtime.threads import each
@@ -64,7 +64,7 @@ class ForwardFolds:
 
     def term(self, won: Term) -> Term:
         """`won` as a trained term, whose values on the training rows are cross-fitted."""
-        folds = self._cross_dealer.folds(self._fit.units)
+        folds = self._cross_dealer.folds(self._ways[0])
         lessons = {-1 - fold: folds[self._taught] != fold for fold in range(folds.max() + 1)}
         lessons = {turn: rows for turn, rows in lessons.items() if rows.sum() >= _FEWEST_ROWS}
         if not (self._learner.bagged and lessons):
@@ -110,9 +110,8 @@ class ForwardFolds:
         With two-way clusters a row has two folds. It is predicted in the earlier one and teaches
         after the later, so that it shares neither cluster with a row that taught for it.
         """
-        ways = [self._dealer(self._learner.folds, 0).folds(self._fit.units)]
-        if (crossed := self._response.crossed) is not None:
-            units = numbered(crossed)
+        ways = [self._dealer(self._learner.folds, 0).folds(self._ways[0])]
+        for units in self._ways[1:]:
             ways.append(self._dealer(self._learner.folds, 2, units.max() + 1).folds(units))
         return np.min(ways, axis=0)[self._tested], np.max(ways, axis=0)[self._taught]
 
@@ -126,8 +125,14 @@ class ForwardFolds:
         return self._dealer(_CROSS_FOLDS, 1)
 
     @cached_property
+    def _ways(self) -> list[np.ndarray]:
+        if self._response.crossed is None and self._response.blocks is None:
+            return [self._fit.units]
+        return ways_of(self._response)
+
+    @cached_property
     def _unit_count(self) -> int:
-        return int(self._fit.units.max()) + 1
+        return int(self._ways[0].max()) + 1
 
     @property
     def _tests_what_it_teaches(self) -> bool:

@@ -15,6 +15,7 @@ from auction_core._arrays import as_block, read_only
 from auction_core._fitting.dataset import Dataset
 from auction_core._fitting.learners.classes import Widened, class_scores
 from auction_core._fitting.selection import Supervised
+from auction_core._fitting.units import folds_of
 from auction_core._recipes.evaluator import Evaluator
 from auction_core._recipes.linear import HeldOut
 
@@ -61,7 +62,7 @@ class Scorer(Supervised):
         y = response.values.astype(np.intp if classes else float)
         weights = np.ones(len(y)) if response.weights is None else response.weights
         # One seed for all scorers gives them the same folds, and so the same fits to vary with.
-        folds = assign_folds(y if classes else None, response.clusters, len(y), self.folds)
+        folds = folds_of(response, self.folds)
         scores = np.zeros((len(y), max(classes, 1)))
         with progress(name, total=folds.max() + 2) as advance:
             for fold in range(folds.max() + 1):
@@ -100,20 +101,6 @@ class _Scoring(Learner):
         if not response.labels:
             return fit(response.values.astype(float))
         return class_scores(response, fit, inputs)
-
-
-def assign_folds(
-    classes: np.ndarray | None, clusters: np.ndarray | None, rows: int, count: int
-) -> np.ndarray:
-    """A fold for each row. Clusters stay whole; without them, each class is dealt out evenly."""
-    rng = np.random.default_rng(0)
-    if clusters is not None:
-        distinct, codes = np.unique(clusters, return_inverse=True)
-        return (rng.permutation(len(distinct)) % count)[codes]
-    order = rng.permutation(rows)
-    if classes is not None:
-        order = order[np.argsort(classes[order], kind="stable")]
-    return np.argsort(order) % count
 
 
 def _held_out(

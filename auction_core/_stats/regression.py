@@ -36,6 +36,8 @@ class Sample:
     """K, the number of scores in a row."""
     crossed: np.ndarray | None = None
     """A second set of clusters, which cuts across the first."""
+    places: np.ndarray | None = None
+    """Cells of a Lattice, if neighbours are dependent."""
 
     def drawn(self, rows: np.ndarray, inflation: np.ndarray) -> "Sample":
         parts: Any = {k: v[rows] for k, v in vars(self).items() if isinstance(v, np.ndarray)}

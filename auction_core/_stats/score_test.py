@@ -13,6 +13,7 @@ from auction_core._stats import column_sums, wald
 from auction_core._stats.basis import coordinates_of, row_chunks
 from auction_core._stats.clustering import clustering_of
 from auction_core._stats.float32_screen import Float32Screen, Item
+from auction_core._stats.lattice import Lattice
 from auction_core._stats.methods import Method
 from auction_core._stats.novelty import Novelty
 from auction_core._stats.regression import Regression
@@ -43,6 +44,7 @@ class ScoreTest:
         self._dispersion = fit.family.dispersion(fit.scores, fit.y, fit.weights, freedom)
         self._variance = self._model_variance()
         self._clustering = clustering_of(fit, leaving_out=self._robust)
+        self._lattice = None if fit.sample.places is None else Lattice(fit.sample.places)
         self._by_wald = self._robust and wald.applies_to(fit)
 
     def screen(self, block: Any) -> tuple[np.ndarray, np.ndarray]:
@@ -143,7 +145,7 @@ class ScoreTest:
         if not self._robust:
             return _two_sided(score / math.sqrt(max(sandwich, 1e-300)))
         skew = self._family.skew(weights**3 / model**1.5, third)
-        return _two_sided(_guarded(score / math.sqrt(max(model, sandwich)), skew))
+        return self._robust_p_value(r, slice(None), score, model, sandwich, skew)
 
     def _one_p_value(self, r: np.ndarray, k: int, score: float, model: float) -> float:
         if self._method == "classical":
@@ -151,11 +153,21 @@ class ScoreTest:
         sandwich = self._clustering.sandwich(r[:, None], slice(k, k + 1))
         if self._method == "sandwich":
             return _two_sided(abs(score) / math.sqrt(max(sandwich, 1e-300)))
-        statistic = abs(score) / math.sqrt(max(model, sandwich))
         # Scaling by the standard error first keeps the cubes within range.
         r = r * r.dtype.type(math.copysign(min(model**-0.5, 1e30), score))
         skew = max(self._row_skew(r, k), self._clustering.skew(r, k))
-        return _two_sided(_guarded(statistic, skew))
+        return self._robust_p_value(r[:, None], slice(k, k + 1), score, model, sandwich, skew)
+
+    def _robust_p_value(
+        self, r: np.ndarray, scores: slice, score: float, model: float, sandwich: float, skew: float
+    ) -> float:
+        variance = max(model, sandwich)
+        if self._lattice is None:
+            return _two_sided(_guarded(abs(score) / math.sqrt(variance), skew))
+        factor, freedom = self._lattice.inflation(r, self._weighted[:, scores])
+        # A sandwich of clusters already holds the neighbours that share one.
+        variance += (factor - 1) * (variance if self._sample.clusters is None else model)
+        return float(2 * special.stdtr(freedom, -_guarded(abs(score) / math.sqrt(variance), skew)))
 
     def _classical_p_value(self, statistic: float) -> float:
         if self._dispersion is None:
@@ -208,7 +220,7 @@ class ScoreTest:
     def _counts_exactly(self) -> bool:
         sample = self._sample
         plain = sample.clusters is None and sample.weights is None and sample.inflation is None
-        return plain and self._dispersion is None and self._robust
+        return plain and self._lattice is None and self._dispersion is None and self._robust
 
     @cached_property
     def _model_scores(self) -> np.ndarray:

@@ -21,7 +21,8 @@ class Wald(NamedTuple):
 
 
 def applies_to(fit: Regression) -> bool:
-    return fit.family.quadratic and fit.sample.clusters is None and len(fit.y) <= MOST_ROWS
+    independent = fit.sample.clusters is None and fit.sample.places is None
+    return fit.family.quadratic and independent and len(fit.y) <= MOST_ROWS
 
 
 def wald(fit: Regression, width: int, r: np.ndarray) -> Wald:

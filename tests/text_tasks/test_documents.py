@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from auction_core import AuctionWarning, ConfigError, DataError, Model
-from auction_core._fitting.scorer import assign_folds
+from auction_core._fitting.units import assign_folds
 from auction_core.text import DocumentClassifier, DocumentRegressor, Scorer
 from featurizers.documents._scorers import Linear
 

@@ -11,6 +11,7 @@ from auction_core._api.learner import Learner, Lesson
 from auction_core._api.view import View
 from auction_core._arrays import dense
 from auction_core._fitting.learners.lightgbm_text import trees_from
+from auction_core._fitting.units import ways_of
 from auction_core._formats.problems import counted
 from auction_core._recipes.shapes import Levels, axis_of
 from auction_core._recipes.trees import Trees
@@ -109,12 +110,10 @@ def _is_text(view: View, feature: Feature) -> bool:
 
 
 def _set_aside(lesson: Lesson) -> np.ndarray:
-    clusters = lesson.response.clusters
-    ids = np.arange(len(lesson.scores)) if clusters is None else clusters
-    distinct, codes = np.unique(ids, return_inverse=True)
-    if len(distinct) < 2:
-        distinct = codes = np.arange(len(ids))
-    return lesson.rng.permutation(len(distinct))[codes] % _ASIDE == 0
+    units = ways_of(lesson.response)[0]
+    if not units.any():
+        units = np.arange(len(units))
+    return lesson.rng.permutation(units.max() + 1)[units] % _ASIDE == 0
 
 
 def _loss_on(lesson: Lesson, rows: np.ndarray) -> Loss:

@@ -9,7 +9,7 @@ import numpy as np
 from auction_core._api.errors import ConfigError, DataError
 from auction_core._config.document import Source
 from auction_core._config.plan import Plan
-from auction_core._fitting.scorer import assign_folds
+from auction_core._fitting.units import assign_folds
 from auction_core._formats.opening import PathLike
 from auction_core._formats.tables.reading import Columns, find_column
 from auction_core._tasks.auction import Auction

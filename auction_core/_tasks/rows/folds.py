@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from auction_core._config.plan import Plan
-from auction_core._fitting.scorer import assign_folds
+from auction_core._fitting.units import assign_folds
 from auction_core._formats.tables.reading import find_column
 from auction_core._tasks.folds import Cut
 from auction_core._tasks.rows import inputs

@@ -17,6 +17,7 @@ from auction_core._api.progress import progress
 from auction_core._api.response import Response
 from auction_core._config.plan import Plan
 from auction_core._fitting.selection import Selector
+from auction_core._fitting.units import folds_of, unit_name
 from auction_core._ledger import INTERRUPTED
 from auction_core._model.parts import Stability
 from auction_core._model.record import Record
@@ -43,21 +44,16 @@ def with_stability(train: Train, training: Training, selector: Selector[Any]) ->
     if not used:
         return record
     counts = Counter(name for names in used for name in sorted(names))
-    unit = "rows" if training.response.clusters is None else "clusters"
+    unit = unit_name(training.response)
     return replace(record, stability=Stability(runs=len(used), unit=unit, counts=counts))
 
 
 def halves(response: Response, seed: int) -> Iterator[np.ndarray]:
     """The two sides of one random split after another. No row is drawn twice, since its copy
-    would count as fresh evidence. Clusters stay whole; without them, each class is split evenly."""
-    rng, count = np.random.default_rng([seed, 9]), len(response.values)
+    would count as fresh evidence. Clusters stay whole, and each class is split evenly."""
+    rng = np.random.default_rng([seed, 9])
     while True:
-        if response.clusters is not None:
-            units = np.unique(response.clusters, return_inverse=True)[1]
-            sides = rng.permutation(units.max() + 1)[units] % 2
-        else:
-            classes = response.values if response.labels else np.zeros(count)
-            sides = np.lexsort([rng.permutation(count), classes]).argsort() % 2
+        sides = folds_of(response, 2, int(rng.integers(1 << 62)))
         yield from (np.flatnonzero(sides == side) for side in (0, 1))
 
 

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from auction_core._config.plan import Plan
-from auction_core._fitting.scorer import assign_folds
+from auction_core._fitting.units import assign_folds
 from auction_core._tasks.folds import Cut, runs
 from auction_core._tasks.tagging.inputs import as_corpus
 

@@ -1,0 +1,49 @@
+"""The variance of a sum over rows, under whatever dependence a Response holds."""
+
+import numpy as np
+from scipy import sparse
+
+from auction_core._api.response import Response
+from auction_core._distributed.rowwise import numbered
+from auction_core._stats.clustering import cells_of
+from auction_core._stats.lattice import Lattice
+
+
+def score_covariance(response: Response, columns: np.ndarray, residuals: np.ndarray) -> np.ndarray:
+    """The covariance (m, m) of the sums of `columns` (n, m) times `residuals`, (n,) or (n, m).
+
+    It is the sandwich, by rows or by clusters, plus what neighbours in time or space add. The
+    residuals carry the case weights, and any correction for leverage. The columns should be
+    centred, or better still have the model projected out.
+    """
+    residuals = np.broadcast_to(residuals.reshape(len(columns), -1), columns.shape)
+    scores = columns * residuals
+    covariance = _sandwich(scores, response.clusters)
+    if response.clusters is not None and response.crossed is not None:
+        cells = cells_of(numbered(response.clusters), numbered(response.crossed))
+        values, axes = np.linalg.eigh(
+            _sandwich(scores, response.crossed) - _sandwich(scores, cells)
+        )
+        covariance += axes * np.maximum(values, 0) @ axes.T
+    if response.places is not None:
+        lattice, pairs = Lattice(response.places), zip(columns.T, residuals.T, strict=True)
+        excess = np.sqrt([lattice.inflation(r, e).factor - 1 for r, e in pairs])
+        covariance += _sandwich(scores * excess, None)
+    return covariance
+
+
+def effective_rows(response: Response, column: np.ndarray, residuals: np.ndarray) -> float:
+    """How many independent rows the variance of one such sum rests on, for Student's t."""
+    count = float(len(column))
+    for ids in (response.clusters, response.crossed):
+        count = count if ids is None else min(count, len(np.unique(ids)))
+    if response.places is not None:
+        count = min(count, Lattice(response.places).inflation(column, residuals).freedom)
+    return count
+
+
+def _sandwich(scores: np.ndarray, clusters: np.ndarray | None) -> np.ndarray:
+    if clusters is not None:
+        rows = np.arange(len(scores))
+        scores = sparse.csr_array((np.ones(len(rows)), (numbered(clusters), rows))) @ scores
+    return np.asarray(scores.T @ scores, float)
