@@ -1,11 +1,16 @@
 """A whole run on generated text, with no network and no data."""
 
+import filecmp
+import tempfile
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from auction_core import tools
+from auction_core import DataError, tools
+
+if TYPE_CHECKING:
+    from auction_core.text import Tagger
 
 _TEXT = "Jim Okafor bought 300 shares of Acme Corp in Lisbon on Friday."
 
@@ -35,5 +40,16 @@ def demo(
         place = f"{entity.start}:{entity.end}"
         print(f"  {entity.label:<4} {entity.text:<12} {place:<6} p={entity.probability:.2f}")
     if output is not None:
-        tagger.save(output / "demo.model")
+        _save(tagger, output / "demo.model")
         print(f"\nSaved demo.model, train.conll and test.conll in {output}.")
+
+
+def _save(tagger: "Tagger", path: Path) -> None:
+    """A file of that name may be the user's own, unless it is what the demo would write."""
+    if not path.exists():
+        tagger.save(path)
+        return
+    with tempfile.TemporaryDirectory() as folder:
+        tagger.save(fresh := Path(folder, path.name))
+        if not filecmp.cmp(fresh, path, shallow=False):
+            raise DataError(f"{path} is there already; delete it, or choose another folder")

@@ -1,15 +1,17 @@
 """Writes files so that a failure or a kill leaves the old file whole."""
 
 import bz2
+import glob
 import gzip
 import lzma
 import os
+import re
 import secrets
 import shutil
 import sys
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -21,10 +23,15 @@ _COMPRESSORS: dict[str, Callable[[BinaryIO], Any]] = {
     ".bz2": lambda stream: bz2.BZ2File(stream, "wb"),
     ".xz": lambda stream: lzma.LZMAFile(stream, "wb"),  # noqa: SIM115
 }
+_BRAT = (".txt", ".ann")  # Either one names both.
+_ARCHIVE_START = re.compile(rb"PK\x03\x04.{26}header\.json", re.DOTALL)
 
 
 def check_output(path: PathLike, *, inputs: Iterable[PathLike | None] = ()) -> None:
-    """Refuse a path that cannot be written or is one of `inputs`. Call it before long work."""
+    """Refuse a path that cannot be written or is one of `inputs`. Call it before long work.
+
+    An input may be a file, a folder or a pattern. A file on standard input is always one.
+    """
     if os.fspath(path) == "-":
         return
     try:
@@ -41,7 +48,7 @@ def _obstacle(target: Path, inputs: list[Path]) -> str | None:
     if _is_device(target):
         return None
     if target.exists():
-        if any(source.exists() and target.samefile(source) for source in inputs):
+        if _is_standard_input(target) or any(_is_read_from(source, target) for source in inputs):
             return "it is one of the inputs; choose another output path"
         if not os.access(target, os.W_OK):
             return "it is read-only"
@@ -51,6 +58,32 @@ def _obstacle(target: Path, inputs: list[Path]) -> str | None:
     # Permission bits do not show a read-only mount, so try it.
     with tempfile.TemporaryFile(dir=folder):
         return None
+
+
+def _is_standard_input(target: Path) -> bool:
+    with suppress(OSError):  # The shell closed it.
+        return os.path.samestat(os.fstat(0), target.stat())
+    return False
+
+
+def _is_read_from(source: Path, target: Path) -> bool:
+    """Whether to read `source` is to read the existing file `target`, under any of its names."""
+    if source.is_dir():
+        with target.open("rb") as stream:
+            if _ARCHIVE_START.match(stream.read(64)):
+                return False  # No reader of a folder takes a model that was saved there earlier.
+        return any(_is_read_from(child, target) for child in _below(source))
+    if not source.exists():
+        matches = glob.iglob(str(source), recursive=True)  # noqa: PTH207
+        return any(_is_read_from(Path(match), target) for match in matches if Path(match).exists())
+    pair = [source.with_suffix(end) for end in _BRAT] if source.suffix in _BRAT else [source]
+    return any(path.exists() and target.samefile(path) for path in pair)
+
+
+def _below(folder: Path) -> Iterator[Path]:
+    """Listing the children first follows a subfolder that is a link, as the readers do."""
+    for child in folder.iterdir():
+        yield from filter(Path.is_file, child.rglob("*") if child.is_dir() else [child])
 
 
 def _is_device(target: Path) -> bool:
