@@ -44,17 +44,20 @@ FORMULAS = {
 """A config whose experts offer formulas and no pictures."""
 
 
-def test_a_terms_name_is_the_formula_of_its_values():
+@pytest.mark.parametrize(
+    ("settings", "marks"), [({}, ["max(", "*", "log("]), ({"experts.products": None}, ["["])]
+)
+def test_a_terms_name_is_the_formula_of_its_values(settings, marks):
     rng = np.random.default_rng(0)
     a, b, c = rng.uniform(10, 50, 2000), rng.normal(-3, 1, 2000), rng.lognormal(0, 1, 2000)
     y = a + np.abs(a - 30) + 9 * (b > -2.5) + (a - 20) * np.log(c) + rng.normal(size=2000)
     data = {"a": a, "b": b, "c": c, "y": y}
-    model = Auction(FORMULAS).fit(data)
+    model = Auction(FORMULAS, settings=settings).fit(data)
     scope = data | {"max": np.maximum, "log": np.log}
     formulas = [
         name.translate(str.maketrans({"[": "(", "]": ")", "^": "**"})) for name in model.terms
     ]
-    assert all(any(mark in name for name in model.terms) for mark in ("max(", "[", "*", "log("))
+    assert all(any(mark in name for name in model.terms) for mark in marks)
     expected = np.column_stack([eval(formula, scope) for formula in formulas])
     np.testing.assert_allclose(model._term_values(data), expected, rtol=1e-6, atol=1e-9)
 
