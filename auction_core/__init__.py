@@ -12,6 +12,7 @@ from auction_core._api.errors import (
 from auction_core._api.hooks import hookimpl
 from auction_core._api.jit import jit
 from auction_core._api.progress import progress
+from auction_core._kernels import COMPILED
 from auction_core._lazy import lazy_names as _lazy_names
 from auction_core._runtime import forks as _forks  # noqa: F401 (It has to see every fork.)
 
@@ -88,6 +89,7 @@ else:
     )
 
 __all__ = [
+    "COMPILED",
     "Account",
     "Auction",
     "AuctionClassifier",

@@ -7,6 +7,9 @@ from auction_core._api.hooks import hookimpl
 
 _KINDS = {
     "auction_core._api.feature": "column.v1 pick.v1 product.v1 shift.v1 stack.v1",
+    "auction_core._recipes.indicators": "joint.v1 nearest.v1 one_hot.v1 split.v1 which.v1",
+    "auction_core._recipes.runs": "mention_ids.v1 other_mentions.v1 smooth.v1",
+    "auction_core._recipes.words": "form.v1 letters.v1 uncased.v1",
     "auction_core._recipes.linear": "combine.v1 held_out.v1 inverse_link.v1 penalised.v1",
     "auction_core._recipes.shapes": "grid.v1 knots.v1 levels.v1",
     "auction_core._api.tokenizer": "treebank.v1 web.v1",
@@ -40,7 +43,7 @@ def _everything() -> list[type]:
     from auction_core._fitting.learners.scikit import Sklearn
     from auction_core._fitting.ridge import Ridge
     from auction_core._model import preparation
-    from auction_core._recipes import linear, shapes, trees
+    from auction_core._recipes import indicators, linear, runs, shapes, trees, words
     from auction_core._stats.families import cox, gaussian, log_link, logistic, multilabel, ordinal
 
     return [
@@ -51,6 +54,9 @@ def _everything() -> list[type]:
         *(preparation.Clip, preparation.Fill, preparation.Lower, preparation.Tokens),
         *(linear.Combine, linear.HeldOut, linear.InverseLink, linear.Penalised, Ridge, Sklearn),
         *(shapes.Grid, shapes.Knots, shapes.Levels, trees.Trees),
+        *(indicators.Conjunction, indicators.NearestCentre, indicators.OneHot, indicators.Split),
+        *(indicators.Which, runs.MentionIds, runs.OtherMentions, runs.Smooth),
+        *(words.Form, words.Letters, words.Uncased),
         *_readers(),
         *(tokenizer.Tokenizer, tokenizer.WebTokenizer),
     ]

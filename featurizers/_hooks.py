@@ -16,12 +16,6 @@ _KINDS = {
     "featurizers.tables.missing": "is_missing.v1",
     "featurizers.tables.numeric": "log.v1 number.v1 rank.v1",
     "featurizers.tables.spikes": "equals.v1",
-    "featurizers.tokens.clusters": "nearest.v1",
-    "featurizers.tokens.indicators": "form.v1 one_hot.v1",
-    "featurizers.tokens.letter_case": "letters.v1 split.v1 uncased.v1",
-    "featurizers.tokens.mentions": "mention_ids.v1 other_mentions.v1",
-    "featurizers.tokens.ngrams": "joint.v1 which.v1",
-    "featurizers.tokens.smooth": "smooth.v1",
     "featurizers.tokens.word_list": "listed.v1",
 }
 """Where some kinds lie, so that a model which has no others is read without importing the rest."""

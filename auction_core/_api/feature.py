@@ -83,6 +83,11 @@ class Transform(Component):
         """A name for one column of a block, or None to number it after the block's name."""
         return None
 
+    def compacted(self, own: "Feature", steps: Sequence["Feature"]) -> dict["Feature", "Transform"]:
+        """For a tagger's `model.compact`: Transforms that take less room and give nearly the same
+        values, to stand in `own` or in the `steps` that read it. `steps` are all the model's."""
+        return {}
+
     def __getstate__(self) -> dict[str, Any]:
         """Without its cached properties, which are quicker to make again than to send."""
         return super().__getstate__() | {

@@ -51,12 +51,20 @@ _COMMANDS: dict[str, Callable[..., Any]] = {
 def _print_version(asked: bool) -> None:
     if asked:
         print(auction_core.__version__)
+        print(
+            "predictor: compiled (Cython)"
+            if auction_core.COMPILED
+            else "predictor: general (slower; reinstall with a C compiler for the Cython kernels)"
+        )
         raise typer.Exit
 
 
 def _root(
     version: Annotated[
-        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+        bool,
+        typer.Option(
+            "--version", callback=_print_version, help="Print the version, and the predictor."
+        ),
     ] = False,
 ) -> None:
     """Readable models for text and tables, with false discoveries controlled."""

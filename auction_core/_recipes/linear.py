@@ -17,6 +17,7 @@ from auction_core._api.feature import (
 )
 from auction_core._api.sql import Sql
 from auction_core._arrays import Coded, as_block, is_sparse
+from auction_core._kernels import COMPILED
 from auction_core._lazy import special
 from auction_core._recipes.evaluator import picked_columns, sources
 
@@ -71,24 +72,25 @@ class Penalised(Combine):
 
 
 def _add_compact(total: np.ndarray, block: Any, weights: np.ndarray | None) -> None:
-    if total.dtype == np.float64:  # A table has few scores, and the compiler takes long to load.
+    if not COMPILED or total.dtype != np.float32:  # A table has doubles, and few scores.
         own = as_block(block.levels if isinstance(block, Coded) else block)
         own = own if weights is None else own @ weights
         own = own.toarray() if is_sparse(own) else own
         total += own.take(block.codes, axis=0) if isinstance(block, Coded) else own
         return
-    from auction_core._recipes.sums import add_product, add_rows
+    from auction_core._kernels.sums import add_rows, add_sparse_product
 
     if isinstance(block, Coded):
         table = as_block(block.levels) if weights is None else as_block(block.levels) @ weights
         table = np.ascontiguousarray(table, total.dtype)
         if table.shape[1] != total.shape[1]:  # The compiled loops check nothing themselves.
             raise ValueError(f"{table.shape[1]} scores cannot be added to {total.shape[1]}")
-        add_rows(total, table, block.codes)
+        add_rows(total, table, np.ascontiguousarray(block.codes, np.int64))
     elif weights is None or weights.shape != (block.shape[1], total.shape[1]):
         raise ValueError(f"the weights do not fit a block of {block.shape[1]} columns")
     else:
-        add_product(total, block.data, block.indices, block.indptr, weights)
+        data, weights = (np.ascontiguousarray(part, np.float32) for part in (block.data, weights))
+        add_sparse_product(total, data, block.indices, block.indptr, weights)
 
 
 class InverseLink(_Private):

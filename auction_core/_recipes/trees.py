@@ -8,6 +8,7 @@ import numpy as np
 
 from auction_core._api.feature import Feature, Transform
 from auction_core._api.sql import Sql
+from auction_core._kernels import COMPILED
 
 _HUGE = 1e308
 
@@ -46,13 +47,28 @@ class Trees(Transform):
         return self.reads, self.thresholds, self.sets, self.members, self.left, self.right
 
     def apply(self, *columns: np.ndarray) -> np.ndarray:
-        from auction_core._recipes.sums import add_leaves
-
-        x = np.column_stack(columns).astype(float, copy=False)
+        x = np.ascontiguousarray(np.column_stack(columns), float)
         self._check(x)
         total = np.zeros((len(x), self.width))
-        add_leaves(total, x, self.roots, self.scores, self.leaves, self.splits)
+        if COMPILED:
+            from auction_core._kernels.sums import add_leaves
+
+            add_leaves(total, x, self)
+        else:
+            for root, score in zip(self.roots.tolist(), self.scores.tolist(), strict=True):
+                total[:, score] += self.leaves[self._leaves_reached(x, root)]
         return total
+
+    def _leaves_reached(self, x: np.ndarray, root: int) -> np.ndarray:
+        """All the rows go down one tree together, a level at a time."""
+        nodes = np.full(len(x), root)
+        while len(rows := np.flatnonzero(nodes >= 0)):
+            at = nodes[rows]
+            values, sets = x[rows, self.reads[at]], self.sets[at]
+            goes = values <= self.thresholds[at]
+            goes[sets >= 0] = self.members[sets[sets >= 0], values[sets >= 0].astype(int)]
+            nodes[rows] = np.where(goes, self.left[at], self.right[at])
+        return -1 - nodes
 
     def to_sql(self, sql: Sql, *columns: Any) -> list[Any]:
         self._check(np.empty((0, len(columns))))

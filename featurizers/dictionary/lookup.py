@@ -2,14 +2,14 @@
 
 import logging
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from functools import cached_property, lru_cache
-from typing import ClassVar
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property, lru_cache, partial
 
 import numpy as np
 
 from auction_core import Feature, Transform
 from auction_core.text import Tokenizer
+from auction_core.transforms import OneHot
 from featurizers.dictionary.dictionary import AttributeDictionary
 from featurizers.dictionary.quantized import Quantized
 from featurizers.dictionary.rough import Mixed, Rough
@@ -25,12 +25,19 @@ from featurizers.dictionary.spelling import (
 )
 from featurizers.dictionary.storage import PackedIndex, pack_words, unpack_words
 
+try:
+    from featurizers.dictionary._vectors import Assembler
+except ModuleNotFoundError:  # The install had no C compiler.
+    Assembler = None  # type: ignore[assignment, misc]
+
 _STATISTICS = ("known", "log_count", "capitalized", "all_capitals")
 _FULL = np.float32(255)
 _ENOUGH_COVERAGE = 0.85
 _COMMON_WORDS = 1000
 _ENOUGH_COMMON = 0.25
 _FEWEST_WORDS = 1000
+_EXACT_WORDS = 10_000
+_STEPS = 128  # A model file packs multiples of one over this.
 
 
 class Locate(Transform):
@@ -52,25 +59,39 @@ class Locate(Transform):
         return Tokenizer(lowercase=self.lowercase, fold_digits=self.fold_digits)
 
     def apply(self, tokens: np.ndarray) -> np.ndarray:
-        return self._on_words([token or "" for token in tokens.tolist()])
+        return self._places([token or "" for token in tokens.tolist()])
 
-    def _on_words(self, tokens: list[str]) -> np.ndarray:
+    def _places(self, tokens: list[str]) -> np.ndarray:
         return locate(self._tokenizer.normalize(tokens), *self._numbers)
 
-    def _needed(self, size: int, tokens: list[str]) -> np.ndarray:
-        """Marks the first `size` words, and those that the vectors of `tokens` are made from."""
-        needed = np.arange(self._numbers[0].size) < size
+    def compacted(self, own: Feature, steps: Sequence[Feature]) -> dict[Feature, Transform]:
+        """Spellings' effects are rounded. Exact vectors are kept only for the commonest words and
+        for those that have indicators, unless the dictionary is too small to gain by that."""
+        readers = {step: step.transform for step in steps if own in step.inputs}
+        tables = {step: t._rounded() for step, t in readers.items() if type(t) is StateTable}
+        counts = {step: t for step, t in readers.items() if type(t) is WordStatistics}
+        needed = self._needed(steps)
+        gains = all(table._gains((~needed).sum()) for table in tables.values())
+        if not (tables and gains and len(tables) + len(counts) == len(readers)):
+            return {**tables}
+        order, exact = np.argsort(~needed, kind="stable"), needed.sum()
+        words = pack_words(np.array(unpack_words(self.words), object)[order].tolist())
+        return {
+            own: Locate(
+                **{name: getattr(self, name) for name in Locate.model_fields} | {"words": words}
+            ),
+            **{step: table._reordered(order, exact) for step, table in tables.items()},
+            **{step: table._reordered(order) for step, table in counts.items()},
+        }
+
+    def _needed(self, steps: Sequence[Feature]) -> np.ndarray:
+        """Marks the commonest words, and those that the indicators' words take vectors from."""
+        needed = np.arange(self._numbers[0].size) < _EXACT_WORDS
         if not needed.all():
-            rows = self._on_words(tokens)[:, : 1 + PARTS]
+            blocks = [step.transform for step in steps if isinstance(step.transform, OneHot)]
+            rows = self._places([word for block in blocks for word in block.levels])[:, : 1 + PARTS]
             needed[rows[rows >= 0]] = True
         return needed
-
-    def _reordered(self, order: np.ndarray, exact: int) -> "Locate":
-        """With its words in another order, of which only the first `exact` need exact vectors."""
-        words = pack_words(np.array(unpack_words(self.words), object)[order].tolist())
-        return Locate(
-            words=words, clues=self.clues, lowercase=self.lowercase, fold_digits=self.fold_digits
-        )
 
     def output_width(self, inputs: Sequence[Feature]) -> int:
         return 1 + PARTS + CLUES
@@ -89,15 +110,30 @@ class StateTable(Transform):
     centre: np.ndarray
     step: np.ndarray
     effects: np.ndarray
-    _part_weights: ClassVar[tuple[float, ...]] = PART_WEIGHTS
 
     @cached_property
-    def _effects(self) -> np.ndarray:
-        return self.effects.astype(np.float32)
+    def _assemble(self) -> Callable[[np.ndarray], np.ndarray]:
+        known, effects = Quantized(self.codes, self.centre, self.step), self.effects.astype("f")
+        choices, summands = self._rough()
+        if Assembler is not None:
+            return Assembler(known, choices, summands, effects, (1, *PART_WEIGHTS))
+        rows = Mixed(known, choices, summands) if len(choices) else known
+        return partial(assemble, known=rows, effects=effects)
 
     def apply(self, places: np.ndarray) -> np.ndarray:
-        known = Quantized(self.codes, self.centre, self.step)
-        return assemble(places.astype(np.int32, copy=False), known, self._effects)
+        return self._assemble(places.astype(np.int32, copy=False))
+
+    def _rough(self) -> tuple[np.ndarray, np.ndarray]:
+        """The choices and the summands of the rows that are held roughly. Here there are none."""
+        return np.empty((0, 0), np.uint8), np.empty((0, 256, len(self.step)), np.float32)
+
+    def _rounded(self) -> "StateTable":
+        """Adding zero clears the sign of -0.0, which a file could not pack as an integer."""
+        effects = (np.rint(self.effects * np.float32(_STEPS)) / _STEPS + 0.0).astype(
+            self.effects.dtype
+        )
+        fields = {name: getattr(self, name) for name in ("bundle", "codes", "centre", "step")}
+        return StateTable(effects=effects, **fields)
 
     def _gains(self, rough: int) -> bool:
         return Rough.saves(rough, Quantized(self.codes, self.centre, self.step))
@@ -132,13 +168,8 @@ class RoughStateTable(StateTable):
     axes: np.ndarray
     mean: np.ndarray
 
-    @cached_property
-    def _summands(self) -> np.ndarray:
-        return Rough(self.choices, self.points, self.axes, self.mean).summands()
-
-    def apply(self, places: np.ndarray) -> np.ndarray:
-        known = Mixed(Quantized(self.codes, self.centre, self.step), self.choices, self._summands)
-        return assemble(places.astype(np.int32, copy=False), known, self._effects)
+    def _rough(self) -> tuple[np.ndarray, np.ndarray]:
+        return self.choices, Rough(self.choices, self.points, self.axes, self.mean).summands()
 
 
 class WordStatistics(Transform):
@@ -151,7 +182,7 @@ class WordStatistics(Transform):
     def apply(self, places: np.ndarray) -> np.ndarray:
         return self.table.take(places[:, 0].astype(np.intp), axis=0) / _FULL
 
-    def _reordered(self, order: np.ndarray, exact: int) -> "WordStatistics":
+    def _reordered(self, order: np.ndarray) -> "WordStatistics":
         return WordStatistics(table=self.table[np.append(order, -1)])
 
     def output_width(self, inputs: Sequence[Feature]) -> int:

@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from auction_core.transforms import NearestCentre
 from featurizers.dictionary.quantized import Quantized
-from featurizers.tokens.clusters import k_means, nearest
+from featurizers.tokens.clusters import k_means
 
 _GROUP, _POINTS = 5, 256
 _SAMPLE = 12_000
@@ -34,7 +35,8 @@ class Rough(NamedTuple):
         rng = np.random.default_rng(0)
         for group, own in enumerate(np.split(turned, len(axes))):
             points[group] = k_means(own[:, ::stride].T, _POINTS, rng=rng)[0]
-            choices[:, group] = nearest(own.T, points[group].astype(np.float32))
+            nearest = NearestCentre(centres=points[group].astype(np.float32))
+            choices[:, group] = nearest.apply(own.T).indices
         return cls(choices, points, axes, mean)
 
     @staticmethod

@@ -7,8 +7,8 @@ import numpy as np
 from pydantic import Field
 
 from auction_core import Feature, View
+from auction_core.transforms import OneHot
 from featurizers.tables._tabular import TEXT, OfColumns
-from featurizers.tokens.indicators import OneHot
 
 
 def levels(

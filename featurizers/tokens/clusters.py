@@ -1,38 +1,15 @@
 """Word classes: indicators of the k-means centre nearest to a latent state."""
 
 import warnings
-from collections.abc import Sequence
 
 import numpy as np
 from pydantic import Field, PositiveInt
 
-from auction_core import Feature, Featurizer, Group, Transform, View
-from featurizers import _sparse as sparse
-from featurizers.tokens.indicators import one_hot
+from auction_core import Feature, Featurizer, Group, View
+from auction_core.transforms import NearestCentre
 
 _SAMPLE_ROWS = 100_000
-_CHUNK_CELLS = 1 << 17
 _MOST_STEPS = 10
-
-
-class NearestCentre(Transform):
-    """A sparse column for each centre, which is 1 where that centre is the nearest to the row."""
-
-    kind = "nearest.v1"
-    rowwise = True
-    centres: np.ndarray
-
-    def apply(self, x: np.ndarray) -> "sparse.csr_array":
-        return one_hot(nearest(x[:, None] if x.ndim == 1 else x, self.centres), len(self.centres))
-
-    def output_width(self, inputs: Sequence[Feature]) -> int:
-        return len(self.centres)
-
-    def describe(self, inputs: Sequence[Feature]) -> str:
-        return f"[class{len(self.centres)}({inputs[0].name})]"
-
-    def describe_column(self, inputs: Sequence[Feature], index: int) -> str:
-        return f"[class{len(self.centres)}({inputs[0].name}) = {index}]"
 
 
 class Classes(Featurizer):
@@ -82,15 +59,4 @@ def k_means(
     return search.cluster_centers_[order], float(search.inertia_) / len(points)
 
 
-def nearest(points: np.ndarray, centres: np.ndarray) -> np.ndarray:
-    """For each point, the number of the nearest centre."""
-    owners, offsets = np.empty(len(points), np.int32), np.square(centres).sum(axis=1) / 2
-    step = 64 + _CHUNK_CELLS // len(centres)
-    for at in range(0, len(points), step):
-        closeness = points[at : at + step] @ centres.T
-        closeness -= offsets
-        owners[at : at + step] = closeness.argmax(axis=1)
-    return owners
-
-
-COMPONENTS = (Classes, NearestCentre)
+COMPONENTS = (Classes,)

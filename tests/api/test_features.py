@@ -11,9 +11,7 @@ from auction_core._arrays import as_block, dense
 from auction_core._recipes.evaluator import Evaluator
 from auction_core._recipes.linear import fold
 from auction_core._recipes.table import Table
-from featurizers.tokens.indicators import Form, OneHot
-from featurizers.tokens.mentions import MentionIds, OtherMentions
-from featurizers.tokens.smooth import Smooth
+from auction_core.transforms import Form, MentionIds, OneHot, OtherMentions, Smooth
 
 
 class Hinge(Transform):

@@ -8,7 +8,9 @@ from auction_core.text import read_conll
 
 
 def test_the_version_is_the_one_that_the_command_prints(auction):
-    assert auction("--version")[1] == f"{auction_core.__version__}\n"
+    version, predictor = auction("--version")[1].splitlines()
+    assert version == auction_core.__version__
+    assert predictor.split()[1] == ("compiled" if auction_core.COMPILED else "general")
     assert auction_core.__version__[0].isdigit()
 
 

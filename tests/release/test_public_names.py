@@ -11,6 +11,7 @@ import pytest
 DOCS = Path(__file__).parents[2] / "docs"
 MODULES = ["auction_core", "featurizers"]
 MODULES += [f"auction_core.{name}" for name in ("files", "sequential", "testing", "text", "tools")]
+MODULES += ["auction_core.transforms"]
 
 
 def test_help_imports_nothing_heavy():

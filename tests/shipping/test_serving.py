@@ -15,16 +15,19 @@ from release.saved_files import SAVED, outputs
 
 import auction_core
 from auction_core import Model
-from auction_core._model.tokens import memory
 from auction_core._runtime.notices import held_back
 
 TAGGER = "2-tagging-compact"
 NAMES = ["2-table-boosted", "1-table-panel", "1-tagging", TAGGER, "1-documents", "1-cloze"]
 ROOT, PACKAGES = Path(auction_core.__file__).parents[1], ("auction_core", "experts", "featurizers")
 SERVER = """
-import json, sys, auction_core
-found = list(auction_core.Model.load(sys.argv[1]).pipe(json.load(sys.stdin)))
-print(json.dumps([repr(found), "llvmlite.binding" in sys.modules, auction_core.__file__]))
+import json, pathlib, sys, auction_core
+from release.saved_files import outputs
+found = {}
+for path in map(pathlib.Path, sys.argv[1:]):
+    data = json.loads(path.with_suffix(".json").read_text())["data"]
+    found[path.stem] = outputs(auction_core.Model.load(path), data)
+print(json.dumps([found, "numba" in sys.modules, auction_core.COMPILED, auction_core.__file__]))
 """
 pytestmark = pytest.mark.filterwarnings("ignore::auction_core.AuctionWarning")
 
@@ -40,7 +43,8 @@ def backwards(data):
 
 @pytest.mark.parametrize("name", NAMES)
 def test_threads_share_a_model_from_its_first_call(name, monkeypatch):
-    monkeypatch.setattr(memory, "_MOST_WORDS", 12)  # A tagger forgets words while others use them.
+    if auction_core.COMPILED:  # A tagger forgets words while others use them.
+        monkeypatch.setattr("auction_core._model.tokens.memory._MOST_WORDS", 12)
     (alone, data), (shared, _), start = saved(name), saved(name), Barrier(4)
     asked = [data, backwards(data)] * 2
 
@@ -99,40 +103,39 @@ def test_a_loop_compiles_where_no_cache_can_be_written(tmp_path):
 
 
 def served(folder, **env):
-    """Whether a new process loaded LLVM, and where it ran from. It must tag as this one does."""
-    model, data = saved(TAGGER)
-    kept = {k: v for k, v in os.environ.items() if not k.startswith(("NUMBA", "XDG"))}
-    command = [sys.executable, "-c", SERVER, SAVED / f"{TAGGER}.model"]
-    said = subprocess.check_output(
-        command, input=json.dumps(data), cwd=folder, env=kept | env, text=True
-    )
-    found, compiled, source = json.loads(said)
-    assert found == repr(list(model.pipe(data)))
+    """Every saved model predicts in a new process, as it did when it was saved, without numba.
+
+    Returns whether that process had the compiled kernels, and where it ran from.
+    """
+    paths = [path for path in SAVED.glob("*.model") if "encoder" not in path.stem]
+    command = [sys.executable, "-W", "ignore", "-c", SERVER, *paths]
+    env = os.environ | {"PYTHONPATH": str(SAVED.parents[1])} | env
+    said = subprocess.check_output(command, cwd=folder, env=env, text=True)
+    found, has_numba, compiled, source = json.loads(said)
+    for path in paths:
+        expected, (labels, numbers) = (
+            json.loads(path.with_suffix(".json").read_text()),
+            found[path.stem],
+        )
+        assert labels == expected["labels"]
+        assert numbers == pytest.approx(expected["numbers"], rel=1e-4, abs=1e-5)
+    assert not has_numba
     return compiled, Path(source)
 
 
-def test_a_tagger_serves_from_an_install_that_cannot_be_written_to(tmp_path):
+def test_no_task_imports_numba_to_predict():
+    assert served(ROOT)[0] == auction_core.COMPILED
+
+
+def test_an_install_with_no_compiler_predicts_the_same_and_need_not_be_writable(tmp_path):
+    unbuilt = shutil.ignore_patterns("__pycache__", "*.so", "*.pyd")
     for name in PACKAGES:
-        shutil.copytree(ROOT / name, tmp_path / name, ignore=shutil.ignore_patterns("__pycache__"))
+        shutil.copytree(ROOT / name, tmp_path / name, ignore=unbuilt)
     for source in list(tmp_path.rglob("*.py")):
         source.with_name("__pycache__").touch()
     (home := tmp_path / "home").touch()
     compiled, source = served(tmp_path, HOME=str(home))
-    assert compiled and source.is_relative_to(tmp_path.resolve())
-
-
-@pytest.mark.skipif(sys.platform != "linux", reason="only Linux keeps machine code")
-def test_a_taggers_machine_code_is_used_again_unless_it_is_damaged(tmp_path):
-    def compiles():
-        return served(ROOT, NUMBA_CACHE_DIR=str(tmp_path))[0]
-
-    assert compiles()
-    empty, short, changed, *_ = tmp_path.glob("*.code")
-    empty.write_bytes(b"")
-    short.write_bytes(short.read_bytes()[:40])
-    changed.write_bytes(bytes(8) + changed.read_bytes()[8:])
-    assert compiles()
-    assert not compiles()
+    assert not compiled and source.is_relative_to(tmp_path.resolve())
 
 
 def test_no_module_asks_numba_for_a_cache_itself():

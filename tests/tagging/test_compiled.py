@@ -1,5 +1,6 @@
 """The compiled tagger gives what its recipes give, whatever they are made of."""
 
+import copy
 import pickle
 from dataclasses import replace
 
@@ -9,29 +10,36 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import sparse
 
-from auction_core import DataError, PluginError, Transform
+from auction_core import COMPILED, DataError, PluginError, Transform
 from auction_core._api.feature import DOCUMENT, SEQUENCE, Column, stack
 from auction_core._arrays import as_block
 from auction_core._model.preparation import Lower
-from auction_core._model.tokens import memory
 from auction_core._recipes.evaluator import Evaluator
 from auction_core._recipes.linear import Combine, HeldOut, InverseLink
 from auction_core._tasks.tagging import inputs
 from auction_core._tasks.tagging.decoder import Decoder
 from auction_core._tasks.tagging.generated import generated_corpus
 from auction_core.text import Corpus
-from featurizers.tokens.clusters import NearestCentre
-from featurizers.tokens.indicators import Form, OneHot
-from featurizers.tokens.letter_case import Letters, Split, Uncased
-from featurizers.tokens.mentions import MentionIds, OtherMentions
-from featurizers.tokens.ngrams import Conjunction, Which
-from featurizers.tokens.smooth import Smooth
+from auction_core.transforms import (
+    Conjunction,
+    Form,
+    Letters,
+    MentionIds,
+    NearestCentre,
+    OneHot,
+    OtherMentions,
+    Smooth,
+    Split,
+    Uncased,
+    Which,
+)
 
 TEST = generated_corpus(40, seed=1)
 FEW = ["the", "The", "THE", "Oslo", "OSLO", "3.5", ".", "Éa", "ΟΔΟΣ", "ß", "東"]
 ANY = st.sampled_from(sorted(set(TEST.tokens))) | st.text(min_size=1, max_size=8)
 WORD, SENTENCES, DOCUMENTS = (Column(name=name).of() for name in ("word", SEQUENCE, DOCUMENT))
 FLAG = Uncased().of(Letters().of(WORD), SENTENCES)
+compiled_only = pytest.mark.skipif(not COMPILED, reason="the install had no C compiler")
 
 
 class Sizes(Transform):
@@ -197,21 +205,24 @@ def test_the_preset_predicts_as_its_recipes_do(tagger, corpus):
     assert decoder.tags(corpus) == decoder.tagset.to_tags(decoder.path(corpus, expected))
 
 
+@compiled_only
 def test_no_term_of_the_preset_is_left_to_the_recipes(tagger):
     assert not tagger.model._decoder._program().columns
 
 
+@compiled_only
 def test_scores_depend_neither_on_what_came_before_nor_on_what_was_forgotten(tagger, monkeypatch):
     whole = Decoder(tagger.model._record).scores(TEST)
-    monkeypatch.setattr(memory, "_MOST_WORDS", 30)
+    monkeypatch.setattr("auction_core._model.tokens.memory._MOST_WORDS", 30)
     forgetful = Decoder(tagger.model._record)
     np.testing.assert_array_equal(np.vstack(list(map(forgetful.scores, TEST.documents()))), whole)
     assert len(forgetful._program()._memory._rows.index) <= 30 < len(set(TEST.tokens))
 
 
-def test_a_tagger_that_has_been_used_can_be_pickled(tagger):
+def test_a_tagger_that_has_been_used_can_be_pickled_and_copied(tagger):
     tags = tagger.predict(TEST)
     assert pickle.loads(pickle.dumps(tagger.model)).predict(TEST) == tags
+    assert copy.deepcopy(tagger.model).predict(TEST) == tags
 
 
 def test_a_plugin_that_breaks_its_contract_is_named(tagger):

@@ -8,8 +8,9 @@ from auction_core._arrays import as_block, dense
 from auction_core._recipes.evaluator import Evaluator
 from auction_core._tasks.tagging.inputs import as_table
 from auction_core.text import Corpus, Tagger, read_conll
+from auction_core.transforms import Form
 from featurizers.tokens.clusters import Classes
-from featurizers.tokens.indicators import Form, Indicators
+from featurizers.tokens.indicators import Indicators
 from featurizers.tokens.mentions import Mentions
 from featurizers.tokens.ngrams import Ngrams
 from featurizers.tokens.smooth import TokenSmooths

@@ -3,9 +3,9 @@
     sums.py      pushes the weights inwards, and sorts the terms by what they depend on
     words.py     works out the row of a word
     memory.py    keeps the rows of the words that have been met
-    program.py   runs the loops of `loops.py` over a text
+    program.py   runs the loops of `_kernels/tokens.pyx` over a text
     compact.py   makes a fitted model smaller
 
-The compiler knows the built-in Transforms by their kinds, whose arithmetic never changes. Any other
-Transform has its own `apply` called: once for each word if it depends on no more than that.
+The compiler knows the core's Transforms. Any other, even a subclass of one of those, has its own
+`apply` called: once for each word if it depends on no more than that.
 """

@@ -2,11 +2,12 @@
 
 import mmap
 from collections.abc import Hashable, Sequence
-from itertools import count, islice, pairwise, repeat
+from itertools import count, islice
 from typing import Any
 
 import numpy as np
 
+from auction_core._kernels.tokens import keys_of, look_up
 from auction_core._model.tokens.words import WordProgram
 
 _BYTES = 13 << 20
@@ -47,20 +48,20 @@ class Memory:
 
     def find(self, tokens: list[str], bounds: np.ndarray) -> tuple[WordCache, np.ndarray]:
         """Rows that cover the tokens, and the row of each."""
-        keys = _keys(tokens, bounds) if self._program.flagged else tokens
-        rows = self._rows
-        found = np.fromiter(map(rows.index.get, keys, repeat(-1)), np.int64, len(keys))
-        if len(missing := (found < 0).nonzero()[0]):
-            wanted = [keys[at] for at in missing.tolist()]
-            if (first := rows.claim(len(new := list(dict.fromkeys(wanted))))) is None:
-                wanted, missing, new = keys, np.arange(len(keys)), list(dict.fromkeys(keys))
+        keys = keys_of(tokens, bounds) if self._program.flagged else tokens
+        rows, found = self._rows, np.empty(len(keys), np.int64)
+        found.fill(-1)
+        if new := look_up(rows.index, keys, found):
+            if (first := rows.claim(len(new))) is None:
+                found.fill(-1)
+                new = list(dict.fromkeys(keys))
                 rows = WordCache(max(self._size, len(new)), self._program.width, self._numbers)
                 first = rows.claim(len(new)) or 0
             for at in range(0, len(new), _AT_ONCE):
                 self._learn(rows, new[at : at + _AT_ONCE], first + at)
             if len(rows.scores) <= self._size:
                 self._rows = rows
-            found[missing] = list(map(rows.index.__getitem__, wanted))
+            look_up(rows.index, keys, found)
         return rows, found
 
     def _learn(self, rows: WordCache, keys: list[Any], first: int) -> None:
@@ -73,13 +74,3 @@ class Memory:
         if numbered:
             rows.numbers.T[:, own] = numbered
         rows.index.update(zip(keys, places, strict=True))
-
-
-def _keys(tokens: list[str], bounds: np.ndarray) -> list[Any]:
-    """The tokens, with each of a sentence that is all in one case put in a tuple."""
-    keys: list[Any] = tokens.copy()
-    for start, stop in pairwise(bounds.tolist()):
-        letters = "".join(sentence := tokens[start:stop])
-        if letters == letters.lower() or letters == letters.upper():
-            keys[start:stop] = zip(sentence)
-    return keys

@@ -7,14 +7,12 @@ from typing import Any
 import numpy as np
 
 from auction_core._api.feature import SEQUENCE, Feature
-from auction_core._arrays import as_block, dense
-from auction_core._model.tokens import loops
+from auction_core._arrays import as_block
+from auction_core._kernels import tokens
 from auction_core._model.tokens.memory import WordCache
-from auction_core._model.tokens.words import add_product
+from auction_core._model.tokens.words import Weights
 from auction_core._recipes.evaluator import Evaluator, applied
 from auction_core._recipes.table import Table
-from auction_core._runtime.native import compiled
-from auction_core._stats.chain.inference import below_the_best
 
 _LOWEST_GAP = -30.0  # As in InverseLink.
 
@@ -35,30 +33,41 @@ class CallState:
 Step = Callable[[CallState, np.ndarray], None]
 """Adds to the scores that it is given."""
 Mover = Callable[[CallState, np.ndarray, np.ndarray, np.ndarray], None]
-"""Adds to the scores, given the `source` and the `rows` that `loops.py` describes."""
+"""Adds to the scores, given the `source` and the `picks` that `_kernels/tokens.pyx` describes."""
 
 
-def shifts(run: Any, slots: np.ndarray, text: CallState, *arrays: np.ndarray) -> None:
-    compiled(loops.add_shifted)(*arrays, text.edges[run], slots)
+def shifts(
+    run: Any,
+    slots: list[Any],
+    text: CallState,
+    total: np.ndarray,
+    source: np.ndarray,
+    picks: np.ndarray,
+) -> None:
+    tokens.add_shifted(total, source, picks, text.edges[run], slots)
 
 
-def smooths(run: Any, slots: np.ndarray, shares: np.ndarray, text: CallState, *arrays: Any) -> None:
-    compiled(loops.add_smooths)(*arrays, text.edges[run], slots, shares)
+def smooths(
+    run: Any,
+    slots: list[Any],
+    text: CallState,
+    total: np.ndarray,
+    source: np.ndarray,
+    picks: np.ndarray,
+) -> None:
+    tokens.add_smooths(total, source, picks, text.edges[run], slots)
 
 
 def mentions(key: tuple[Any, int], column: int, text: CallState, *arrays: np.ndarray) -> None:
     """`key` is the run, and the column of the words' numbers."""
     if key not in text.values:
-        (run, number), numbers = key, text.known.numbers
-        text.values[key] = groups = np.empty((len(text.rows), 2), np.int64)
-        seen = np.empty(len(numbers), np.int64)
-        compiled(loops.find_mentions)(groups, numbers, text.rows, text.edges[run], number, seen)
-    compiled(loops.add_mentions)(*arrays, text.values[key], column, np.empty_like(arrays[0]))
+        run, number = key
+        text.values[key] = tokens.Mentions(text.known.numbers, number, text.rows, text.edges[run])
+    text.values[key].add_means(*arrays, column)
 
 
-def joints(tables: tuple[np.ndarray, ...], text: CallState, total: np.ndarray) -> None:
-    found, edges = np.empty((len(total), 3), np.int64), text.edges[SEQUENCE]
-    compiled(loops.add_joints)(total, found, text.known.numbers, text.rows, edges, *tables)
+def joints(tables: list[tokens.Combinations], text: CallState, total: np.ndarray) -> None:
+    tokens.add_combinations(total, text.known.numbers, text.rows, text.edges[SEQUENCE], tables)
 
 
 def of_words(move: Mover, text: CallState, total: np.ndarray) -> None:
@@ -72,8 +81,8 @@ def of_steps(move: Mover, steps: list[Step], text: CallState, total: np.ndarray)
     move(text, total, inner, np.arange(len(inner)))
 
 
-def weighted(place: int, weights: np.ndarray, text: CallState, total: np.ndarray) -> None:
-    add_product(total, text.values[place], weights)
+def weighted(place: int, weights: Weights, text: CallState, total: np.ndarray) -> None:
+    weights.add_product(total, text.values[place])
 
 
 def by_recipe(recipe: Feature, columns: slice, text: CallState, total: np.ndarray) -> None:
@@ -91,14 +100,7 @@ def summed(columns: slice, text: CallState) -> np.ndarray:
 
 
 def softmax(columns: slice, text: CallState) -> np.ndarray:
-    odds = np.empty((len(text.rows), columns.stop - columns.start), np.float32)
-    compiled(below_the_best)(odds, text.scores, columns.start, _LOWEST_GAP)
-    compiled(loops.share_out)(np.exp(odds, out=odds))
-    return odds
-
-
-def square(place: int, text: CallState) -> np.ndarray:
-    return np.square(dense(text.values[place]))
+    return tokens.softmax(text.scores[:, columns], _LOWEST_GAP)
 
 
 def transformed(feature: Feature, places: list[int], text: CallState) -> Any:

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from auction_core._api.feature import DOCUMENT, SEQUENCE, Column, Feature, Shift, columns_used
+from auction_core._kernels.tokens import Combinations
 from auction_core._model.record import Record
 from auction_core._model.tokens import passes
-from auction_core._model.tokens.joints import tables_of
 from auction_core._model.tokens.memory import Memory
 from auction_core._model.tokens.passes import CallState, Mover, Step
 from auction_core._model.tokens.sums import (
@@ -25,9 +25,11 @@ from auction_core._model.tokens.sums import (
     padded,
     run_of,
     spread,
+    unshifted,
 )
-from auction_core._model.tokens.words import Slot, WordProgram
-from auction_core._recipes.linear import fold
+from auction_core._model.tokens.words import Slot, Weights, WordProgram
+from auction_core._recipes.linear import InverseLink, fold
+from auction_core._recipes.runs import Smooth
 from auction_core._recipes.table import Table
 
 _STILL = Move(Shift(offset=0), Column(name=SEQUENCE).of())
@@ -100,14 +102,8 @@ class _Compiler:
             first = feature.inputs[0]
             if is_sum(feature):
                 value = partial(passes.summed, self._columns_of(feature))
-            elif (
-                transform.kind == "inverse_link.v1"
-                and transform.link == "softmax"
-                and is_sum(first)
-            ):
+            elif type(transform) is InverseLink and transform.link == "softmax" and is_sum(first):
                 value = partial(passes.softmax, self._columns_of(first))
-            elif transform.kind == "powers.v1" and transform.degree == 2:
-                value = partial(passes.square, self._place(first))
             else:
                 value = partial(passes.transformed, feature, list(map(self._place, feature.inputs)))
             self._places[feature] = place = len(self._places)
@@ -120,7 +116,9 @@ class _Compiler:
         for moves, feature, weights in rest:
             if feature in self._places:
                 wide = spread([Share(columns.start, weights)], feature.width, self.width)
-                parts.append((moves, partial(passes.weighted, self._places[feature], wide)))
+                parts.append(
+                    (moves, partial(passes.weighted, self._places[feature], Weights(wide)))
+                )
             else:
                 foreign[moves].append((feature, weights))
         for moves, own in foreign.items():
@@ -138,7 +136,7 @@ class _Compiler:
     def _steps_of(self, node: Sum) -> list[Step]:
         steps: list[Step] = []
         if node.joints:
-            tables = tables_of(node.joints, self.width, partial(self._number, named=False))
+            tables = [self._combinations(*joint) for joint in node.joints.items()]
             steps.append(partial(passes.joints, tables))
         alike: dict[Any, list[tuple[Move, int]]] = defaultdict(list)
         for move, inner in [(_STILL, Sum(node.of_word)), *node.moved.items()]:
@@ -146,7 +144,7 @@ class _Compiler:
                 mover = self._mover([(move, 0)])
                 steps.append(partial(passes.of_steps, mover, self._steps_of(inner)))
             elif inner.of_word:
-                alike[move.transform.kind, move.within].append(
+                alike[type(move.transform), move.within].append(
                     (move, len(self._slots) * self.width)
                 )
                 self._slots.append(inner.of_word)
@@ -155,16 +153,23 @@ class _Compiler:
     def _mover(self, moves: Sequence[tuple[Move, int]]) -> Mover:
         """One loop for moves of one kind along the same runs, each with the column it reads."""
         (transform, within), column = moves[0]
-        if transform.kind == "shift.v1":
-            slots = [(bounded(move.transform.offset), column) for move, column in moves]
-            return partial(passes.shifts, run_of(within), np.array(slots, np.int64))
-        if transform.kind == "smooth.v1":
-            slots = [(1 if move.transform.side == "left" else -1, at) for move, at in moves]
-            keep = np.array([1 - 1 / move.transform.length for move, _ in moves], np.float32)
-            shares = np.column_stack([keep, 1 - keep])
-            return partial(passes.smooths, run_of(within), np.array(slots, np.int64), shares)
+        if type(transform) is Shift:
+            offsets = [(bounded(move.transform.offset), at) for move, at in moves]
+            return partial(passes.shifts, run_of(within), offsets)
+        if type(transform) is Smooth:
+            smooths = [(*move.transform._recurrence, at) for move, at in moves]
+            return partial(passes.smooths, run_of(within), smooths)
         words, runs = within.inputs
         return partial(passes.mentions, (run_of(runs), self._number(words, named=True)), column)
+
+    def _combinations(self, feature: Feature, shares: list[Share]) -> Combinations:
+        joint: Any = feature.transform
+        digits = [
+            (bounded(offset), self._number(which, named=False))
+            for offset, which in map(unshifted, feature.inputs)
+        ]
+        cells = joint.cells.astype(np.int64).reshape(feature.width)
+        return Combinations(digits, joint.base, cells, spread(shares, feature.width, self.width))
 
     def _number(self, feature: Feature, *, named: bool) -> int:
         return self._numbered.setdefault((feature, named), len(self._numbered))

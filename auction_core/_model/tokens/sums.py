@@ -8,10 +8,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from auction_core._api.feature import DOCUMENT, SEQUENCE, Column, Feature
-from auction_core._runtime.tracing import TILE
+from auction_core._api.feature import DOCUMENT, SEQUENCE, Column, Feature, Pick, Shift, Stack
+from auction_core._recipes.indicators import Conjunction, Which
+from auction_core._recipes.linear import Combine, HeldOut, Penalised
+from auction_core._recipes.runs import MentionIds, OtherMentions, Smooth
+from auction_core._recipes.words import Letters, Uncased
 
-_SUMS = ("combine.v1", "penalised.v1", "held_out.v1")
+_SUMS = (Combine, Penalised, HeldOut)
+_LANES = 8
 
 
 class Move(NamedTuple):
@@ -74,18 +78,18 @@ class Sorter:
         self, feature: Feature, weights: np.ndarray, moves: tuple[Move, ...], rest: list[Rest]
     ) -> None:
         transform: Any = feature.transform
-        kind, inputs = transform.kind, feature.inputs
+        kind, inputs = type(transform), feature.inputs
         if len(weights) != feature.width:
             raise ValueError(f"the weights of {feature.name} have shape {weights.shape}")
-        if kind == "stack.v1":
+        if kind is Stack:
             edges = np.cumsum([part.width for part in inputs])[:-1]
             for part, share in zip(inputs, np.split(weights, edges), strict=True):
                 self._push(part, share, moves, rest)
-        elif kind == "pick.v1":
+        elif kind is Pick:
             whole = np.zeros((inputs[0].width, weights.shape[1]), weights.dtype)
             np.add.at(whole, list(transform.columns), weights)
             self._push(inputs[0], whole, moves, rest)
-        elif kind == "held_out.v1":
+        elif kind is HeldOut:
             signed = np.vstack([-weights, weights]) if transform.contrast else weights
             self._push(inputs[0], signed, moves, rest)
         elif kind in _SUMS:
@@ -118,29 +122,29 @@ class Sorter:
         """Whether any of it can be compiled. If not, the recipes move it at no more cost."""
         if self.is_of_word(feature) or self._is_joint(feature) or is_of_sums(feature):
             return True
-        passes = feature.transform.kind in ("stack.v1", "pick.v1") or self._is_move(feature)
+        passes = type(feature.transform) in (Stack, Pick) or self._is_move(feature)
         return passes and self._gains(feature.inputs[0])
 
     def _is_move(self, feature: Feature) -> bool:
-        kind, within = feature.transform.kind, feature.inputs[1:]
-        if kind == "other_mentions.v1" and within[0].transform.kind == "mention_ids.v1":
+        kind, within = type(feature.transform), feature.inputs[1:]
+        if kind is OtherMentions and type(within[0].transform) is MentionIds:
             words, runs = within[0].inputs
             return self.is_of_word(words) and words.width == 1 and bool(run_of(runs))
-        return kind in ("shift.v1", "smooth.v1") and bool(run_of(within[0]))
+        return kind in (Shift, Smooth) and bool(run_of(within[0]))
 
     def _is_joint(self, feature: Feature) -> bool:
-        if feature.transform.kind != "joint.v1":
+        if type(feature.transform) is not Conjunction:
             return False
         digits = [unshifted(digit)[1] for digit in feature.inputs]
-        return all(item.transform.kind == "which.v1" and self.is_of_word(item) for item in digits)
+        return all(type(item.transform) is Which and self.is_of_word(item) for item in digits)
 
 
 def is_flag(feature: Feature, word: Feature) -> bool:
     """Whether it tells if the sentence is in one case. A word has a row for either answer."""
-    if feature.transform.kind != "uncased.v1":
+    if type(feature.transform) is not Uncased:
         return False
     letters, within = feature.inputs
-    of_word = letters.transform.kind == "letters.v1" and letters.inputs == (word,)
+    of_word = type(letters.transform) is Letters and letters.inputs == (word,)
     return of_word and run_of(within) == SEQUENCE
 
 
@@ -155,7 +159,7 @@ def run_of(feature: Feature) -> str | None:
 def unshifted(feature: Feature) -> tuple[int, Feature]:
     """The offset of a shift within the sentence and its input, or else 0 and the Feature."""
     transform: Any = feature.transform
-    if transform.kind == "shift.v1" and run_of(feature.inputs[1]) == SEQUENCE:
+    if type(transform) is Shift and run_of(feature.inputs[1]) == SEQUENCE:
         return transform.offset, feature.inputs[0]
     return 0, feature
 
@@ -166,7 +170,7 @@ def bounded(offset: int) -> int:
 
 
 def is_sum(feature: Feature) -> bool:
-    return feature.transform.kind in _SUMS
+    return type(feature.transform) in _SUMS
 
 
 def is_of_sums(feature: Feature) -> bool:
@@ -176,7 +180,8 @@ def is_of_sums(feature: Feature) -> bool:
 
 
 def padded(width: int) -> int:
-    return -(-width // TILE) * TILE
+    """Rows of whole vectors are quicker to add."""
+    return -(-width // _LANES) * _LANES
 
 
 def spread(shares: Iterable[Share], rows: int, width: int) -> np.ndarray:

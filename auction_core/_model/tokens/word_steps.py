@@ -3,17 +3,18 @@
 from collections.abc import Callable
 from enum import Enum
 from functools import partial
-from itertools import repeat
 from typing import Any
 
 import numpy as np
 
 from auction_core._api.feature import Feature
+from auction_core._arrays import as_block, is_sparse
+from auction_core._kernels.tokens import Matrix, columns_of
 from auction_core._lazy import sparse
-from auction_core._model.tokens import word_loops
-from auction_core._model.tokens.sums import padded
+from auction_core._model.preparation import Lower
 from auction_core._recipes.evaluator import applied
-from auction_core._runtime.native import compiled
+from auction_core._recipes.indicators import NearestCentre, OneHot, Split, Which
+from auction_core._recipes.words import Form
 
 
 class Held(Enum):
@@ -23,44 +24,31 @@ class Held(Enum):
     FLAG = "a list of bools"
     COLUMN = "for indicators, a list of the columns that are set, or -1"
     NUMBER = "a list of ints"
-    PLACES = "the array that a dictionary's `locate` gives"
-    BLOCK = "a dense array of shape (n, width)"
     ANY = "whatever `apply` returns"
 
 
 def step_for(feature: Feature, inputs: list[Held]) -> tuple[Callable[..., Any], Held]:
     """A function of the inputs' values, and how its result is held."""
     transform: Any = feature.transform
-    match transform.kind, *inputs:
-        case "form.v1" | "lower.v1", Held.TEXT:
-            return transform._on_words, Held.TEXT
-        case "dictionary.locate.v1", Held.TEXT:
-            return transform._on_words, Held.PLACES
-        case "dictionary.states.v1" | "dictionary.states.v2", Held.PLACES:
-            return _States(transform), Held.BLOCK
-        case "dictionary.statistics.v1", Held.PLACES:
-            return transform.apply, Held.BLOCK
-        case "one_hot.v1", Held.TEXT:
-            return partial(_columns_of, transform._columns.get), Held.COLUMN
-        case "nearest.v1", Held.BLOCK:
-            return _Nearest(transform.centres), Held.COLUMN
-        case "which.v1", Held.COLUMN:
-            return _numbers_of, Held.NUMBER
-        case "split.v1", Held.COLUMN, Held.FLAG:
-            return partial(_split_columns, feature.inputs[0].width), Held.COLUMN
-        case "split.v1", Held.BLOCK, Held.FLAG:
-            return _split_block, Held.BLOCK
+    signature = type(transform), *inputs
+    if signature in ((Form, Held.TEXT), (Lower, Held.TEXT)):
+        return transform._on_words, Held.TEXT
+    if signature == (OneHot, Held.TEXT):
+        return partial(columns_of, transform._columns), Held.COLUMN
+    if signature == (NearestCentre, Held.ANY):
+        return _Nearest(transform.centres), Held.COLUMN
+    if signature == (Which, Held.COLUMN):
+        return _numbers_of, Held.NUMBER
+    if signature == (Split, Held.COLUMN, Held.FLAG):
+        return partial(_split_columns, feature.inputs[0].width), Held.COLUMN
+    if signature == (Split, Held.ANY, Held.FLAG):
+        return partial(_split_block, feature), Held.ANY
     return partial(_through_arrays, feature, inputs), Held.ANY
 
 
-def singles(block: np.ndarray, rows: int, width: int) -> np.ndarray:
-    """The loops check nothing, so a block of another size has to fail here."""
-    block = np.ascontiguousarray(block, np.float32)
-    return block if block.shape == (rows, width) else block.reshape(rows, width)
-
-
-def _columns_of(find: Callable[..., int], texts: list[str]) -> list[int]:
-    return list(map(find, texts, repeat(-1)))
+def singles(block: Any) -> np.ndarray:
+    """A dense block of shape (n, width), as the kernels take it."""
+    return np.ascontiguousarray(block.toarray() if is_sparse(block) else as_block(block), "f")
 
 
 def _numbers_of(columns: list[int]) -> list[int]:
@@ -71,59 +59,22 @@ def _split_columns(width: int, columns: list[int], flags: list[bool]) -> list[in
     return [c + width if flag and c >= 0 else c for c, flag in zip(columns, flags, strict=True)]
 
 
-def _split_block(block: np.ndarray, flags: list[bool]) -> np.ndarray:
-    rows, width = block.shape
-    halves = np.zeros((rows, 2, width), np.float32)
-    if any(flags):
-        halves[np.arange(rows), np.array(flags, np.intp)] = block
-    else:
-        halves[:, 0] = block
-    return halves.reshape(rows, 2 * width)
-
-
-class _States:
-    def __init__(self, table: Any) -> None:
-        every = np.arange(256, dtype=np.uint8)
-        halves = table.codes.dtype == np.uint8
-        levels = np.column_stack([every >> 4, every & 15] if halves else [every.view(np.int8)])
-        self._rank = rank = len(table.step)
-        codes = np.ascontiguousarray(table.codes).view(np.uint8)
-        if codes.shape[1:] != (-(-rank // levels.shape[1]),) or not len(table.effects):
-            raise ValueError("the vectors of a dictionary do not fit its scales")
-        choices, summands = np.empty((0, 0), np.uint8), np.empty(0)
-        if table.kind.endswith(".v2"):
-            choices, summands = np.ascontiguousarray(table.choices, np.uint8), table._summands
-        _, groups = choices.shape
-        self._tables = (
-            codes,
-            levels.astype(np.float32),
-            singles(np.array([table.step, table.centre]), 2, rank),
-            choices,
-            singles(summands, 256 * groups, rank),
-            singles(table.effects, len(table.effects), rank),
-            np.array([1, *table._part_weights], np.float32),
-            len(table.effects) > 1,
-        )
-
-    def __call__(self, places: np.ndarray) -> np.ndarray:
-        vectors = np.empty((len(places), self._rank), np.float32)
-        held = np.empty(self._rank + 1, np.float32)
-        compiled(word_loops.states_of)(vectors, places.astype(np.int64), *self._tables, held)
-        return vectors
+def _split_block(feature: Feature, block: Any, flags: list[bool]) -> Any:
+    if any(flags) or is_sparse(block):
+        return _through_arrays(feature, [Held.ANY, Held.FLAG], block, flags)
+    halves = np.zeros((len(block), feature.width), np.float32)
+    halves[:, : feature.width // 2] = as_block(block)
+    return halves
 
 
 class _Nearest:
     def __init__(self, centres: np.ndarray) -> None:
-        count, rank = centres.shape
-        self._centres = np.zeros((rank, padded(count)), np.float32)
-        self._centres[:, :count] = centres.T
-        self._start = np.full((1, padded(count)), -np.inf, np.float32)
-        self._start[0, :count] = np.square(centres).sum(axis=1) / -2
+        self._centres = Matrix(centres.T)
+        self._start = singles(np.square(centres).sum(axis=1)[None] / -2)
 
-    def __call__(self, x: np.ndarray) -> list[int]:
-        rank, count = self._centres.shape
-        closeness, points = np.empty((len(x), count), np.float32), singles(x, len(x), rank)
-        compiled(word_loops.product_of)(closeness, points, self._centres, self._start)
+    def __call__(self, x: Any) -> list[int]:
+        closeness = self._start.repeat(x.shape[0], axis=0)
+        self._centres.add_product(closeness, singles(x))
         return closeness.argmax(axis=1).tolist()
 
 
@@ -134,9 +85,11 @@ def _through_arrays(feature: Feature, held: list[Held], *values: Any) -> Any:
 
 def as_array(value: Any, held: Held, feature: Feature) -> Any:
     """The value as the evaluator would hold it."""
-    if held == Held.COLUMN:
+    if held is Held.ANY:
+        return value
+    if held is Held.COLUMN:
         (rows,) = ((columns := np.array(value, np.int32)) >= 0).nonzero()
         ones = np.ones(len(rows), np.float32)
         return sparse.csr_array((ones, (rows, columns[rows])), (len(value), feature.width))
-    dtype = {Held.TEXT: object, Held.FLAG: np.float32, Held.NUMBER: np.int64}.get(held)
-    return value if dtype is None else np.fromiter(value, dtype, len(value))
+    dtype = object if held is Held.TEXT else np.float32 if held is Held.FLAG else np.int64
+    return np.fromiter(value, dtype, len(value))

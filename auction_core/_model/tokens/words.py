@@ -8,10 +8,9 @@ import numpy as np
 
 from auction_core._api.feature import Feature
 from auction_core._arrays import dense, is_sparse
-from auction_core._model.tokens import word_loops
+from auction_core._kernels.tokens import Lookup, Matrix, add_lookups
 from auction_core._model.tokens.sums import Share, is_flag, spread
 from auction_core._model.tokens.word_steps import Held, as_array, singles, step_for
-from auction_core._runtime.native import compiled
 
 Slot = Mapping[Feature | None, list[Share]]
 
@@ -34,18 +33,15 @@ class WordProgram:
             for block, shares in slot.items():
                 by_block[block] += [Share(at * width + column, own) for column, own in shares]
         self._constant = spread(by_block.pop(None, ()), 1, self.width)
-        self._indicators: list[int] = []
-        self._products, self._weights, pieces = [], [], []
+        self._products: list[tuple[Feature, int, Weights]] = []
+        self._lookups: list[Lookup] = []
         for block, shares in by_block.items():
             assert block is not None
-            if self._held[place := self._place(block)] != Held.COLUMN:
-                self._products.append((block, place, spread(shares, block.width, self.width)))
-                continue
-            for column, weights in shares:
-                self._weights.append(own := np.ascontiguousarray(weights, np.float32))
-                pieces.append((own.ctypes.data, *own.shape, len(self._indicators), column))
-            self._indicators.append(place)
-        self._pieces = np.array(pieces, np.int64)  # These point into `_weights`.
+            if self._held[place := self._place(block)] == Held.COLUMN:
+                self._lookups += [Lookup(place, column, own) for column, own in shares]
+            else:
+                weights = Weights(spread(shares, block.width, self.width))
+                self._products.append((block, place, weights))
         self._numbered = list(map(self._place, numbered))
 
     def run(self, words: list[str], flags: list[bool], rows: np.ndarray) -> list[list[Any]]:
@@ -56,13 +52,8 @@ class WordProgram:
             values.append(step(*map(value_at, inputs)))
         rows[:] = self._constant
         for block, place, weights in self._products:
-            held, value = self._held[place], values[place]
-            add_product(
-                rows, value if held is Held.BLOCK else as_array(value, held, block), weights
-            )
-        if self._indicators:
-            picks = np.array(list(map(value_at, self._indicators)), np.int64)
-            compiled(word_loops.add_rows)(rows, picks, self._pieces)
+            weights.add_product(rows, as_array(values[place], self._held[place], block))
+        add_lookups(rows, self._lookups, values)
         found = map(value_at, self._numbered)
         return [value if type(value) is list else dense(value).tolist() for value in found]
 
@@ -80,10 +71,15 @@ class WordProgram:
         return self._places[feature]
 
 
-def add_product(total: np.ndarray, block: Any, weights: np.ndarray) -> None:
-    """`total += block @ weights`, for a dense or a sparse block, and weights from `spread`."""
-    if is_sparse(block):
-        total += block @ weights
-    else:
-        block = singles(block, len(total), len(weights))
-        compiled(word_loops.product_of)(total, block, weights, total)
+class Weights:
+    """The weights of a block that may turn out dense or sparse."""
+
+    def __init__(self, weights: np.ndarray) -> None:
+        self._weights, self._matrix = weights, Matrix(weights)
+
+    def add_product(self, total: np.ndarray, block: Any) -> None:
+        """total += block @ weights"""
+        if is_sparse(block):
+            total += block @ self._weights
+        else:
+            self._matrix.add_product(total, singles(block))

@@ -3,19 +3,22 @@
 from collections.abc import Container, Iterator
 from functools import partial
 from itertools import pairwise
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from auction_core._api.errors import DataError
 from auction_core._formats.text.corpus import Corpus
 from auction_core._formats.text.schemes import Span, to_tags
-from auction_core._model.predictor import finite
+from auction_core._kernels import COMPILED
+from auction_core._model.predictor import Predictor, finite
 from auction_core._model.record import Record
-from auction_core._model.tokens.program import TokenProgram
 from auction_core._stats.chain.inference import Lattice
 from auction_core._tasks.tagging import inputs
 from auction_core._tasks.tagging.tagset import Tagset
+
+if TYPE_CHECKING:
+    from auction_core._model.tokens.program import TokenProgram
 
 UNSURE = "?"
 _CHUNK_TOKENS = 50_000
@@ -32,7 +35,7 @@ class Decoder:
         assert record.chain
         self.tagset = Tagset(record.chain.labels, record.chain.spans)
         self._record = record
-        self._compiled: list[TokenProgram] = like._compiled if like else []
+        self._compiled: list[TokenProgram | Predictor] = like._compiled if like else []
         options = record.config["model"]
         biased = np.array(record.chain.transitions, float)
         biased[:, 1:-1] += options["recall_bias"] * self.tagset.spans
@@ -43,9 +46,14 @@ class Decoder:
         """A copy compiles the model again."""
         return Decoder, (self._record,)
 
-    def _program(self) -> TokenProgram:
-        if not self._compiled:
+    def _program(self) -> "TokenProgram | Predictor":
+        """The compiled tagger or, in an install that had no C compiler, the general predictor."""
+        if not self._compiled and COMPILED:
+            from auction_core._model.tokens.program import TokenProgram
+
             self._compiled.append(TokenProgram(self._record, inputs.WORD))
+        elif not self._compiled:
+            self._compiled.append(Predictor(self._record))
         return self._compiled[0]
 
     def scores(self, corpus: Corpus) -> np.ndarray:
@@ -56,7 +64,9 @@ class Decoder:
         size = _CHUNK_TOKENS if program.columns else min(_CHUNK_TOKENS, _CACHED_TOKENS)
         table_of = partial(inputs.as_table, needed=program.columns)
         parts = [
-            program.sums(part.tokens, *part._edges, partial(table_of, part))
+            program.sums(table_of(part))
+            if isinstance(program, Predictor)
+            else program.sums(part.tokens, *part._edges, partial(table_of, part))
             for part in chunks(corpus, size, program.columns)
         ]
         scores = finite(parts[0].copy() if len(parts) == 1 else np.concatenate(parts))

@@ -1,0 +1,38 @@
+"""Arithmetic on one row of a matrix, in which `chain.py` and `runs.py` are written.
+
+This module is never compiled. Compiled code has the inline loops of `rows.pxd` in its place.
+"""
+
+import numpy as np
+
+
+def add(x: np.ndarray, t: int, share: float, y: np.ndarray, s: int, column: int) -> None:
+    x[t] += share * y[s, column : column + x.shape[1]]
+
+
+def clear(x: np.ndarray, t: int) -> None:
+    x[t] = 0
+
+
+def scale(x: np.ndarray, t: int, factor: float) -> None:
+    x[t] *= factor
+
+
+def multiply(x: np.ndarray, t: int, y: np.ndarray, s: int) -> None:
+    x[t] *= y[s]
+
+
+def dot(x: np.ndarray, t: int, y: np.ndarray, s: int) -> float:
+    return x[t].dot(y[s])
+
+
+def product(x: np.ndarray, t: int, y: np.ndarray, s: int, matrix: np.ndarray) -> None:
+    x[t] = y[s].dot(matrix)
+
+
+def max_sum(x: np.ndarray, t: int, y: np.ndarray, s: int, matrix: np.ndarray) -> None:
+    x[t] = (y[s, :, None] + matrix).max(axis=0)
+
+
+def argmax_sum(x: np.ndarray, t: int, y: np.ndarray, s: int) -> int:
+    return (x[t] + y[s]).argmax()
