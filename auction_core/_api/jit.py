@@ -1,6 +1,7 @@
-"""Compiled loops that also work where nothing can be written."""
+"""Compiled loops for training, which also work where nothing can be written."""
 
 from collections.abc import Callable
+from functools import cached_property, partial, update_wrapper
 from typing import Any
 
 
@@ -11,14 +12,33 @@ def jit(*, fastmath: bool | set[str] = False) -> Callable[[Callable[..., Any]], 
 
 def jit_with(**options: Any) -> Callable[[Callable[..., Any]], Any]:
     """`jit` with any of numba's options."""
-    import numba
+    return partial(_Loop, options | {"nogil": True})
 
-    options["nogil"] = True
 
-    def compiled(function: Callable[..., Any]) -> Any:
+class _Loop:
+    """Imports numba on first use, since loading a model may import a module that also trains."""
+
+    def __init__(self, options: dict[str, Any], function: Callable[..., Any]) -> None:
+        self._options, self._function = options, function
+        update_wrapper(self, function)
+
+    @cached_property
+    def _compiled(self) -> Any:
+        import numba
+
         try:
-            return numba.njit(cache=True, **options)(function)
+            return numba.njit(cache=True, **self._options)(self._function)
         except RuntimeError:  # A read-only install with no home folder compiles at each start.
-            return numba.njit(**options)(function)
+            return numba.njit(**self._options)(self._function)
 
-    return compiled
+    def __call__(self, *arguments: Any, **named: Any) -> Any:
+        return self._compiled(*arguments, **named)
+
+    def __getattr__(self, name: str) -> Any:
+        """Through its attributes, numba lets one loop call another."""
+        if name == "_compiled":
+            raise AttributeError(name)
+        return getattr(self._compiled, name)
+
+    def __reduce__(self) -> Any:
+        return self._compiled.__reduce__()

@@ -78,19 +78,19 @@ def _add_compact(total: np.ndarray, block: Any, weights: np.ndarray | None) -> N
         own = own.toarray() if is_sparse(own) else own
         total += own.take(block.codes, axis=0) if isinstance(block, Coded) else own
         return
-    from auction_core._kernels.sums import add_rows, add_sparse_product
+    from auction_core._kernels import sums
 
     if isinstance(block, Coded):
         table = as_block(block.levels) if weights is None else as_block(block.levels) @ weights
         table = np.ascontiguousarray(table, total.dtype)
         if table.shape[1] != total.shape[1]:  # The compiled loops check nothing themselves.
             raise ValueError(f"{table.shape[1]} scores cannot be added to {total.shape[1]}")
-        add_rows(total, table, np.ascontiguousarray(block.codes, np.int64))
+        sums.add_rows(total, table, np.ascontiguousarray(block.codes, np.int64))
     elif weights is None or weights.shape != (block.shape[1], total.shape[1]):
         raise ValueError(f"the weights do not fit a block of {block.shape[1]} columns")
     else:
         data, weights = (np.ascontiguousarray(part, np.float32) for part in (block.data, weights))
-        add_sparse_product(total, data, block.indices, block.indptr, weights)
+        sums.add_sparse_product(total, data, block.indices, block.indptr, weights)
 
 
 class InverseLink(_Private):

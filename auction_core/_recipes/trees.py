@@ -51,9 +51,9 @@ class Trees(Transform):
         self._check(x)
         total = np.zeros((len(x), self.width))
         if COMPILED:
-            from auction_core._kernels.sums import add_leaves
+            from auction_core._kernels import sums
 
-            add_leaves(total, x, self)
+            sums.add_leaves(total, x, self)
         else:
             for root, score in zip(self.roots.tolist(), self.scores.tolist(), strict=True):
                 total[:, score] += self.leaves[self._leaves_reached(x, root)]

@@ -7,7 +7,7 @@ from functools import cached_property, lru_cache, partial
 
 import numpy as np
 
-from auction_core import Feature, Transform
+from auction_core import COMPILED, Feature, Transform
 from auction_core.text import Tokenizer
 from auction_core.transforms import OneHot
 from featurizers.dictionary.dictionary import AttributeDictionary
@@ -24,11 +24,6 @@ from featurizers.dictionary.spelling import (
     number_clues,
 )
 from featurizers.dictionary.storage import PackedIndex, pack_words, unpack_words
-
-try:
-    from featurizers.dictionary._vectors import Assembler
-except ModuleNotFoundError:  # The install had no C compiler.
-    Assembler = None  # type: ignore[assignment, misc]
 
 _STATISTICS = ("known", "log_count", "capitalized", "all_capitals")
 _FULL = np.float32(255)
@@ -115,8 +110,10 @@ class StateTable(Transform):
     def _assemble(self) -> Callable[[np.ndarray], np.ndarray]:
         known, effects = Quantized(self.codes, self.centre, self.step), self.effects.astype("f")
         choices, summands = self._rough()
-        if Assembler is not None:
-            return Assembler(known, choices, summands, effects, (1, *PART_WEIGHTS))
+        if COMPILED:
+            from featurizers.dictionary import _vectors
+
+            return _vectors.Assembler(known, choices, summands, effects, (1, *PART_WEIGHTS))
         rows = Mixed(known, choices, summands) if len(choices) else known
         return partial(assemble, known=rows, effects=effects)
 

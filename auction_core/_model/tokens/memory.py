@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from auction_core._kernels.tokens import keys_of, look_up
+from auction_core._kernels import tokens as kernels
 from auction_core._model.tokens.words import WordProgram
 
 _BYTES = 13 << 20
@@ -48,10 +48,10 @@ class Memory:
 
     def find(self, tokens: list[str], bounds: np.ndarray) -> tuple[WordCache, np.ndarray]:
         """Rows that cover the tokens, and the row of each."""
-        keys = keys_of(tokens, bounds) if self._program.flagged else tokens
+        keys = kernels.keys_of(tokens, bounds) if self._program.flagged else tokens
         rows, found = self._rows, np.empty(len(keys), np.int64)
         found.fill(-1)
-        if new := look_up(rows.index, keys, found):
+        if new := kernels.look_up(rows.index, keys, found):
             if (first := rows.claim(len(new))) is None:
                 found.fill(-1)
                 new = list(dict.fromkeys(keys))
@@ -61,7 +61,7 @@ class Memory:
                 self._learn(rows, new[at : at + _AT_ONCE], first + at)
             if len(rows.scores) <= self._size:
                 self._rows = rows
-            look_up(rows.index, keys, found)
+            kernels.look_up(rows.index, keys, found)
         return rows, found
 
     def _learn(self, rows: WordCache, keys: list[Any], first: int) -> None:

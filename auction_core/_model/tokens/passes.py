@@ -8,7 +8,7 @@ import numpy as np
 
 from auction_core._api.feature import SEQUENCE, Feature
 from auction_core._arrays import as_block
-from auction_core._kernels import tokens
+from auction_core._kernels import tokens as kernels
 from auction_core._model.tokens.memory import WordCache
 from auction_core._model.tokens.words import Weights
 from auction_core._recipes.evaluator import Evaluator, applied
@@ -44,7 +44,7 @@ def shifts(
     source: np.ndarray,
     picks: np.ndarray,
 ) -> None:
-    tokens.add_shifted(total, source, picks, text.edges[run], slots)
+    kernels.add_shifted(total, source, picks, text.edges[run], slots)
 
 
 def smooths(
@@ -55,19 +55,19 @@ def smooths(
     source: np.ndarray,
     picks: np.ndarray,
 ) -> None:
-    tokens.add_smooths(total, source, picks, text.edges[run], slots)
+    kernels.add_smooths(total, source, picks, text.edges[run], slots)
 
 
 def mentions(key: tuple[Any, int], column: int, text: CallState, *arrays: np.ndarray) -> None:
     """`key` is the run, and the column of the words' numbers."""
     if key not in text.values:
         run, number = key
-        text.values[key] = tokens.Mentions(text.known.numbers, number, text.rows, text.edges[run])
+        text.values[key] = kernels.Mentions(text.known.numbers, number, text.rows, text.edges[run])
     text.values[key].add_means(*arrays, column)
 
 
-def joints(tables: list[tokens.Combinations], text: CallState, total: np.ndarray) -> None:
-    tokens.add_combinations(total, text.known.numbers, text.rows, text.edges[SEQUENCE], tables)
+def joints(tables: list[kernels.Combinations], text: CallState, total: np.ndarray) -> None:
+    kernels.add_combinations(total, text.known.numbers, text.rows, text.edges[SEQUENCE], tables)
 
 
 def of_words(move: Mover, text: CallState, total: np.ndarray) -> None:
@@ -100,7 +100,7 @@ def summed(columns: slice, text: CallState) -> np.ndarray:
 
 
 def softmax(columns: slice, text: CallState) -> np.ndarray:
-    return tokens.softmax(text.scores[:, columns], _LOWEST_GAP)
+    return kernels.softmax(text.scores[:, columns], _LOWEST_GAP)
 
 
 def transformed(feature: Feature, places: list[int], text: CallState) -> Any:

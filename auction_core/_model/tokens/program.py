@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from auction_core._api.feature import DOCUMENT, SEQUENCE, Column, Feature, Shift, columns_used
-from auction_core._kernels.tokens import Combinations
+from auction_core._kernels import tokens as kernels
 from auction_core._model.record import Record
 from auction_core._model.tokens import passes
 from auction_core._model.tokens.memory import Memory
@@ -162,14 +162,16 @@ class _Compiler:
         words, runs = within.inputs
         return partial(passes.mentions, (run_of(runs), self._number(words, named=True)), column)
 
-    def _combinations(self, feature: Feature, shares: list[Share]) -> Combinations:
+    def _combinations(self, feature: Feature, shares: list[Share]) -> kernels.Combinations:
         joint: Any = feature.transform
         digits = [
             (bounded(offset), self._number(which, named=False))
             for offset, which in map(unshifted, feature.inputs)
         ]
         cells = joint.cells.astype(np.int64).reshape(feature.width)
-        return Combinations(digits, joint.base, cells, spread(shares, feature.width, self.width))
+        return kernels.Combinations(
+            digits, joint.base, cells, spread(shares, feature.width, self.width)
+        )
 
     def _number(self, feature: Feature, *, named: bool) -> int:
         return self._numbered.setdefault((feature, named), len(self._numbered))

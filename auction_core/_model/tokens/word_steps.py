@@ -9,7 +9,7 @@ import numpy as np
 
 from auction_core._api.feature import Feature
 from auction_core._arrays import as_block, is_sparse
-from auction_core._kernels.tokens import Matrix, columns_of
+from auction_core._kernels import tokens as kernels
 from auction_core._lazy import sparse
 from auction_core._model.preparation import Lower
 from auction_core._recipes.evaluator import applied
@@ -34,7 +34,7 @@ def step_for(feature: Feature, inputs: list[Held]) -> tuple[Callable[..., Any], 
     if signature in ((Form, Held.TEXT), (Lower, Held.TEXT)):
         return transform._on_words, Held.TEXT
     if signature == (OneHot, Held.TEXT):
-        return partial(columns_of, transform._columns), Held.COLUMN
+        return partial(kernels.columns_of, transform._columns), Held.COLUMN
     if signature == (NearestCentre, Held.ANY):
         return _Nearest(transform.centres), Held.COLUMN
     if signature == (Which, Held.COLUMN):
@@ -69,7 +69,7 @@ def _split_block(feature: Feature, block: Any, flags: list[bool]) -> Any:
 
 class _Nearest:
     def __init__(self, centres: np.ndarray) -> None:
-        self._centres = Matrix(centres.T)
+        self._centres = kernels.Matrix(centres.T)
         self._start = singles(np.square(centres).sum(axis=1)[None] / -2)
 
     def __call__(self, x: Any) -> list[int]:

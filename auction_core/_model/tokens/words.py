@@ -8,7 +8,7 @@ import numpy as np
 
 from auction_core._api.feature import Feature
 from auction_core._arrays import dense, is_sparse
-from auction_core._kernels.tokens import Lookup, Matrix, add_lookups
+from auction_core._kernels import tokens as kernels
 from auction_core._model.tokens.sums import Share, is_flag, spread
 from auction_core._model.tokens.word_steps import Held, as_array, singles, step_for
 
@@ -34,11 +34,11 @@ class WordProgram:
                 by_block[block] += [Share(at * width + column, own) for column, own in shares]
         self._constant = spread(by_block.pop(None, ()), 1, self.width)
         self._products: list[tuple[Feature, int, Weights]] = []
-        self._lookups: list[Lookup] = []
+        self._lookups: list[kernels.Lookup] = []
         for block, shares in by_block.items():
             assert block is not None
             if self._held[place := self._place(block)] == Held.COLUMN:
-                self._lookups += [Lookup(place, column, own) for column, own in shares]
+                self._lookups += [kernels.Lookup(place, column, own) for column, own in shares]
             else:
                 weights = Weights(spread(shares, block.width, self.width))
                 self._products.append((block, place, weights))
@@ -53,7 +53,7 @@ class WordProgram:
         rows[:] = self._constant
         for block, place, weights in self._products:
             weights.add_product(rows, as_array(values[place], self._held[place], block))
-        add_lookups(rows, self._lookups, values)
+        kernels.add_lookups(rows, self._lookups, values)
         found = map(value_at, self._numbered)
         return [value if type(value) is list else dense(value).tolist() for value in found]
 
@@ -75,7 +75,7 @@ class Weights:
     """The weights of a block that may turn out dense or sparse."""
 
     def __init__(self, weights: np.ndarray) -> None:
-        self._weights, self._matrix = weights, Matrix(weights)
+        self._weights, self._matrix = weights, kernels.Matrix(weights)
 
     def add_product(self, total: np.ndarray, block: Any) -> None:
         """total += block @ weights"""
