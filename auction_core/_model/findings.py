@@ -24,6 +24,8 @@ class Finding(Part):
     name: str
     columns: tuple[str, ...]
     """A table's input columns, or the one word, phrase or rule."""
+    kind: str = ""
+    """For a text, what sort of thing it is: "word", "phrase", "ending", "rule" and so on."""
     label: Any = None
     """The class that `effect` is about, where there are several."""
     effect: float | None = None

@@ -36,7 +36,7 @@ def fit_ridge(
     design = Joined(parts)
     ridge = np.repeat(penalties, [part.width for part in parts])[:, None]
     solved = len(parts) == 1 and exact[0] and residuals.shape[1] == 1
-    solution = _conjugate_gradients(
+    solution = conjugate_gradients(
         lambda b: design.sums(design.times(b) * weights) + ridge * b,
         lambda b: np.vstack([f(own) for f, own in zip(solvers, design.split(b), strict=True)]),
         np.vstack(targets, dtype=float),
@@ -72,7 +72,7 @@ def _solver(axes: np.ndarray | None, diagonal: np.ndarray) -> Callable[[np.ndarr
     return lambda values: axes @ (axes.T @ values.astype(axes.dtype) / diagonal)
 
 
-def _conjugate_gradients(
+def conjugate_gradients(
     times: Callable[[np.ndarray], np.ndarray],
     precondition: Callable[[np.ndarray], np.ndarray],
     target: np.ndarray,
