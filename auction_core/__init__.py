@@ -39,6 +39,7 @@ if TYPE_CHECKING:
     from auction_core._fitting.learners.scikit import Sklearn
     from auction_core._fitting.learners.shapes import Shapes
     from auction_core._fitting.ridge import Ridge
+    from auction_core._stats.banding import round_edges
     from auction_core._tasks.auction import Auction
     from auction_core._tasks.model import Model
     from auction_core._tasks.scores import Scores
@@ -84,6 +85,7 @@ else:
             "Verdict": "_api.view",
             "View": "_api.view",
             "connect": "_distributed.connection",
+            "round_edges": "_stats.banding",
             "__version__": "_version",
         },
     )
@@ -130,4 +132,5 @@ __all__ = [
     "hookimpl",
     "jit",
     "progress",
+    "round_edges",
 ]

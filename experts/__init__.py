@@ -8,6 +8,7 @@ from auction_core import hookimpl
 
 _KINDS = {
     "experts._pieces": "centred.v1",
+    "experts.bands": "stairs.v1",
     "experts.bumps": "bump.v1",
     "experts.calibration": "powers.v1",
     "experts.kernel": "gaussians.v1",

@@ -35,6 +35,8 @@ class Coefficients:
     """The robust error of each row of `unshrunk`, when K is 1."""
     _chain: Any = None
     """How a tagger joins the scores of its tokens."""
+    _tariff: Any = None
+    """The tables that the terms were made from, if they were."""
     _bounds: tuple[float, float] | None = None
     """The range that the scores were fitted to be clipped to."""
     _losses: tuple[float, float, float] | None = None

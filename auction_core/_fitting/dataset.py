@@ -8,6 +8,7 @@ import numpy as np
 
 from auction_core._api.errors import AuctionWarning
 from auction_core._api.family import Family
+from auction_core._api.feature import Feature
 from auction_core._api.response import Response
 from auction_core._distributed.holders import Holder
 from auction_core._distributed.rowwise import by_part, numbered
@@ -41,6 +42,8 @@ class Dataset:
     """If the rows lie in parts. `table` and `response` are then those of a sample."""
     stretched: Stretched | None = None
     """If the rows are tokens. `table` may then be a sample, but `response` is of them all."""
+    locked: tuple[Feature, ...] = ()
+    """The terms of a saved model, which the auction starts with."""
 
     def is_drawn_from_stretches(self, sample: int | None) -> bool:
         return bool(self.stretched and sample and len(self.response.values) > sample)

@@ -11,6 +11,7 @@ from auction_core._api.final import Coefficients, FinalFit, Selection
 from auction_core._config.plan import Plan
 from auction_core._fitting.dataset import Dataset
 from auction_core._ledger import Ledger
+from auction_core._model.history import Event, History
 from auction_core._model.parts import Estimates
 from auction_core._model.profile import Profile
 from auction_core._model.record import Record
@@ -46,6 +47,8 @@ def record_of(
         stopped=stopped,
         estimates=None if unshrunk is None else Estimates(unshrunk=unshrunk, errors=fitted.errors),
         chain=fitted._chain,
+        tariff=fitted._tariff,
+        history=History().then(Event(action="fitted", rows=len(data.all_responses.values))),
         profile=Profile(losses=fitted._losses, bounds=fitted._bounds),
     )
     return record.clipped(fitted._bounds)

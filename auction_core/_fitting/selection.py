@@ -132,6 +132,7 @@ class Selector(Generic[T]):
         if isinstance(fit, DrawnFit):
             evaluator.clear()  # The stretches have values of their own.
         folds_for = partial(forward_folds_of, fit=fit, response=data.response, seed=rules.seed)
+        fit.lock(data.locked)
         _lock(fit, [item for name in rules.locked for item in groups[name]], folds_for)
         transcript = self._transcript(data)
         rows = len(data.all_responses.values)
@@ -165,7 +166,7 @@ class Selector(Generic[T]):
         if rules.fallback and not fit.terms:
             _fall_back(fit, [item for name in rules.fallback for item in groups[name]], folds_for)
         if self.cache is None:
-            _report(stopped, fit, run.ledger, locked=bool(rules.locked))
+            _report(stopped, fit, run.ledger, locked=bool(rules.locked or data.locked))
         return AuctionResult(data, fit, groups, run.ledger, stopped)
 
     def finish(self, result: AuctionResult, usual: FinalFit) -> Record:

@@ -7,15 +7,18 @@ from typing import Any
 import numpy as np
 
 from auction_core._api.family import Family
-from auction_core._api.feature import Feature, Transform
+from auction_core._api.feature import Feature, Transform, in_order
 from auction_core._api.term import Term
 from auction_core._api.tokenizer import Tokenizer
 from auction_core._ledger import Ledger
+from auction_core._model.baseline import Baseline
 from auction_core._model.findings import Findings
+from auction_core._model.history import History, Loading
 from auction_core._model.next_word import NextWord
 from auction_core._model.parts import Census, Chain, Estimates, Schema, Stability
 from auction_core._model.preparation import Clip, on_raw_columns
 from auction_core._model.profile import Profile
+from auction_core._model.tariff import Tariff
 from auction_core._plugins.discovery import DISTRIBUTION
 
 
@@ -45,6 +48,11 @@ class Record:
     census: Census | None = None
     stability: Stability | None = None
     findings: Findings | None = None
+    tariff: Tariff | None = None
+    """The tables that the terms and the intercept were made from, if they were."""
+    loading: Loading | None = None
+    baseline: Baseline | None = None
+    history: History = field(default_factory=History)
     chain: Chain | None = None
     next_word: NextWord | None = None
     tokenizer: Tokenizer = field(default_factory=Tokenizer)
@@ -70,6 +78,27 @@ class Record:
         background = tuple((next(made), weights) for _, weights in self.background)
         providers = {step.kind: DISTRIBUTION for step in steps.values()} | self.providers
         return replace(self, terms=terms, background=background, providers=providers)
+
+    def with_tariff(self, tariff: Tariff) -> "Record":
+        """The record of a model that is these tables, and nothing else."""
+        terms = tuple(tariff.terms())
+        kinds = (step.transform.kind for step in in_order(term.feature for term in terms))
+        return replace(
+            self,
+            tariff=tariff,
+            terms=terms,
+            weights=(np.ones((1, 1)),) * len(terms),
+            intercept=tariff.scores([tariff.base]),
+            providers=self.providers | dict.fromkeys(kinds, DISTRIBUTION),
+        )
+
+    def shifted(self, shift: float) -> "Record":
+        """The record with its one score raised by the same amount for every row."""
+        if self.tariff:
+            tariff = self.tariff.shifted(shift)
+            return replace(self, tariff=tariff, intercept=tariff.scores([tariff.base]))
+        moved = replace(self, intercept=self.intercept + shift)
+        return moved.clipped(self.clip and (self.clip.low + shift, self.clip.high + shift))
 
     def clipped(self, bounds: Sequence[float] | None) -> "Record":
         """The record with its scores kept between two bounds, if there are any."""

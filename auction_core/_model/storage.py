@@ -15,13 +15,16 @@ from auction_core._api.tokenizer import Tokenizer
 from auction_core._formats.archive import read_archive, write_archive
 from auction_core._ledger import Ledger
 from auction_core._model import steps
+from auction_core._model.baseline import Baseline
 from auction_core._model.findings import Findings
+from auction_core._model.history import History, Loading
 from auction_core._model.migration import from_version_1, with_typical_row
 from auction_core._model.next_word import NextWord
 from auction_core._model.parts import Census, Chain, Estimates, Schema, Stability
 from auction_core._model.preparation import Clip, Tokens
 from auction_core._model.profile import Profile
 from auction_core._model.record import Record
+from auction_core._model.tariff import Tariff
 from auction_core._plugins.registry import DIRECT, ROLES, Registry
 
 _KIND, _VERSION = "model", 3
@@ -34,6 +37,10 @@ _PARTS: dict[str, type[BaseModel]] = {
     "census": Census,
     "stability": Stability,
     "findings": Findings,
+    "tariff": Tariff,
+    "loading": Loading,
+    "baseline": Baseline,
+    "history": History,
     "chain": Chain,
     "next_word": NextWord,
     "profile": Profile,

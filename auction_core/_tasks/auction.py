@@ -6,6 +6,7 @@ import tempfile
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext
 from copy import deepcopy
+from dataclasses import replace
 from numbers import Integral
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol, Self, runtime_checkable
@@ -141,10 +142,12 @@ class Auction:
             selector.rescue,
         ):
             try:
-                model = model_type(config.task)(trainer(config.task)(data, selector))
+                record = trainer(config.task)(data, selector)
             except BaseException:
                 selector.rescue.keep()
                 raise
+        history = record.history.from_file(data.name if isinstance(data, Path) else None)
+        model = model_type(config.task)(replace(record, history=history))
         model._readers = self._registry.direct_readers()
         if selector.fault:
             selector.fault.model = model

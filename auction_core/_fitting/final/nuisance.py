@@ -14,6 +14,10 @@ def with_family_fitted(record: Record, response: Response, evaluator: Evaluator)
     if not record.family.joint:
         return record
     scores = as_block(evaluator.rows(Predictor(record).recipe)).astype(float)
+    if record.tariff:  # Its base is a rounded figure, and the family can make up the difference.
+        centred = record.shifted(-(response.shares @ scores).item() / len(scores))
+        scores = scores + (centred.intercept - record.intercept)
+        return replace(centred, family=record.family.fitted(scores, response))
     centre = response.shares @ scores / len(scores)
     family = record.family.fitted(scores - centre, response)
     if estimates := record.estimates:

@@ -1,8 +1,11 @@
 """The keys that only a table's config has."""
 
+from contextlib import suppress
+from math import inf
+from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, NonNegativeFloat, model_validator
+from pydantic import BeforeValidator, Field, NonNegativeFloat, PositiveInt, model_validator
 
 from auction_core._formats.tables.kinds import as_text
 from auction_core._tasks.rows.config import ResponseOptions, RowConfig, TableData
@@ -10,6 +13,20 @@ from auction_core._tasks.rows.config import ResponseOptions, RowConfig, TableDat
 
 def _several(value: Any) -> Any:
     return (value,) if isinstance(value, int | float) else value
+
+
+def _amount_or_percentile(value: Any) -> Any:
+    percentile = isinstance(value, str) and value.endswith("%")
+    with suppress(TypeError, ValueError):
+        if (
+            0
+            < (number := float(value[:-1] if percentile else value))
+            < (100 if percentile else inf)
+        ):
+            return value if percentile else number
+    if value is not None:
+        raise ValueError(f"expected an amount above 0, or a percentile such as 99%, not {value!r}")
+    return None
 
 
 Times = Annotated[tuple[NonNegativeFloat, ...], BeforeValidator(_several), Field(min_length=1)]
@@ -21,7 +38,7 @@ class FamilyData(TableData):
     exposure: str | None = Field(
         default=None, description="The column that a count or an amount is in proportion to."
     )
-    offset: str | None = Field(default=None, description="A column to add to the log of the mean.")
+    offset: str | None = Field(default=None, description="A column to add to the score.")
     event: str | None = Field(
         default=None, description="For cox, the column that is 1 for an event, 0 if censored."
     )
@@ -53,6 +70,24 @@ class TableOptions(ResponseOptions):
     """Columns in which the prediction may only rise, or only fall. It brings the joint fit."""
     sort_columns: bool = True
     """Take the columns in the order of their names, so that the file's order plays no part."""
+    tables: bool = False
+    """Make the whole model a base and tables of bands and groups, as the preset `tariff` does."""
+    max_cells: PositiveInt = 400
+    """With `tables`, the weakest terms are dropped until the model has no more cells than this."""
+    cap: Annotated[float | str | None, BeforeValidator(_amount_or_percentile)] = None
+    """Fit to amounts capped at this value or percentile, such as 99%. The excess is put back."""
+    start: Path | None = None
+    """A saved model whose terms the auction starts with, untested, and looks to add to."""
+    offset: Path | None = None
+    """A saved model whose scores are kept as they are, so that the fit finds what it misses."""
+
+    @model_validator(mode="after")
+    def _keys_agree(self) -> Self:
+        if self.start and self.offset:
+            raise ValueError("a saved model is either model.start or model.offset, so set only one")
+        if self.tables and self.final:
+            raise ValueError("model.tables needs the table's own final fit, so unset model.final")
+        return self
 
     @model_validator(mode="after")
     def _only_our_fit_keeps_directions(self) -> Self:

@@ -13,6 +13,7 @@ from auction_core._fitting.dataset import Dataset
 from auction_core._fitting.final.joint import Joint
 from auction_core._fitting.final.nuisance import with_family_fitted
 from auction_core._fitting.final.shrinkage import Shrinkage
+from auction_core._fitting.final.tariff.fit import Tabulated
 from auction_core._fitting.selection import Selector
 from auction_core._formats.problems import quote
 from auction_core._formats.tables.kinds import kind_of
@@ -25,9 +26,11 @@ from auction_core._tasks.rows.assessment import profiled
 from auction_core._tasks.rows.inputs import Training
 from auction_core._tasks.rows.response import in_declared_order
 from auction_core._tasks.rows.schema import ranges_of, schema_of
-from auction_core._tasks.table import wide
+from auction_core._tasks.table import amounts, wide
+from auction_core._tasks.table.baselines import with_baseline
 from auction_core._tasks.table.census import with_census
 from auction_core._tasks.table.config import TableConfig
+from auction_core._tasks.table.earlier import Earlier
 from auction_core._tasks.table.parts import coverage
 from auction_core._tasks.table.parts.intake import read_in_parts
 from auction_core._tasks.table.parts.schema import of_all_rows
@@ -56,16 +59,24 @@ def _train(data: Training, selector: Selector[TableConfig], whole: Whole | None 
     options, signs = config.model, _signs(data, config.model.monotone)
     if options.sort_columns:
         data = replace(data, columns={k: data.columns[k] for k in sorted(data.columns, key=_place)})
-    training = wide.packed(data, [*config.data.force, *signs])
+    if options.tables and (classes := data.family.width(data.response)) > 1:
+        raise ConfigError(
+            f"a tariff has one score, but {quote(data.response.name)} has {classes:,} classes; "
+            "if they have an order, set model.family=ordinal"
+        )
+    earlier = Earlier.of(options, data, selector.plan.registry)
+    unpacked = data.columns if options.tables else [*config.data.force, *signs, *earlier.columns]
+    training = wide.packed(data, unpacked)
     table = Table(training.columns, hidden=training.hidden, monotone=signs)
     response = training.response
-    dataset = Dataset(table, training.family, response)
+    fitted_to, loading = amounts.capped(training.family, response, options.cap)
+    dataset = Dataset(
+        table, training.family, earlier.offset(fitted_to, table), locked=earlier.locked
+    )
     dataset = replace(dataset, whole=whole) if whole else dataset
     result = selector.select(dataset)
-    final: FinalFit = Shrinkage(enabled=options.shrinkage)
-    if options.joint or signs:
-        final = Joint(shrink=options.shrinkage, prune=options.prune, ridge=config.auction.ridge)
-    record = selector.finish(result, final)
+    record = selector.finish(result, _final_fit(config, training, earlier))
+    record = amounts.loaded(earlier.joined(record), loading)
     evaluator = result.fit.evaluator
     record = with_family_fitted(record, response, evaluator)
     if training.packed:
@@ -79,7 +90,30 @@ def _train(data: Training, selector: Selector[TableConfig], whole: Whole | None 
         schema = of_all_rows(schema, whole.pool)
     record = profiled(replace(record, schema=schema), response, evaluator)
     record = with_census(record, data, evaluator)
-    return record if record.clip else record.clipped(training.family.bounds(dataset.all_responses))
+    record = with_baseline(record, training, evaluator)
+    if record.clip or record.tariff:
+        return record
+    return record.clipped(training.family.bounds(whole.response if whole else response))
+
+
+def _final_fit(config: TableConfig, training: Training, earlier: Earlier) -> FinalFit:
+    options = config.model
+    shared: Any = {
+        "shrink": options.shrinkage,
+        "prune": options.prune,
+        "ridge": config.auction.ridge,
+    }
+    if options.tables:
+        return Tabulated(
+            max_cells=options.max_cells,
+            exposure=training.roles.get("exposure"),
+            inherited=earlier.tables,
+            stand_ins=earlier.locked,
+            **shared,
+        )
+    if options.joint or options.monotone:
+        return Joint(**shared)
+    return Shrinkage(enabled=options.shrinkage)
 
 
 def _signs(training: Training, directions: Mapping[str, str]) -> dict[str, int]:

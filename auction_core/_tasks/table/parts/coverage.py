@@ -24,6 +24,9 @@ def check_fit(selector: Selector[TableConfig], context: ComputeContext) -> None:
         raise context.refuse("two columns in data.cluster")
     if config.auction.sample is not None:
         raise context.refuse("auction.sample")
+    for key in ("tables", "cap", "start", "offset"):
+        if getattr(config.model, key):
+            raise context.refuse(f"model.{key}")
     if selector.stability:
         raise context.refuse("--stability")
     refuse_what_needs_all_rows(plan, context)
