@@ -136,10 +136,10 @@ class Crossings(Expert):
         met: dict[Feature, set[Feature]] = view.state.setdefault("met", {})
         if term.uses_fit or term.width > 1 or len(columns := _columns(term)) != 1:
             return []
-        if isinstance(stairs := term.transform, Stairs) and len(stairs.edges) > 1:
-            sides = _steps(view, term.inputs[0], _edges(view, term.inputs[0], _FIRST))
-        else:
-            sides = [term] if np.isin(view.values(term), (0, 1)).all() else []
+        sides, values = [term], view.values(term)
+        if ((values != 0) & (values != 1)).any():
+            number = term.inputs[0] if isinstance(term.transform, Stairs) else term
+            sides = _steps(view, number, _edges(view, number, _FIRST))
         sides = [side for side in sides if side not in met]
         cells = [side * other for side in sides for other, read in met.items() if read != columns]
         met.update(dict.fromkeys(sides, columns))

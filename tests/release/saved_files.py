@@ -255,6 +255,18 @@ MODELS = {
         rugged,
         {"x": [-0.5, 0.2, 9], "z": [0.3, None, -1], "kind": ["k1", "k3", "new"]},
     ),
+    "3-table-tariff": (
+        "tariff",
+        {},
+        rugged,
+        {"x": [-0.5, 0.2, 9], "z": [0.3, None, -1], "kind": ["k1", "k3", "new"]},
+    ),
+    "3-table-stairs": (
+        "tariff",
+        {"model.tables": False},
+        rugged,
+        {"x": [-0.5, 0.2, 9], "z": [0.3, None, -1], "kind": ["k1", "k3", "new"]},
+    ),
     "2-table-learned": (
         {
             "task": "table",
