@@ -44,6 +44,12 @@ class Family(Component):
     _ratio: ClassVar[str] = ""
     """What its field calls the factors that terms multiply a prediction by, if they do."""
 
+    _changes: ClassVar[str] = "the score of {name} {verb}s"
+    """How a finding says what a column does. The verb is such as "rise", and `label` a class."""
+
+    _in_logs: ClassVar[bool] = False
+    """The score is the log of what `_changes` names, so that an effect is a share of it."""
+
     def evaluate(self, scores: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each row's loss (n,), which is its negative log-likelihood up to a constant, and its
         residuals (n, K), which are minus the slope of that loss in the scores."""

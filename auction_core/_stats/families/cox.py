@@ -24,6 +24,7 @@ class Cox(Family):
     takes = ("event", "strata")
     unit = "log hazard ratios"
     _ratio = "hazard ratios"
+    _changes, _in_logs = "the hazard {verb}s", True
 
     times: tuple[NonNegativeFloat, ...] = ()
     """When to predict survival. By default, at about the quartiles of the events' times."""

@@ -16,6 +16,7 @@ class Gaussian(Family):
     kind = "gaussian"
     quadratic = True
     unit = "units of the response"
+    _changes = "{name} {verb}s"
 
     def evaluate(self, scores: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         residuals = y - scores

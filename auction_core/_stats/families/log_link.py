@@ -30,6 +30,7 @@ class _LogLink(Family):
     takes = ("exposure", "offset")
     unit = "log relativities"
     _ratio = "relativities"
+    _changes, _in_logs = "the mean of {name} {verb}s", True
     _noun: ClassVar[str]
 
     if TYPE_CHECKING:

@@ -21,6 +21,7 @@ _LOWEST_SCORE = -25.0
 class _Logistic(Family):
     classes = True
     unit = "log odds"
+    _changes, _in_logs = "the odds of {name} = {label} {verb}", True
 
     def information(self, scores: np.ndarray, y: np.ndarray) -> np.ndarray:
         mean = self._mean(scores)

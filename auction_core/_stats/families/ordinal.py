@@ -27,6 +27,7 @@ class Ordinal(Family):
     joint = True
     unit = "log odds of a higher grade"
     _ratio = "odds ratios"
+    _changes, _in_logs = "the odds of a higher {name} {verb}", True
 
     levels: tuple[str, ...] = ()
     """The grades, from the lowest to the highest. Numbers need none."""

@@ -1,0 +1,165 @@
+"""Turns what a test estimated into a Finding: a contrast, its interval, and a curve."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+from auction_core._fitting.findings import wording
+from auction_core._fitting.findings.evidence import Estimate, Evidence
+from auction_core._fitting.findings.expansions import Expansion
+from auction_core._model.findings import Point
+from auction_core._stats.discoveries import margin
+
+_BENT = 0.005  # the p-value below which an effect is no longer described by its slope
+_UNKNOWN = "its effect cannot be told apart from those of the other columns"
+_VAGUE = 300  # A standard error this many times that of an unrelated column means just that.
+
+
+@dataclass(frozen=True)
+class Effects:
+    """Describes one piece of evidence. Each method gives fields of a Finding."""
+
+    evidence: Evidence
+    outcome: wording.Outcome
+    level: float
+    """The share of the time that an interval may miss."""
+
+    def chosen(self) -> dict[str, Any]:
+        """The plainest contrast that shows the effect."""
+        found, aspect = self.evidence, self.evidence.aspect
+        if found.product is not None:
+            return self._of_product(found.product)
+        last = len(aspect.points) - 1
+        if aspect.ranks is None or last == 1:
+            fields = self._widest(found.line, [(0, end) for end in range(1, last + 1)])
+            return fields | {"curve": self._curve(found.line, 0)}
+        fields, estimate = self.slope(), found.line
+        bent = self._is_bent()
+        if aspect.tested > 1 and (bent or fields.get("low", 0) * fields.get("high", 0) <= 0):
+            marks = np.unique(np.linspace(last / 18, last * 17 / 18, 5).round().astype(int))
+            curved = self._widest(found.shape, list(combinations(marks.tolist(), 2)))
+            if bent or curved.get("low", 0) * curved.get("high", 0) > 0:
+                fields, estimate = curved, found.shape
+                fields["sentence"] += ", along a curve" * bent
+        return fields | {"curve": self._curve(estimate, last // 2)}
+
+    def slope(self) -> dict[str, Any]:
+        """A number's effect for each unit. The sentence takes a round step of about its spread."""
+        aspect, line = self.evidence.aspect, self.evidence.line
+        points = np.array(aspect.points, float)
+        if len(points) == 2:
+            return self.between(line, 0, 1, self.level)
+        low, high = _quartiles(aspect)
+        step = wording.round_step(points[high] - points[low])
+        weights = (aspect.at[-1, :1] - aspect.at[0, :1]) / (points[-1] - points[0])
+        if (interval := _interval(line, weights, self.level)) is None:
+            return {"sentence": _UNKNOWN}
+        unit = " years" * (aspect.aspect == "year")
+        change = self.outcome.change(*(step * end for end in interval))
+        sentence = f"for each {wording.number(step)}{unit} more, {change}"
+        return _fields(interval, "per year" if unit else "per unit", sentence)
+
+    def between(self, estimate: Estimate, start: int, end: int, level: float) -> dict[str, Any]:
+        aspect = self.evidence.aspect
+        interval = _interval(estimate, _weights(aspect, estimate, start, end), level)
+        if interval is None:
+            return {"sentence": _UNKNOWN}
+        contrast = wording.contrast(aspect, start, end)
+        return _fields(interval, contrast, f"{contrast}, {self.outcome.change(*interval)}")
+
+    def as_forced(self) -> Iterator[tuple[str, dict[str, Any]]]:
+        """A number's slope, or each level against the baseline, with what its name gains."""
+        aspect, line = self.evidence.aspect, self.evidence.line
+        if aspect.ranks is not None:
+            yield "", self.slope() | {"p_value": _p_value(line, np.ones(1))}
+            return
+        for end, name in enumerate(aspect.points[1:], 1):
+            p_value = _p_value(line, _weights(aspect, line, 0, end))
+            named = len(aspect.points) > 2 or aspect.aspect == "gaps"
+            yield (
+                f" = {name}" * named,
+                self.between(line, 0, end, self.level) | {"p_value": p_value},
+            )
+
+    def _widest(self, estimate: Estimate, pairs: list[tuple[int, int]]) -> dict[str, Any]:
+        """The pair with the largest t, and an interval that holds whichever was taken."""
+        aspect = self.evidence.aspect
+        best = max(pairs, key=lambda pair: _t(estimate, _weights(aspect, estimate, *pair)))
+        return self.between(estimate, *best, self.level / len(pairs))
+
+    def _is_bent(self) -> bool:
+        shape = self.evidence.shape
+        if not len(bends := shape.coefficients[1:]):
+            return False
+        statistic = bends @ np.linalg.lstsq(shape.covariance[1:, 1:], bends, rcond=1e-14)[0]
+        return bool(special.chdtrc(len(bends), statistic) < _BENT)
+
+    def _curve(self, estimate: Estimate, reference: int) -> tuple[Point, ...]:
+        aspect, points = self.evidence.aspect, []
+        for at, value in enumerate(aspect.points):
+            weights = _weights(aspect, estimate, reference, at)
+            if interval := _interval(estimate, weights, self.level):
+                points.append(
+                    Point(at=value, effect=interval[0], low=interval[1], high=interval[2])
+                )
+        return tuple(points)
+
+    def _of_product(self, estimate: Estimate) -> dict[str, Any]:
+        """A difference of differences, between the quartiles or levels of the two columns."""
+        aspect, partner = self.evidence.aspect, self.evidence.partner
+        assert partner is not None
+        start, end = _quartiles(aspect) if aspect.ranks is not None else (0, partner.own_line + 1)
+        other = partner.aspect
+        low, high = _quartiles(other) if other.ranks is not None else (0, partner.line + 1)
+        own = aspect.at[end, partner.own_line] - aspect.at[start, partner.own_line]
+        weights = own * np.diff(partner.bounded(other.at[[low, high], partner.line]))
+        if (interval := _interval(estimate, weights, self.level / partner.tries)) is None:
+            return {"sentence": _UNKNOWN}
+        contrast = wording.contrast(aspect, start, end)
+        where = f"where {partner.name} is {wording.point(other, high)}"
+        against = f"relative to where it is {wording.point(other, low)}"
+        sentence = f"{contrast}, {self.outcome.change(*interval)} {where}, {against}"
+        return _fields(interval, f"{contrast}, {where}, {against}", sentence)
+
+
+def _fields(interval: tuple[float, float, float], contrast: str, sentence: str) -> dict[str, Any]:
+    effect, low, high = interval
+    return {"effect": effect, "low": low, "high": high, "contrast": contrast, "sentence": sentence}
+
+
+def _quartiles(aspect: Expansion) -> tuple[int, int]:
+    last = len(aspect.points) - 1
+    return last // 4, last - last // 4
+
+
+def _weights(aspect: Expansion, estimate: Estimate, start: int, end: int) -> np.ndarray:
+    return (aspect.at[end] - aspect.at[start])[: len(estimate.coefficients)]
+
+
+def _error(estimate: Estimate, weights: np.ndarray) -> float:
+    return float(np.sqrt(max(weights @ estimate.covariance @ weights, 0)))
+
+
+def _t(estimate: Estimate, weights: np.ndarray) -> float:
+    return abs(float(weights @ estimate.coefficients)) / max(_error(estimate, weights), 1e-300)
+
+
+def _p_value(estimate: Estimate, weights: np.ndarray) -> float:
+    if _interval(estimate, weights, 1) is None:
+        return 1.0
+    return float(2 * special.stdtr(estimate.freedom, -_t(estimate, weights)))
+
+
+def _interval(
+    estimate: Estimate, weights: np.ndarray, level: float
+) -> tuple[float, float, float] | None:
+    """None if the controls span the contrast."""
+    error = _error(estimate, weights)
+    if error > _VAGUE * estimate.least_error * np.linalg.norm(weights):
+        return None
+    effect, half = float(weights @ estimate.coefficients), margin(error, level, estimate.freedom)
+    return effect, effect - float(half), effect + float(half)

@@ -1,0 +1,82 @@
+"""An effect as a sentence in the user's own units."""
+
+import math
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from auction_core._fitting.findings.expansions import YEAR_SECONDS, Expansion
+
+
+@dataclass(frozen=True)
+class Outcome:
+    changes: str
+    """What an effect changes, with a place for the verb: "the hazard {verb}s"."""
+    name: str
+    label: str
+    in_logs: bool
+
+    def change(self, effect: float, low: float, high: float) -> str:
+        """Such as "the odds of y = yes fall by 41% (30% to 50%)"."""
+        verb = "rise" if low > 0 else "fall" if high < 0 else "change"
+        ends = (effect, high, low) if verb == "fall" else (effect, low, high)
+        if not self.in_logs:
+            amount = "by {} ({} to {})".format(*(_amount(end, high - low, verb) for end in ends))
+        elif high > math.log(4) and verb != "fall":
+            ratios = (number(math.exp(min(end, 700)), 2) for end in ends)
+            amount = "by a factor of {} ({} to {})".format(*ratios)
+        else:
+            shares = [100 * math.expm1(end) for end in ends]
+            width = min(abs(shares[2] - shares[1]), *(100 + share for share in shares)) * 4
+            amount = "by {}% ({}% to {}%)".format(*(_amount(s, width, verb) for s in shares))
+        return f"{self.changes.format(verb=verb, name=self.name, label=self.label)} {amount}"
+
+
+def _amount(value: float, width: float, verb: str) -> str:
+    """To the digits that an interval of this width bears out."""
+    digits = 1 - math.floor(math.log10(max(width, abs(value) * 1e-4, 1e-300)))
+    value = value if verb == "change" else abs(value)
+    sign = "+" * (verb == "change")
+    if not -9 < digits < 7:
+        return f"{value:{sign}.3g}"
+    return f"{round(value, digits):{sign},.{max(digits, 0)}f}"
+
+
+def number(value: float, digits: int = 4) -> str:
+    """Without an exponent, unless it would be very long. A year has no comma."""
+    if 10**digits <= abs(value) < 1e12:
+        return f"{float(f'{value:.{digits + 2 * (digits > 2)}g}'):,.0f}"
+    return f"{value:.{digits}g}"
+
+
+def point(aspect: Expansion, at: int) -> str:
+    """A value or a level, as the user would write it."""
+    value = aspect.points[at]
+    if isinstance(value, str):
+        return value
+    if aspect.aspect != "year":
+        digits = next(
+            (
+                d
+                for d in range(4, 16)
+                if len({number(float(p), d) for p in aspect.points}) == len(aspect.points)
+            ),
+            16,
+        )
+        return number(value, digits)
+    time = datetime(1970, 1, 1) + timedelta(seconds=round((value - 1970) * YEAR_SECONDS))
+    brief = float(aspect.points[-1]) - float(aspect.points[0]) < 0.02
+    return str(time if brief else time.date())
+
+
+def contrast(aspect: Expansion, start: int, end: int) -> str:
+    if aspect.aspect == "gaps":
+        return "where it is missing"
+    if aspect.ranks is None:
+        return f"for {point(aspect, end)} against {point(aspect, start)}"
+    return f"from {point(aspect, start)} to {point(aspect, end)}"
+
+
+def round_step(spread: float) -> float:
+    """The largest of 1, 2 or 5 times a power of ten that is no more than `spread`."""
+    power = 10.0 ** math.floor(math.log10(spread))
+    return max(step * power for step in (1, 2, 5) if step == 1 or step * power <= spread)
