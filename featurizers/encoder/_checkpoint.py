@@ -18,7 +18,7 @@ _FILES = (
     *("special_tokens_map.json", "added_tokens.json", "vocab.txt", "vocab.json", "merges.txt"),
     *("spiece.model", "spm.model", "sentencepiece.bpe.model"),
 )
-_SEARCH = "AUCTION_ENCODERS"
+SEARCH = "AUCTION_ENCODERS"
 
 
 class Checkpoint(BaseModel):
@@ -55,7 +55,7 @@ class Checkpoint(BaseModel):
     def folder(self) -> Path:
         """A folder with exactly these weights. The network is the last resort."""
         _require_extra()
-        places = [Path(place) for place in os.environ.get(_SEARCH, "").split(os.pathsep) if place]
+        places = [Path(place) for place in os.environ.get(SEARCH, "").split(os.pathsep) if place]
         for place in [*places, *_downloaded(self.name, self.revision)]:
             if _digest(place) == self.digest:
                 return place
@@ -64,7 +64,7 @@ class Checkpoint(BaseModel):
             fault = f"has other weights now ({digest[:12]})" if _files(folder) else "is not there"
             raise DataError(
                 f"the model was trained with the encoder {self.name} ({self.digest[:12]}), which "
-                f"{fault}; set {_SEARCH} to a folder that holds the original, or fit again"
+                f"{fault}; set {SEARCH} to a folder that holds the original, or fit again"
             )
         return folder
 
@@ -112,7 +112,11 @@ def _files(folder: Path) -> list[Path]:
 
 
 def _digest(folder: Path) -> str:
-    stats = [(path, path.stat()) for path in _files(folder)]
+    return digest_of(_files(folder))
+
+
+def digest_of(files: list[Path]) -> str:
+    stats = [(path, path.stat()) for path in files]
     return _hashed(tuple((path, s.st_size, s.st_mtime_ns, s.st_ctime_ns) for path, s in stats))
 
 

@@ -32,10 +32,13 @@ class _DeepEnoughError(Exception):
 class Network:
     """An encoder's tokenizer and layers. Layer 0 is the embeddings, and `depth` the output."""
 
-    def __init__(self, name: str, folder: Path, *, exact: bool) -> None:
+    def __init__(self, name: str, folder: Path, *, exact: bool, head: str = "") -> None:
+        """With a `head`, such as ForTokenClassification, the output is a score for each label."""
         able = torch.cpu.get_capabilities()
         halved = not exact and (able.get("avx512_bf16") or able.get("amx_bf16"))
-        self._tokenizer, self._model = _load(name, folder, "bfloat16" if halved else "float32")
+        self._tokenizer, self._model = _load(
+            name, folder, "bfloat16" if halved else "float32", head
+        )
         self._lock = Lock()
         config = self._model.config
         self.depth: int = config.num_hidden_layers
@@ -106,12 +109,24 @@ class Network:
             finally:
                 for hook in hooks:
                     hook.remove()
-            return torch.stack([seen[layer].float() for layer in layers]).numpy()
+            found = torch.stack([seen[layer].float() for layer in layers]).numpy()
+        return found if found.ndim == 4 else found[:, :, None]  # A text's scores are one row.
 
 
 @lru_cache(maxsize=2)
-def network(checkpoint: Checkpoint, *, exact: bool) -> Network:
-    return Network(checkpoint.name, checkpoint.folder(), exact=exact)
+def network(checkpoint: Checkpoint, *, exact: bool, head: str = "") -> Network:
+    return Network(checkpoint.name, checkpoint.folder(), exact=exact, head=head)
+
+
+def classifier(checkpoint: Checkpoint, head: str) -> tuple[int, tuple[str, ...]]:
+    """A classifier's depth and labels, read without its weights."""
+    with _loading(checkpoint.name):
+        config = transformers.AutoConfig.from_pretrained(checkpoint.folder(), **_SAFELY)
+    if not any(name.endswith(head) for name in config.architectures or [head]):
+        raise ConfigError(
+            f"{checkpoint.name} is a {config.architectures[0]}, and this task needs a model {head}"
+        )
+    return config.num_hidden_layers, tuple(map(config.id2label.get, range(config.num_labels)))
 
 
 def shape(checkpoint: Checkpoint) -> tuple[int, int]:
@@ -124,15 +139,15 @@ def shape(checkpoint: Checkpoint) -> tuple[int, int]:
 _SAFELY = {"trust_remote_code": False, "local_files_only": True}
 
 
-def _load(name: str, folder: Path, dtype: str) -> tuple[Any, Any]:
+def _load(name: str, folder: Path, dtype: str, head: str) -> tuple[Any, Any]:
     with _loading(name):
         tokenizer = transformers.AutoTokenizer.from_pretrained(
             folder, split_special_tokens=True, **_SAFELY
         )
-        model, report = transformers.AutoModel.from_pretrained(
+        model, report = getattr(transformers, f"AutoModel{head}").from_pretrained(
             folder, dtype=dtype, use_safetensors=True, output_loading_info=True, **_SAFELY
         )
-    if missing := sorted(key for key in report["missing_keys"] if "pooler" not in key):
+    if missing := sorted(key for key in report["missing_keys"] if head or "pooler" not in key):
         raise ConfigError(f"the encoder {name} lacks some of its weights, such as {missing[0]}")
     if len(tokenizer) <= len(tokenizer.all_special_ids):
         raise ConfigError(f"the encoder {name} lacks its tokenizer's files")

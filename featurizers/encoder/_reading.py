@@ -6,7 +6,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
@@ -43,6 +43,9 @@ class FromEncoder(Featurizer):
 
 class Encoding(Transform):
     """One layer of an encoder. A pass also stores the layers `together`, for their Transforms."""
+
+    head: ClassVar[str] = ""
+    """What follows the last layer, as transformers names it."""
 
     encoder: Checkpoint
     exact: bool
@@ -90,7 +93,7 @@ class Encoding(Transform):
         with progress(f"Encoding with {self.encoder.title}", total=len(missing)) as advance:
             from featurizers.encoder._network import network
 
-            reader = network(self.encoder, exact=self.exact)
+            reader = network(self.encoder, exact=self.exact, head=self.head)
             for batch in _rounds(missing):
                 for at, states in self._encode(reader, batch):
                     most = np.finfo(np.float16).max

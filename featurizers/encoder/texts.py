@@ -28,7 +28,7 @@ class TextStates(Encoding):
     length: int
 
     def apply(self, texts: np.ndarray) -> np.ndarray:
-        strings = [t if isinstance(t, str) else _joined(t or ()) for t in texts.tolist()]
+        strings = [t if isinstance(t, str) else joined(t or ()) for t in texts.tolist()]
         strings = [string.strip()[: _SUBWORD_CHARACTERS * self.length] for string in strings]
         present = np.flatnonzero([bool(string) for string in strings])
         result = np.zeros((len(strings), self.width), np.float32)
@@ -51,7 +51,7 @@ class TextStates(Encoding):
         return enumerate(sums / np.linalg.norm(sums, axis=-1, keepdims=True).clip(min=1e-12))
 
 
-def _joined(tokens: Sequence[str]) -> str:
+def joined(tokens: Sequence[str]) -> str:
     """Tokens with the spaces that print would put between them."""
     return "".join(
         token if before in _OPENING or _CLOSING.fullmatch(token) else " " + token

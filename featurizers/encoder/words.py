@@ -55,8 +55,10 @@ class WordStates(Encoding):
         for run, states in network.read(runs, self.together):
             at, start, sizes = owners[run]
             own = states[:, network.lead : network.lead + sizes.sum()]
-            means = np.add.reduceat(own, np.cumsum(sizes) - sizes, axis=1) / sizes[:, None]
-            parts.setdefault(at, {})[start] = means
+            firsts = np.cumsum(sizes) - sizes
+            means = np.add.reduceat(own, firsts, axis=1) / sizes[:, None]
+            # A classifier is trained on each word's first subword alone.
+            parts.setdefault(at, {})[start] = own[:, firsts] if self.head else means
             if sum(part.shape[1] for part in parts[at].values()) == len(passages[at]):
                 yield at, np.hstack([part for _, part in sorted(parts.pop(at).items())])
 
