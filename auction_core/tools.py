@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 from auction_core._lazy import lazy_names as _lazy_names
 from auction_core._plugins.discovery import plugin_commands
+from auction_core._plugins.files import using_plugins
 
 if TYPE_CHECKING:
     from auction_core._config.document import parse_settings
@@ -42,4 +43,5 @@ __all__ = [
     "plugin_commands",
     "preset_text",
     "printable",
+    "using_plugins",
 ]

@@ -26,6 +26,7 @@ from auction_core._cli import (
     scaffold,
     shipping,
 )
+from auction_core._cli.options import PluginFiles, taking_plugins
 
 _COMMANDS: dict[str, Callable[..., Any]] = {
     "demo": demo.demo,
@@ -60,14 +61,17 @@ def _print_version(asked: bool) -> None:
 
 
 def _root(
+    context: typer.Context,
     version: Annotated[
         bool,
         typer.Option(
             "--version", callback=_print_version, help="Print the version, and the predictor."
         ),
     ] = False,
+    plugin: PluginFiles = None,
 ) -> None:
     """Readable models for text and tables, with false discoveries controlled."""
+    context.with_resource(tools.using_plugins(plugin or ()))
 
 
 def build_app() -> typer.Typer:
@@ -78,7 +82,7 @@ def build_app() -> typer.Typer:
         rich_markup_mode=None,
         pretty_exceptions_enable=False,
     )
-    commands = dict(_COMMANDS)
+    commands = {name: taking_plugins(command) for name, command in _COMMANDS.items()}
     for package, name, command in tools.plugin_commands():
         if flaw := "it is taken" if name in commands else _flaw(command):
             _say(f"warning: the command {name!r} of {package} is ignored: {flaw}")

@@ -1,5 +1,8 @@
 """Arguments and flags that several commands share."""
 
+import inspect
+from collections.abc import Callable
+from functools import wraps
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -25,6 +28,10 @@ Scheduler = Annotated[
 Memory = Annotated[
     str | None, typer.Option(metavar="SIZE", help="Keep within this, such as 4GB, by using disk.")
 ]
+PluginFiles = Annotated[
+    list[Path] | None,
+    typer.Option("--plugin", metavar="FILE.py", help="Load this file's components. Repeatable."),
+]
 Settings = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="KEY=VALUE", help="Override a key of the config. Repeatable."),
@@ -35,3 +42,25 @@ def settings_from(pairs: list[str] | None, **data: str | None) -> dict[str, Any]
     """`--set` pairs, along with flags that stand for keys of the `data` section."""
     flags = {f"data.{key}": value for key, value in data.items() if value is not None}
     return {**tools.parse_settings(pairs or []), **flags}
+
+
+def taking_plugins(command: Callable[..., Any]) -> Callable[..., Any]:
+    """The command with one more option, `--plugin`."""
+
+    @wraps(command)
+    def run(*, plugin: list[Path] | None = None, **given: Any) -> Any:
+        if plugin:
+            from auction_core.files import check_output
+
+            for output in filter(None, map(given.get, ("output", "errors", "checkpoint"))):
+                check_output(output, inputs=plugin)
+        with tools.using_plugins(plugin or ()):
+            return command(**given)
+
+    own = inspect.signature(command)
+    more = inspect.Parameter(
+        "plugin", inspect.Parameter.KEYWORD_ONLY, default=None, annotation=PluginFiles
+    )
+    run.__signature__ = own.replace(parameters=[*own.parameters.values(), more])  # type: ignore[attr-defined]
+    run.__annotations__ = {**command.__annotations__, "plugin": PluginFiles}
+    return run

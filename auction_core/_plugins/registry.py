@@ -1,15 +1,17 @@
 """Every component that a config or a model file may name, by role and kind."""
 
 import inspect
+import os
 from collections.abc import Iterable
 from dataclasses import dataclass
+from pathlib import Path
 from types import ModuleType
-from typing import Any, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 from pydantic import PydanticUserError
 
 from auction_core._api.component import Component
-from auction_core._api.errors import PluginError
+from auction_core._api.errors import PluginError, plugin_fault
 from auction_core._api.family import Family
 from auction_core._api.feature import Transform
 from auction_core._api.final import FinalFit
@@ -18,6 +20,7 @@ from auction_core._api.plugin import Bidder, Expert, Featurizer
 from auction_core._api.reader import Reader
 from auction_core._api.tokenizer import Tokenizer
 from auction_core._api.view import unknown
+from auction_core._plugins import files
 from auction_core._plugins.discovery import Package, Plugins, discover
 
 ROLES: dict[str, type[Component]] = {
@@ -38,6 +41,8 @@ _HOOK = "auction_components"
 _SERVING = ("transform", "family", "tokenizer", "reader")
 """The roles that predicting needs. Any other means a fit, which loads every component."""
 
+Plugin: TypeAlias = type | str | os.PathLike[str]
+"""A component's class, or the path of a Python file that defines some."""
 C = TypeVar("C", bound=Component)
 
 
@@ -54,8 +59,8 @@ class Entry:
 
 
 class Registry:
-    def __init__(self, extra: Iterable[type] = ()) -> None:
-        """Find the installed plugins, and take the classes in `extra` as well.
+    def __init__(self, extra: Iterable[Plugin] = ()) -> None:
+        """Find the installed plugins, and take the classes and the files in `extra` as well.
 
         A plugin whose hook takes a role and a kind is asked for each as it is needed. To import
         every component takes several times as long as to read a model.
@@ -65,8 +70,13 @@ class Registry:
         plain, self._on_demand = discover().split(_HOOK)
         self.broken = plain.broken
         self._load(plain)
+        given = [extra] if isinstance(extra, str | os.PathLike) else list(extra)
+        paths = [Path(item) for item in given if isinstance(item, str | os.PathLike)]
+        for path in [*files.in_use, *paths]:
+            package, module = files.loaded(path)
+            self._add(package, _of_file(module, path))
         try:
-            self._add(DIRECT, _checked(extra))
+            self._add(DIRECT, _checked(x for x in given if not isinstance(x, str | os.PathLike)))
         except TypeError as error:
             raise PluginError(f"plugins: {error}") from error
 
@@ -79,8 +89,11 @@ class Registry:
         return [entry for entry in self._listed() if entry.role == "reader"]
 
     def direct_readers(self) -> tuple[type, ...]:
+        readers = (entry for entry in self._listed() if entry.role == "reader")
         return tuple(
-            e.component for e in self._listed() if (e.role, e.package) == ("reader", DIRECT)
+            entry.component
+            for entry in readers
+            if entry.package == DIRECT or files.is_file(entry.package.name)
         )
 
     def has(self, base: type[Component], kind: str) -> bool:
@@ -149,6 +162,21 @@ def _defined_in(module: ModuleType) -> list[type]:
     found = [item for item in vars(module).values() if isinstance(item, type)]
     own = [item for item in found if item.__module__ == module.__name__ and "kind" in vars(item)]
     return [item for item in own if issubclass(item, tuple(ROLES.values()))]
+
+
+def _of_file(module: ModuleType, path: Path) -> list[type[Component]]:
+    """What its hook returns, or with no hook every component that it defines."""
+    hook = getattr(module, _HOOK, None)
+    try:
+        found = _checked(hook() if hook else [module])
+    except Exception as error:
+        raise PluginError(f"the plugin {path}: {plugin_fault(error)}") from error
+    if not found:
+        raise PluginError(
+            f"the plugin {path} defines no component: a subclass of Transform, Featurizer or the "
+            'like, with a class-level kind such as kind = "acme.name.v1"'
+        )
+    return found
 
 
 def _full_name(component: type) -> str:

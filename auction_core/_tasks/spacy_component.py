@@ -25,7 +25,7 @@ _FILE = "tagger.model"
 
 @Language.factory(
     "auction_ner",
-    default_config={"model": None, "threshold": None, "recall_bias": None, "abstain": None},
+    default_config=dict.fromkeys(["model", "threshold", "recall_bias", "abstain", "plugin"]),
     assigns=["doc.ents", "token.ent_iob", "token.ent_type"],
     default_score_weights={"ents_f": 1.0, "ents_p": 0.0, "ents_r": 0.0, "ents_per_type": None},
 )
@@ -36,25 +36,28 @@ def make_component(
     threshold: float | None,
     recall_bias: float | None,
     abstain: float | None,
+    plugin: str | list[str] | None,
 ) -> "EntityComponent":
     if not Span.has_extension("auction_probability"):
         Span.set_extension("auction_probability", default=None)
     decoding = {"threshold": threshold, "recall_bias": recall_bias, "abstain": abstain}
-    return EntityComponent(model, decoding)
+    return EntityComponent(model, decoding, [plugin] if isinstance(plugin, str) else plugin or [])
 
 
 class EntityComponent:
     """Adds a saved tagger's entities to `doc.ents`, around any that are set or blocked."""
 
-    def __init__(self, path: str | None, decoding: Mapping[str, float | None]) -> None:
-        self._path, self._decoding = path, decoding
+    def __init__(
+        self, path: str | None, decoding: Mapping[str, float | None], plugins: list[str]
+    ) -> None:
+        self._path, self._decoding, self._plugins = path, decoding, plugins
 
     @cached_property
     def _tagger(self) -> "Tagger":
         """Read on first use: a saved pipeline has its own copy, and the path may be long gone."""
         if self._path is None:
             raise ConfigError('auction_ner needs a tagger: add it with config={"model": PATH}')
-        return _load(Path(self._path)).with_decoding(**self._decoding)
+        return _load(Path(self._path), self._plugins).with_decoding(**self._decoding)
 
     @property
     def labels(self) -> tuple[str, ...]:
@@ -100,7 +103,8 @@ class EntityComponent:
         self._tagger.save(Path(path, _FILE))
 
     def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> Self:
-        self._tagger = _load(Path(path, _FILE)).with_decoding(**self._decoding)
+        """A saved pipeline's own config must not make it run a file, so `plugin` is not used."""
+        self._tagger = _load(Path(path, _FILE), []).with_decoding(**self._decoding)
         return self
 
     def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:
@@ -114,10 +118,10 @@ class EntityComponent:
             return self.from_disk(folder)
 
 
-def _load(path: Path) -> "Tagger":
+def _load(path: Path, plugins: list[str]) -> "Tagger":
     from auction_core._tasks.tagging.tagger import Tagger
 
-    tagger = Tagger.load(path)
+    tagger = Tagger.load(path, plugins=plugins)
     if not tagger.model._decoder.tagset.spans:
         raise ConfigError(f"{path} labels single tokens, so it has no entities for auction_ner")
     return tagger
