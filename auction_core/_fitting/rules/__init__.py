@@ -1,0 +1,1 @@
+"""The rules of a fit: their Features, and what became of each."""
