@@ -36,6 +36,8 @@ if TYPE_CHECKING:
     from auction_core._api.view import Verdict, View
     from auction_core._distributed.connection import connect
     from auction_core._fitting.learners.boosting import Boosting
+    from auction_core._fitting.learners.dense import DenseRidge
+    from auction_core._fitting.learners.forest import Forest
     from auction_core._fitting.learners.scikit import Sklearn
     from auction_core._fitting.learners.shapes import Shapes
     from auction_core._fitting.ridge import Ridge
@@ -74,6 +76,8 @@ else:
             "Reader": "_api.reader",
             "Response": "_api.response",
             "Boosting": "_fitting.learners.boosting",
+            "DenseRidge": "_fitting.learners.dense",
+            "Forest": "_fitting.learners.forest",
             "Shapes": "_fitting.learners.shapes",
             "Ridge": "_fitting.ridge",
             "Sklearn": "_fitting.learners.scikit",
@@ -105,11 +109,13 @@ __all__ = [
     "Coefficients",
     "ConfigError",
     "DataError",
+    "DenseRidge",
     "Expert",
     "Family",
     "Feature",
     "Featurizer",
     "FinalFit",
+    "Forest",
     "Group",
     "Groups",
     "Learner",

@@ -41,6 +41,8 @@ class Coefficients:
     """The range that the scores were fitted to be clipped to."""
     _losses: tuple[float, float, float] | None = None
     """With trees, the held-out loss of a constant, of the other terms alone, and of them all."""
+    _held_out: Any = None
+    """A function that gives a HeldOutFit of the whole, if the final fit can hold rows out."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from auction_core._api.feature import Feature
 
 REMAINDER = "remainder"
+_DENSE = (REMAINDER, "dense_ridge", "forest")
 
 
 @dataclass(frozen=True)
@@ -31,3 +32,8 @@ class Term:
     def is_remainder(self) -> bool:
         """Whether it is the shrunken sum of what the auction refused, which is no discovery."""
         return self.expert is None and self.learner == REMAINDER
+
+    @property
+    def is_dense(self) -> bool:
+        """Whether it draws on all the columns alike, so that it singles none of them out."""
+        return self.learner in _DENSE

@@ -17,6 +17,8 @@ class Ruling(NamedTuple):
     """What a learned candidate became, if it was accepted."""
     p_bound: float = math.nan
     """Where there is no p-value, the level below which it was sure to be refused."""
+    aside: bool = False
+    """It was accepted, but stays out of the model that is tested against, so no expert hears."""
 
 
 class Judge(Protocol):

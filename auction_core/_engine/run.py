@@ -153,7 +153,9 @@ class Run:
         accepted, tested = ruling.outcome is _ACCEPTED, ruling.outcome is not _SPANNED
         (treasury.charge if tested else treasury.refund)(lot)
         verdict = None
-        if accepted or (tested and self._heeding):
+        if ruling.aside:
+            self._leader = None
+        elif accepted or (tested and self._heeding):
             verdict = Verdict(
                 accepted=accepted,
                 features=offer.members if ruling.term is None else (ruling.term,),
@@ -163,7 +165,8 @@ class Run:
         seat.note(ruling.outcome)
         if accepted:
             self._accepted += 1
-            self._newborn.append(copies := self._spawn())
+            copies = [] if ruling.aside else self._spawn()
+            self._newborn += [copies] * (not ruling.aside)
             treasury.pay_out(seat, copies)
         elif tested and self._pass < len(self._rules.passes):
             offer.level, offer.version = lot.level, lot.version

@@ -1,7 +1,9 @@
 """A table's final fit: all the readable terms at once, each with a penalty of its own."""
 
 from collections.abc import Iterator
+from copy import copy
 from dataclasses import replace
+from functools import partial
 from typing import TypeAlias
 
 import numpy as np
@@ -12,7 +14,7 @@ from auction_core._api.final import Coefficients, FinalFit, Selection
 from auction_core._api.term import Term
 from auction_core._fitting.final.arrangement import Arrangement, axis_in, columns_read
 from auction_core._fitting.final.shrinkage import refitted
-from auction_core._fitting.final.stacking import stacked
+from auction_core._fitting.final.stacking import held_out_scores, stacked
 from auction_core._fitting.units import units_of
 from auction_core._recipes.shapes import Grid, Knots, axis_for
 from auction_core._stats.additive.formulas import FormulaBlock
@@ -53,11 +55,12 @@ class Joint(FinalFit):
         work = _Work(self, selection, sorted_terms)
         work.converge()
         intercept, weighted = work.terms()
-        losses = None
+        units = units_of(selection._evaluator, selection.response)
+        losses, held_out = None, partial(held_out_scores, work.fit, units)
         if trees := sorted_terms.trees:
             scores = [selection._dense(term.feature) for term in trees]
-            units = units_of(selection._evaluator, selection.response)
-            shift, (share, *shares), losses = stacked(work.fit, scores, units)
+            shift, (share, *shares), losses, blend = stacked(held_out(), scores)
+            held_out = partial(copy, blend)
             intercept, identity = shift + share * intercept, np.eye(len(intercept))
             weighted = [(term, share * weights) for term, weights in weighted]
             weighted += [(term, own * identity) for term, own in zip(trees, shares, strict=True)]
@@ -66,7 +69,7 @@ class Joint(FinalFit):
         terms, weights = [term for term, _ in weighted], [weights for _, weights in weighted]
         fitted = Coefficients(intercept=intercept, weights=weights, terms=terms)
         fitted = refitted(selection, fitted, self.ridge)
-        return replace(fitted, _bounds=work.fit.loss.bounds, _losses=losses)
+        return replace(fitted, _bounds=work.fit.loss.bounds, _losses=losses, _held_out=held_out)
 
 
 class _Work:

@@ -65,7 +65,9 @@ class Boosting(Learner):
         signs = self.signs or (0,) * x.shape[1]
         aside = _set_aside(lesson)
         losses = [_loss_on(lesson, rows) for rows in (~aside, aside)]
-        scores = lesson.scores if self.learn == "residuals" else _flat(losses[0], lesson.scores)
+        scores = (
+            lesson.scores if self.learn == "residuals" else flat_scores(losses[0], lesson.scores)
+        )
         rate = min(self.rate * max(len(x) / _MANY_ROWS, 1) ** 0.5, max(self.rate, 0.2))
 
         def objective(found: np.ndarray, _: Any) -> tuple[np.ndarray, ...]:
@@ -121,7 +123,7 @@ def _loss_on(lesson: Lesson, rows: np.ndarray) -> Loss:
     return Loss(lesson.family, y[rows], lesson.response.shares[rows])
 
 
-def _flat(loss: Loss, scores: np.ndarray) -> np.ndarray:
+def flat_scores(loss: Loss, scores: np.ndarray) -> np.ndarray:
     """The same scores for every row, near the best such, by damped Newton steps."""
     level, rows = scores.mean(axis=0, dtype=float), (len(loss.shares), 1)
     for _ in range(0 if loss.family.joint else 12):

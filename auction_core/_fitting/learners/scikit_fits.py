@@ -23,7 +23,7 @@ def as_recipe(estimator: Any, x: Any, inputs: Sequence[Feature]) -> Feature:
     estimator = getattr(estimator, "best_estimator_", estimator)
     sample = x[:: x.shape[0] // _CHECKED_ROWS + 1]
     if trees := _trees_of(estimator):
-        recipe, used = _forest(trees, inputs)
+        recipe, used = forest_of(trees, inputs)
         found = recipe.transform.apply(dense(sample[:, used]))
         if _agree(found, _scores(estimator, sample, logs=False)):
             return recipe
@@ -97,26 +97,33 @@ class _Tree(NamedTuple):
 
 def _trees_of(estimator: Any) -> list[_Tree]:
     if hasattr(estimator, "tree_"):
-        width = estimator.tree_.value.shape[2]
-        return [_grown(estimator, k, k + (width == 2), 1) for k in range(width - (width == 2))]
+        width = (values := estimator.tree_.value[:, 0]).shape[1]
+        return [
+            grown(estimator, k, values[:, k + (width == 2)]) for k in range(width - (width == 2))
+        ]
     if hasattr(estimator, "_predictors"):
         stages = estimator._predictors
         return [_binned(tree.nodes, k) for stage in stages for k, tree in enumerate(stage)]
     members = getattr(estimator, "estimators_", [])
     if isinstance(members, np.ndarray):
         rate = estimator.learning_rate
-        return [_grown(tree, k, 0, rate) for stage in members for k, tree in enumerate(stage)]
+        return [
+            grown(tree, k, rate * tree.tree_.value[:, 0, 0])
+            for stage in members
+            for k, tree in enumerate(stage)
+        ]
     if hasattr(estimator, "estimators_features_") or not all(hasattr(m, "tree_") for m in members):
         return []
     trees = [tree for member in members for tree in _trees_of(member)]
     return [tree._replace(values=tree.values / len(members)) for tree in trees]
 
 
-def _grown(estimator: Any, score: int, output: int, factor: float) -> _Tree:
+def grown(estimator: Any, score: int, values: np.ndarray) -> _Tree:
+    """A scikit-learn tree that adds each node's value to one score."""
     tree = estimator.tree_
     left, right = tree.children_left, tree.children_right
     losses = tree.impurity * tree.weighted_n_node_samples
-    gains, values = losses - losses[left] - losses[right], factor * tree.value[:, 0, output]
+    gains = losses - losses[left] - losses[right]
     return _Tree(score, left, right, tree.feature, tree.threshold, values, gains)
 
 
@@ -126,7 +133,7 @@ def _binned(nodes: np.ndarray, score: int) -> _Tree:
     return _Tree(score, left, *(nodes[name] for name in rest))
 
 
-def _forest(trees: Sequence[_Tree], inputs: Sequence[Feature]) -> tuple[Feature, np.ndarray]:
+def forest_of(trees: Sequence[_Tree], inputs: Sequence[Feature]) -> tuple[Feature, np.ndarray]:
     """The recipe, and which columns of the inputs it reads."""
     sizes = [len(tree.left) for tree in trees]
     firsts = np.cumsum([0, *sizes[:-1]])
