@@ -1,5 +1,6 @@
 """What a model is fitted to. Experts and featurizers never see it."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -31,6 +32,14 @@ class Response:
     """1 where a time ended in the event, and 0 where it was censored."""
     strata: np.ndarray | None = None
     """The name of each row's stratum."""
+    dependence: str | None = None
+    """One line on the dependence between rows that the fit found by itself."""
+    copies: np.ndarray | None = None
+    """The part of `clusters` that is due to copies, if any were found."""
+    entity: str | None = None
+    """The factor that `clusters` were found in."""
+    coordinates: tuple[str, ...] = ()
+    """The two columns that `places` were found in, if they are on a map."""
 
     @property
     def shares(self) -> np.ndarray:
@@ -38,6 +47,16 @@ class Response:
         column = self.values if self.values.ndim == 1 else self.values[:, 0]
         weights = np.ones_like(column, float) if self.weights is None else self.weights
         return weights / weights.mean()
+
+    def for_columns(self, names: Collection[str]) -> "Response":
+        """What a term that reads just these columns is tested under.
+
+        That an entity's rows are alike, or neighbours on a map, is the very effect of the entity
+        or of the map. So for a term in those alone, only copies are dependent.
+        """
+        if not names or not {*names} <= {self.entity, *self.coordinates}:
+            return self
+        return replace(self, clusters=self.copies, places=None, blocks=None)
 
     def take(self, rows: np.ndarray) -> "Response":
         """The same for some of the rows."""

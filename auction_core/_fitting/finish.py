@@ -45,6 +45,7 @@ def record_of(
         background=tuple(fitted.background),
         ledger=ledger,
         stopped=stopped,
+        dependence=data.response.dependence,
         estimates=None if unshrunk is None else Estimates(unshrunk=unshrunk, errors=fitted.errors),
         chain=fitted._chain,
         tariff=fitted._tariff,

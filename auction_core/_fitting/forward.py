@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from auction_core._api.errors import AuctionError, PluginError, plugin_fault
-from auction_core._api.feature import Feature, Transform
+from auction_core._api.feature import Feature, Transform, columns_used
 from auction_core._api.learner import Lesson, Proposal
 from auction_core._api.response import Response
 from auction_core._api.term import Term
@@ -25,6 +25,7 @@ from auction_core._fitting.units import FoldAssigner, ways_of
 from auction_core._recipes.evaluator import applied, numeric
 from auction_core._recipes.linear import Combine, HeldOut, Penalised
 from auction_core._runtime.threads import each
+from auction_core._stats.regression import Sample
 
 _CROSS_FOLDS = 5
 _FEWEST_ROWS = 4
@@ -37,9 +38,19 @@ class ForwardFolds:
     def __init__(self, candidate: Feature, fit: Fit, response: Response, seed: int) -> None:
         assert isinstance(candidate.transform, Proposal)
         self._candidate, self._learner = candidate, candidate.transform.learner
-        self._fit, self._response, self._seed = fit, response, seed
+        self._fit, self._seed = fit, seed
+        self._response = response.for_columns(columns_used([candidate]))
+        self._is_relaxed = self._response is not response
         self._tested = np.arange(len(response.values)) if fit.rows is None else fit.rows
         self._taught = self._tested if self._learner._on_drawn_rows else self._all_that_may_teach()
+
+    @property
+    def sample(self) -> Sample | None:
+        """The rows as its test is to take them, if that is not as the fit does."""
+        if not self._is_relaxed:
+            return None
+        copies = self._response.take(self._tested).clusters
+        return replace(self._fit.regression.sample, clusters=copies, places=None)
 
     def forward(self) -> Iterator[tuple[float, np.ndarray, np.ndarray]]:
         """After each fold: the share of the folds that is done, the predictions (n, K) on the
@@ -126,9 +137,10 @@ class ForwardFolds:
 
     @cached_property
     def _ways(self) -> list[np.ndarray]:
-        if self._response.crossed is None and self._response.blocks is None:
+        response = self._response
+        if response.crossed is None and response.blocks is None and not self._is_relaxed:
             return [self._fit.units]
-        return ways_of(self._response)
+        return ways_of(response)
 
     @cached_property
     def _unit_count(self) -> int:

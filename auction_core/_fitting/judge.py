@@ -17,6 +17,7 @@ from auction_core._engine.treasury import Lot
 from auction_core._fitting.fit import Fit, Scaled
 from auction_core._fitting.forward import ForwardFolds
 from auction_core._fitting.screen import Block, ScreenResult, block_limit
+from auction_core._fitting.serial import score_test_of
 from auction_core._ledger import Outcome
 from auction_core._stats.basis import Remainder
 from auction_core._stats.methods import Method
@@ -136,11 +137,14 @@ class RowJudge:
         if len(found) == 2 or (found and found[0] > hopeless):
             return found[1] if found[0] <= hopeless else math.nan
         found.clear()
+        test = self._test
+        if sample := folds.sample:
+            test = ScoreTest(self._fit.regression, self._method, sample)
         for done, predictions, known in folds.forward():
             if done == 1:
-                found += [0.0] * (not found) + [self._test.learned_p_value(predictions, known)]
+                found += [0.0] * (not found) + [test.learned_p_value(predictions, known)]
             elif done > 0.5 and not found and known.sum() > _ROWS_TO_GIVE_UP:
-                found.append(self._test.learned_p_value(predictions, known))
+                found.append(test.learned_p_value(predictions, known))
                 if found[0] > hopeless:
                     break
         return found[1] if len(found) == 2 else math.nan
@@ -183,7 +187,7 @@ class RowJudge:
         return glance
 
     def _start_afresh(self) -> None:
-        self._test = ScoreTest(self._fit.regression, self._method)
+        self._test = score_test_of(self._fit.regression, self._method)
         self._waiting: dict[bytes, tuple[Block, int]] = {}
         self._looks: dict[str, int] = {}
         self._learned: dict[Feature, list[float]] = {}

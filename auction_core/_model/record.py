@@ -42,6 +42,8 @@ class Record:
     """Features that were fitted with a penalty and never tested."""
     ledger: Ledger
     stopped: str
+    dependence: str | None = None
+    """One line on the dependence between rows that the fit found and allowed for."""
     clip: Clip | None = None
     schema: Schema | None = None
     estimates: Estimates | None = None

@@ -53,6 +53,7 @@ def save_record(record: Record, path: str | os.PathLike[str]) -> None:
     index = {feature: at for at, feature in enumerate(in_order(record.features))}
     meta = {
         **{key: getattr(record, key) for key in _PLAIN},
+        "dependence": record.dependence,
         "family": record.family.kind,
         "family_fields": encode(record.family, arrays),
         "tokenizer": [record.tokenizer.kind, encode(record.tokenizer, arrays)],
@@ -127,6 +128,7 @@ def _restore(meta: dict[str, Any], arrays: dict[str, np.ndarray], registry: Regi
     return Record(
         **{key: meta[key] for key in _PLAIN},
         **parts,
+        dependence=meta.get("dependence"),
         family=family.model_validate(decode(meta.get("family_fields", {}), arrays)),
         tokenizer=tokenizer,
         labels=tuple(decode(meta["labels"], arrays)),

@@ -24,6 +24,7 @@ def describe(record: Record) -> dict[str, Any]:
         "rounds": len(record.ledger),
         "stopped": record.stopped,
         "stopped_early": record.stopped in (INTERRUPTED, NO_MEMORY, FAULT),
+        "dependence": record.dependence,
         "experts": record.ledger.by_expert(),
         "terms": [
             {
@@ -113,6 +114,8 @@ def as_text(description: dict[str, Any]) -> str:
         f"{accepted_in(won, description['rounds'])} at alpha "
         f"{description['alpha']:g}; stopped{early}: {description['stopped']}",
     ]
+    if found := description["dependence"]:
+        lines.append(printable(f"{found[0].upper()}{found[1:]}."))
     if accepted != won:
         lines.append(f"The final fit pruned, merged or split them: {counted(accepted, 'term')}.")
     if description["test"] != "robust":

@@ -6,7 +6,7 @@ import numpy as np
 
 from auction_core._distributed.rowwise import summed
 from auction_core._stats.leave_out import leave_out
-from auction_core._stats.regression import Regression
+from auction_core._stats.regression import Regression, Sample
 
 
 class Clustering:
@@ -92,8 +92,8 @@ def cells_of(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     return np.unique(first * (int(second.max()) + 1) + second, return_inverse=True)[1]
 
 
-def clustering_of(fit: Regression, *, leaving_out: bool) -> Clustering | TwoWays:
-    first, second = fit.sample.clusters, fit.sample.crossed
+def clustering_of(fit: Regression, sample: Sample, *, leaving_out: bool) -> Clustering | TwoWays:
+    first, second = sample.clusters, sample.crossed
     if first is None or second is None:
         return Clustering(fit, first, leaving_out=leaving_out)
     return TwoWays(fit, first, second, leaving_out=leaving_out)

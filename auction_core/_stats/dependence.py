@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse
 
 from auction_core._api.response import Response
-from auction_core._distributed.rowwise import numbered
+from auction_core._distributed.rowwise import numbered, summed
 from auction_core._stats.clustering import cells_of
 from auction_core._stats.lattice import Lattice
 
@@ -47,3 +47,47 @@ def _sandwich(scores: np.ndarray, clusters: np.ndarray | None) -> np.ndarray:
         rows = np.arange(len(scores))
         scores = sparse.csr_array((np.ones(len(rows)), (numbered(clusters), rows))) @ scores
     return np.asarray(scores.T @ scores, float)
+
+
+class DesignEffects:
+    """How many times a score's variance is what independent rows would give, for penalties.
+
+    It is `1 + overlap(column) @ correlations(residuals)`: a sum over the sorts of pairs of rows,
+    of each row's partners times both correlations. For clusters that is Moulton's factor.
+    """
+
+    def __init__(self, response: Response) -> None:
+        ways = (response.clusters, response.crossed)
+        self._ways = [numbered(ids) for ids in ways if ids is not None]
+        self._lattice = None if response.places is None else Lattice(response.places)
+
+    def __bool__(self) -> bool:
+        return bool(self._ways or self._lattice)
+
+    def overlap(self, column: np.ndarray) -> np.ndarray:
+        """For a column (n, 1)."""
+        column = column - column.mean(axis=0)
+        sums = [_within(column, ids) for ids in self._ways]
+        found = [products / max(squares, 1e-300) for products, squares, _ in sums]
+        if lattice := self._lattice:
+            found.extend(lattice.correlations(column) * lattice.pairs / len(column))
+        return np.maximum(found, 0)
+
+    def correlations(self, residuals: np.ndarray) -> np.ndarray:
+        """For weighted residuals (n, K)."""
+        sums, rows = [_within(residuals, ids) for ids in self._ways], len(residuals)
+        found = [
+            rows * products / max(pairs * squares, 1e-300) for products, squares, pairs in sums
+        ]
+        if lattice := self._lattice:
+            each = lattice.correlations(residuals)
+            found.extend(each * (np.arange(len(each)) < lattice.reach(each)))
+        return np.clip(found, 0, 1)
+
+
+@summed
+def _within(values: np.ndarray, clusters: np.ndarray) -> tuple[float, float, float]:
+    """The sum of products over the pairs of rows in one cluster, that of squares, and the pairs."""
+    squares, sizes = np.square(values, dtype=float).sum(), np.bincount(clusters).astype(float)
+    totals = sum(np.square(np.bincount(clusters, column)).sum() for column in values.T)
+    return totals - squares, squares, sizes @ (sizes - 1)

@@ -16,7 +16,7 @@ from auction_core._stats.float32_screen import Float32Screen, Item
 from auction_core._stats.lattice import Lattice
 from auction_core._stats.methods import Method
 from auction_core._stats.novelty import Novelty
-from auction_core._stats.regression import Regression
+from auction_core._stats.regression import Regression, Sample
 
 # Of a bundle's (column, class) pairs, only so many get the full test. This can only refuse.
 _MAX_PAIRS = 12
@@ -34,17 +34,20 @@ class ScoreTest:
     pulled towards zero by a guard against skew.
     """
 
-    def __init__(self, fit: Regression, method: Method = "robust") -> None:
+    def __init__(
+        self, fit: Regression, method: Method = "robust", sample: Sample | None = None
+    ) -> None:
+        """`sample` is the fit's own, but for which rows it takes to be dependent."""
         self._fit, self._method, self._robust = fit, method, method == "robust"
-        self._sample, self._width = fit.sample, fit.basis.width
+        self._sample, self._width = sample or fit.sample, fit.basis.width
         self._family, self._scores, self._errors = fit.family, fit.scores, fit.residuals
         self._weighted = self._errors * fit.weights[:, None]
         self.classes: int = fit.sample.width
         freedom = max(len(fit.y) - self._width, 1)
         self._dispersion = fit.family.dispersion(fit.scores, fit.y, fit.weights, freedom)
         self._variance = self._model_variance()
-        self._clustering = clustering_of(fit, leaving_out=self._robust)
-        self._lattice = None if fit.sample.places is None else Lattice(fit.sample.places)
+        self._clustering = clustering_of(fit, self._sample, leaving_out=self._robust)
+        self._lattice = None if self._sample.places is None else Lattice(self._sample.places)
         self._by_wald = self._robust and wald.applies_to(fit)
 
     def screen(self, block: Any) -> tuple[np.ndarray, np.ndarray]:

@@ -243,6 +243,11 @@ class Model(ABC):
         "no memory", "interrupted" or "plugin error"."""
         return self._record.stopped
 
+    @property
+    def dependence(self) -> str | None:
+        """One line on the dependent rows that the fit found and allowed for, if it found any."""
+        return self._record.dependence
+
     def __repr__(self) -> str:
         task, rounds = self._record.config["task"], len(self._record.ledger)
         return f"<Model: {task}, {len(self.terms):,} terms from {rounds:,} rounds>"

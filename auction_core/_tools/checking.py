@@ -11,10 +11,15 @@ from auction_core._config.schema import Config
 from auction_core._formats.opening import PathLike
 from auction_core._formats.options import AnyOptions
 from auction_core._formats.survey import Survey, check_columns, survey
+from auction_core._formats.tables.grid import name_key
+from auction_core._formats.tables.reading import Columns
 from auction_core._formats.text.corpus import Corpus
 from auction_core._recipes.evaluator import view_of
 from auction_core._tasks.auction import Auction
 from auction_core._tasks.in_parts import IN_PARTS, is_several
+from auction_core._tasks.rows.config import TableData
+from auction_core._tasks.rows.examination import examine_file
+from auction_core._tasks.rows.texts import LABEL, TEXT
 from auction_core._tasks.tagging.inputs import as_table
 
 # Whether a task reads tagged text, a table (the rest), or whatever the file appears to be.
@@ -51,12 +56,30 @@ def check_file(
                 check_columns(found, {key: name})
     if isinstance(found.data, Corpus):
         _try_dictionaries(plan or Auction("ner", dictionary=dictionary)._plan, found.data, found)
+    elif found.data is not None and not found.problems:
+        _examine(found.data, plan, found)
     return {
         "facts": found.facts,
         "columns": [dict(zip(_COLUMN_FACTS, column, strict=True)) for column in found.columns],
         "warnings": found.warnings,
         "problems": found.problems,
     }
+
+
+def _examine(columns: Columns, plan: Plan[Any] | None, found: Survey) -> None:
+    """With no config, a file with a text and a label is taken as documents, and else as a table."""
+    is_texts = {TEXT, LABEL} <= set(map(name_key, columns))
+    plan = plan or Auction("documents" if is_texts else "table")._plan
+    if not isinstance(plan.config.data, TableData):
+        return
+    try:
+        training, ignored, leaks = examine_file(columns, plan)[1]
+    except AuctionError:
+        return  # It may be a file to predict on, which has no response.
+    for line in filter(None, [*ignored, training.response.dependence]):
+        key, _, fact = line.partition(": ")
+        found.facts[key] = fact
+    found.warnings += leaks
 
 
 def _try_dictionaries(plan: Plan[Config], corpus: Corpus, found: Survey) -> None:

@@ -32,6 +32,7 @@ from auction_core._tasks.multilabel.config import MultilabelConfig, MultilabelDa
 from auction_core._tasks.multilabel.scoring import calibration_of
 from auction_core._tasks.reporting.profile import SAMPLE_ROWS, with_profile
 from auction_core._tasks.rows import inputs
+from auction_core._tasks.rows.examination import examined
 from auction_core._tasks.rows.inputs import Training
 from auction_core._tasks.rows.response import MAX_CLASSES
 from auction_core._tasks.rows.texts import LABEL
@@ -42,7 +43,9 @@ def train(data: Any, selector: Selector[MultilabelConfig]) -> Record:
         raise ConfigError("a multilabel fit holds many short auctions, and has no checkpoint")
     plan = selector.plan = going_forward(trimmed(selector.plan))
     training = _read(data, plan.config.data)
-    split, response = documents.texts_of(training, plan.config.data), training.response
+    split = documents.texts_of(training, plan.config.data)
+    training = examined(training, plan.config.data, split)
+    response = training.response
     table = documents.table_of(training, plan, split)
     series = Series.on(evaluator := Evaluator(table), selector)
     # The commonest labels go first, as their winnings give the rare ones a chance.

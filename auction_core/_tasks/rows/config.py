@@ -29,6 +29,9 @@ class TableData(GridOptions, Data):
         default=None,
         description="The column whose equal values mark rows that are dependent, or two such.",
     )
+    dependence: bool = Field(
+        default=True, description="Find the rows that depend on each other, and allow for it."
+    )
     weight: str | None = Field(default=None, description="The column of case weights.")
     exclude: Names = Field(default=(), description="Columns that are never offered.")
     force: Names = Field(default=(), description="Columns that enter first, with no test.")

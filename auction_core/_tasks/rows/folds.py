@@ -3,29 +3,32 @@
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from auction_core._config.plan import Plan
-from auction_core._fitting.units import assign_folds
+from auction_core._fitting.units import assign_folds, unit_name, ways_of
 from auction_core._formats.tables.reading import find_column
 from auction_core._tasks.folds import Cut
 from auction_core._tasks.rows import inputs
+from auction_core._tasks.rows.dependence.probes import codes_of
+from auction_core._tasks.rows.examination import examine_file
 from auction_core._tasks.rows.texts import LABEL
 
 
 def cut(data: Any, plan: Plan[Any], count: int) -> Cut:
-    """Clusters stay whole. Without them, each of the response's values is dealt out evenly."""
+    """Rows that depend on each other share a fold, and each response is dealt out evenly."""
     config = plan.config
     columns, options = inputs.load(data, config.data), config.data
     usual = list(columns)[-1] if config.task == "table" else LABEL
-    source = columns.grid.problems.name
-    target = find_column(columns, options.target or usual, source=source)
+    target = find_column(columns, options.target or usual, source=columns.grid.problems.name)
     if plan.family and plan.family.classes:
         inputs.keep_spellings(columns, target, options)
-    rows, clusters = len(columns[target]), None
-    if names := options.clusters():
-        first = find_column(columns, names[0], source=source)
-        clusters = pd.factorize(inputs.identifiers(columns, first))[0]
-    values, distinct = pd.factorize(np.array(list(map(str, columns[target].tolist())), object))
-    folds = assign_folds(values if 2 * len(distinct) <= rows else None, clusters, rows, count)
-    return folds, columns.take, "rows" if clusters is None else "clusters"
+    rows, found = examine_file(columns, plan)
+    response = found.training.response
+    values, units = codes_of(response.values), ways_of(response)[0]
+    if response.places is not None and units.max() + 1 < count:
+        units = np.unique(response.places[:, 0], return_inverse=True)[1]
+        units = units * count // (units.max() + 1)
+    folds = np.arange(len(columns[target])) % count
+    classes = values if 2 * (values.max(initial=0) + 1) <= len(rows) else None
+    folds[rows] = assign_folds(classes, units, len(rows), count)
+    return folds, columns.take, unit_name(response)

@@ -21,6 +21,7 @@ from auction_core._stats.families.gaussian import Gaussian
 from auction_core._stats.families.logistic import Multinomial
 from auction_core._tasks.auction import Auction
 from auction_core._tasks.rows import inputs
+from auction_core._tasks.rows.examination import examined
 from auction_core._tasks.rows.inputs import Training
 from auction_core._tasks.rows.response import in_declared_order
 from auction_core._tasks.rows.roles import EVENT
@@ -155,7 +156,7 @@ class _AuctionEstimator(BaseEstimator):
         for role, values in roles.items():
             columns.update(as_columns({f"<{role}>": values}))
         options = options.model_copy(update={role: f"<{role}>" for role in roles})
-        training = inputs.training_of(columns, target, options, chosen or family)
+        training = examined(inputs.training_of(columns, target, options, chosen or family), options)
         return replace(training, packed=names if whole else ())
 
     def _columns(self, X: Any) -> Any:

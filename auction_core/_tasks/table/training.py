@@ -23,6 +23,7 @@ from auction_core._recipes.evaluator import Evaluator
 from auction_core._recipes.table import Table
 from auction_core._tasks.rows import inputs
 from auction_core._tasks.rows.assessment import profiled
+from auction_core._tasks.rows.examination import examined, examined_sample
 from auction_core._tasks.rows.inputs import Training
 from auction_core._tasks.rows.response import in_declared_order
 from auction_core._tasks.rows.schema import ranges_of, schema_of
@@ -43,14 +44,14 @@ def train(data: Any, selector: Selector[TableConfig]) -> Record:
     if context := selector.context:
         coverage.check_fit(selector, context)
         sample, whole = read_in_parts(data, selector, context)
-        return _train(sample, selector, whole)
+        return _train(examined_sample(sample, config.data), selector, whole)
     if not isinstance(data, Training):
         check_room(data, config.data)
         columns = inputs.load(data, config.data)
         last, family = list(columns)[-1], selector.plan.family
         if hasattr(data, "iloc"):
             family = in_declared_order(family, data.get(config.data.target or last))
-        data = inputs.read_training(columns, last, config.data, family)
+        data = examined(inputs.read_training(columns, last, config.data, family), config.data)
     return with_stability(_train, data, selector)
 
 

@@ -1,0 +1,126 @@
+"""Rows that are copies of each other, which a test would count as fresh evidence."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse import csgraph
+
+from auction_core._tasks.rows.dependence.probes import Pairs, Probes, codes_of
+
+_TIMES_CHANCE, _FEWEST_GROUPS = 10, 10
+_AGREEMENT = 0.25  # the most that copies' responses differ, as a share of what others' do
+_NEIGHBOURS, _CHANCE, _WIDEST = 24, 0.005, 0.4
+_MOST_ASKED, _FEWEST_ASKED, _ASKED_CELLS, _LINKS = 200, 40, 4_000_000, 6
+_LARGEST_SHARE, _ALWAYS_SMALL = 0.02, 30
+NO_PAIRS: Pairs = (np.empty(0, np.intp), np.empty(0, np.intp))
+
+
+def equal_rows(probes: Probes) -> Pairs:
+    """Rows that are equal apart from columns that never repeat, unless that is by chance."""
+    rows, y = probes.rows, probes.outcome_codes
+    repeating = [codes for codes in probes.codes.values() if codes.max() + 1 < rows]
+    repeating.sort(key=lambda codes: -codes.max())
+    if not repeating or (cells := _cells(repeating)).max() + 1 == rows:
+        return NO_PAIRS
+    groups = _cells([cells, y])
+    sizes, equal, on_columns = np.bincount(groups), _equal_pairs(groups), _equal_pairs(cells)
+    by_chance, on_response = np.prod(list(map(_equal_pairs, repeating))), _equal_pairs(y)
+    agree = 1 - equal / on_columns < _AGREEMENT * (1 - on_response)
+    unlikely = (agree and on_columns > _TIMES_CHANCE * by_chance) or (
+        equal > _TIMES_CHANCE * on_columns * on_response and cells.max() >= _FEWEST_GROUPS
+    )
+    # Where few rows are possible and all were repeated, only their counts give it away.
+    stacked = np.gcd.reduce(sizes) > 1 and len(np.unique(sizes)) > 2
+    if len(sizes) < _FEWEST_GROUPS or not (unlikely or stacked):
+        return NO_PAIRS
+    return pairs_of(groups)
+
+
+def near_rows(probes: Probes) -> Pairs:
+    """Rows far closer to each other than to their other neighbours, whose responses agree too.
+
+    Among independent rows that fill D dimensions, the nearest of k neighbours is within the share
+    t of the distance to the last with a chance of about k t^D.
+    """
+    if len(probes.scores) < 2 or probes.rows < 2 * _NEIGHBOURS:
+        return NO_PAIRS
+    points, y = np.column_stack(list(probes.scores.values())), probes.outcome
+    count = int(np.clip(_ASKED_CELLS // probes.rows, _FEWEST_ASKED, _MOST_ASKED))
+    asked = np.random.default_rng(0).permutation(probes.rows)[:count]
+    distances, nearest = _nearest(points, asked)
+    last, middle = distances[:, -1], distances[:, _NEIGHBOURS // 2 - 1]
+    if not np.median(middle):
+        return NO_PAIRS
+    growth = np.median(np.log2(last[middle > 0] / middle[middle > 0]))  # It is 1 / D.
+    radius = min((_CHANCE / _NEIGHBOURS) ** growth, _WIDEST) * np.median(last)
+    close = distances[:, 0] < np.minimum(radius, _WIDEST * last)
+    if np.sum(close & (distances[:, 0] > 1e-4 * radius)) < max(3, 6 * _CHANCE * len(asked)):
+        return NO_PAIRS
+    gaps = np.square(y[asked[close], None] - y[nearest[close]]).sum(axis=2)
+    if not gaps[:, 0].mean() < _AGREEMENT * gaps[:, _NEIGHBOURS // 2 :].mean():
+        return NO_PAIRS
+    return _within(points, radius)
+
+
+def joined(rows: int, links: Iterable[Pairs]) -> np.ndarray:
+    """A number for each row, shared by those that the links connect."""
+    first, second = map(np.concatenate, zip(NO_PAIRS, *links, strict=True))
+    graph = sparse.coo_array((np.ones(len(first), bool), (first, second)), shape=(rows, rows))
+    return csgraph.connected_components(graph, directed=False)[1]
+
+
+def unchained(rows: int, links: Pairs, closeness: np.ndarray) -> Pairs:
+    """The links, less the weakest of those that chain very many rows together."""
+    first, second = links
+    while len(first):
+        groups = joined(rows, [(first, second)])
+        large = np.bincount(groups)[groups[first]] > max(_LARGEST_SHARE * rows, _ALWAYS_SMALL)
+        if not large.any():
+            break
+        kept = ~large | (closeness > np.quantile(closeness[large], 0.25))
+        first, second, closeness = first[kept], second[kept], closeness[kept]
+    return first, second
+
+
+def pairs_of(groups: np.ndarray) -> Pairs:
+    """Links from each row to the first of its group."""
+    firsts = np.unique(groups, return_index=True)[1][groups]
+    later = np.flatnonzero(firsts != np.arange(len(groups)))
+    return firsts[later], later
+
+
+def _cells(columns: Sequence[np.ndarray]) -> np.ndarray:
+    cells = columns[0]
+    for codes in columns[1:]:
+        if cells.max() + 1 == len(cells):
+            break
+        cells = codes_of(cells * (codes.max() + 1) + codes)
+    return cells
+
+
+def _equal_pairs(codes: np.ndarray) -> float:
+    """Their share of all pairs."""
+    counts = np.bincount(codes).astype(float)
+    return float(counts @ (counts - 1)) / (len(codes) * (len(codes) - 1))
+
+
+def _nearest(points: np.ndarray, asked: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The distances from some rows to their nearest others, rising, and which those are."""
+    sizes, found = np.square(points).sum(axis=1), []
+    for row in asked:
+        gaps = sizes - points @ (2 * points[row])
+        gaps[row] = np.inf
+        found.append(np.argpartition(gaps, _NEIGHBOURS)[:_NEIGHBOURS].copy())
+    nearest = np.array(found)
+    distances = np.linalg.norm(points[nearest] - points[asked, None], axis=2)
+    order = distances.argsort(axis=1)
+    return np.take_along_axis(distances, order, 1), np.take_along_axis(nearest, order, 1)
+
+
+def _within(points: np.ndarray, radius: float) -> Pairs:
+    from scipy.spatial import KDTree
+
+    distances, nearest = KDTree(points).query(points, _LINKS, eps=1, distance_upper_bound=radius)
+    first, rank = np.nonzero(np.isfinite(distances) & (nearest != np.arange(len(points))[:, None]))
+    return unchained(len(points), (first, nearest[first, rank]), -distances[first, rank])

@@ -1,0 +1,74 @@
+"""A column that names an entity with several rows, such as a customer or a patient."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from auction_core._tasks.rows.dependence.probes import (
+    Pairs,
+    Probes,
+    likeness,
+    shared_noise,
+    without,
+)
+
+_FEWEST, _LARGEST_SHARE, _FEWEST_EFFECTIVE = 20, 0.15, 15
+_LEAST_OF_TEXT, _LEAST_OF_NUMBERS = 0.1, 0.3  # another column's correlation within an entity
+_LEAST_EXCESS, _MOST_ROWS, _LAGS = 0.1, 30_000, 6
+
+
+class Entity(NamedTuple):
+    name: str
+    codes: np.ndarray
+
+
+def find_entity(probes: Probes, names: list[str], copies: np.ndarray | None) -> Entity | None:
+    """The column whose rows are most alike, in the response and in some other column, as a score's
+    variance would show it. Text comes before numbers, which often only stand in for it."""
+    for text in (True, False):
+        own = [name for name in names if (probes.columns[name].dtype == object) == text]
+        excess = {name: _excess(probes, name, copies) for name in own}
+        if excess and excess[best := max(excess, key=excess.__getitem__)] >= _LEAST_EXCESS:
+            return Entity(best, probes.codes[best])
+    return None
+
+
+def _excess(probes: Probes, name: str, copies: np.ndarray | None) -> float:
+    """Moulton's factor, less 1: the other rows of a row's entity, times both correlations."""
+    codes, key = probes.codes[name], probes.columns[name]
+    if not _FEWEST <= codes.max() + 1 < probes.rows:
+        return 0.0
+    shares = np.bincount(codes) / probes.rows
+    if shares.max() > _LARGEST_SHARE or 1 / (shares @ shares) < _FEWEST_EFFECTIVE:
+        return 0.0
+    if (others := probes.rows * (shares @ shares) - 1) < _LEAST_EXCESS:
+        return 0.0
+    rng = np.random.default_rng(0)
+    rows = np.flatnonzero((rng.random(len(shares)) < max(_MOST_ROWS / probes.rows, 0.0))[codes])
+    if len(shares) * _MOST_ROWS / probes.rows < 10 * _FEWEST:  # Too few entities would be left.
+        rows = np.flatnonzero(rng.random(probes.rows) < _MOST_ROWS / probes.rows)
+    pairs = [_pairs_within(codes[rows], None if copies is None else copies[rows], rng)]
+
+    def rough(values: np.ndarray) -> np.ndarray:
+        """Rows with an equal amount are alike in whatever follows that amount smoothly."""
+        values = values[rows] - values[rows].mean(axis=0)
+        return values if key.dtype == object else without(values, key[rows], graded=True)
+
+    if not (noise := shared_noise(pairs, rough(probes.outcome), np.ones((1, 1)))):
+        return 0.0
+    if not (rest := [x for other, x in probes.scores.items() if other != name]):
+        return 0.0
+    least = _LEAST_OF_TEXT if key.dtype == object else _LEAST_OF_NUMBERS
+    alike = likeness(pairs, rough(np.column_stack(rest)), least)
+    return float(others * noise * alike.max(initial=0))
+
+
+def _pairs_within(codes: np.ndarray, copies: np.ndarray | None, rng: np.random.Generator) -> Pairs:
+    """Each row with a few others of its entity, drawn at random, that are no copies of it."""
+    order = np.argsort(codes + rng.random(len(codes)) / 2)
+    first = np.concatenate([order[:-lag] for lag in range(1, _LAGS + 1)])
+    second = np.concatenate([order[lag:] for lag in range(1, _LAGS + 1)])
+    kept = codes[first] == codes[second]
+    if copies is not None:
+        kept &= copies[first] != copies[second]
+    return first[kept], second[kept]

@@ -1,0 +1,97 @@
+"""Puts what the searches find on the Response, where the test and the folds will obey it."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from auction_core._api.response import Response
+from auction_core._formats.problems import quote
+from auction_core._tasks.rows.dependence.copies import equal_rows, joined, near_rows, pairs_of
+from auction_core._tasks.rows.dependence.entities import Entity, find_entity
+from auction_core._tasks.rows.dependence.near_texts import near_texts
+from auction_core._tasks.rows.dependence.neighbours import Neighbours, find_neighbours
+from auction_core._tasks.rows.dependence.probes import Probes, codes_of
+from auction_core._tasks.rows.identifiers import ADDRESS, COUNTER, is_time
+
+_FEWEST_ROWS = 20
+_LEAST_COPIES = 0.02  # the copies that a row has, on average
+
+
+def with_dependence(
+    predictors: Mapping[str, Any],
+    response: Response,
+    *,
+    texts: Collection[str] = (),
+    identifiers: Mapping[str, tuple[str, np.ndarray]] | None = None,
+) -> Response:
+    """`identifiers` has what each is, and its values. They are no predictors, yet they may name an
+    entity or an order. Clusters that were named are kept as they are."""
+    if len(response.values) < _FEWEST_ROWS or response.crossed is not None:
+        return response
+    counters, addresses = (
+        {name: x for name, (what, x) in (identifiers or {}).items() if what == kind}
+        for kind in (COUNTER, ADDRESS)
+    )
+    columns = {name: x for name, x in predictors.items() if name not in texts}
+    probes, found, entity = Probes(columns | addresses, response), [], None
+    if response.clusters is None:
+        if (copies := _copies(probes, [predictors[name] for name in texts])) is not None:
+            response = replace(response, clusters=copies, copies=copies)
+            repeats = f"{probes.rows - copies.max() - 1:,} of {probes.rows:,} rows"
+            found.append(f"{repeats} are copies or near copies of others")
+        # The rows of one date are found below, together with those of the dates around it.
+        names = [n for n, x in probes.columns.items() if x.dtype == object or not is_time(n, x)]
+        if entity := find_entity(probes, names, copies):
+            response = _with_entity(response, entity, columns.get(entity.name))
+            values = f"{entity.codes.max() + 1:,} values"
+            found.append(f"rows that share one of the {values} of {quote(entity.name)} are alike")
+    elif (np.diff(codes_of(response.clusters)) >= 0).all():
+        columns, counters = {}, {}  # They may be runs of a series, and shorter than its dependence.
+    else:
+        return response
+    apart = None if response.clusters is None else codes_of(response.clusters)
+    if near := find_neighbours(probes, columns | counters, counters, apart):
+        response = _with_neighbours(response, near, is_panel=entity is not None)
+        found.append(f"rows that are near {_where(near.columns)} are alike")
+    if not found:
+        return response
+    line = f"dependent rows: {', and '.join(found)}; the tests and the folds allow for it"
+    return replace(response, dependence=line)
+
+
+def _copies(probes: Probes, texts: list[np.ndarray]) -> np.ndarray | None:
+    links = near_texts(texts) if texts else [equal_rows(probes), near_rows(probes)]
+    if not any(len(first) for first, _ in links):
+        return None
+    sizes = np.bincount(groups := joined(probes.rows, links)).astype(float)
+    return groups if sizes @ (sizes - 1) >= max(_LEAST_COPIES * probes.rows, 4) else None
+
+
+def _with_entity(response: Response, entity: Entity, values: np.ndarray | None) -> Response:
+    """A factor's own effects remain on offer. A curve of an entity's number would be noise."""
+    clusters = entity.codes
+    if response.copies is not None:
+        merged = joined(len(clusters), [pairs_of(clusters), pairs_of(response.copies)])
+        clusters = merged if 2 * merged.max() > clusters.max() else clusters
+    is_factor = values is not None and values.dtype == object
+    return replace(response, clusters=clusters, entity=entity.name if is_factor else None)
+
+
+def _with_neighbours(response: Response, near: Neighbours, *, is_panel: bool) -> Response:
+    blocks = near.blocks
+    if response.clusters is not None:
+        codes = codes_of(response.clusters)
+        whole = blocks[np.unique(codes, return_index=True)[1]][codes]
+        # Unless the clusters cut across the blocks, as a panel's units do, none is split.
+        if not is_panel or (whole == blocks).mean() > 0.5:
+            blocks = whole
+    coordinates = near.columns if len(near.columns) == 2 else ()
+    return replace(response, places=near.places, blocks=blocks, coordinates=coordinates)
+
+
+def _where(columns: tuple[str, ...]) -> str:
+    if len(columns) == 2:
+        return f"on the map of {quote(columns[0])} and {quote(columns[1])}"
+    return f"in time, by {quote(columns[0])}," if columns else "in the file's order, as in time,"
