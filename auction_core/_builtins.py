@@ -12,6 +12,8 @@ _KINDS = {
     "auction_core._recipes.words": "form.v1 letters.v1 uncased.v1",
     "auction_core._recipes.linear": "combine.v1 held_out.v1 inverse_link.v1 penalised.v1",
     "auction_core._recipes.cells": "bands.v1 level_groups.v1",
+    "auction_core._recipes.formulas": "formula.v1",
+    "auction_core._recipes.marks": "fires.v1 layouts.v1 marks.v1",
     "auction_core._recipes.shapes": "grid.v1 knots.v1 levels.v1",
     "auction_core._api.tokenizer": "treebank.v1 web.v1",
     "auction_core._recipes.trees": "trees.v1",
@@ -44,7 +46,17 @@ def _everything() -> list[type]:
     from auction_core._fitting.learners.scikit import Sklearn
     from auction_core._fitting.ridge import Ridge
     from auction_core._model import preparation
-    from auction_core._recipes import cells, indicators, linear, runs, shapes, trees, words
+    from auction_core._recipes import (
+        cells,
+        formulas,
+        indicators,
+        linear,
+        marks,
+        runs,
+        shapes,
+        trees,
+        words,
+    )
     from auction_core._stats.families import cox, gaussian, log_link, logistic, multilabel, ordinal
 
     return [
@@ -55,6 +67,7 @@ def _everything() -> list[type]:
         *(preparation.Clip, preparation.Fill, preparation.Lower, preparation.Tokens),
         *(linear.Combine, linear.HeldOut, linear.InverseLink, linear.Penalised, Ridge, Sklearn),
         *(cells.Bands, cells.LevelGroups),
+        *(formulas.Formula, marks.Fires, marks.Layouts, marks.Marks),
         *(shapes.Grid, shapes.Knots, shapes.Levels, trees.Trees),
         *(indicators.Conjunction, indicators.NearestCentre, indicators.OneHot, indicators.Split),
         *(indicators.Which, runs.MentionIds, runs.OtherMentions, runs.Smooth),

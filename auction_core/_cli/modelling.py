@@ -34,6 +34,10 @@ def fit(
     data: Annotated[
         str | None, typer.Argument(metavar="[DATA]", help="By default, the config's data.train.")
     ] = None,
+    rules: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="FILE", help="Formulas, patterns and lists to test. Repeatable."),
+    ] = None,
     dictionary: Dictionary = None,
     unlabelled: Annotated[
         Path | None, typer.Option(metavar="PATH", help="Text to build one more dictionary from.")
@@ -67,7 +71,7 @@ def fit(
         raise ConfigError(f"{'--scheduler' if scheduler else '--memory'} does not cover --folds")
     settings = settings_from(pairs, target=target, cluster=cluster, encoding=encoding)
     settings |= {"unlabelled": str(unlabelled)} if unlabelled else {}
-    auction = Auction(config, dictionary=dictionary, settings=settings)
+    auction = Auction(config, dictionary=dictionary, settings=settings, rules=rules or None)
     if output is not None:
         check_output(output, inputs=[data, config, *auction.files])
         if checkpoint is not None and checkpoint.resolve() == output.resolve():

@@ -46,7 +46,7 @@ class Document:
         else:
             path = _locate(source)
             self._name, self._folder = os.fspath(source), path.parent
-            parsed = _parsed(_read(path), self._name)
+            parsed = _parsed(read_text(path), self._name)
         self._places: dict[Keys, Place] = {(): Place(self._name, self._folder)}
         if not isinstance(parsed, Mapping):
             raise ConfigError(f"{self._name} should hold keys such as `task` and `experts`")
@@ -116,7 +116,7 @@ def parse_settings(settings: list[str]) -> dict[str, Any]:
             raise ConfigError(f"--set takes KEY=VALUE, such as auction.alpha=0.01, not {setting!r}")
         # A lone mark, such as a delimiter, would be YAML syntax.
         lone = len(text) == 1 and not text.isalnum()
-        value = text if lone else _parse(text, f"--set {key}", typ="safe")
+        value = text if lone else parse(text, f"--set {key}", typ="safe")
         parsed[key.strip()] = value
     return parsed
 
@@ -130,7 +130,7 @@ def _locate(source: str | os.PathLike[str]) -> Path:
     return path
 
 
-def _read(path: Path) -> str:
+def read_text(path: Path) -> str:
     if path.is_file() and zipfile.is_zipfile(path):
         raise ConfigError(f"{path} is a saved model or dictionary, not a config; read it with load")
     lines, size = [], 0
@@ -144,10 +144,10 @@ def _read(path: Path) -> str:
 @lru_cache(maxsize=8)
 def _parsed(text: str, name: str) -> Any:
     """To be read, never changed. Parsing a preset takes a good part of a small table's fit."""
-    return _parse(text, name)
+    return parse(text, name)
 
 
-def _parse(text: str, name: str, typ: str = "rt") -> Any:
+def parse(text: str, name: str, typ: str = "rt") -> Any:
     too_deep = ConfigError(f"{name} is nested past the limit of {MAX_DEPTH} levels")
     if _BRACKETS.search(text):  # The parser takes seconds to reach the end of such a run.
         raise too_deep

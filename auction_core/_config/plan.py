@@ -17,7 +17,8 @@ from auction_core._api.reader import Reader
 from auction_core._api.tokenizer import Tokenizer
 from auction_core._api.view import unknown
 from auction_core._config.document import Document, Keys
-from auction_core._config.schema import Config, Tokenized, Use
+from auction_core._config.rule_options import Rule
+from auction_core._config.schema import Config, Procedure, Tokenized, Use
 from auction_core._engine.rules import Entrant
 from auction_core._formats.options import Format
 from auction_core._plugins.registry import Registry
@@ -38,18 +39,34 @@ class Plan(Generic[T]):
     final: FinalFit | None = None
     """None leaves the choice to the task."""
     tokenizer: Tokenizer = Tokenizer()  # noqa: RUF009
+    rules: tuple[Rule, ...] = ()
+    """They bring featurizers and entrants that the config's own sections lack."""
+    opening: tuple[float, ...] = ()
+    """The ceilings of the passes in which the rules alone bid."""
+
+    @property
+    def procedure(self) -> Procedure:
+        """The config's `auction` section, with the rules' passes before its own."""
+        own = self.config.auction
+        return own.model_copy(update={"passes": (*self.opening, *own.passes)})
 
     def resolved(self) -> dict[str, Any]:
         """The config as JSON, with every default filled in."""
         # Options may hold objects, which only their components know how to write.
-        given = {section: {"__all__": {"options"}} for section in ("features", "experts")}
-        config = self.config.model_dump(mode="json", exclude=given)
+        given: Any = {name: {"__all__": {"options"}} for name in ("features", "experts")}
+        config = self.config.model_dump(mode="json", exclude=given | {"rules": True})
         for name, featurizer in self.featurizers.items():
-            config["features"][name]["options"] = featurizer.model_dump(mode="json")
+            if entry := config["features"].get(name):
+                entry["options"] = featurizer.model_dump(mode="json")
         for entrant in self.entrants:
-            entry = config["experts"][entrant.name]
-            entry["options"] = entrant.expert.model_dump(mode="json")
-            entry["bidder"]["options"] = entrant.bidder.model_dump(mode="json")
+            if entry := config["experts"].get(entrant.name):
+                entry["options"] = entrant.expert.model_dump(mode="json")
+                entry["bidder"]["options"] = entrant.bidder.model_dump(mode="json")
+        if self.rules:
+            config["rules"] = {
+                rule.name: rule.options.model_dump(mode="json", exclude_defaults=True)
+                for rule in self.rules
+            }
         return config
 
     def components(self) -> list[Component]:
@@ -63,6 +80,7 @@ class Plan(Generic[T]):
     def files(self) -> list[Path]:
         """Every file that the config names."""
         parts: list[BaseModel] = [self.config, *self.components()]
+        parts += [rule.options for rule in self.rules]
         return [path for part in parts for _, path in _paths(part, ())]
 
 
@@ -80,7 +98,7 @@ def make_plan(
     config = validate(config_type(task), document.data, document, ())
     _check_format(config, document, registry)
     shared = {"dictionary": config.dictionary, "unlabelled": config.unlabelled}
-    builder = _PlanBuilder(document, registry, shared)
+    builder = PlanBuilder(document, registry, shared)
     featurizers: dict[str, Featurizer] = {}
     for name, use in config.features.items():
         featurizers[name] = builder.build(Featurizer, use, ("features", name), featurizers)
@@ -129,7 +147,7 @@ def _check_format(config: Config, document: Document, registry: Registry) -> Non
 
 
 @dataclass(frozen=True)
-class _PlanBuilder:
+class PlanBuilder:
     document: Document
     registry: Registry
     shared: Mapping[str, Path | None]

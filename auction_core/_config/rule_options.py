@@ -68,7 +68,7 @@ class RuleOptions(Section):
             raise ValueError("a formula names its own columns, and has LOWER for letter case")
         if self.hard and not self.matches_text:
             raise ValueError("only a rule of patterns or words can be hard")
-        if self.hard and self.label is None and not self.ruler:
+        if self.hard and self.label is None and (self.pattern or self.words or self.file):
             raise ValueError("a hard rule needs the `label` that it gives")
         return self
 

@@ -87,3 +87,5 @@ class Entrant:
     expert: Expert
     bidder: Bidder
     seating: Seating
+    counted: bool = True
+    """Whether its acceptances count towards `max_terms`."""

@@ -40,6 +40,8 @@ class Run:
         self._heeding = [seat for seat in self._listeners if seat.entrant.expert.heeds_refusals]
         self._treasury = Treasury(self._experts, rules)
         self._pass, self._accepted, self._roomy_version = 1, 0, -1
+        self._counted = 0
+        """The acceptances that count towards `max_terms`."""
         self._newborn: list[list[Seat]] = []
         self._leader: tuple[Seat, float] | None = None
         """The last winner and the best of the other bids, while no other account has changed."""
@@ -103,7 +105,7 @@ class Run:
             self._treasury.bequeath(donors)
         room = min(rules.batch, len(self.ledger) + 1, rules.max_rounds - len(self.ledger))
         if rules.max_terms is not None:
-            room = min(room, rules.max_terms - self._accepted)
+            room = min(room, rules.max_terms - self._counted)
         while len(lots) < room and columns < _BATCH_COLUMNS and (winner := self._highest_bidder()):
             seat, bid = winner
             learned = is_proposal(seat.queue.front.feature)
@@ -165,6 +167,7 @@ class Run:
         seat.note(ruling.outcome)
         if accepted:
             self._accepted += 1
+            self._counted += seat.entrant.counted
             copies = [] if ruling.aside else self._spawn()
             self._newborn += [copies] * (not ruling.aside)
             treasury.pay_out(seat, copies)
@@ -241,7 +244,7 @@ class Run:
         rules = self._rules
         if len(self.ledger) >= rules.max_rounds:
             return "max_rounds"
-        if rules.max_terms is not None and self._accepted >= rules.max_terms:
+        if rules.max_terms is not None and self._counted >= rules.max_terms:
             return "max_terms"
         if rules.max_seconds is not None and time.monotonic() - self._started >= rules.max_seconds:
             return "max_seconds"

@@ -44,6 +44,8 @@ class Dataset:
     """If the rows are tokens. `table` may then be a sample, but `response` is of them all."""
     locked: tuple[Feature, ...] = ()
     """The terms of a saved model, which the auction starts with."""
+    copied_rows: int = 0
+    """How many of the Table's last rows repeat earlier ones."""
 
     def is_drawn_from_stretches(self, sample: int | None) -> bool:
         return bool(self.stretched and sample and len(self.response.values) > sample)

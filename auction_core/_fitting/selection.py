@@ -20,6 +20,7 @@ from auction_core._api.progress import progress
 from auction_core._api.term import Term
 from auction_core._api.view import View
 from auction_core._config.plan import Plan, T
+from auction_core._config.rules.bidding import EXPERTS, TESTED
 from auction_core._config.schema import Procedure
 from auction_core._distributed.context import ComputeContext
 from auction_core._distributed.whole import WholeEvaluator
@@ -36,6 +37,7 @@ from auction_core._fitting.forward_parts import forward_folds_of
 from auction_core._fitting.judge import RowJudge
 from auction_core._fitting.rescue import Rescue
 from auction_core._fitting.ridge import Ridge
+from auction_core._fitting.rules.hearing import Hearing
 from auction_core._ledger import FAULT, INTERRUPTED, NO_MEMORY, Ledger
 from auction_core._model.record import Record
 from auction_core._model.summary import accepted_in
@@ -74,6 +76,11 @@ class AuctionResult:
     ledger: Ledger
     stopped: str
 
+    @property
+    def rules(self) -> tuple[Feature, ...]:
+        """A Feature for each rule that was tested, under the rule's name."""
+        return self.groups.get(TESTED, ())
+
     def selection(self) -> Selection:
         """What a final fit starts from. The auction's regression is let go, to make room."""
         fit, (intercept, weights) = self.fit, self.fit.coefficients()
@@ -110,7 +117,7 @@ class Selector(Generic[T]):
         return Rescue(self.checkpoint)
 
     def select(self, data: Dataset) -> AuctionResult:
-        rules = self.plan.config.auction
+        rules = self.plan.procedure
         data.check_memory(rules.sample)
         evaluator, groups = self.cache or FeatureCache(Evaluator(data.table), {})
         fit = _fit_to(data, evaluator, rules)
@@ -128,6 +135,9 @@ class Selector(Generic[T]):
                 if name not in groups:
                     groups[name] = _features(name, featurizer, view, data)
                 advance()
+        if self.plan.rules and Hearing.on(evaluator) is None:
+            evaluator.facts[Hearing] = begun = Hearing(self.plan, view, data)
+            groups.update(begun.rules.groups())
         view.state.clear()
         if isinstance(fit, DrawnFit):
             evaluator.clear()  # The stretches have values of their own.
@@ -163,8 +173,10 @@ class Selector(Generic[T]):
         self.rescue.hold_interrupts()
         transcript.note(run.ledger, now=True)
         warn_of_unmet_conditions(fit, data.response)
-        if rules.fallback and not fit.terms:
+        if rules.fallback and all(term.expert in EXPERTS for term in fit.terms):
             _fall_back(fit, [item for name in rules.fallback for item in groups[name]], folds_for)
+        if hearing := Hearing.on(evaluator):
+            hearing.note(fit, data, ledger)
         if self.cache is None:
             _report(stopped, fit, run.ledger, locked=bool(rules.locked or data.locked))
         return AuctionResult(data, fit, groups, run.ledger, stopped)
@@ -172,7 +184,9 @@ class Selector(Generic[T]):
     def finish(self, result: AuctionResult, usual: FinalFit) -> Record:
         """The model that the config's final fit makes of the result, or else the `usual` one."""
         fitted, cut = self.rescue.coefficients(result.selection(), usual, self.plan.final)
-        return record_of(self.plan, result.data, fitted, result.ledger, cut or result.stopped)
+        record = record_of(self.plan, result.data, fitted, result.ledger, cut or result.stopped)
+        hearing = Hearing.on(result.fit.evaluator)
+        return hearing.added_to(record) if hearing else record
 
     def _transcript(self, data: Dataset) -> Transcript:
         if self.checkpoint is None:

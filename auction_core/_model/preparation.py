@@ -74,13 +74,17 @@ class Clip(Transform):
 
 
 def on_raw_columns(features: Sequence[Feature], steps: Mapping[str, Transform]) -> list[Feature]:
-    """Recipes made on prepared columns, with the step that prepared each column put before it."""
+    """Recipes made on prepared columns, with the step that prepared each column put before it.
+
+    A step that is itself a Column takes the place of the one that it is for.
+    """
 
     @cache
     def rebuilt(feature: Feature, label: str | None) -> Feature:
         transform = feature.transform
         if isinstance(transform, Column):
-            made = steps[transform.name].of(feature) if transform.name in steps else feature
+            step = steps.get(transform.name, transform)
+            made = step.of() if isinstance(step, Column) else step.of(feature)
         else:
             inputs = tuple(rebuilt(item, item._label) for item in feature.inputs)
             made = feature if inputs == feature.inputs else transform.of(*inputs)

@@ -27,7 +27,9 @@ _JOINS_RIGHT = frozenset("([{$£€#/@-")
 class Tokenized(list[str]):
     """Tokens that keep the text they came from."""
 
-    text: str
+    def __init__(self, tokens: Sequence[str], text: str) -> None:
+        super().__init__(tokens)
+        self.text = text
 
 
 class Fires(Transform):

@@ -3,23 +3,24 @@
 import logging
 import os
 import tempfile
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 from copy import deepcopy
 from dataclasses import replace
 from numbers import Integral
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Protocol, Self, runtime_checkable
+from typing import TYPE_CHECKING, Any, Protocol, Self, TypeAlias, runtime_checkable
 
 from threadpoolctl import threadpool_limits
 
 from auction_core._api.errors import ConfigError
 from auction_core._config.document import Document, Source
 from auction_core._config.plan import make_plan
+from auction_core._config.rules.planning import with_rules
 from auction_core._fitting.selection import Selector
 from auction_core._formats.opening import PathLike
 from auction_core._formats.output import check_output
-from auction_core._plugins.registry import Registry
+from auction_core._plugins.registry import Plugin, Registry
 from auction_core._runtime.threads import own_threads
 from auction_core._tasks.catalog import TASKS, model_type, trainer
 from auction_core._tasks.folds import splits
@@ -28,6 +29,8 @@ from auction_core._tasks.model import Model
 
 if TYPE_CHECKING:
     import pandas as pd
+
+RuleSource: TypeAlias = Source | Sequence[Source]
 
 
 @runtime_checkable
@@ -44,7 +47,8 @@ class Auction:
         config: A preset's name, the path of a YAML file, or a mapping of the same shape.
         dictionary: An attribute dictionary, or the path of one or of other word vectors.
         settings: Dotted keys that override the config, such as `{"auction.alpha": 0.01}`.
-        plugins: Component classes to use as if an installed plugin had registered them.
+        plugins: Component classes, or Python files of them, to use as if they were installed.
+        rules: The path of a file of rules, a mapping of the same shape, or a list of these.
     """
 
     def __init__(
@@ -53,12 +57,15 @@ class Auction:
         *,
         dictionary: PathLike | Saveable | None = None,
         settings: Mapping[str, Any] | None = None,
-        plugins: Iterable[type] = (),
+        plugins: Iterable[Plugin] = (),
+        rules: RuleSource | None = None,
     ) -> None:
         self._document, self._registry = Document(config), Registry(plugins)
         self._in_memory = dictionary if isinstance(dictionary, Saveable) else None
         if dictionary is not None and self._in_memory is None:
             self._document.set("dictionary", dictionary)
+        if rules is not None:
+            self._document.set("rules", rules if isinstance(rules, list | tuple) else [rules])
         for key, value in (settings or {}).items():
             self._document.set(key, value)
         self._make_plan()
@@ -69,9 +76,10 @@ class Auction:
             self._scratch = tempfile.TemporaryDirectory()
             self._in_memory.save(path := Path(self._scratch.name, "in-memory.dict"))
             self._document.set("dictionary", path)
-        self._plan = make_plan(
+        plan = make_plan(
             self._document, self._registry, TASKS, lambda task: model_type(task)._config_type
         )
+        self._plan = with_rules(plan, self._document) if "rules" in self._document.data else plan
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_scratch"}
@@ -89,10 +97,13 @@ class Auction:
         *,
         dictionary: PathLike | Saveable | None = None,
         settings: Mapping[str, Any] | None = None,
-        plugins: Iterable[type] = (),
+        plugins: Iterable[Plugin] = (),
+        rules: RuleSource | None = None,
     ) -> Self:
         """Read the config from a file, even one that is named like a preset."""
-        return cls(Path(path), dictionary=dictionary, settings=settings, plugins=plugins)
+        return cls(
+            Path(path), dictionary=dictionary, settings=settings, plugins=plugins, rules=rules
+        )
 
     @property
     def files(self) -> list[Path]:

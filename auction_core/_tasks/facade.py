@@ -9,7 +9,8 @@ from auction_core._tasks.model import Model
 
 if TYPE_CHECKING:
     from auction_core._config.document import Source
-    from auction_core._tasks.auction import Saveable
+    from auction_core._plugins.registry import Plugin
+    from auction_core._tasks.auction import RuleSource, Saveable
 
 M = TypeVar("M", bound=Model)
 
@@ -27,27 +28,30 @@ class Facade(Generic[M]):
         *,
         dictionary: "PathLike | Saveable | None" = None,
         settings: Mapping[str, Any] | None = None,
-        plugins: Iterable[type] = (),
+        plugins: "Iterable[Plugin]" = (),
+        rules: "RuleSource | None" = None,
     ) -> None:
         from auction_core._tasks.auction import Auction  # A loaded model does without it.
 
         self.config, self.dictionary = config, dictionary
-        self.settings, self.plugins = settings, plugins
+        self.settings, self.plugins, self.rules = settings, plugins, rules
         config = self._preset if config is None else config
-        self._auction = Auction(config, dictionary=dictionary, settings=settings, plugins=plugins)
+        self._auction = Auction(
+            config, dictionary=dictionary, settings=settings, plugins=plugins, rules=rules
+        )
         self._model: M | None = None
         if (task := self._auction._plan.config.task) not in (self._task, *self._other_tasks):
             raise ConfigError(f"{type(self).__name__} needs the task {self._task}, not {task}")
 
     @classmethod
-    def load(cls, path: PathLike, *, plugins: Iterable[type] = ()) -> Self:
+    def load(cls, path: PathLike, *, plugins: "Iterable[Plugin]" = ()) -> Self:
         """Read a model that `save` or `auction fit` wrote."""
         model = Model.load(path, plugins=plugins)
         if (task := model._record.config["task"]) not in (cls._task, *cls._other_tasks):
             raise DataError(f"{path} is a {task} model, not a {cls._task} model.")
         loaded = cls.__new__(cls)
         loaded._model, loaded.config, loaded.plugins = cast(M, model), model._record.config, plugins
-        loaded.dictionary = loaded.settings = None
+        loaded.dictionary = loaded.settings = loaded.rules = None
         return loaded
 
     @property

@@ -8,7 +8,7 @@ from auction_core._api.plugin import Account, Bidder, Expert
 from auction_core._api.view import View
 from auction_core._engine.rules import Entrant, Seating
 
-SINGLY, POOLED = "rules", "rules.pooled"
+EXPERTS = SINGLY, POOLED = "rules", "rules.pooled"
 """The names of the two experts."""
 TESTED, POOLS = "<rules>", "<pooled rules>"
 """The groups that they offer."""

@@ -7,6 +7,7 @@ from typing import Any
 
 from auction_core._api.errors import ConfigError
 from auction_core._api.feature import Transform
+from auction_core._api.view import unknown
 from auction_core._config.document import Document, Keys, parse, read_text
 from auction_core._config.plan import validate
 from auction_core._config.rule_options import Rule, RuleOptions
@@ -55,7 +56,9 @@ def _of_source(
     for name, written in source.items():
         own = (*keys, name)
         options = _options(written, document, own, text)
-        if options.ruler and not (options.label or options.pattern or options.words):
+        if options.ruler and not (
+            options.label or options.pattern or options.words or options.file
+        ):
             yield from _of_ruler(f"{name}.", options)
             continue
         place, matcher, transform = document.place(own).label, None, None
@@ -65,8 +68,7 @@ def _of_source(
 
                 parsed(options.formula)
             elif options.matches_text:
-                ruled = [*read_ruler(options.ruler).values()] if options.ruler else []
-                matcher = _matcher(name, place, options, ruled)
+                matcher = _matcher(name, place, options, _ruled(options))
         except ValueError as error:
             raise Rule(name=name, place=place, options=options).error(error) from None
         if options.use:
@@ -139,6 +141,16 @@ def _of_ruler(prefix: str, options: RuleOptions) -> Iterator[Rule]:
         name, labelled = prefix + label, options.model_copy(update={"label": label})
         matcher = _matcher(name, own.place, options, [own])
         yield Rule(name=name, place=own.place, options=labelled, matcher=matcher)
+
+
+def _ruled(options: RuleOptions) -> list[Patterns]:
+    """Those of a ruler's patterns that have the rule's label. A file's only label may be any."""
+    found = read_ruler(options.ruler) if options.ruler else {}
+    if options.label is None or len(found) < 2:
+        return [*found.values()]
+    if options.label not in found:
+        raise ValueError(f"in {options.ruler}: {unknown('label', options.label, found)}")
+    return [found[options.label]]
 
 
 def _matcher(name: str, place: str, options: RuleOptions, ruled: list[Patterns]) -> Matcher:

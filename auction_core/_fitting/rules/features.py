@@ -14,6 +14,7 @@ from auction_core._api.view import View
 from auction_core._arrays import as_block
 from auction_core._config.plan import Plan
 from auction_core._config.rule_options import Rule, group_of
+from auction_core._config.rules.bidding import POOLS, TESTED
 from auction_core._fitting.dataset import Dataset
 from auction_core._fitting.ridge import Ridge
 from auction_core._formats.problems import quote
@@ -40,6 +41,11 @@ class RuleFeature:
     tamed: Feature | None = None
     """A formula with its long tails cut off, which the test can judge from more than a few rows."""
 
+    @property
+    def forms(self) -> set[Feature]:
+        """A term that has any of these among its steps reads the rule."""
+        return {self.feature, *self.pooled}
+
 
 class RuleFeatures:
     """The rules on one Table. The hard ones are one block, since they must not overlap."""
@@ -51,8 +57,14 @@ class RuleFeatures:
         self.all = [self._made(rule) for rule in plan.rules]
         self.tested = [own for own in self.all if not own.rule.options.hard]
 
-    def pools(self) -> Iterator[Feature]:
+    def groups(self) -> dict[str, tuple[Feature, ...]]:
+        """What the rules' two experts offer."""
+        varied = [own for own in self.tested if own.pooled]
+        return {TESTED: tuple(own.feature for own in varied), POOLS: tuple(self._pools())}
+
+    def _pools(self) -> Iterator[Feature]:
         """A ridge on the rules of each label, and one on them all."""
+        yield from (own.tamed for own in self.tested if own.tamed)
         by_label = defaultdict(list)
         members = [own for own in self.tested if own.pooled]
         for own in members:
@@ -84,13 +96,13 @@ class RuleFeatures:
         return made
 
     def _of_any_other(self, rule: Rule) -> RuleFeature:
-        view = self._view
+        view, parts = self._view, ()
         if rule.matcher:
             block = self._matched(rule, [rule.matcher])
         elif rule.transform:
             block = rule.transform.of(*self._columns(rule))
-        elif features := view.group(group_of(rule.name)):
-            block = stack(features)
+        elif parts := view.group(group_of(rule.name)):
+            block = stack(parts)
         else:
             raise rule.error(f"{rule.options.use} gives no features on this data")
         if block.uses_fit:
@@ -103,7 +115,7 @@ class RuleFeatures:
             raise rule.error(f"{rule.options.use} must give finite numbers")
         if not isinstance(block.transform, Marks):
             fires = int(values.any(axis=1).sum())
-            return RuleFeature(rule, block.named(rule.name), fires, (block,))
+            return RuleFeature(rule, block.named(rule.name), fires, parts or (block,))
         around = [block[0].shift(offset, within=view.sequences) for offset in (-1, 1)]
         fires = int(values[:, PARTS.index("begins")].sum())
         return RuleFeature(rule, block[0].named(rule.name), fires, (block, *around))

@@ -62,6 +62,8 @@ class Corpus(Sequence[Sentence]):
     dropped: Sequence[Span] = ()
     unlabelled: np.ndarray | None = None
     _origin: Origin | None = None
+    _spaces: list[str] | None = None
+    """What stands before each token, if the raw text is known."""
 
     @classmethod
     def from_sentences(
@@ -163,6 +165,7 @@ class Corpus(Sequence[Sentence]):
         return Corpus(
             unlabelled=np.concatenate(masks) if any(mask.any() for mask in masks) else None,
             tokens=take(self.tokens),
+            _spaces=self._spaces and take(self._spaces),
             sentence_starts=starts,
             document_starts=documents,
             tags=None if self.tags is None else take(self.tags),

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import chain
+from itertools import chain, pairwise
 from typing import Any
 
 import numpy as np
@@ -55,6 +55,17 @@ def batches(passages: Iterable[Passage], size: int | None) -> Iterator[list[Pass
         yield batch
 
 
+def spaces_of(passages: list[Passage]) -> list[str] | None:
+    """What stands before each token, if every passage has its text."""
+    if any(passage.offsets is None for passage in passages):
+        return None
+    return [
+        passage.text[end:start]
+        for passage in passages
+        for (_, end), (start, _) in pairwise([(0, 0), *(passage.offsets or ())])
+    ]
+
+
 def join(passages: list[Passage], source: TaggedFile) -> Corpus:
     """One corpus from the passages. It has tags if any of them has."""
     options = source.options
@@ -74,6 +85,7 @@ def join(passages: list[Passage], source: TaggedFile) -> Corpus:
             for passage, at in placed
             for span in passage.dropped
         ),
+        _spaces=spaces_of(passages),
         _origin=PassageOrigin(passages, starts, options.offsets == "utf16"),
     )
     return source.checked(

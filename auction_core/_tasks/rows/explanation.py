@@ -1,5 +1,6 @@
 """The words and the terms behind one prediction."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -15,6 +16,7 @@ from auction_core._model.predictor import Predictor
 from auction_core._model.preparation import Tokens
 from auction_core._model.record import Record
 from auction_core._recipes.evaluator import Evaluator
+from auction_core._recipes.marks import Tokenized
 from auction_core._recipes.table import Table
 
 _TOKEN_BUDGET = 3_000_000
@@ -114,7 +116,10 @@ def text_columns(recipe: Feature) -> dict[str, Feature]:
 def _tokenized(row: Table, recipe: Feature) -> Table:
     """The row with its texts split as the model splits them, so that words can be blanked."""
     columns, evaluator = {name: row[name] for name in row.names}, Evaluator(row)
-    return Table(columns | {n: evaluator.rows(step) for n, step in text_columns(recipe).items()})
+    for name, step in text_columns(recipe).items():
+        tokens, text = evaluator.rows(step)[0], row[name][0]
+        columns[name] = object_array([Tokenized(tokens, text) if isinstance(text, str) else tokens])
+    return Table(columns)
 
 
 def _words(tokens: Sequence[str]) -> list[str]:
@@ -127,8 +132,14 @@ def _without(row: Table, name: str, words: Sequence[str]) -> Table:
     """A copy of the row for each word, with gaps in its place so that no new n-gram arises."""
     pairs = [(token, token.lower()) for token in row[name][0]]
     texts = [["" if lower == word else token for token, lower in pairs] for word in words]
+    if isinstance(whole := row[name][0], Tokenized):  # Rules read the text itself.
+        texts = [Tokenized(own, _cut(whole.text, w)) for own, w in zip(texts, words, strict=True)]
     copies = {column: row[column].repeat(len(words)) for column in row.names}
     return Table({**copies, name: object_array(texts)})
+
+
+def _cut(text: str, word: str) -> str:
+    return re.sub(rf"(?i)(?<!\w){re.escape(word)}(?!\w)", "___", text)
 
 
 def _terms(record: Record, row: Table, contrast: np.ndarray) -> Iterator[tuple[str, float]]:

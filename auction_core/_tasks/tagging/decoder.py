@@ -56,6 +56,11 @@ class Decoder:
             self._compiled.append(Predictor(self._record))
         return self._compiled[0]
 
+    @property
+    def columns(self) -> set[str]:
+        """Those that its terms read from a Table, and not through the compiled words."""
+        return self._program().columns
+
     def scores(self, corpus: Corpus) -> np.ndarray:
         """The score of each state at each token."""
         if not corpus.tokens:
@@ -158,6 +163,7 @@ def chunks(
         own = [edges[slice(*edges.searchsorted([start, stop]))] - start for edges in corpus._edges]
         yield Corpus(
             tokens=corpus.tokens[start:stop],
+            _spaces=corpus._spaces and corpus._spaces[start:stop],
             sentence_starts=own[0],
             document_starts=None if corpus.document_starts is None else own[1],
             columns={name: corpus.columns[name][start:stop] for name in names},

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Container
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ import numpy as np
 from auction_core._formats.options import TagOptions
 from auction_core._formats.text.corpus import Corpus
 from auction_core._formats.text.tagged import read_tagged, read_tokens
+from auction_core._recipes.marks import BREAK, WRITTEN
 from auction_core._recipes.table import Table
 
 WORD = "word"
@@ -30,12 +32,25 @@ def as_table(
         name: corpus.columns[name] for name in corpus.columns if not needed or name in needed
     }
     columns[WORD] = tokens
+    if needed is None or WRITTEN in needed:
+        columns[WRITTEN] = with_written(corpus).columns[WRITTEN]
     documents = corpus.document_starts
     return Table(
         {name: np.fromiter(values, object, len(tokens)) for name, values in columns.items()},
         sequences=_ids(corpus.sentence_starts, len(tokens)),
         documents=None if documents is None else _ids(documents, len(tokens)),
+        hidden=[WRITTEN],
     )
+
+
+def with_written(corpus: Corpus) -> Corpus:
+    """The corpus with the column from which rules put its raw text together again."""
+    if WRITTEN in corpus.columns:
+        return corpus
+    written, spaces = corpus.tokens, corpus._spaces
+    if spaces is not None:
+        written = list(map(BREAK.join, zip(spaces, written, strict=True)))
+    return replace(corpus, columns=corpus.columns | {WRITTEN: written})
 
 
 def bounds_of(corpus: Corpus) -> np.ndarray:

@@ -3,17 +3,18 @@
 import unicodedata
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from itertools import chain
+from dataclasses import dataclass, replace
+from itertools import chain, pairwise
 
 import numpy as np
 
 from auction_core._api.errors import DataError
 from auction_core._api.tokenizer import Tokenizer
 from auction_core._formats.text.corpus import Corpus, starts_of
-from auction_core._formats.text.passages import Passage, batches
+from auction_core._formats.text.passages import Passage, batches, spaces_of
 from auction_core._formats.text.scanning import Scan
 from auction_core._formats.text.schemes import Span
+from auction_core._recipes.marks import WRITTEN
 from auction_core._tasks.tagging.decoder import Decoder
 
 _BATCH_TOKENS = 10_000
@@ -65,12 +66,24 @@ def _entities(decoder: Decoder, scan: Scan) -> list[list[Entity]]:
     found: list[list[Entity]] = [[] for _ in scan.texts]
     if not scan.tokens:
         return found
-    starts, tokens = scan.starts, scan.tokens
-    for first, stop, label, chance in zip(*decoder.answers(scan.corpus()), strict=True):
+    starts, tokens, corpus = scan.starts, scan.tokens, scan.corpus()
+    if WRITTEN in decoder.columns:
+        corpus = replace(corpus, _spaces=list(_spaces_of(scan)))
+    for first, stop, label, chance in zip(*decoder.answers(corpus), strict=True):
         at = bisect_right(scan.firsts, first) - 1
         start, end = starts[first], starts[stop - 1] + len(tokens[stop - 1])
         found[at].append(Entity(scan.texts[at][start:end], label, start, end, chance))
     return found
+
+
+def _spaces_of(scan: Scan) -> Iterator[str]:
+    """What stands before each token."""
+    extents = pairwise([*scan.firsts, len(scan.tokens)])
+    for text, (first, stop) in zip(scan.texts, extents, strict=True):
+        end = 0
+        for start, token in zip(scan.starts[first:stop], scan.tokens[first:stop], strict=True):
+            yield text[end:start]
+            end = start + len(token)
 
 
 def _as_text(text: str) -> str:
@@ -93,6 +106,7 @@ def corpus_of(passages: list[Passage]) -> Corpus:
         tokens=[unicodedata.normalize("NFC", token) for token in tokens],
         sentence_starts=np.array([at + s for p, at in placed for s in p.sentence_starts], np.int64),
         document_starts=np.array([at for p, at in placed if p.tokens], np.int64),
+        _spaces=spaces_of(passages),
     )
 
 
