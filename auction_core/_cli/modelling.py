@@ -95,6 +95,8 @@ def fit(
         raise PluginError(f"{error}\nThe rounds already won are saved in {output}.") from error
     _save(model, output)
     logging.getLogger("auction").info("saved %s", output)
+    if table := model.rules_summary():
+        print(table)
     if model.stopped == "interrupted":
         raise typer.Exit(_INTERRUPTED_STATUS)
 

@@ -18,6 +18,7 @@ from auction_core._model.next_word import NextWord
 from auction_core._model.parts import Census, Chain, Estimates, Schema, Stability
 from auction_core._model.preparation import Clip, on_raw_columns
 from auction_core._model.profile import Profile
+from auction_core._model.rules import RuleOutcomes
 from auction_core._model.tariff import Tariff
 from auction_core._plugins.discovery import DISTRIBUTION
 
@@ -58,6 +59,7 @@ class Record:
     chain: Chain | None = None
     next_word: NextWord | None = None
     tokenizer: Tokenizer = field(default_factory=Tokenizer)
+    rules: RuleOutcomes | None = None
     profile: Profile = field(default_factory=Profile)
 
     @property

@@ -1,13 +1,14 @@
 """The model file: a flat table of recipes, their weights, the typed parts and the ledger."""
 
 import os
+import warnings
 from typing import Any, TypeVar
 
 import numpy as np
 from pydantic import BaseModel
 
 from auction_core._api.component import Component, decode, encode
-from auction_core._api.errors import DataError, PluginError
+from auction_core._api.errors import AuctionWarning, DataError, PluginError
 from auction_core._api.family import Family
 from auction_core._api.feature import Feature, Transform, in_order
 from auction_core._api.term import Term
@@ -24,7 +25,9 @@ from auction_core._model.parts import Census, Chain, Estimates, Schema, Stabilit
 from auction_core._model.preparation import Clip, Tokens
 from auction_core._model.profile import Profile
 from auction_core._model.record import Record
+from auction_core._model.rules import RuleOutcomes
 from auction_core._model.tariff import Tariff
+from auction_core._plugins import files
 from auction_core._plugins.registry import DIRECT, ROLES, Registry
 
 _KIND, _VERSION = "model", 3
@@ -44,6 +47,7 @@ _PARTS: dict[str, type[BaseModel]] = {
     "chain": Chain,
     "next_word": NextWord,
     "profile": Profile,
+    "rules": RuleOutcomes,
 }
 C = TypeVar("C", bound=Component)
 
@@ -98,6 +102,7 @@ def load_record(path: str | os.PathLike[str], registry: Registry) -> Record:
         if version == 1:
             record = from_version_1(record, decode(meta["extras"], arrays))
         _check_shapes(record)
+        _warn_of_changed_files(record, registry)
         record = with_typical_row(record)
     except PluginError as error:
         raise PluginError(f"{path} {error}") from error
@@ -160,11 +165,26 @@ def _class_of(base: type[C], kind: str, providers: dict[str, str], registry: Reg
     package = providers[kind]
     if package == DIRECT.name:
         remedy = "pass its class as Model.load(path, plugins=[...]), or register it in a plugin"
+    elif files.is_file(package):
+        remedy = (
+            f"name the file that defines it: --plugin {package}, or in Python plugins=[{package!r}]"
+            f", or around spacy.load, `with auction_core.tools.using_plugins([{package!r}])`"
+        )
     elif package in registry.broken:
         remedy = f"mend {package}, which failed to load ({registry.broken[package]})"
     else:
         remedy = f"install or upgrade {package}"
     raise PluginError(f"needs the {role} {kind!r}, so {remedy}.")
+
+
+def _warn_of_changed_files(record: Record, registry: Registry) -> None:
+    """A plugin's file has a digest of its text for a version."""
+    steps = (step.transform for step in in_order(record.features))
+    used = {step.kind: step for step in steps if files.is_file(record.providers.get(step.kind, ""))}
+    for package in set(map(registry.package_of, used.values())):
+        if record.plugins.get(package.name, package.version) != package.version:
+            message = f"{package.name} has changed since the model was fitted with it"
+            warnings.warn(f"{message}, so predictions may have too", AuctionWarning, stacklevel=2)
 
 
 def _check_shapes(record: Record) -> None:

@@ -25,6 +25,7 @@ def describe(record: Record) -> dict[str, Any]:
         "stopped": record.stopped,
         "stopped_early": record.stopped in (INTERRUPTED, NO_MEMORY, FAULT),
         "dependence": record.dependence,
+        "rules": record.rules.rows(record.findings) if record.rules else [],
         "experts": record.ledger.by_expert(),
         "terms": [
             {

@@ -13,12 +13,12 @@ from auction_core._config.schema import Config
 from auction_core._formats.options import FileOptions
 from auction_core._formats.output import check_output
 from auction_core._formats.tables.writing import write_columns
-from auction_core._model import findings_text, summary
+from auction_core._model import findings_text, rules, rules_text, summary
 from auction_core._model.predictor import Predictor
 from auction_core._model.record import Record
 from auction_core._model.storage import load_record, save_record
 from auction_core._model.why import Why, known_as, why
-from auction_core._plugins.registry import Registry
+from auction_core._plugins.registry import Plugin, Registry
 from auction_core._report.contents import Assessment, Contents
 from auction_core._tasks import findings
 from auction_core._tasks.catalog import TASKS, model_type
@@ -48,8 +48,8 @@ class Model(ABC):
         self._record = record
 
     @staticmethod
-    def load(path: str | os.PathLike[str], *, plugins: Iterable[type] = ()) -> "Model":
-        """Read a saved model. `plugins` supplies Transforms and Readers that no package has."""
+    def load(path: str | os.PathLike[str], *, plugins: Iterable[Plugin] = ()) -> "Model":
+        """Read a saved model. `plugins` has the classes, or Python files, that no package has."""
         record = load_record(path, registry := Registry(plugins))
         task = record.config.get("task") if isinstance(record.config, dict) else None
         if not isinstance(task, str) or task not in TASKS:
@@ -115,6 +115,19 @@ class Model(ABC):
     def write_findings(self, path: str | os.PathLike[str], *, as_json: bool = False) -> None:
         """Write the findings as JSON, or as a table in the format of the path's suffix."""
         findings.write(findings.findings_of(self._record), path, as_json=as_json)
+
+    def rules(self) -> "pd.DataFrame":
+        """A row for each rule of the fit, with its `name`, how often it `fires`, its `verdict` and
+        `p_value`, whether it is a `finding`, and the relative `loss_change` on held-out rows."""
+        import pandas as pd
+
+        return pd.DataFrame(summary.describe(self._record)["rules"], columns=rules.FIELDS)
+
+    def rules_summary(self) -> str:
+        """The table of rules that `auction fit` ends with. It is empty if the fit had none."""
+        if (heard := self._record.rules) is None:
+            return ""
+        return "\n".join(rules_text.as_lines(heard.rows(self._record.findings), heard.unit))
 
     def why(
         self, column: str, *, data: Any = None, settings: Mapping[str, Any] | None = None
@@ -200,6 +213,7 @@ class Model(ABC):
     def summary(self) -> str:
         """The findings, the run and its terms, as `auction show` prints them."""
         found = [self.findings_summary(most=_FINDINGS_SHOWN), ""] if self._record.findings else []
+        found += [self.rules_summary(), ""] if self._record.rules else []
         return "\n".join([*found, summary.as_text(self.describe())])
 
     def report(

@@ -15,6 +15,7 @@ from auction_core._arrays import as_block
 from auction_core._fitting.dataset import Dataset
 from auction_core._fitting.final.blend import Blend
 from auction_core._fitting.finish import coefficients_of, record_of
+from auction_core._fitting.rules.hearing import Hearing
 from auction_core._fitting.selection import FELL_BACK, Selector
 from auction_core._fitting.series import Series
 from auction_core._formats.problems import quote, quote_all
@@ -73,6 +74,8 @@ def train(data: Any, selector: Selector[MultilabelConfig]) -> Record:
     )
     whole = Dataset(table, family, response)
     record = record_of(plan, whole, fitted, series.ledger, series.stopped)
+    if (hearing := Hearing.on(evaluator)) is not None:
+        record = hearing.added_to(record)
     rows = np.arange(0, table.rows, -(-table.rows // SAMPLE_ROWS))
     sample = chances[rows], response.take(rows)
     record = with_profile(record, evaluator, rows, lambda: calibration_of(*sample))
