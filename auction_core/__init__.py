@@ -14,7 +14,6 @@ from auction_core._api.jit import jit
 from auction_core._api.progress import progress
 from auction_core._kernels import COMPILED
 from auction_core._lazy import lazy_names as _lazy_names
-from auction_core._runtime import forks as _forks  # noqa: F401 (It has to see every fork.)
 
 if TYPE_CHECKING:
     from auction_core._api.family import Family

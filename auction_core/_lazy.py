@@ -32,8 +32,13 @@ class LazyModule:
 
 
 # Importing scipy takes longer than all the rest of a tagger's start, and a tagger needs none of it.
+# Nor does it need pyarrow.
 if TYPE_CHECKING:
-    from scipy import sparse as sparse
-    from scipy import special as special
+    import pyarrow as pa
+    import pyarrow.compute as pc
+    from scipy import sparse, special
 else:
     sparse, special = LazyModule("scipy.sparse"), LazyModule("scipy.special")
+    pa, pc = LazyModule("pyarrow"), LazyModule("pyarrow.compute")
+
+__all__ = ["LazyModule", "lazy_names", "pa", "pc", "sparse", "special"]

@@ -1,18 +1,18 @@
 """The one layer that opens, decompresses and decodes every input file."""
 
 import bz2
+import codecs
 import gzip
 import io
 import json
 import lzma
 import os
+import re
 import sys
 import zlib
-from bisect import bisect_right
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import partial
-from itertools import chain, islice
+from itertools import chain
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -21,8 +21,10 @@ from auction_core._formats import limits
 
 PathLike = str | os.PathLike[str]
 
-_BLOCK_BYTES = 1 << 16
+_START_BYTES, _BLOCK_BYTES = 1 << 12, 1 << 16
 _HEAD_LINES = 200
+_ENDING = re.compile(r"\r\n?|\n")
+_MARK = re.compile(r"(?<![^\r\n])\ufeff")
 _DECOMPRESSORS: dict[str, Callable[..., Any]] = {
     ".gz": gzip.open,
     ".bz2": bz2.open,
@@ -67,6 +69,20 @@ def read_lines(path: PathLike, *, encoding: str | None = None) -> Iterator[str]:
     return TextFile(path, encoding).lines()
 
 
+def split_lines(block: str) -> list[str]:
+    """The lines of a text that ends as a line does, without their endings."""
+    return (_ENDING.split(block) if "\r" in block else block.split("\n"))[:-1]
+
+
+def count_lines(text: str) -> int:
+    return text.count("\n") + (text.count("\r") - text.count("\r\n") if "\r" in text else 0)
+
+
+def _unmarked(block: str) -> str:
+    """Files joined with `cat` keep a byte-order mark at the start of each part."""
+    return _MARK.sub("", block) if "\ufeff" in block else block
+
+
 class TextFile:
     """One pass over a text file, which may be a pipe. Nothing is opened until it is needed."""
 
@@ -75,50 +91,58 @@ class TextFile:
         self.name = display_name(path)
         self.encoding = check_encoding(encoding or "utf-8")
         self._head: list[str] = []
+        self._taken: list[str] = []
         self._failure: DataError | None = None
-        self._endings = [(0, "\n")]  # Each, from the line at which it takes over
         self._rest = self._read()
 
     def head(self) -> list[str]:
         """The first lines, for detecting a format. `lines` still yields them, and any error."""
         try:
-            self._head += islice(self._rest, _HEAD_LINES - len(self._head))
+            while len(self._head) < _HEAD_LINES and (block := next(self._rest, "")):
+                self._taken.append(block)
+                self._head += split_lines(block)[: _HEAD_LINES - len(self._head)]
         except DataError as error:
             self._failure = error
         return self._head
 
     def lines(self) -> Iterator[str]:
+        return chain.from_iterable(map(split_lines, self.blocks()))
+
+    def blocks(self) -> Iterator[str]:
+        """The text, some whole lines at a time. Each line has an ending, even the last."""
         if self._failure:
             raise self._failure
-        return chain(self._head, self._rest)
-
-    def ending(self, line: int) -> str:
-        """How a line that has been read ended."""
-        return self._endings[bisect_right(self._endings, line, key=lambda pair: pair[0]) - 1][1]
+        return chain(self._taken, self._rest)
 
     def _read(self) -> Iterator[str]:
+        line, size, begun, limit = 1, 0, list[str](), limits.LINE_CHARACTERS
+        try:
+            for text in self._decoded():
+                if size + len(text) > limit and size + len(_ENDING.split(text)[0]) > limit:
+                    cause = f"the line is longer than the limit of {limit:,} characters"
+                    raise self._error(line, cause)
+                if end := max(text.rfind("\n"), text.rfind("\r")) + 1:
+                    yield _unmarked(block := "".join([*begun, text[:end]]))
+                    line, size, begun = line + count_lines(block), 0, []
+                begun.append(text[end:])
+                size += len(text) - end
+        except UnicodeError as error:
+            raise self._undecodable(line, error) from error
+        if size:
+            yield _unmarked("".join([*begun, "\n"]))
+
+    def _decoded(self) -> Iterator[str]:
         with open_binary(self.path) as stream:
-            buffer = io.BufferedReader(stream, _BLOCK_BYTES)  # type: ignore[type-var]
-            start = buffer.peek()[:4096]
-            if (marked := json.detect_encoding(start)) in ("utf-8-sig", "utf-16", "utf-32"):
+            data = stream.read(_START_BYTES)
+            if (marked := json.detect_encoding(data)) in ("utf-8-sig", "utf-16", "utf-32"):
                 self.encoding = marked.removesuffix("-sig")
-            text = io.TextIOWrapper(buffer, self.encoding, newline="")
-            number, limit, ending = 0, limits.LINE_CHARACTERS, "\n"
-            try:
-                self._refuse_binary(start)
-                for number, whole in enumerate(iter(partial(text.readline, limit + 2), ""), 1):
-                    if (length := len(line := whole.rstrip("\r\n"))) > limit:
-                        cause = f"the line is longer than the limit of {limit:,} characters"
-                        raise self._error(number, cause)
-                    if whole[length:] != ending:
-                        self._endings.append((number, ending := whole[length:]))
-                    # Files joined with `cat` keep a byte-order mark at the start of each part.
-                    yield line.removeprefix("\ufeff")
-            except UnicodeError as error:
-                raise self._undecodable(number + 1, error) from error
-            finally:
-                if not stream.closed:
-                    text.detach().detach()  # Closing them would close standard input.
+            self._refuse_binary(data)
+            decoder = codecs.getincrementaldecoder(self.encoding)()
+            text = io.IncrementalNewlineDecoder(decoder, translate=False)  # It keeps CRLF together.
+            while data:
+                yield text.decode(data)
+                data = stream.read1(_BLOCK_BYTES)  # type: ignore[attr-defined]
+            yield text.decode(b"", final=True)
 
     def _refuse_binary(self, start: bytes) -> None:
         before, nul, _ = start.decode(self.encoding, "replace").partition("\0")
@@ -132,8 +156,7 @@ class TextFile:
     def _undecodable(self, line: int, error: UnicodeError) -> DataError:
         what = "the text"
         if isinstance(error, UnicodeDecodeError):
-            before = error.object[: error.start].decode(self.encoding, "replace")
-            line += before.replace("\r\n", "\n").replace("\r", "\n").count("\n")
+            line += count_lines(error.object[: error.start].decode(self.encoding, "replace"))
             what = f"byte 0x{error.object[error.start]:02x}"
         return self._error(
             line,

@@ -27,6 +27,8 @@ class Schema(Part):
     """What training showed of a column beyond its kind. The first release kept nothing."""
     ranges: dict[str, tuple[float, float]] = {}
     """The least and the greatest training value of each number, for the same reason."""
+    complete: tuple[str, ...] = ()
+    """The columns that had no missing value in training, so that a later one can be reported."""
 
 
 class Estimates(Part):

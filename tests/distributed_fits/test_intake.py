@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from distributed_fits.cutting import generated
+from formats.test_tables import in_batches_of
 
 from auction_core import (
     Auction,
@@ -22,7 +23,6 @@ from auction_core._fitting.judge import RowJudge
 from auction_core._fitting.scorer import Scorer
 from auction_core._fitting.selection import Selector
 from auction_core._formats.options import GridOptions
-from auction_core._formats.tables import pieces, sheets
 from auction_core._runtime import memory
 from auction_core._tasks.rows import inputs
 from auction_core._tasks.table.parts import cutting, intake
@@ -37,10 +37,7 @@ PLAIN = {
 
 @pytest.fixture(autouse=True)
 def small_pieces(monkeypatch):
-    for name in ("_TYPED_CELLS", "_TEXT_CELLS"):
-        monkeypatch.setattr(pieces, name, 1000)
-    monkeypatch.setattr(pieces, "_LEAST_ROWS", 1)
-    monkeypatch.setattr(sheets, "_BATCH_CELLS", 500)
+    in_batches_of(250, monkeypatch)
     monkeypatch.setattr(cutting, "PART_ROWS", 400)
 
 
@@ -84,7 +81,7 @@ def awkward(rows=600):
             "size": ["1", "2", "3"] * (rows // 4) + ["small", "large"] * (rows // 8),
             "wild": ["inf" if n % 100 == 0 else str(n) for n in at],
             "serial": 40_000 + at,
-            "firm": [f"1.{1 + n // 10}" for n in at],
+            "firm": [f"1.{1 + n % 60}" for n in at],
             "w": at % 5,
             "y": ["" if 100 <= n < 350 else ["1.1", "2", "1.10"][n % 2 + (n > 590)] for n in at],
         }

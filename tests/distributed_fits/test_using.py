@@ -12,18 +12,15 @@ import pytest
 from distributed_fits.cutting import generated
 from distributed_fits.test_intake import auction as made
 from distributed_fits.test_intake import with_warnings
+from formats.test_tables import in_batches_of
 
 from auction_core import AuctionError, ConfigError, DataError, Model, connect, tools
-from auction_core._formats.tables import pieces, sheets
-from auction_core._tasks.table.parts import predicting, scoring
+from auction_core._tasks.table.parts import scoring
 
 
 @pytest.fixture(autouse=True)
 def small_pieces(monkeypatch):
-    monkeypatch.setattr(predicting, "_PIECE_CELLS", 2000)
-    monkeypatch.setattr(pieces, "_TEXT_CELLS", 2000)
-    monkeypatch.setattr(pieces, "_LEAST_ROWS", 1)
-    monkeypatch.setattr(sheets, "_BATCH_CELLS", 500)
+    in_batches_of(2000, monkeypatch)
     monkeypatch.setattr(scoring, "_RANGE_ROWS", 50)
     monkeypatch.setattr(scoring, "_STEP", 10)
 
@@ -48,7 +45,7 @@ def test_scores_are_those_of_the_whole(family, settings):
     expected, due = with_warnings(model.evaluate, later)
     assert list(found) == list(expected)
     assert found == pytest.approx(expected, rel=1e-9)
-    assert [text.partition(" of '")[0] for text in said] == [t.partition(" of '")[0] for t in due]
+    assert said == due
 
 
 @pytest.fixture(scope="module")

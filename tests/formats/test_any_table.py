@@ -1,16 +1,12 @@
 """Tables with a few bytes changed give a table or our own error, whichever parser reads them."""
 
-import io
 import os
 import random
-from contextlib import suppress
 
-import polars as pl
 import pytest
 
 from auction_core import DataError
 from auction_core._formats.options import GridOptions
-from auction_core._formats.tables.footer import declared_size
 from auction_core._formats.tables.reading import read_table
 from auction_core._formats.tables.writing import write_table
 
@@ -51,13 +47,3 @@ def test_text(write, name):
         write_table(table, {"p": table.grid.lines}, os.devnull)
         read += 1
     assert 0 < read < 120
-
-
-def test_the_footer_of_parquet():
-    pl.DataFrame({"a": [[1, 2], [3]], "b": ["x", None]}).write_parquet(stream := io.BytesIO())
-    assert declared_size(stream)["values"] == 5
-    generator = random.Random(0)
-    for _ in range(300):
-        with suppress(ValueError):
-            size = declared_size(io.BytesIO(damaged(stream.getvalue(), generator)))
-            assert size["values"] >= 0

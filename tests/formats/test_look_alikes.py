@@ -84,8 +84,8 @@ def test_a_first_row_of_dates_truths_or_gaps_is_data(write, text):
         table(write("a.csv", text))
 
 
-@pytest.mark.parametrize("more", ["", "{'ImportId': 'Q1'},{'ImportId': 'Q2'},{'ImportId': 'Q3'}\n"])
-def test_the_questions_under_a_header(write, more):
+def test_the_questions_under_a_header(write):
+    more = "{'ImportId': 'Q1'},{'ImportId': 'Q2'},{'ImportId': 'Q3'}\n"
     with pytest.warns(AuctionWarning, match="skipped a row"):
         assert table(write("a.csv", f"x,k,y\nHow many?,Which?,How much?\n{more}{ROWS}")) == VALUES
     with pytest.warns(AuctionWarning, match="read as text"):

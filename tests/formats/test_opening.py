@@ -78,6 +78,7 @@ def test_a_missing_file_is_named(tmp_path):
 
 def test_line_limit_is_exact(write, monkeypatch):
     monkeypatch.setattr(opening, "_BLOCK_BYTES", 8)
+    monkeypatch.setattr(opening, "_START_BYTES", 8)
     monkeypatch.setattr(limits, "LINE_CHARACTERS", 20)
     lines = read_lines(write("a.txt", "x" * 20 + "\n" + "y" * 21 + "\n"))
     assert next(lines) == "x" * 20

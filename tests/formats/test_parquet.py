@@ -35,8 +35,8 @@ def test_an_index_of_pandas_is_never_the_last_column(tmp_path):
     assert pl.read_parquet_metadata(out)["pandas"] == noted["pandas"]
 
 
-@pytest.mark.parametrize(("kind", "large"), [(pl.Int64, 2**53 + 1), (pl.Int128, 2**100 + 1)])
-def test_large_integers_keep_their_digits(tmp_path, capsysbinary, kind, large):
+def test_large_integers_keep_their_digits(tmp_path, capsysbinary):
+    kind, large = pl.Int64, 2**53 + 1
     columns = {"id": pl.Series([large, None], dtype=kind), "n": pl.Series([7, None], dtype=kind)}
     table = read(saved(tmp_path, columns), {"id": "text"})
     assert plain(table) == {"id": [str(large), None], "n": [7, None]}

@@ -9,11 +9,11 @@ import numpy as np
 import openpyxl
 import polars as pl
 import pytest
+from formats.test_tables import in_batches_of
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from auction_core import Auction, AuctionWarning, DataError
-from auction_core._formats.tables import plain, sheets, streaming
 
 seeded = settings(max_examples=25, derandomize=True, database=None, deadline=None)
 
@@ -82,7 +82,6 @@ def test_the_records_of_json_lines(through, values):
 TYPED = {
     pl.Int8: st.integers(-128, 127),
     pl.UInt64: st.integers(0, 2**64 - 1),
-    pl.Int128: st.integers(-(2**100), 2**100),
     pl.Float32: st.floats(width=32),
     pl.Decimal(30, 4): st.integers(-(10**25), 10**25).map(lambda n: Decimal(n).scaleb(-4)),
     pl.Datetime("ns", "Asia/Kolkata"): st.integers(0, 2**61),
@@ -149,16 +148,12 @@ def test_parts_give_what_the_whole_does(through, monkeypatch, route):
         return rows, sorted(str(warning.message) for warning in caught)
 
     whole = outcome()
-    monkeypatch.setattr(streaming, "_LEAST_BYTES", 0)
-    monkeypatch.setattr(streaming, "_PARQUET_PART_CELLS", 20)
-    monkeypatch.setattr(sheets, "_BATCH_CELLS", 20)
-    monkeypatch.setattr("auction_core._tasks.rows.model.write_table", None)
+    in_batches_of(20, monkeypatch)
     assert outcome() == whole
 
 
 def test_a_fault_in_a_late_part_is_reported_and_nothing_is_written(model, write, monkeypatch):
-    monkeypatch.setattr(streaming, "_LEAST_BYTES", 0)
-    monkeypatch.setattr(sheets, "_BATCH_CELLS", 20)
+    in_batches_of(20, monkeypatch)
     path = write("a.csv", "x,zone\n" + "1,a\n" * 300 + "many,a\n")
     with pytest.raises(DataError, match="line 302: 'many'"):
         model.predict_file(path, path.with_name("out.csv"))
@@ -166,37 +161,30 @@ def test_a_fault_in_a_late_part_is_reported_and_nothing_is_written(model, write,
 
 
 ODD_ROWS = {
-    "none": ("7,b", True),
-    "gaps": (",b", True),
-    "signs and powers": ("-1e-3,é", True),
-    "needless quotes": ('"7","b"', True),
-    "a quoted comma": ('7,"a,b"', False),
-    "a doubled quote": ('7,"a""b"', False),
-    "a blank row": (" ,", False),
-    "an empty line": ("", False),
-    "the header again": ("x,zone", False),
-    "a formula": ("7,=1+1", False),
-    "a formula after a minus": ("7,-A1", False),
-    "a lone return": ("7,a\r8,b", False),
-    "a byte-order mark": ("\ufeff7,a", False),
+    "gaps": (",b", ",b"),
+    "signs and powers": ("-1e-3,é", "-1e-3,é"),
+    "needless quotes": ('"7","b"', "7,b"),
+    "a quoted comma": ('7, "a,b"', '7,"a,b"'),
+    "a doubled quote": ('7,"a""b"', '7,"a""b"'),
+    "a long field": ('7,"' + 'a""\n' * 300 + '"',) * 2,
+    "a spare field": ("7,b, ", "7,b"),
+    "a blank row": (" ,", None),
+    "an empty line": ("", None),
+    "the header again": ("x,zone", None),
+    "a formula": ("7,=1+1", "7,'=1+1"),
+    "a guarded formula": ("7,'-A1", "7,'-A1"),
+    "a byte-order mark": ("\ufeff7,a", "7,a"),
 }
 
 
 @pytest.mark.filterwarnings("ignore::auction_core.AuctionWarning")
-@pytest.mark.parametrize("ending", ["\n", "\r\n"])
-@pytest.mark.parametrize(("odd", "is_plain"), ODD_ROWS.values(), ids=ODD_ROWS)
-def test_the_quick_way_through_plain_lines_changes_nothing(
-    through, monkeypatch, odd, is_plain, ending
-):
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize(("odd", "written"), ODD_ROWS.values(), ids=ODD_ROWS)
+def test_an_odd_row_in_a_late_batch(through, monkeypatch, odd, written, ending):
     rows = [f"{at / 4 - 9},{'abc'[at % 3]}" for at in range(260)]
     content = ending.join(['"x",zone', *rows, odd, *rows[:9]]).encode()
     whole = through(content, "csv", "csv").read()
-    monkeypatch.setattr(streaming, "_LEAST_BYTES", 0)
-    monkeypatch.setattr(sheets, "_BATCH_CELLS", 20)
-    monkeypatch.setattr(plain, "_BLOCK_BYTES", 1000)
-    readings, general = [], streaming.read_delimited
-    monkeypatch.setattr(
-        streaming, "read_delimited", lambda *a, **k: readings.append(1) or general(*a, **k)
-    )
+    assert f"\n{written or rows[0]},".encode() in whole.partition(rows[-1].encode())[2]
+    assert len(cells_of(io.BytesIO(whole), "csv")) == 269 + bool(written)
+    in_batches_of(100, monkeypatch)
     assert through(content, "csv", "csv").read() == whole
-    assert len(readings) == (1 if is_plain else 2)

@@ -12,6 +12,7 @@ import pytest
 from auction_core import AuctionWarning, DataError
 from auction_core._formats import limits
 from auction_core._formats.options import GridOptions
+from auction_core._formats.tables import delimited, grid
 from auction_core._formats.tables.reading import as_columns, find_column, read_table
 from auction_core._formats.tables.writing import write_table
 
@@ -26,6 +27,11 @@ KINDS = {"country": "text", "amount": "number", "opened": "date"}
 
 def read(path, kinds=None, **options):
     return read_table(path, GridOptions(**options), kinds=kinds)
+
+
+def in_batches_of(cells, monkeypatch):
+    monkeypatch.setattr(grid, "BATCH_CELLS", cells)
+    monkeypatch.setattr(delimited, "_LEAST_ROWS", 1)
 
 
 def plain(table):

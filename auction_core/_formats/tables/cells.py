@@ -43,7 +43,8 @@ def as_text(cell: Any) -> str:
     if isinstance(cell, float | np.floating):
         return str(cell).removesuffix(".0")
     if isinstance(cell, timedelta):
-        return as_text(cell.total_seconds())
+        time_of_day = (datetime.min + timedelta(0, cell.seconds, cell.microseconds)).time()
+        return f"{cell.days} days {time_of_day}"
     if isinstance(cell, datetime):
         return naive(cell).isoformat(" ").removesuffix(" 00:00:00")
     return to_line(cell).strip() if isinstance(cell, dict | list) else str(cell)

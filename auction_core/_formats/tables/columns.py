@@ -44,7 +44,7 @@ class Columns(dict[str, np.ndarray]):
     def take(self, rows: np.ndarray) -> "Columns":
         """The table of these rows."""
         part, grid = Columns((name, self[name][rows]) for name in list(self)), self.grid
-        cells = {name: values[rows] for name, values in grid.cells.items()}
+        cells = {name: values.take(rows) for name, values in grid.cells.items()}
         lines = [grid.lines[row] for row in rows.tolist()]
         part.grid = replace(grid, cells=cells, lines=lines, own=None, origin=None)
         part.readings = self.readings

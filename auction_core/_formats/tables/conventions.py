@@ -8,10 +8,12 @@ from typing import Any
 Trials = dict[str, dict[str, Any]]
 """For each decimal mark or order of dates, the cells that it reads and their values."""
 
-_CODE = re.compile(r"^(0\d{2,}|\d{17,})$", re.MULTILINE)
+CODE = r"^(0\d{2,}|\d{17,})$"
 _CHOICES = re.compile(r"[1-9]\d?(,[1-9]\d?)*")
 _CODES = re.compile(r"(0|[1-9]\d{0,2})(,[1-9]\d{0,2})*")
+_WHOLE, _PLAIN = re.compile(r"-?\d+"), re.compile(r"-?\d+(\.\d+)?")
 _SAMPLE = 100
+FEW_LEVELS = 25
 
 
 def try_each(
@@ -52,11 +54,20 @@ def case_twins(levels: Collection[str]) -> list[str]:
     return [level for level in levels if len(level) > 1 and folded[level.casefold()] > 1]
 
 
-def are_codes(cells: list[str]) -> bool:
+def are_codes(cells: Collection[str]) -> bool:
     """Whether these are digits that a number would not keep: 00501, or a very long id."""
-    if not all(cell.isdecimal() for cell in cells[:_SAMPLE] if cell):
-        return False
-    return bool(_CODE.search("\n".join(cells))) and "".join(cells).isdecimal()
+    return "".join(cells).isdecimal() and bool(re.search(CODE, "\n".join(cells), re.MULTILINE))
+
+
+def are_labels(cells: Collection[str]) -> bool:
+    """Whether the distinct texts of a frame are numerals that stand for things, as 4, 6 and 8 do.
+
+    The frame had a type for numbers. But it has none for 12% or for 3.5 beside ?, and many
+    different fractions are measurements.
+    """
+    filled = [cell for cell in cells if cell]
+    plain = _WHOLE if len(filled) > FEW_LEVELS else _PLAIN
+    return bool(filled) and all(map(plain.fullmatch, filled))
 
 
 def are_choices(cells: Collection[str]) -> bool:

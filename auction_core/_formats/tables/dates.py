@@ -56,7 +56,7 @@ _PER_SECOND = {9: 1, 10: 1, 12: 10**3, 13: 10**3, 15: 10**6, 16: 10**6, 18: 10**
 
 
 def parse_date(text: str, order: str, *, counted: bool = False) -> datetime | None:
-    """The moment in `text`, in UTC if it has a zone, or None. `order` is dmy, mdy or ymd.
+    """The moment in `text`, with any zone that it names, or None. `order` is dmy, mdy or ymd.
 
     If `counted`, digits alone are a date too: 20240325, a time since 1970, or the serial
     number of a spreadsheet.
@@ -71,14 +71,13 @@ def parse_date(text: str, order: str, *, counted: bool = False) -> datetime | No
         text = f"{text[:4]}-{text[4:6]}-{text[6:]}" if len(text) == 8 else text
     if _ISO.fullmatch(text):
         with suppress(ValueError, OverflowError):
-            return naive(datetime.fromisoformat(text))
+            return datetime.fromisoformat(text)
     day, clock = _split(text)
     parts = _parts(day, order)
     if parts is None:
         return None
     try:
-        moment = datetime.combine(_day(parts), _time(clock) if clock else time())
-        return naive(moment)
+        return datetime.combine(_day(parts), _time(clock) if clock else time())
     except (ValueError, OverflowError):
         return None
 

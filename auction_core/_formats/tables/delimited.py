@@ -1,217 +1,176 @@
-"""CSV and TSV, and plain text with a document on each line."""
+"""CSV and TSV as batches of Arrow strings, and plain text with a document on each line.
+
+The header is found in the first block of lines. pyarrow then parses one block after another, on
+the calling thread, so that a fork can read too.
+"""
 
 import csv
-import re
-from collections import Counter, deque
-from collections.abc import Collection, Iterable, Iterator
-from contextlib import suppress
-from itertools import islice
+from collections.abc import Iterator, Sequence
+from itertools import chain, islice
+from typing import Any
 
-from numpy.dtypes import StringDType
+import numpy as np
 
 from auction_core._formats import limits
-from auction_core._formats.opening import read_lines
+from auction_core._formats.opening import count_lines
 from auction_core._formats.options import delimiter_name
-from auction_core._formats.problems import Problems
 from auction_core._formats.source import DataFile
-from auction_core._formats.tables.grid import CellGrid, name_key, object_array
+from auction_core._formats.tables import grid as grids
+from auction_core._formats.tables.delimiters import EXCEL_HINT, detect_delimiter, is_prose
+from auction_core._formats.tables.grid import CellGrid, object_array
 from auction_core._formats.tables.headings import Row
-from auction_core._formats.tables.numerals import is_number
-from auction_core._formats.tables.sheets import sheet_grids
+from auction_core._formats.tables.quotes import LINE, RowBlocks
+from auction_core._formats.tables.sheets import Layout, find_layout
+from auction_core._formats.tables.spelling import GUARD, unguarded
+from auction_core._formats.tables.totals import without_totals
+from auction_core._lazy import pa, pc
 
-_DELIMITERS = "\t;,|"
-_SAMPLE_CHARACTERS = 1_000_000
-_EXCEL_HINT = re.compile(r"sep=([^\"\w])")
-_ESCAPE = re.compile(r'\\(["\\])')
-_ESCAPED_LINES = 1_000
-_SPACED_FIELDS = 1_000
-_R_HEADER = re.compile(r'"[^"]*"( "[^"]*")+')
-_TAB_FIELD = r'(?:"(?:[^"]++|"")*+"|[^"\t\n]*+)'
-_WELL_QUOTED = re.compile(rf"{_TAB_FIELD}(?:[\t\n]{_TAB_FIELD})*+")
+_CELL_CHARACTERS = 4
+_LEAST_ROWS = 1_000
+"""Each batch costs a call for each column, so those of a wide table hold more cells."""
+_STAND_IN = "\x1f"
+"""For a delimiter outside ASCII, which pyarrow does not take."""
 
 
-def read_delimited(
-    source: DataFile, format: str | None, in_parts: bool = False
-) -> Iterator[CellGrid]:
-    """Split lines into cells, as one grid or in parts. `format` is None if nothing names it."""
+def read_delimited(source: DataFile, format: str | None) -> CellGrid:
+    """The whole table. `format` is None if nothing names it."""
+    grid = grids.joined(list(_batches(source, format, grids.BATCH_CELLS)))
+    return without_totals(grid, [grid], source.options)
+
+
+def stream_delimited(source: DataFile, format: str | None, cells: int) -> Iterator[CellGrid]:
+    """The table of a file that can be read twice, in batches of about this many cells."""
+    batches = _batches(source, format, cells)
+    last = next(batches)
+    for batch in batches:
+        if len(batch.lines):
+            yield last
+            last = batch
+    again = _batches(DataFile(source.path, source.options, source.expected), format, cells)
+    yield without_totals(last, again, source.options)
+
+
+def _batches(source: DataFile, format: str | None, cells: int) -> Iterator[CellGrid]:
     # The csv module has one limit for the process, and its default is less than a long document.
     csv.field_size_limit(max(csv.field_size_limit(), limits.LINE_CHARACTERS))
-    options, expected, problems = source.options, source.expected, source.problems
-    head, lines = source.head(), source.lines()
-    delimiter = options.delimiter or _detect_delimiter(head, format, expected)
-    if format == "text" or (format is None and _is_prose(head, delimiter, expected)):
-        numbered = {number: line for number, line in enumerate(lines, 1) if line.strip()}
-        cells = {"text": object_array(list(numbered.values()))}
-        yield CellGrid(
-            "text", cells, list(numbered), problems, detected={"encoding": source.encoding}
-        )
+    options, problems, head = source.options, source.problems, source.head()
+    delimiter = options.delimiter or detect_delimiter(head, format, source.expected)
+    if format == "text" or (format is None and is_prose(head, delimiter, source.expected)):
+        numbered = {number: line for number, line in enumerate(source.lines(), 1) if line.strip()}
+        texts, detected = object_array([*numbered.values()]), {"encoding": source.encoding}
+        yield CellGrid("text", {"text": texts}, list(numbered), problems, detected=detected)
         return
-    first = 1
-    if head and _EXCEL_HINT.fullmatch(head[0]):
-        next(lines)
-        first = 2
-    quoting = options.quoting
-    if quoting is None and delimiter in ("\t", None) and in_parts:
-        again = read_lines(source.path, encoding=options.encoding)
-        quoting = _tabs_are_quoted(islice(again, first - 1, None))
-    elif quoting is None and delimiter in ("\t", None):
-        held = list(lines)
-        quoting, lines = _tabs_are_quoted(held), iter(held)
     # A single column has no delimiter, and its texts may hold commas.
-    mark = delimiter or "\t"
-    lines = _within_limit(lines, first, mark, problems)
-    split = ((number, line.split(mark)) for number, line in enumerate(lines, first))
-    rows = split if quoting is False else _quoted_rows(lines, first, mark, source)
-    format = "tsv" if delimiter == "\t" or (format == "tsv" and not delimiter) else "csv"
-    # Between commas, a field too many may be a decimal or a text that should have been quoted.
-    like_r = delimiter != "," or all(line.startswith('"') for line in head[:3])
-    for grid in sheet_grids(
-        format, rows, problems, options.header, StringDType(), in_parts=in_parts, row_names=like_r
-    ):
+    mark, text = delimiter or "\t", source.blocks()
+    if head and EXCEL_HINT.fullmatch(head[0]):
+        text = chain([next(text).removeprefix(head[0])], text)
+    width = max((line.count(mark) for line in head[:3]), default=0)
+    size = _CELL_CHARACTERS * max(cells, _LEAST_ROWS * width)
+    blocks, line, layout = RowBlocks(source, text, mark), 1, None
+    while (block := blocks.take(size, line)) or not layout:
+        after, quoted = line + count_lines(block), bool(blocks.enclose) and '"' in block
+        if not layout:
+            layout = _layout(source, format, delimiter, _split(block, mark, quoted))
+            line = layout.start or after
+            block = block[sum(len(each[0]) for each in islice(LINE.finditer(block), line - 1)) :]
+        grid = _parsed(block, range(line, line := after), layout, mark, quoted)
         grid.delimiter = delimiter
-        grid.detected |= {"delimiter": delimiter_name(delimiter or "none")}
-        grid.detected |= {"encoding": source.encoding}
+        grid.detected |= source.detected
         yield grid
 
 
-def _quoted_rows(
-    lines: Iterator[str], number: int, delimiter: str, source: DataFile
-) -> Iterator[Row]:
-    """Rows whose quotes are doubled or, if that makes no sense of a row, follow a backslash."""
-    mark = re.escape(delimiter)
-    spaced = re.compile(rf'(?:(?:"(?:[^"]|"")*+"|(?!")[^{mark}]*+){mark})*? ++"')
-    returned: deque[str] = deque()
-    taken: list[str] = []
-
-    def feed(line: str | None, escaped: bool) -> Iterator[str]:
-        taken.clear()
-        while line is not None:
-            taken.append(line)
-            ending = source.ending(number + len(taken) - 1)
-            yield (_ESCAPE.sub(_unescaped, line) if escaped else line) + ending
-            line = returned.popleft() if returned else next(lines, None)
-
-    def parse(line: str, escaped: bool) -> list[str]:
-        skip = delimiter == " " or (' "' in line and bool(spaced.match(line)))
-        fed = feed(line, escaped)
-        return next(csv.reader(fed, delimiter=delimiter, skipinitialspace=skip, strict=True))
-
-    while (line := returned.popleft() if returned else next(lines, None)) is not None:
-        if '"' not in line and delimiter != " ":
-            yield number, line.split(delimiter)
-            number += 1
-            continue
-        try:
-            try:
-                cells = parse(line, False)
-            except csv.Error:
-                if not any('\\"' in each for each in taken[:_ESCAPED_LINES]):
-                    raise
-                returned.extendleft(reversed(taken[1:]))
-                cells = parse(line, True)
-                source.note("quotes", "escaped with a backslash")
-            yield number, cells
-        except csv.Error as error:
-            source.problem(
-                number,
-                f"a quote in this row is not closed at the end of its field ({error}); double the "
-                "quotes inside a field, or use --set data.quoting=false if they are just text",
-            )
-        number += len(taken)
+def _split(text: str, mark: str, quoted: bool) -> Iterator[Row]:
+    """For rows of any width, which pyarrow does not take: titles, and those that it turns down."""
+    lines, line = (each[0] for each in LINE.finditer(text)), 1
+    quoting: Any = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
+    for cells in (reader := csv.reader(lines, delimiter=mark, quoting=quoting)):
+        yield line, list(map(unguarded, cells))
+        line = reader.line_num + 1
 
 
-def _unescaped(escape: re.Match[str]) -> str:
-    return '""' if escape[1] == '"' else "\\"
+def _layout(
+    source: DataFile, format: str | None, delimiter: str | None, rows: Iterator[Row]
+) -> Layout:
+    format = "tsv" if delimiter == "\t" or (format == "tsv" and not delimiter) else "csv"
+    # Between commas, a field too many may be a decimal or a text that should have been quoted.
+    like_r = delimiter != "," or all(line.startswith('"') for line in source.head()[:3])
+    layout = find_layout(format, rows, source.problems, source.options.header, row_names=like_r)
+    layout.detected["delimiter"] = delimiter_name(delimiter or "none")
+    layout.detected["encoding"] = source.encoding
+    return layout
 
 
-def _within_limit(
-    lines: Iterable[str], first: int, delimiter: str, problems: Problems
-) -> Iterator[str]:
-    limit = limits.TABLE_COLUMNS
-    for number, line in enumerate(lines, first):
-        if len(line) >= limit and line.count(delimiter) >= limit:
-            problems.add(number, f"the row is over the limit of {limit:,} columns")
-            problems.raise_any()
-        yield line
+def _parsed(block: str, lines: range, layout: Layout, mark: str, quoted: bool) -> CellGrid:
+    """The rows of the block that lies on these lines."""
+    odd: dict[int, str] = {}
+    table = _arrow_table(block, len(layout.titles), mark, quoted, odd)
+    starts, regular = _starts(table, odd, lines), np.ones(len(table) + len(odd), bool)
+    regular[list(odd)] = False
+    places = starts[regular]
+    texts = zip(starts[~regular].tolist(), odd.values(), strict=True)
+    ragged = (
+        (line, cells) for line, text in texts for _, cells in _split(text + "\n", mark, quoted)
+    )
+    if fitted := dict(layout.fitted(ragged)):
+        more = pa.table(list(zip(*fitted.values(), strict=True)), schema=table.schema)
+        order = np.argsort(places := np.append(places, list(fitted)))
+        table, places = pa.concat_tables([table, more]).take(order), places[order]
+    columns = [column.combine_chunks() for column in table.columns]
+    if "'" in block and GUARD.search(block):
+        columns = [pa.array(map(unguarded, column.tolist()), column.type) for column in columns]
+    if not mark.isascii():
+        columns = [pc.replace_substring(column, _STAND_IN, mark) for column in columns]
+    idle = _rows_of(columns, [""] * len(columns))
+    if len(columns) > 1:  # Files joined with `cat` repeat their header.
+        idle = np.union1d(idle, _rows_of(columns, layout.titles))
+    if len(idle):
+        kept = np.delete(np.arange(len(places)), idle)
+        columns, places = [column.take(kept) for column in columns], places[kept]
+    return layout.grid(places.tolist(), columns)
 
 
-def _tabs_are_quoted(lines: Iterable[str]) -> bool:
-    """Most TSV files have no quoting, but those from spreadsheets and pandas do.
+def _arrow_table(block: str, width: int, mark: str, quoted: bool, odd: dict[int, str]) -> Any:
+    """A row of another width goes into `odd`, under its place among the rows."""
+    import pyarrow.csv
 
-    Quotes count only if every one is where a CSV writer would put it. They span lines only if
-    some are doubled or the lines are not whole rows, so two stray quotes never swallow a row.
-    """
-    spans = doubled = quoted = False
-    widths, row, size = set[int](), list[str](), 0
-    for line in lines:
-        if not (quoted := quoted or '"' in line):
-            widths.clear()  # Only the last line before the first quote counts.
-        if line.strip():
-            widths.add(line.count("\t"))
-        if row or '"' in line:
-            doubled |= '""' in line
-            closed = bool(row) == bool(line.count('"') % 2)
-            row.append(line)
-            size, spans = size + len(line), spans or not closed
-            if closed and _WELL_QUOTED.fullmatch("\n".join(row)):
-                row, size = [], 0
-            elif closed or size > limits.LINE_CHARACTERS:
-                return False
-    return not row and (not spans or doubled or len(widths) > 1)
+    def set_aside(row: Any) -> str:
+        odd[row.number - 1] = row.text.replace(delimiter, mark)
+        return "skip"
+
+    delimiter = mark if mark.isascii() else _STAND_IN
+    data = block.replace(mark, delimiter).encode(errors="replace")
+    schema = pa.schema([(str(at), pa.large_string()) for at in range(width)])
+    if not data:
+        return schema.empty_table()
+    return pyarrow.csv.read_csv(
+        pa.py_buffer(data),
+        pyarrow.csv.ReadOptions(use_threads=False, block_size=len(data), column_names=schema.names),
+        pyarrow.csv.ParseOptions(
+            delimiter=delimiter,
+            quote_char=quoted and '"',
+            newlines_in_values=quoted,
+            ignore_empty_lines=False,
+            invalid_row_handler=set_aside,
+        ),
+        pyarrow.csv.ConvertOptions(check_utf8=False, column_types=schema),
+    )
 
 
-def _sample(head: list[str], delimiter: str) -> list[list[str]]:
-    """The first rows under this delimiter: fewer of them if the lines are very long."""
-    count = max(2, _SAMPLE_CHARACTERS // max([1, *map(len, head)]))
-    lines = [line[: 10 * _SAMPLE_CHARACTERS] for line in head if line.strip()][:count]
-    if delimiter == "\t":
-        return [line.split("\t") for line in lines]
-    rows: list[list[str]] = []
-    with suppress(csv.Error):
-        rows.extend(csv.reader(lines, delimiter=delimiter, skipinitialspace=True))
+def _starts(table: Any, odd: dict[int, str], lines: range) -> np.ndarray:
+    """The line on which each row starts, counting the odd ones."""
+    heights = np.ones(len(table) + len(odd), int)
+    if len(heights) < len(lines):
+        heights[list(odd)] += np.array(list(map(count_lines, odd.values())), int)
+        breaks = (pc.count_substring_regex(cells, r"\r\n?|\n") for cells in table.columns)
+        heights[np.delete(np.arange(len(heights)), list(odd))] += sum(map(np.asarray, breaks))
+    return lines.start + np.cumsum(heights) - heights
+
+
+def _rows_of(columns: Sequence[Any], cells: Sequence[str]) -> np.ndarray:
+    """The rows that hold just these cells, but for spaces around them."""
+    rows = np.arange(len(columns[0]))
+    for column, cell in zip(columns, cells, strict=True):
+        rows = rows[np.asarray(pc.equal(pc.utf8_trim_whitespace(column.take(rows)), cell.strip()))]
+        if not len(rows):
+            break
     return rows
-
-
-def _agreement(rows: list[list[str]]) -> float:
-    """The share of the rows that have the commonest number of fields above one."""
-    widths = Counter(len(row) for row in rows if len(row) > 1)
-    return max(widths.values(), default=0) / max(len(rows), 1)
-
-
-def _detect_delimiter(head: list[str], format: str | None, expected: Collection[str]) -> str | None:
-    """The candidate that splits the first rows most evenly, or None for a single column."""
-    if not head:
-        return None
-    if hint := _EXCEL_HINT.fullmatch(head[0]):
-        return hint[1]
-    if name_key(head[0].strip('"')) in {"text", *map(name_key, expected)}:
-        return None
-    if _R_HEADER.fullmatch(head[0]):
-        return " "
-    if format == "tsv" and "\t" in head[0]:
-        return "\t"
-    shares = {delimiter: _agreement(_sample(head, delimiter)) for delimiter in _DELIMITERS}
-    best = max(shares, key=lambda delimiter: shares[delimiter])
-    if shares[best] >= 0.5 or best in head[0]:
-        return best
-    return " " if "text" not in expected and _has_spaced_columns(head) else None
-
-
-def _has_spaced_columns(head: list[str]) -> bool:
-    """Whether spaces part the lines into names, and under them equal rows with a number."""
-    names, *rows = [line.split(None, _SPACED_FIELDS) for line in head if line.strip()] or [[]]
-    if len(names) < 2 or len(rows) < 3 or any(map(is_number, names)):
-        return False
-    even = {len(row) for row in rows} in ({len(names)}, {len(names) + 1})
-    return even and any(all(map(is_number, column)) for column in zip(*rows, strict=True))
-
-
-def _is_prose(head: list[str], delimiter: str | None, expected: Collection[str]) -> bool:
-    """Whether a file of no stated format is bare lines of text, with no header."""
-    rows = _sample(head, delimiter or "\t")
-    names = {name_key(cell.strip('"')) for row in rows[:20] for cell in row}
-    if names & {"text", *map(name_key, expected)}:
-        return False
-    if expected:
-        return "text" in expected and delimiter != "\t"
-    return delimiter is None

@@ -10,8 +10,7 @@ from typing import Any
 from auction_core._formats.options import GridOptions
 from auction_core._formats.source import DataFile
 from auction_core._formats.tables import parquet
-from auction_core._formats.tables.readers import Csv, Parquet, Tsv
-from auction_core._runtime.forks import with_polars
+from auction_core._formats.tables.stream import format_of
 
 _PROBE_BYTES, _MOST_BYTES = 1 << 20, 1 << 24
 _UNPACKERS: dict[str, Any] = {
@@ -24,11 +23,9 @@ _UNPACKERS: dict[str, Any] = {
 def extent_of(path: Path, options: GridOptions) -> tuple[int, int]:
     """Of Parquet or CSV. Any other has (0, 0)."""
     source = DataFile(path, options)
-    reader = None if options.format in ("columns", "conllu") else source.reader("table")
-    if type(reader) is Parquet and (files := parquet.parts_of(path) if path.is_dir() else [path]):
-        stored = parquet.ParquetFiles(source.name, files, path.is_dir())
-        return with_polars(parquet.checked_extent, stored)
-    if type(reader) in (Csv, Tsv) and path.is_file():
+    if (format := format_of(source)) == "parquet":
+        return parquet.stored_in(source).extent()
+    if format in ("csv", "tsv") and path.is_file():
         with suppress(EOFError, zlib.error, lzma.LZMAError):
             return _of_text(path, options.delimiter)
     return 0, 0

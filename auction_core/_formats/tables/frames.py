@@ -8,7 +8,8 @@ import numpy as np
 from auction_core._api.errors import DataError
 from auction_core._formats import limits
 from auction_core._formats.problems import Problems, quote
-from auction_core._formats.tables.grid import CellGrid, object_array, unique_names
+from auction_core._formats.tables.grid import CellGrid, Cells, object_array, unique_names
+from auction_core._lazy import pa
 
 _EXACT = 2**53
 
@@ -34,54 +35,81 @@ def records_grid(
 
 
 def frame_grid(data: Any, problems: Problems, *, first: int) -> CellGrid:
-    """The columns of a pandas or polars frame or a mapping. Its rows count from `first`."""
-    if hasattr(data, "get_columns"):
-        pairs = [(column.name, column) for column in data.get_columns()]
-    elif isinstance(data, Mapping) or (hasattr(data, "iloc") and data.ndim == 2):
+    """The columns of a pandas, polars or Arrow table or a mapping. Its rows count from `first`."""
+    if isinstance(data, Mapping) or (hasattr(type(data), "iloc") and data.ndim == 2):
         pairs = list(data.items())
+    elif hasattr(data, "get_columns"):
+        pairs = [(column.name, column) for column in data.get_columns()]
+    elif hasattr(data, "itercolumns"):
+        pairs = list(zip(data.column_names, data.itercolumns(), strict=True))
     else:
         kind = type(data).__name__
         raise DataError(f"expected a pandas or polars frame or a dict of columns, not a {kind}")
-    names = unique_names((name for name, _ in pairs), problems.name)
-    given = dict(zip(names, pairs, strict=True))
-    cells = {name: _array(name, values) for name, (_, values) in given.items()}
-    length = len(cells[names[0]]) if names else 0
-    for name, values in cells.items():
-        if len(values) != length:
+    names = unique_names((title for title, _ in pairs), problems.name)
+    grid = CellGrid("frame", {}, (), problems)
+    for name, (title, values) in zip(names, pairs, strict=True):
+        grid.titles[name], grid.cells[name] = title, _cells(grid, name, values)
+        if (count := len(grid.cells[name])) != (length := len(grid.cells[names[0]])):
             raise DataError(
-                f"the column {quote(name)} has {len(values)} values "
-                f"but {quote(names[0])} has {length}"
+                f"the column {quote(name)} has {count} values but {quote(names[0])} has {length}"
             )
-    grid = CellGrid("frame", cells, range(first, first + length), problems)
-    grid.titles = {name: title for name, (title, _) in given.items()}
-    grid.factors = {name for name, (_, values) in given.items() if _is_categorical(values)}
+        grid.lines = range(first, first + length)
     return grid
 
 
-def _is_categorical(values: Any) -> bool:
-    dtype = getattr(values, "dtype", None)
-    names = type(dtype).__name__, type(getattr(dtype, "pyarrow_dtype", None)).__name__
-    return any(name.startswith(("Categorical", "Enum", "Dictionary")) for name in names)
-
-
-def _array(name: str, values: Any) -> np.ndarray:
-    """A column as numbers, dates or Python objects, with None for a frame's missing objects."""
+def _cells(grid: CellGrid, name: str, values: Any) -> Cells:
+    """A column's cells. What its type says beyond them is noted in the grid."""
+    if isinstance(values, np.ndarray):
+        if values.ndim != 1:
+            shape = values.shape
+            raise DataError(f"the column {quote(name)} has the shape {shape}, not one dimension")
+        return values if values.dtype.kind in "iufmM" else object_array(values.tolist())
     if isinstance(values, str | bytes | Mapping) or not hasattr(values, "__len__"):
         raise DataError(f"the column {quote(name)} is {quote(values)}, not a list of values")
-    if isinstance(values, np.ndarray) and values.ndim != 1:
-        raise DataError(f"the column {quote(name)} has the shape {values.shape}, not one dimension")
-    if not hasattr(values, "dtype"):
-        return object_array(values)
-    if hasattr(values, "null_count") and (values.dtype.is_nested() or "128" in str(values.dtype)):
-        return object_array(values.to_list())  # numpy has no type for them, and polars panics.
-    if hasattr(values, "null_count") and str(values.dtype) == "String":
-        return object_array(values.to_list())
+    if hasattr(values, "isna"):
+        return _of_pandas(grid, name, getattr(values, "array", values))
+    if hasattr(values, "to_arrow"):  # Arrow lacks the objects and the longest integers of polars.
+        foreign = values.dtype.is_object() or "Int128" in str(values.dtype)
+        values = values.to_list() if foreign else values.to_arrow()
+    if hasattr(values, "to_pylist"):
+        return _of_arrow(grid, name, values)
+    return object_array(values)
+
+
+def _of_pandas(grid: CellGrid, name: str, values: Any) -> Cells:
+    """Missing objects become None."""
+    dtype = values.dtype
+    if hasattr(dtype, "pyarrow_dtype") or getattr(dtype, "tz", None):
+        return _of_arrow(grid, name, pa.array(values))
+    if dtype.name == "category":
+        grid.factors.add(name)
+    elif dtype.kind == "O":
+        grid.strings.add(name)
     array = np.asarray(values)
     # Integers with a gap among them come as floats, which may not hold every digit.
-    widened = array.dtype.kind == "f" and "int" in str(values.dtype).lower()
-    if array.ndim == 1 and array.dtype.kind in "iufM":  # noqa: SIM102
-        if not (widened and (np.abs(array) >= _EXACT).any()):
+    widened = array.dtype.kind == "f" and dtype.kind != "f"
+    if array.dtype.kind in "iufmM" and not (widened and (np.abs(array) >= _EXACT).any()):
+        return array
+    objects = array if array.dtype == object else np.asarray(values.astype(object))
+    return np.where(values.isna(), np.array(None), objects)
+
+
+def _of_arrow(grid: CellGrid, name: str, values: Any) -> Cells:
+    types, kind = pa.types, values.type
+    if isinstance(values, pa.ChunkedArray) and not types.is_string(kind):
+        values = values.combine_chunks()
+    if types.is_dictionary(kind):
+        grid.factors.add(name)
+        return _of_arrow(grid, name, values.dictionary_decode())
+    if types.is_string(kind) or types.is_large_string(kind) or types.is_string_view(kind):
+        grid.strings.add(name)
+        values = values.cast(pa.large_string())
+        return values.combine_chunks() if isinstance(values, pa.ChunkedArray) else values
+    if types.is_timestamp(kind) and kind.tz:
+        grid.zones[name] = kind.tz
+    timed = types.is_timestamp(kind) or types.is_date(kind) or types.is_duration(kind)
+    if timed or types.is_floating(kind) or types.is_integer(kind):
+        array = values.to_numpy(zero_copy_only=False)
+        if not (types.is_integer(kind) and values.null_count and (np.abs(array) >= _EXACT).any()):
             return array
-    if hasattr(values, "isna"):
-        return values.astype(object).where(values.notna(), None).to_numpy()
-    return object_array(values.to_list() if hasattr(values, "to_list") else array.tolist())
+    return object_array(values.to_pylist())

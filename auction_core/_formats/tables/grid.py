@@ -2,21 +2,30 @@
 
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
+from itertools import chain
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from auction_core._formats.problems import Problems, quote
+from auction_core._lazy import pa
 from auction_core._runtime.notices import warn
+
+BATCH_CELLS = 1_000_000
+"""About how many cells make a batch. A smaller table is one batch."""
+
+Cells: TypeAlias = Any
+"""An Arrow array of strings, or a NumPy array of what came with types. Both have `take`, `tolist`
+and slices."""
 
 
 @dataclass
 class CellGrid:
-    """Named columns of uninterpreted cells, with the line of each row."""
+    """A table or a batch of it: named columns of uninterpreted cells, and each row's line."""
 
     format: str
-    cells: dict[str, np.ndarray]
+    cells: dict[str, Cells]
     lines: Sequence[int]
     problems: Problems
     delimiter: str | None = None
@@ -27,12 +36,46 @@ class CellGrid:
     """Each column's place in its sheet, from 0."""
     factors: set[str] = field(default_factory=set)
     """The columns that the source declares to be categories, whatever their levels look like."""
+    strings: set[str] = field(default_factory=set)
+    """The columns that the source declares to be text, where it has a type for numbers too."""
+    zones: dict[str, str] = field(default_factory=dict)
+    """The time zone of each column whose cells are times in UTC."""
     flaws: dict[str, str] = field(default_factory=dict)
     """What is wrong with a column, which matters only if it is read or written back."""
     own: Callable[[], dict[str, np.ndarray]] | None = None
     """Gives the columns to write back, where `cells` has lost something of them."""
     origin: Any = None
     """What the writer of the source's own format extends."""
+
+    def rows(self, span: slice) -> "CellGrid":
+        cells = {name: values[span] for name, values in self.cells.items()}
+        return replace(self, cells=cells, lines=self.lines[span])
+
+
+def is_arrow(cells: Cells) -> bool:
+    return not isinstance(cells, np.ndarray)
+
+
+def as_objects(cells: Cells) -> np.ndarray:
+    if not is_arrow(cells) and cells.dtype.kind in "mM":  # The finest would become whole numbers.
+        cells = cells.astype(f"{cells.dtype.kind}8[us]")
+    return object_array(cells.tolist())
+
+
+def concatenated(parts: Sequence[Cells]) -> Cells:
+    if all(map(is_arrow, parts)):
+        return pa.concat_arrays(parts)
+    alike = not any(map(is_arrow, parts)) and len({part.dtype for part in parts}) == 1
+    return np.concatenate(parts if alike else list(map(as_objects, parts)))
+
+
+def joined(batches: Sequence[CellGrid]) -> CellGrid:
+    """The batches of one delimited file as a whole table."""
+    first, *rest = batches
+    if not rest:
+        return first
+    cells = {name: concatenated([own.cells[name] for own in batches]) for name in first.cells}
+    return replace(first, cells=cells, lines=list(chain(*(own.lines for own in batches))))
 
 
 def name_key(name: str) -> str:

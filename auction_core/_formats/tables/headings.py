@@ -1,17 +1,16 @@
 """Tells a sheet's column names from titles above them, headings below them, and data."""
 
 import re
-import warnings
 from collections import Counter
 from collections.abc import Collection, Sequence
 from itertools import pairwise
 from typing import Any
 
-from auction_core._api.errors import AuctionWarning
 from auction_core._formats.problems import Problems, quote
 from auction_core._formats.tables.cells import as_text, spells_missing
 from auction_core._formats.tables.dates import parse_date
 from auction_core._formats.tables.numerals import is_number
+from auction_core._runtime.notices import warn
 
 Row = tuple[int, Sequence[Any]]
 """A row's line and its cells. An empty cell is an empty string."""
@@ -84,7 +83,7 @@ def _counts_up(names: Collection[str]) -> bool:
 
 
 def skip_subheadings(body: list[Row], problems: Problems) -> None:
-    """Remove what tools put under the names: units, or the wording of a survey's questions."""
+    """Remove what tools put under the names: units, or the headings of a survey."""
     marked = [k for k, row in enumerate(body[:2]) if _QUALTRICS.match(str(row[1][0]))]
     if marked:
         for _ in range(marked[0] + 1):
@@ -93,8 +92,6 @@ def skip_subheadings(body: list[Row], problems: Problems) -> None:
         warn_skipped(problems, body.pop(0)[0], "the headings that SurveyMonkey adds")
     elif _starts_with_units(body):
         warn_skipped(problems, body.pop(0)[0], "units")
-    elif _starts_with_questions(body):
-        warn_skipped(problems, body.pop(0)[0], "further headings")
 
 
 def _starts_with_answer_kinds(body: list[Row]) -> bool:
@@ -113,24 +110,7 @@ def _starts_with_units(body: list[Row]) -> bool:
 
 
 def warn_skipped(problems: Problems, line: int, what: str) -> None:
-    message = f"{problems.name}, {problems.unit} {line}: skipped a row of {what}"
-    warnings.warn(message, AuctionWarning, stacklevel=2)
-
-
-def _starts_with_questions(body: list[Row]) -> bool:
-    """Whether the first row has only words, and different ones, above columns of values."""
-    if len(body) < 4:
-        return False
-    first = [as_text(cell).strip() for cell in body[0][1]]
-    if not all(first) or len(set(first)) < len(first) or any(map(_sort_of, first)):
-        return False
-    above_values = 0
-    for k, words in enumerate(first[:HEAD_ROWS]):
-        below = [cell for _, cells in body[1:] for cell in cells[k : k + 1] if cell != ""]
-        if words in below or spells_missing(words):
-            return False
-        above_values += len(below) > 2 and all(map(_sort_of, below[:20]))
-    return above_values > 1
+    warn(f"{problems.name}, {problems.unit} {line}: skipped a row of {what}")
 
 
 def _sort_of(cell: Any) -> str | None:

@@ -5,10 +5,12 @@ from collections import Counter
 from collections.abc import Collection, Iterable
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 from auction_core._formats.options import Kind
 from auction_core._formats.tables.cells import spells_missing
+from auction_core._formats.tables.spans import Unit
+from auction_core._formats.tables.spelling import unguarded
 
 TRUTHS = {
     **dict.fromkeys(("true", "t", "yes", "y", "1"), True),
@@ -27,6 +29,10 @@ class Reading(BaseModel):
     date_order: Literal["dmy", "mdy", "ymd"] | None = None
     first_year: int | None = None
     """The start of the hundred years in which a year of two digits falls."""
+    zone: str | None = Field(default=None, pattern=r"^[\w/+:-]+$")
+    """That of its times: a name, an offset from UTC, or "local" if they named none."""
+    unit: Unit | None = None
+    """What its numbers count, if the cells were durations or times of day."""
 
 
 def respellings(values: Iterable[str], levels: Collection[str]) -> dict[str, str]:
@@ -41,7 +47,7 @@ def respellings(values: Iterable[str], levels: Collection[str]) -> dict[str, str
     truths = set(map(TRUTHS.get, answers)) == {True, False}
 
     def key(value: str) -> str | bool:
-        plain = plain_spelling(value)
+        plain = plain_spelling(unguarded(value))
         return TRUTHS.get(plain.lower(), plain) if truths else plain
 
     counts = Counter(map(key, levels))

@@ -3,10 +3,7 @@
 import math
 import re
 
-import numpy as np
-
 _UNIT = r"(?:[A-Z]{0,2}\$|[€£¥₹]|USD|EUR|GBP|CHF)"
-_PLAIN_CHARACTERS = b"-+0123456789.eE\n "
 _INFINITE = re.compile(r"[-+]?inf(inity)?", re.IGNORECASE)
 _BRACKETS = re.compile(rf"({_UNIT})? ?\((.*)\) ?(%|{_UNIT})?")
 _NOTHING = re.compile(rf"{_UNIT} ?-|- ?{_UNIT}")
@@ -31,19 +28,6 @@ def _pattern(decimal: str, group: str) -> re.Pattern[str]:
 
 
 _PATTERNS = {".": _pattern(".", ","), ",": _pattern(",", ".")}
-
-
-def plain_numbers(cells: list[str]) -> np.ndarray | None:
-    """The quick way, for a column with nothing but numbers such as -1.5e3 and empty cells."""
-    if not (joined := "".join(cells)).isascii() or joined.encode().translate(
-        None, _PLAIN_CHARACTERS
-    ):
-        return None
-    try:
-        filled = cells if all(cells) else [cell or "nan" for cell in cells]
-        return np.fromiter(map(float, filled), np.float64, len(cells))
-    except ValueError:
-        return None
 
 
 def _match(text: str, decimal: str) -> re.Match[str] | None:

@@ -6,14 +6,12 @@ import warnings
 from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
-from numpy.dtypes import StringDType
-
 from auction_core._api.errors import AuctionWarning, DataError
 from auction_core._formats.problems import Problems, quote, quote_all
 from auction_core._formats.source import DataFile
 from auction_core._formats.tables.frames import frame_grid
 from auction_core._formats.tables.grid import CellGrid
+from auction_core._lazy import pa
 
 _TRANSPORT_RECORD = 80
 _ARFF_TYPE = re.compile(
@@ -85,10 +83,10 @@ def read_arff(source: DataFile) -> CellGrid:
         cause = str(error.message).replace("%d", str(error.line))
         raise DataError(f"{source.name}, line {error.line}: not ARFF: {cause[:200]}") from None
     names = [name for name, _ in found["attributes"]]
-    rows = [["" if cell is None else cell for cell in row] for row in found["data"]]
-    cells = np.array(rows, StringDType()).reshape(len(rows), len(names))
+    rows = [["" if cell is None else str(cell) for cell in row] for row in found["data"]]
+    columns = (pa.array([row[at] for row in rows], pa.large_string()) for at in range(len(names)))
     grid = frame_grid(dict.fromkeys(names, ()), source.problems, first=1)
-    grid.cells = dict(zip(grid.cells, cells.T, strict=True))
+    grid.cells = dict(zip(grid.cells, columns, strict=True))
     body = enumerate(lines[index + 1 :], index + 2)
     grid.lines = [number for number, line in body if line.strip()[:1] not in ("", "%")]
     declared = zip(grid.cells, found["attributes"], strict=True)

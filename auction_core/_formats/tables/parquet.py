@@ -1,16 +1,15 @@
 """Parquet files and partitioned folders of them, checked against the limits before unpacking."""
 
-import io
-import json
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from math import ceil
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
 import numpy as np
 
@@ -19,18 +18,18 @@ from auction_core._formats import limits
 from auction_core._formats.problems import Problems
 from auction_core._formats.source import DataFile
 from auction_core._formats.tables.folders import files_under
-from auction_core._formats.tables.footer import declared_size
 from auction_core._formats.tables.frames import frame_grid
 from auction_core._formats.tables.grid import CellGrid, object_array
+from auction_core._lazy import pa, pc
 from auction_core._runtime import memory
-from auction_core._runtime.forks import with_polars
 
 SUFFIXES = (".parquet", ".pq")
 _UNNAMED_INDEX = re.compile(r"__index_level_\d+__")
-_WHOLE = re.compile(r"0|-?[1-9][0-9]{0,17}|__HIVE_DEFAULT_PARTITION__")
+_WHOLE = re.compile(r"0|-?[1-9][0-9]{0,17}")
+_NO_VALUE = "__HIVE_DEFAULT_PARTITION__"
 _BYTES_PER_TEXT = 50
 _BYTES_PER_VALUE = 24
-"""A number is held by polars, by the grid and by its converted column."""
+"""A number is held by Arrow, by the grid and by its converted column."""
 
 
 @dataclass(frozen=True)
@@ -38,56 +37,77 @@ class ParquetFiles:
     """The bytes of one file, or files whose folders may be `partitioned` by columns."""
 
     name: str
-    parts: bytes | list[Path]
-    partitioned: bool = True
-    rows: range | None = None
-    """Which of them, if not all."""
+    parts: list[Any]
+    partitioned: bool = False
 
-    def scan(self) -> Any:
-        lazy = self._scan_all()
-        return lazy if self.rows is None else lazy.slice(self.rows.start, len(self.rows))
+    def whole(self) -> CellGrid:
+        with self._reading():
+            self._size(held=True)
+            tables = list(self._tables(None))
+            return _grid(pa.concat_tables(tables, promote_options="permissive"), self.name, 1)
 
-    def _scan_all(self) -> Any:
-        import polars as pl
+    def batches(self, cells: int) -> Iterator[CellGrid]:
+        """The table in batches of about this many cells."""
+        rows, first = max(cells // max(self.extent()[1], 1), 1), 1
+        with self._reading():
+            for table in self._tables(rows):
+                yield _grid(table, self.name, first)
+                first += len(table)
 
-        if isinstance(self.parts, bytes):
-            return pl.scan_parquet(io.BytesIO(self.parts))
-        # Left to itself, polars would take the folder zip=00501 for the number 501.
-        kinds = {
-            key: pl.Int64 if all(map(_WHOLE.fullmatch, values)) else pl.String
-            for key, values in self._partitions().items()
-            if self.partitioned
-        }
-        return pl.scan_parquet(
-            self.parts, hive_partitioning=bool(kinds), hive_schema=kinds or None, glob=False
-        )
+    def extent(self) -> tuple[int, int]:
+        """The rows, and the values in a row."""
+        with self._reading():
+            size = self._size(held=False)
+        return size["rows"], ceil(size["values"] / max(size["rows"], 1))
 
-    def _partitions(self) -> dict[str, set[str]]:
-        found: dict[str, set[str]] = {}
-        for folder in (name for part in self.parts for name in Path(str(part)).parent.parts):
-            key, equals, value = folder.partition("=")
-            if equals:
-                found.setdefault(key, set()).add(value)
-        return found
+    def schema(self) -> Any:
+        with self._reading(), _opened(self.parts[0]) as file:
+            return file.schema_arrow
 
-    def metadata(self) -> dict[str, str]:
-        """What pandas and others noted about the columns."""
-        import polars as pl
+    def _tables(self, rows: int | None) -> Iterator[Any]:
+        """Each file, or each so many `rows` of it, with the columns that its folders give."""
+        for part, keys in zip(self.parts, self._partitions(), strict=True):
+            with _opened(part) as file:
+                read = file.iter_batches(rows, use_threads=False) if rows else ()
+                for table in map(pa.table, read) if rows else [file.read(use_threads=False)]:
+                    for key in (key for key in keys if key not in table.column_names):
+                        table = table.append_column(key, pa.repeat(keys[key], len(table)))
+                    yield table
 
-        first = io.BytesIO(self.parts) if isinstance(self.parts, bytes) else self.parts[0]
-        return {k: v for k, v in pl.read_parquet_metadata(first).items() if k != "ARROW:schema"}
+    def _partitions(self) -> list[dict[str, Any]]:
+        """Left to itself, pyarrow would take the folder zip=00501 for the number 501."""
+        folders = (part.parent.parts if self.partitioned else () for part in self.parts)
+        found = [dict(name.split("=", 1) for name in own if "=" in name) for own in folders]
+        pairs = [pair for own in found for pair in own.items() if pair[1] != _NO_VALUE]
+        texts = {key for key, value in pairs if not _WHOLE.fullmatch(value)}
+
+        def scalar(key: str, value: str) -> Any:
+            text = pa.scalar(None if value == _NO_VALUE else unquote(value), pa.string())
+            return text if key in texts else text.cast(pa.int64())
+
+        return [{key: scalar(key, value) for key, value in own.items()} for own in found]
+
+    def _size(self, *, held: bool) -> Counter[str]:
+        size = sum(map(_declared, self.parts), Counter[str]())
+        _check_size(self.name, size, held=held)
+        if held:
+            size["bytes"] += sum(map(_repeated_bytes, self.parts))
+            _check_size(self.name, size, held=held)
+        return size
 
     @contextmanager
-    def reading(self) -> Iterator[None]:
-        import polars as pl
-
+    def _reading(self) -> Iterator[None]:
         try:
             yield
-        except DataError:
+        except (DataError, MemoryError):
             raise
-        except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError, ValueError) as e:
-            cause = str(e).partition("\n")[0]
-            raise DataError(f"{self.name} is not a Parquet file, or is damaged ({cause})") from None
+        except (pa.ArrowException, OSError, ValueError) as error:
+            cause = str(error).partition("\n")[0]
+            unknown = isinstance(error, NotImplementedError)
+            fault = (
+                "has a type that is not read" if unknown else "is not a Parquet file, or is damaged"
+            )
+            raise DataError(f"{self.name} {fault} ({cause})") from None
 
 
 def parts_of(folder: Path) -> list[Path]:
@@ -96,99 +116,78 @@ def parts_of(folder: Path) -> list[Path]:
     return [folder / file for file in files if file.parts[0] != "_temporary"]
 
 
-def read_parquet(source: DataFile) -> CellGrid:
-    stored = ParquetFiles(
-        source.name, parts_of(source.path) if source.path.is_dir() else source.contents()
-    )
-    if stored.parts == []:
+def stored_in(source: DataFile) -> ParquetFiles:
+    if not source.path.is_dir():
+        seekable = source.path.is_file() and source.path.suffix.lower() in SUFFIXES
+        return ParquetFiles(source.name, [source.path if seekable else source.contents()])
+    if not (parts := parts_of(source.path)):
         raise DataError(f"{source.name} holds no Parquet files")
-    grid = with_polars(_grid, stored)
-    grid.origin, grid.own = stored, partial(with_polars, _own_cells, stored, grid.titles)
-    return grid
+    return ParquetFiles(source.name, parts, partitioned=True)
 
 
-def read_parts(source: DataFile, cells: int) -> Iterator[CellGrid]:
-    """The table in parts of about this many cells."""
-    folder = source.path.is_dir()
-    whole = ParquetFiles(source.name, parts_of(source.path) if folder else [source.path], folder)
-    return slices(whole, cells) if whole.parts else iter(())
+def _opened(part: bytes | Path, **options: Any) -> Any:
+    import pyarrow.parquet
+
+    source = pa.BufferReader(part) if isinstance(part, bytes) else part
+    return pyarrow.parquet.ParquetFile(source, pre_buffer=False, buffer_size=1 << 20, **options)
 
 
-def checked_extent(whole: ParquetFiles) -> tuple[int, int]:
-    """The rows, and the values in a row."""
-    with whole.reading():
-        size = _declared(whole)
-        _check_size(whole.name, size, held=False)
-    return size["rows"], ceil(size["values"] / max(size["rows"], 1))
-
-
-def slices(whole: ParquetFiles, cells: int) -> Iterator[CellGrid]:
-    rows, width = checked_extent(whole)
-    step = max(cells // max(width, 1), 1)
-    for start in range(0, rows, step):
-        stored = replace(whole, rows=range(start, start + step))
-        grid = _grid(stored)
-        grid.origin, grid.own = stored, partial(_own_cells, stored, grid.titles)
-        grid.lines = range(start + 1, start + 1 + len(grid.lines))
-        yield grid
-
-
-def _grid(stored: ParquetFiles) -> CellGrid:
-    with stored.reading():
-        frame = _checked(stored)
-        pandas = json.loads(stored.metadata().get("pandas", "{}"))
-        index = _index_columns(pandas, frame.columns)
-        # pandas saves its index last, where it would pass for the response.
-        names = [*index, *(name for name in frame.columns if name not in index)]
-        read = {name: frame[name] for name in names if not _UNNAMED_INDEX.fullmatch(name)}
-        grid = frame_grid(read, Problems(stored.name, "row"), first=1)
-    grid.format, declared = "parquet", _categoricals(pandas)
+def _grid(table: Any, name: str, first: int) -> CellGrid:
+    table.validate(full=True)
+    notes = table.schema.pandas_metadata
+    index = _index_columns(notes, table.column_names)
+    # pandas saves its index last, where it would pass for the response.
+    titles = [*index, *(title for title in table.column_names if title not in index)]
+    read = table.select([title for title in titles if not _UNNAMED_INDEX.fullmatch(title)])
+    grid = frame_grid(read, Problems(name, "row"), first=first)
+    grid.format, declared = "parquet", _categoricals(notes)
     grid.factors |= {name for name, title in grid.titles.items() if title in declared}
+    grid.origin, grid.own = table, partial(_own_cells, table, grid.titles)
     return grid
 
 
-def _declared(stored: ParquetFiles) -> Counter[str]:
-    import polars as pl
+def _chunks(file: Any) -> Iterator[tuple[int, Any]]:
+    """What the metadata says of each column in each group of rows."""
+    for number in range(file.num_row_groups):
+        group = file.metadata.row_group(number)
+        yield from ((number, group.column(at)) for at in range(group.num_columns))
 
-    size: Counter[str] = Counter()
-    for part in [stored.parts] if isinstance(stored.parts, bytes) else stored.parts:
-        with io.BytesIO(part) if isinstance(part, bytes) else part.open("rb") as stream:
-            size += declared_size(stream)
-            size["packed"] += stream.seek(0, 2)
-    lazy = stored.scan()
-    size["rows"] = lazy.select(pl.len()).collect().item()
-    size["values"] = max(size["values"], size["rows"] * len(lazy.collect_schema()))
+
+def _declared(part: bytes | Path) -> Counter[str]:
+    """The `values`, counting those in lists, and their `bytes`, unpacked and `packed`."""
+    size = Counter(packed=len(part) if isinstance(part, bytes) else part.stat().st_size)
+    with _opened(part) as file:
+        for _, chunk in _chunks(file):
+            texts = abs(chunk.num_values) * (chunk.physical_type == "BYTE_ARRAY")
+            size["values"] += abs(chunk.num_values)
+            size["bytes"] += abs(chunk.total_uncompressed_size) + _BYTES_PER_TEXT * texts
+        size["rows"] = file.metadata.num_rows
+        size["values"] = max(size["values"], size["rows"] * len(file.schema_arrow))
     return size
 
 
-def _checked(stored: ParquetFiles) -> Any:
-    size = _declared(stored) if stored.rows is None else Counter[str]()
-    _check_size(stored.name, size)
-    frame = stored.scan().collect()
-    # The metadata counts a text that is repeated only once, and so does polars. Python does not.
-    size["bytes"] = sum(map(_text_bytes, frame.get_columns()))
-    _check_size(stored.name, size)
-    return frame
+def _repeated_bytes(part: bytes | Path) -> int:
+    """The metadata counts a text only once, however many rows repeat it."""
+    with _opened(part) as file:
+        coded = [
+            (group, chunk.path_in_schema)
+            for group, chunk in _chunks(file)
+            if chunk.physical_type == "BYTE_ARRAY" and chunk.has_dictionary_page
+        ]
+    with _opened(part, read_dictionary={path for _, path in coded}) as file:
+        tables = (file.read_row_group(group, [path], use_threads=False) for group, path in coded)
+        return sum(_text_bytes(each) for own in tables for cells in own for each in cells.chunks)
 
 
-def _text_bytes(column: Any) -> int:
-    import polars as pl
-
-    if isinstance(column.dtype, pl.Struct):
-        return sum(map(_text_bytes, column.struct.unnest().get_columns()))
-    if column.dtype.is_nested():
-        is_map = type(column.dtype).__name__ == "Map"  # Older versions of polars have no such type.
-        return _text_bytes((column.map.entries() if is_map else column).explode())
-    if column.dtype == pl.Binary:
-        sizes = column.bin.size()
-    elif column.dtype in (pl.String, pl.Categorical, pl.Enum):
-        sizes = (column.str if column.dtype == pl.String else column.cat).len_bytes()
-    else:
-        return 0
-    return sizes.cast(pl.Int64).sum() + _BYTES_PER_TEXT * len(column)
+def _text_bytes(cells: Any) -> int:
+    if pa.types.is_dictionary(cells.type):
+        return pc.sum(pc.binary_length(cells.dictionary).take(cells.indices)).as_py() or 0
+    if pa.types.is_struct(cells.type):
+        return sum(map(_text_bytes, cells.flatten()))
+    return _text_bytes(cells.values) if pa.types.is_nested(cells.type) else 0
 
 
-def _check_size(name: str, size: Counter[str], *, held: bool = True) -> None:
+def _check_size(name: str, size: Counter[str], *, held: bool) -> None:
     if held and size["values"] > limits.PARQUET_CELLS:
         limit = f"{limits.PARQUET_CELLS:,}"
         raise DataError(f"{name} has {size['values']:,} cells, over the limit of {limit}")
@@ -220,17 +219,15 @@ def _index_columns(pandas: Any, names: list[str]) -> list[str]:
     return []
 
 
-def _own_cells(stored: ParquetFiles, titles: Mapping[str, str]) -> dict[str, np.ndarray]:
+def _own_cells(table: Any, titles: Mapping[str, str]) -> dict[str, np.ndarray]:
     """The cells for another format, with every digit of a number and the zone of a time."""
-    import polars as pl
-
     names, cells = {title: name for name, title in titles.items()}, {}
-    with stored.reading():
-        for column in stored.scan().collect().get_columns():
-            kind = column.dtype
-            if kind == pl.Float32:
-                column = column.cast(pl.String).cast(pl.Float64)
-            elif kind == pl.Datetime and (kind.time_zone or (column.dt.nanosecond() % 1000).any()):
-                column = column.dt.to_string("%Y-%m-%d %H:%M:%S%.f" + "%:z" * bool(kind.time_zone))
-            cells[names.get(column.name, column.name)] = object_array(column.to_list())
+    for title, column in zip(table.column_names, table.columns, strict=True):
+        if pa.types.is_float32(column.type):
+            column = column.cast(pa.string()).cast(pa.float64())
+        values = column.to_pylist()
+        timed = pa.types.is_timestamp(column.type)
+        if timed and (column.type.tz or any(getattr(value, "nanosecond", 0) for value in values)):
+            values = [value and value.isoformat(" ") for value in values]
+        cells[names.get(title, title)] = object_array(values)
     return cells

@@ -1,53 +1,51 @@
 """Writes Parquet, with the columns of a Parquet source exactly as they were."""
 
-import io
-from base64 import b64decode, b64encode
-from collections.abc import Mapping
-from importlib.util import find_spec
-from pathlib import Path
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from itertools import chain
 from typing import Any, BinaryIO
 
-from auction_core._formats.tables.parquet import ParquetFiles
+from auction_core._api.errors import DataError
 from auction_core._formats.tables.spelling import one_type, spelt
+from auction_core._lazy import pa
 
 
-def join(files: list[Path], origin: ParquetFiles, out: BinaryIO) -> None:
-    ParquetFiles(origin.name, files, False).scan().sink_parquet(out, metadata=_notes(origin))
+def arrow_table(stored: Any, columns: Mapping[str, list[Any]]) -> Any:
+    """The columns of the `stored` table, if there is one, and then these."""
+    arrays = {name: _array(values) for name, values in columns.items()}
+    if stored is None:
+        return pa.table(arrays)
+    for name, array in arrays.items():
+        stored = stored.append_column(name, array)
+    return stored
 
 
-def parquet_bytes(stored: ParquetFiles | None, columns: Mapping[str, list[Any]]) -> bytes:
-    """A file with the stored columns as they are, and then these."""
-    import polars as pl
+def write_parquet(tables: Iterable[Any], out: BinaryIO) -> None:
+    """One file, with the types and the metadata of the first table."""
+    import pyarrow.parquet
 
-    frame = pl.DataFrame([_series(name, values) for name, values in columns.items()])
-    if stored:
-        frame = stored.scan().collect().hstack(frame)
-    frame.write_parquet(out := io.BytesIO(), metadata=_notes(stored) if stored else None)
-    return out.getvalue()
-
-
-def _notes(stored: ParquetFiles) -> Any:
-    """The source's metadata. pandas finds its index and types only inside the Arrow schema."""
-    notes = stored.metadata()
-    if not (notes and find_spec("pyarrow")):
-        return notes
-    import pyarrow as pa
-
-    def with_schema(context: Any) -> dict[str, str]:
-        schema = pa.ipc.read_schema(pa.py_buffer(b64decode(context.arrow_schema)))
-        return notes | {"ARROW:schema": b64encode(schema.with_metadata(notes).serialize()).decode()}
-
-    return with_schema
+    first = next(rest := iter(tables))
+    with pyarrow.parquet.ParquetWriter(out, first.schema, compression="zstd") as writer:
+        for table in chain([first], rest):
+            if not table.schema.equals(first.schema):
+                table = _conformed(table, first.schema)
+            writer.write_table(table)
 
 
-def _series(name: str, values: list[Any]) -> Any:
-    """A column of one type, or else of text, so that no value is cast or dropped."""
-    import polars as pl
-
+def _conformed(table: Any, schema: Any) -> Any:
     try:
-        series = pl.Series(name, typed := one_type(values))
-        if not series.dtype.is_nested() or series.to_list() == typed:
-            return series
-    except (TypeError, OverflowError, ValueError, pl.exceptions.PolarsError):
-        pass
-    return pl.Series(name, [None if value is None else spelt(value) for value in values], pl.String)
+        return table.select(schema.names).cast(schema)
+    except (pa.ArrowException, KeyError) as error:
+        cause = f"the parts of the table differ in their types ({error})"
+        raise DataError(f"{cause}; write CSV instead") from None
+
+
+def _array(values: list[Any]) -> Any:
+    """A column of one type, or else of text, so that no value is cast or dropped."""
+    with suppress(TypeError, OverflowError, ValueError, pa.ArrowException):
+        array = pa.array(typed := one_type(values))
+        if not pa.types.is_nested(array.type) or (
+            array.tolist() == typed and "struct<>" not in str(array.type)
+        ):
+            return array
+    return pa.array([None if value is None else spelt(value) for value in values], pa.string())

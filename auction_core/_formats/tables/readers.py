@@ -18,7 +18,7 @@ class Csv(Reader):
     suffixes: ClassVar[tuple[str, ...]] = (".csv",)
 
     def table(self, source: Any) -> CellGrid:
-        return next(read_delimited(source, self.kind))
+        return read_delimited(source, self.kind)
 
 
 class Tsv(Csv):
@@ -80,7 +80,7 @@ class Parquet(Reader):
         return bool(parts) and all(part.suffix.lower() in self.suffixes for part in parts)
 
     def table(self, source: Any) -> CellGrid:
-        return parquet.read_parquet(source)
+        return parquet.stored_in(source).whole()
 
 
 class Xlsx(Reader):

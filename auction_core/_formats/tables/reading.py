@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable, Mapping
 from difflib import get_close_matches
-from functools import cache, partial
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,9 +13,7 @@ from auction_core._formats.opening import PathLike, format_suffix
 from auction_core._formats.options import GridOptions
 from auction_core._formats.problems import Problems, note_detected, quote, quote_all
 from auction_core._formats.source import DataFile, reads
-from auction_core._formats.tables.cells import kind_of
 from auction_core._formats.tables.columns import Columns
-from auction_core._formats.tables.dates import may_be_serials
 from auction_core._formats.tables.delimited import read_delimited
 from auction_core._formats.tables.frames import frame_grid, records_grid
 from auction_core._formats.tables.grid import CellGrid, name_key
@@ -97,7 +95,7 @@ def read_grid(source: DataFile) -> CellGrid:
             grid = _as_grid(reader.table(source), reader, source)
     else:
         refuse_unread(source)
-        grid = next(read_delimited(source, None))
+        grid = read_delimited(source, None)
     grid.detected |= source.detected
     return grid
 
@@ -119,7 +117,7 @@ def _as_grid(table: Any, reader: Reader, source: DataFile) -> CellGrid:
         return records_grid(reader.kind, source.numbered(reader, table), source.problems)
     source.problems.raise_any()
     grid = frame_grid(table, Problems(source.name, "row"), first=1)
-    grid.format = reader.kind
+    grid.format, grid.strings = reader.kind, set()  # Its strings are read as a CSV file's cells.
     return grid
 
 
@@ -140,19 +138,10 @@ def convert(
     for name in grid.cells:
         wanted = spelling.get(name, name)
         columns[wanted] = values = converter.convert(name, forced.get(name))
-        found = converter.found.get(name, {})
-        if name not in forced and kind_of(values) == "number":
-            warn_of_serials(converter, name, values)
-        columns.readings[wanted] = _reading(kind=kind_of(values), **found)
+        columns.readings[wanted] = converter.reading(name, values)
     grid.problems.raise_any()
     columns.grid = grid
     return columns
-
-
-def warn_of_serials(converter: Converter, name: str, numbers: np.ndarray) -> None:
-    if may_be_serials(numbers):
-        settle = f"--set 'data.kinds={{{name}: date}}' or 'data.kinds={{{name}: number}}'"
-        converter.warn(name, f"is read as numbers, but may be a spreadsheet's dates; {settle}")
 
 
 def convert_as_learnt(
@@ -177,14 +166,13 @@ def convert_as_learnt(
         grid.problems.raise_any()
         return values
 
-    for name, cells in grid.cells.items():
+    blank = np.broadcast_to(np.array(None), len(grid.lines))
+    for name in grid.cells:
         if (wanted := spelling.get(name, name)) in needed:
             columns[wanted] = values = converter.convert(name, kinds.get(name))
-            columns.readings[wanted] = _reading(
-                kind=kind_of(values), **converter.found.get(name, {})
-            )
+            columns.readings[wanted] = converter.reading(name, values)
         else:
-            columns[wanted], columns.unread[wanted] = cells, partial(late, name)
+            columns[wanted], columns.unread[wanted] = blank, partial(late, name)
     grid.problems.raise_any()
     columns.grid = grid
     return columns
@@ -202,9 +190,3 @@ def _require_rows(grid: CellGrid, predicting: bool) -> None:
     if not (grid.cells and (grid.lines or (predicting and grid.format == "frame"))):
         grid.problems.raise_any()
         raise DataError(f"{grid.problems.name} has no rows")
-
-
-@cache
-def _reading(**fields: Any) -> Reading:
-    """A wide table has few different readings."""
-    return Reading(**fields)

@@ -9,13 +9,23 @@ from decimal import Decimal
 from typing import Any
 
 from auction_core._formats.tables.cells import as_text, spells_missing
-from auction_core._formats.tables.numerals import Numeral
+from auction_core._formats.tables.numerals import Numeral, is_number
 
 _PLAIN = re.compile(r"-?(0|[1-9]\d{0,14})(\.\d{1,25})?(e[-+]\d{2,3})?", re.ASCII)
 _DAY = re.compile(r"\d{4}-\d\d-\d\d", re.ASCII)
 
-FORMULA = re.compile(r"\s*[=+\-@].", re.DOTALL)
+_FORMULA = re.compile(r"\s*[=+\-@].", re.DOTALL)
 """How a cell starts that a spreadsheet would run."""
+GUARD = re.compile(r"'\s*[=+\-@]")
+
+
+def guarded(cell: str) -> str:
+    """A spreadsheet runs a cell that starts like a formula, unless an apostrophe leads."""
+    return "'" + cell if _FORMULA.match(cell) and not is_number(cell) else cell
+
+
+def unguarded(cell: str) -> str:
+    return cell[1:] if cell[:1] == "'" and guarded(cell[1:]) == cell else cell
 
 
 def typed(cells: list[str], *, numeric: bool) -> list[Any]:

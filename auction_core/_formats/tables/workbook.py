@@ -14,6 +14,7 @@ from openpyxl.utils import get_column_letter
 from auction_core._api.errors import AuctionWarning, DataError
 from auction_core._formats import limits
 from auction_core._formats.problems import quote
+from auction_core._formats.tables.grid import is_arrow
 from auction_core._formats.tables.numerals import Numeral
 from auction_core._formats.tables.spelling import fits_float, spelt
 from auction_core._formats.tables.xlsx import SHOWN_DIGITS, Styled
@@ -32,7 +33,9 @@ def check_fits(path: str, columns: Mapping[str, Any], rows: int, added: int) -> 
             cause = f"it would have {count:,} {what}, and a worksheet holds {limit:,}"
             raise DataError(f"cannot write {path}: {cause}; {_ELSEWHERE}")
     for k, (name, values) in enumerate(columns.items(), 1):
-        for row, value in enumerate(values.tolist() if values.dtype.kind in "OT" else (), 2):
+        for row, value in enumerate(
+            values.tolist() if is_arrow(values) or values.dtype == object else (), 2
+        ):
             if isinstance(value, str | list | dict):  # noqa: SIM102
                 if (length := len(spelt(value))) > limits.CELL_CHARACTERS:
                     raise DataError(

@@ -5,6 +5,7 @@ import os
 import re
 import warnings
 from collections.abc import Iterable, Mapping
+from itertools import chain
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -15,14 +16,10 @@ from auction_core._formats.output import atomic_write
 from auction_core._formats.problems import Problems, quote
 from auction_core._formats.tables.cells import kind_of
 from auction_core._formats.tables.dates import coarsest
-from auction_core._formats.tables.grid import CellGrid, object_array
-from auction_core._formats.tables.numerals import is_number
-from auction_core._formats.tables.parquet import ParquetFiles
-from auction_core._formats.tables.parquet_output import parquet_bytes
-from auction_core._formats.tables.plain import Lines
+from auction_core._formats.tables.grid import CellGrid, Cells, as_objects, is_arrow, object_array
+from auction_core._formats.tables.parquet_output import arrow_table, write_parquet
 from auction_core._formats.tables.reading import SUFFIXES, Columns
-from auction_core._formats.tables.spelling import FORMULA, as_json, spelt, typed
-from auction_core._runtime.forks import with_polars
+from auction_core._formats.tables.spelling import as_json, guarded, spelt, typed
 
 _WRITTEN = ("csv", "tsv", "jsonl", "parquet", "xlsx")
 _BATCH_CELLS = 100_000
@@ -48,25 +45,49 @@ def check_room(grid: CellGrid, added: int, path: PathLike) -> None:
         check_fits(os.fspath(path), cells, len(grid.lines), added)
 
 
+def is_appendable(source: str, path: PathLike) -> bool:
+    """Whether a table of this format can be written to `path` a batch at a time.
+
+    The other formats need a type for each column, which only the whole column shows.
+    """
+    return (format := output_format(source, path)) in (
+        "csv",
+        "tsv",
+    ) or format == source == "parquet"
+
+
+def write_batches(batches: Iterable[tuple[CellGrid, Mapping[str, Any]]], path: PathLike) -> None:
+    """Write the cells of each batch and then its predictions, where that `is_appendable`."""
+    rest = ((grid, new_columns(grid, predictions)) for grid, predictions in batches)
+    first = next(rest)
+    format, extended = output_format(first[0].format, path), chain([first], rest)
+    with atomic_write(path) as out:
+        if format == "parquet":
+            write_parquet((_extended(grid.origin, added) for grid, added in extended), out)
+        else:
+            _write_delimited(first[0], extended, format, out)
+
+
 def write_table(table: Columns, predictions: Mapping[str, Any], path: PathLike = "-") -> None:
     """Write the table's own cells and then the columns of `predictions`, one value for each row."""
     grid = table.grid
-    format = output_format(grid.format, path)
     check_room(grid, len(predictions), path)
-    added = new_columns(grid, predictions)
     for name in grid.flaws.keys() & table.unread.keys():
         where = f"{grid.problems.name}: the column {quote(name)}"
         warnings.warn(f"{where} {grid.flaws[name]}", AuctionWarning, stacklevel=2)
+    if is_appendable(grid.format, path):
+        write_batches([(grid, predictions)], path)
+        return
+    format, added = output_format(grid.format, path), new_columns(grid, predictions)
     with atomic_write(path) as out:
-        if format in ("csv", "tsv"):
-            write_delimited(grid, format, added, out, header=True)
-        elif format == "jsonl" and isinstance(grid.origin, list):
+        if format == "jsonl" and isinstance(grid.origin, list):
             _extend_records(grid.origin, added, out)
-        elif format == "parquet" and isinstance(grid.origin, ParquetFiles):
-            lists = {name: _values(column) for name, column in added.items()}
-            out.write(with_polars(parquet_bytes, grid.origin, lists))
         else:
             _write_typed(table, format, added, out)
+
+
+def _extended(stored: Any, added: dict[str, np.ndarray]) -> Any:
+    return arrow_table(stored, {name: _values(column) for name, column in added.items()})
 
 
 def write_columns(columns: Mapping[str, Any], path: PathLike) -> None:
@@ -88,8 +109,12 @@ def new_columns(grid: CellGrid, predictions: Mapping[str, Any]) -> dict[str, np.
     return added
 
 
-def _values(column: np.ndarray, *, styles: bool = False) -> list[Any]:
+def _values(column: Cells, *, styles: bool = False) -> list[Any]:
     """Python values, with None for what is missing."""
+    if is_arrow(column):
+        return column.tolist()
+    if column.dtype.kind == "m":
+        column = as_objects(column)
     if column.dtype.kind == "M" and column.dtype != "M8[D]":
         column = coarsest(column)
     if column.dtype == np.float32:
@@ -113,7 +138,7 @@ def _write_typed(table: Columns, format: str, added: dict[str, np.ndarray], out:
     }
     columns = {
         name: typed(cells.tolist(), numeric=name in numeric)
-        if cells.dtype.kind == "T"
+        if is_arrow(cells)
         else _values(cells, styles=format == "xlsx")
         for name, cells in ((grid.own() if grid.own else grid.cells) | added).items()
     }
@@ -122,7 +147,7 @@ def _write_typed(table: Columns, format: str, added: dict[str, np.ndarray], out:
 
         write_xlsx([grid.titles.get(name, name) for name in columns], [*columns.values()], out)
     elif format == "parquet":
-        out.write(with_polars(parquet_bytes, None, columns))
+        write_parquet([arrow_table(None, columns)], out)
     else:
         for row in zip(*columns.values(), strict=True):
             out.write(_encoded([as_json(dict(zip(columns, row, strict=True)))]))
@@ -140,38 +165,39 @@ def _extend_records(texts: list[str], added: dict[str, np.ndarray], out: BinaryI
         out.write(_encoded([own + ", " * (own != "{" and bool(columns)) + new]))
 
 
-def write_delimited(
-    grid: CellGrid, format: str, added: dict[str, np.ndarray], out: BinaryIO, *, header: bool
+def _write_delimited(
+    first: CellGrid,
+    batches: Iterable[tuple[CellGrid, dict[str, np.ndarray]]],
+    format: str,
+    out: BinaryIO,
 ) -> None:
-    delimiter = (grid.format == format and grid.delimiter) or {"csv": ",", "tsv": "\t"}[format]
-    mark = "," if grid.detected.get("decimal mark") == "comma" and delimiter != "," else "."
-    columns = (grid.own() if grid.own else grid.cells) | added
-    if header:
-        titles = object_array([grid.titles.get(name, name) for name in columns])
-        out.write(_encoded([delimiter.join(_fields(titles, delimiter, "."))]))
-    if isinstance(grid.origin, Lines) and delimiter == grid.delimiter:
-        fields = [grid.origin.texts, *(_fields(c, delimiter, mark) for c in added.values())]
-        out.write(_encoded(map(delimiter.join, zip(*fields, strict=True))))
-        return
-    step = _BATCH_CELLS // len(columns) + 1
-    for start in range(0, len(grid.lines), step):
-        fields = [_fields(c[start : start + step], delimiter, mark) for c in columns.values()]
-        out.write(_encoded(map(delimiter.join, zip(*fields, strict=True))))
+    delimiter = (first.format == format and first.delimiter) or {"csv": ",", "tsv": "\t"}[format]
+    mark = "," if first.detected.get("decimal mark") == "comma" and delimiter != "," else "."
+    names: list[str] = []
+    for grid, added in batches:
+        columns = (grid.own() if grid.own else grid.cells) | added
+        if not names:
+            names = list(columns)
+            titles = object_array([grid.titles.get(name, name) for name in names])
+            out.write(_encoded([delimiter.join(_fields(titles, delimiter, "."))]))
+        step = _BATCH_CELLS // len(names) + 1
+        for at in range(0, len(grid.lines), step):
+            fields = [_fields(columns[name][at : at + step], delimiter, mark) for name in names]
+            out.write(_encoded(map(delimiter.join, zip(*fields, strict=True))))
 
 
-def _fields(column: np.ndarray, delimiter: str, mark: str) -> list[str]:
+def _fields(column: Cells, delimiter: str, mark: str) -> list[str]:
     """A column's cells as CSV holds them. One look at them all shows that most need nothing."""
     texts = _values(column)
-    whole = column.dtype.kind in "iuf" and not np.isnan(column).any()
+    whole = not is_arrow(column) and column.dtype.kind in "iuf" and not np.isnan(column).any()
     if whole and delimiter not in ".-+e" + mark:
         joined = "\n".join([*map(repr, texts), ""])
         return joined.replace(".0\n", "\n").replace(".", mark).split("\n")[:-1]
-    if column.dtype.kind != "T" and set(map(type, texts)) != {str}:
+    if set(map(type, texts)) != {str}:
         texts = [_decimal(v, mark) if isinstance(v, float) else spelt(v) for v in texts]
     joined = "\0".join(["", *texts, ""])
     if any(sign in joined for sign in "=+@-") and _MAYBE_FORMULA.search(joined):
-        # A spreadsheet runs a cell that starts like a formula, unless an apostrophe leads.
-        texts = ["'" + t if FORMULA.match(t) and not is_number(t) else t for t in texts]
+        texts = list(map(guarded, texts))
     if any(character in joined for character in f'"\r\n{delimiter}'):
         special = re.compile(f'["\r\n{re.escape(delimiter)}]').search
         texts = ['"' + t.replace('"', '""') + '"' if special(t) else t for t in texts]

@@ -23,7 +23,8 @@ from auction_core._formats.problems import Problems, quote_all
 from auction_core._formats.source import DataFile
 from auction_core._formats.tables.grid import CellGrid, object_array
 from auction_core._formats.tables.headings import Row
-from auction_core._formats.tables.sheets import sheet_grids
+from auction_core._formats.tables.sheets import find_layout
+from auction_core._formats.tables.totals import without_totals
 
 SHOWN_DIGITS = 15
 """A longer whole number is written as text, unless a worksheet had it as a number."""
@@ -144,12 +145,22 @@ def read_xlsx(source: DataFile) -> CellGrid:
         raise
     except Exception as error:  # openpyxl passes on whatever its parsers raise.
         raise DataError(f"{source.name} is not an xlsx file, or is damaged ({error})") from error
-    (grid,) = sheet_grids("xlsx", iter(rows), problems, source.options.header, object)
+    grid = _table_in(rows, problems, source.options.header)
+    grid = without_totals(grid, [grid], source.options)
     grid.detected["sheet"] = sheet.sheet.title
     grid.flaws = _uncomputed(sheet.formulas, grid)
     styled = sheet.styled
     grid.own = lambda: {name: _with_styles(grid, name, styled) for name in grid.cells}
     return grid
+
+
+def _table_in(rows: list[Row], problems: Problems, header: int | None) -> CellGrid:
+    layout = find_layout("xlsx", rows, problems, header)
+    titles, start = layout.titles, layout.start
+    fitted = layout.fitted(row for row in rows if start and row[0] >= start)
+    body = {line: cells for line, cells in fitted if len(titles) == 1 or cells != titles}
+    columns = [object_array([cells[at] for cells in body.values()]) for at in range(len(titles))]
+    return layout.grid(list(body), columns)
 
 
 def _with_styles(grid: CellGrid, name: str, styled: dict[tuple[int, int], Styled]) -> np.ndarray:

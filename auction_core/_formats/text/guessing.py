@@ -5,7 +5,7 @@ import re
 from auction_core._formats.jsonlines import read_records
 from auction_core._formats.problems import Problems
 from auction_core._formats.source import reads
-from auction_core._formats.tables.parquet import ParquetFiles
+from auction_core._formats.tables.parquet import stored_in
 from auction_core._formats.text import layout
 from auction_core._formats.text.label_studio import LabelStudio
 from auction_core._formats.text.lines import is_document_mark
@@ -31,9 +31,7 @@ def appears_tagged(source: TaggedFile) -> bool:
         records = read_records(source.head(), Problems(source.name))
         return any(is_annotated(record) for _, record in records)
     if kind == "parquet":
-        return source.path.is_file() and bool(
-            class_labels(ParquetFiles(source.name, source.contents()))
-        )
+        return source.path.is_file() and bool(class_labels(stored_in(source).schema()))
     rows = source.first_lines()
     if kind in (None, "csv", "tsv") and _has_tokens_under_a_header(rows):
         return True

@@ -14,7 +14,6 @@ from auction_core._formats.jsonlines import parse_json
 from auction_core._formats.opening import PathLike
 from auction_core._formats.tables.cells import as_text
 from auction_core._formats.tables.grid import CellGrid, name_key
-from auction_core._formats.tables.parquet import ParquetFiles
 from auction_core._formats.tables.reading import convert_as_learnt, read_grid
 from auction_core._formats.tables.writing import write_table
 from auction_core._formats.text import layout
@@ -24,7 +23,6 @@ from auction_core._formats.text.passages import PassageOrigin
 from auction_core._formats.text.records import SPAN_KEYS, TAG_KEYS, TEXT_KEYS, TOKEN_KEYS
 from auction_core._formats.text.source import TaggedFile
 from auction_core._formats.text.token_rows import read_token_rows
-from auction_core._runtime.forks import with_polars
 
 _KNOWN_KEYS = {name_key(key): key for key in ("text", *TOKEN_KEYS, *TAG_KEYS, *SPAN_KEYS)}
 _KNOWN_KEYS["tag"] = "tags"
@@ -65,7 +63,7 @@ def _records(columns: dict[str, list[Any]], grid: CellGrid, source: TaggedFile) 
         for key, column in columns.items()
     }
     rows = (dict(zip(values, row, strict=True)) for row in zip(*values.values(), strict=True))
-    names = class_labels(grid.origin) if isinstance(grid.origin, ParquetFiles) else {}
+    names = class_labels(grid.origin.schema) if grid.format == "parquet" else {}
     numbered = zip(grid.lines, map(_with_tokens, rows), strict=True)
     for corpus in RecordParser(source, names).chunks(numbered):
         yield replace(corpus, _origin=TableOrigin(grid, source, corpus._origin))
@@ -100,13 +98,11 @@ def _parsed(cell: Any) -> Any:
     return cell
 
 
-def class_labels(stored: ParquetFiles) -> dict[str, list[str]]:
+def class_labels(schema: Any) -> dict[str, list[str]]:
     """The names of numbered tags, which the datasets library keeps in a Parquet file's metadata."""
-    import polars as pl
-
     found = {}
-    with suppress(KeyError, TypeError, ValueError, AttributeError, pl.exceptions.PolarsError):
-        metadata = parse_json(with_polars(ParquetFiles.metadata, stored)["huggingface"])
+    with suppress(KeyError, TypeError, ValueError, AttributeError):
+        metadata = parse_json(schema.metadata[b"huggingface"].decode())
         for key, feature in metadata["info"]["features"].items():
             match feature:
                 case {"feature": {"names": list(names)}} | [{"names": list(names)}]:

@@ -15,7 +15,7 @@ from auction_core._api.family import Family
 from auction_core._api.response import Response
 from auction_core._formats.options import GridOptions
 from auction_core._formats.problems import quote
-from auction_core._formats.tables.grid import name_key
+from auction_core._formats.tables.grid import Cells, is_arrow, name_key
 from auction_core._formats.tables.kinds import Converter, as_text, is_missing, kind_of
 from auction_core._formats.tables.learnt import Reading
 from auction_core._formats.tables.reading import Columns, as_columns, find_column, read_table
@@ -76,14 +76,19 @@ def keep_spellings(columns: Columns, target: str, options: GridOptions) -> None:
 def identifiers(columns: Columns, name: str) -> np.ndarray:
     """A column that marks groups of rows, as text if numbers would join 1.1 and 1.10."""
     values, cells = columns[name], columns.grid.cells.get(name)
-    if kind_of(values) != "number" or cells is None or cells.dtype.kind == "f":
+    if kind_of(values) != "number" or cells is None or not is_spelt(cells):
         return values
     texts, known = spelt_ids(cells), ~is_missing(values)
     same = len(set(compress(texts, known))) == len(np.unique(values[known]))
     return values if same else np.where(known, np.array(texts, object), np.array(None))
 
 
-def spelt_ids(cells: np.ndarray) -> list[str]:
+def is_spelt(cells: Cells) -> bool:
+    """Whether the cells may say more than their values as floats do."""
+    return is_arrow(cells) or cells.dtype.kind != "f"
+
+
+def spelt_ids(cells: Cells) -> list[str]:
     return [_WHOLE.sub(r"\1", as_text(cell).strip()) for cell in cells.tolist()]
 
 

@@ -9,18 +9,21 @@ from auction_core._api.errors import AuctionError
 from auction_core._api.feature import in_order
 from auction_core._api.response import Response
 from auction_core._formats.options import GridOptions
-from auction_core._formats.tables.grid import CellGrid
+from auction_core._formats.tables import stream
 from auction_core._formats.tables.kinds import as_text
 from auction_core._formats.tables.reading import Columns
-from auction_core._formats.tables.streaming import streamed
-from auction_core._formats.tables.writing import check_room, write_table
+from auction_core._formats.tables.writing import (
+    check_room,
+    is_appendable,
+    write_batches,
+    write_table,
+)
 from auction_core._model.parts import Schema
 from auction_core._report.contents import Assessment
 from auction_core._tasks.model import Model
-from auction_core._tasks.rows import assessment, inputs, mistakes, roles
+from auction_core._tasks.rows import assessment, batched, inputs, mistakes, roles
 from auction_core._tasks.rows.readers import Rows
 from auction_core._tasks.rows.response import coded
-from auction_core._tasks.rows.schema import warn_of_empty
 from auction_core._tasks.scores import Scores
 
 
@@ -95,7 +98,15 @@ class RowModel(Model):
         }
 
     def _predict_file(self, path: str, options: GridOptions, output: str) -> None:
-        if self._streams and self._stream(path, options, output):
+        source = self._rows.source(path, options)
+        if (
+            self._streams
+            and stream.can_stream(source)
+            and is_appendable(stream.format_of(source) or "csv", output)
+        ):
+            batches = stream.batches_of(source)
+            answers = batched.applied(self, "_prediction_columns", batches, source.name, options)
+            write_batches(answers, output)
             return
         columns = self._load(path, options)
         check_room(columns.grid, 1 + len(self.labels), output)
@@ -106,19 +117,6 @@ class RowModel(Model):
         """Whether a row's prediction needs no other row, as it does with lags."""
         steps = in_order([self._predictor.recipe])
         return type(self._rows) is Rows and all(s.transform.rowwise for s in steps if s.inputs)
-
-    def _stream(self, path: str, options: GridOptions, output: str) -> bool:
-        source, empty = self._rows.source(path, options), set(self._schema.kinds)
-
-        def predict(grid: CellGrid) -> tuple[Columns, dict[str, Any]]:
-            columns = self._rows.columns(self._rows.converted(grid, options), options)
-            if empty:
-                empty.intersection_update(self._rows.empty(columns))
-            return columns, self._prediction_columns(columns)
-
-        if done := streamed(source, predict, output):
-            warn_of_empty(empty, source.name)
-        return done
 
     def _labelled(self, columns: Columns) -> tuple[np.ndarray, Response]:
         """The rows with a response, and that response, weighted if the data has the weights."""

@@ -31,7 +31,12 @@ from auction_core._model.parts import Schema
 from auction_core._recipes.table import Table
 from auction_core._tasks.rows.labels import take_single_labels
 from auction_core._tasks.rows.marks import INDEX, TOKENS, Mark, marked
-from auction_core._tasks.rows.schema import warn_of_empty, warn_of_outliers, warn_of_unseen
+from auction_core._tasks.rows.schema import (
+    warn_of_blanks,
+    warn_of_empty,
+    warn_of_outliers,
+    warn_of_unseen,
+)
 from auction_core._tasks.rows.texts import TEXT
 
 _ROW = "<row>"
@@ -61,6 +66,7 @@ class Rows:
         strata = self.schema.roles.get("strata")  # Its family says what a new one lacks.
         warn_of_unseen(columns, {k: v for k, v in self.schema.levels.items() if k != strata})
         warn_of_outliers(columns, self.schema.ranges)
+        warn_of_blanks(columns, self.schema.complete)
         # A model with no terms needs no column, but still has to count the rows.
         rows = np.arange(next(iter(columns.values())).shape[0])
         return Table({_ROW: rows} | {name: columns[name] for name in self.schema.kinds})
@@ -77,10 +83,7 @@ class Rows:
 
     def shown(self, columns: Columns, rows: np.ndarray) -> dict[str, np.ndarray]:
         """Some rows as a person would want to see them."""
-        picked = ((name, cells[rows]) for name, cells in columns.grid.cells.items())
-        return {
-            n: cells.astype(object) if cells.dtype.kind == "T" else cells for n, cells in picked
-        }
+        return {name: np.asarray(cells.take(rows)) for name, cells in columns.grid.cells.items()}
 
     def passages(self, columns: Columns, texts: Sequence[str]) -> list[str]:
         """The text of each row, from its columns `texts` or else from `text`."""
@@ -119,8 +122,14 @@ class Rows:
         present = (name for name in self.schema.kinds if name in columns)
         return {name for name in present if is_missing(columns[name]).all()}
 
-    def converted(self, grid: CellGrid, options: GridOptions) -> Columns:
-        columns = convert_as_learnt(grid, options, self._learnt, self.schema.kinds)
+    def converted(
+        self, grid: CellGrid, options: GridOptions, shown: Mapping[str, Any] | None = None
+    ) -> Columns:
+        """What earlier batches have `shown` of a column's Reading counts for more than training."""
+        own = {
+            name: self._learnt[name].model_copy(update=new) for name, new in (shown or {}).items()
+        }
+        columns = convert_as_learnt(grid, options, self._learnt | own, self.schema.kinds)
         for name, levels in self.schema.levels.items():
             self._respell(columns, name, levels)
         return columns

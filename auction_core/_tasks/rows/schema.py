@@ -1,18 +1,32 @@
 """What a fitted model needs of later data, and how that data differs from training's."""
 
+from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from auction_core._formats.problems import quote, quote_all
-from auction_core._formats.tables.kinds import kind_of
+from auction_core._formats.tables.kinds import is_missing, kind_of
 from auction_core._formats.tables.learnt import Reading
 from auction_core._formats.tables.reading import find_column
 from auction_core._model.parts import Schema
-from auction_core._runtime.notices import warn
+from auction_core._runtime.notices import Notice, warn
 from auction_core._tasks.rows.inputs import Training
 from auction_core._tasks.rows.roles import EVENT
+
+_OUTSIDE = (
+    "{count} of {rows} rows lie outside the training range of {names}, where the model has no "
+    "data to go on"
+)
+_BLANK = (
+    "{count} of {rows} rows are blank in {names}, where training had no blanks, so they take a "
+    "typical value or the baseline"
+)
+_UNSEEN = (
+    "{count} of {rows} rows have a level of {subject} unseen in training, and take the baseline: "
+    "{names}"
+)
 
 
 def schema_of(
@@ -31,6 +45,7 @@ def schema_of(
         readings={name: r for name, r in shown.items() if r != Reading(kind=r.kind)},
         levels=_factor_levels({name: columns[name] for name in columns if name not in texts}),
         roles=training.roles,
+        complete=tuple(n for n, x in columns.items() if x.ndim == 1 and not is_missing(x).any()),
     )
 
 
@@ -59,22 +74,29 @@ def ranges_of(training: Training, names: Collection[str]) -> dict[str, tuple[flo
 
 
 def warn_of_outliers(columns: Mapping[str, Any], ranges: Mapping[str, tuple[float, float]]) -> None:
-    beyond = {k: (columns[k] < low) | (columns[k] > high) for k, (low, high) in ranges.items()}
-    if beyond := {name: rows for name, rows in beyond.items() if rows.any()}:
-        rows = np.logical_or.reduce(list(beyond.values()))
-        names = sorted(beyond, key=lambda name: -beyond[name].sum())
-        warn(
-            f"{rows.sum():,} of {len(rows):,} rows lie outside the training range of "
-            f"{quote_all(names)}, where the model has no data to go on"
+    if ranges:
+        values, (lows, highs) = (
+            np.array([columns[k] for k in ranges]),
+            np.array([*ranges.values()]).T,
         )
+        _warn_of_cells(_OUTSIDE, ranges, (values < lows[:, None]) | (values > highs[:, None]))
+
+
+def warn_of_blanks(columns: Mapping[str, Any], complete: Collection[str]) -> None:
+    if complete:
+        _warn_of_cells(_BLANK, complete, np.array([is_missing(columns[k]) for k in complete]))
+
+
+def _warn_of_cells(wording: str, names: Collection[str], marked: np.ndarray) -> None:
+    """`marked` has the shape (names, rows)."""
+    if count := np.count_nonzero(marked.any(axis=0)):
+        counts = Counter(dict(zip(map(quote, names), marked.sum(axis=1).tolist(), strict=True)))
+        warn(Notice(wording, "", int(count), marked.shape[1], +counts))
 
 
 def warn_of_unseen(columns: Mapping[str, Any], levels: Mapping[str, Sequence[str]]) -> None:
     for name, known in levels.items():
         values = columns[name].tolist()
-        if unseen := set(values) - {None, *known}:
-            count = sum(value in unseen for value in values)
-            warn(
-                f"{count:,} of {len(values):,} rows have a level of {quote(name)} unseen in "
-                f"training, and take the baseline: {quote_all(sorted(unseen))}"
-            )
+        if unseen := set(values).difference(known, [None]):
+            counts = Counter(map(quote, filter(unseen.__contains__, values)))
+            warn(Notice(_UNSEEN, quote(name), counts.total(), len(values), counts))

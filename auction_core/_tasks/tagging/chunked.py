@@ -10,7 +10,7 @@ from auction_core._distributed.context import ComputeContext
 from auction_core._distributed.relay import relayed
 from auction_core._formats.options import TagOptions
 from auction_core._formats.output import check_output
-from auction_core._formats.tables.pieces import files_at
+from auction_core._formats.tables.stream import files_at
 from auction_core._formats.text.corpus import Corpus
 from auction_core._formats.text.predictions import write_chunks
 from auction_core._tasks.scores import Scores

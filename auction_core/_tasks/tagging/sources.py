@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from auction_core._api.errors import DataError
 from auction_core._formats.options import TagOptions
 from auction_core._formats.problems import note_detected
-from auction_core._formats.tables.pieces import files_at
+from auction_core._formats.tables.stream import files_at
 from auction_core._formats.text.columns import ColumnFile
 from auction_core._formats.text.conllu import Conllu
 from auction_core._formats.text.corpus import Corpus

@@ -20,10 +20,10 @@ from auction_core._distributed.whole import Whole
 from auction_core._fitting.selection import Selector
 from auction_core._formats.problems import Problems, quote
 from auction_core._formats.tables.cells import is_missing, kind_of
-from auction_core._formats.tables.grid import CellGrid
-from auction_core._formats.tables.pieces import Pieces
+from auction_core._formats.tables.grid import CellGrid, is_arrow
 from auction_core._formats.tables.reading import Columns
 from auction_core._formats.tables.staging import Stage, Staged
+from auction_core._formats.tables.stream import Batches
 from auction_core._runtime.threads import ahead, each
 from auction_core._tasks.rows import inputs, labels, roles
 from auction_core._tasks.rows.config import TableData
@@ -37,6 +37,8 @@ from auction_core._tasks.table.wide import WIDE
 SAMPLE_ROWS, SAMPLE_CELLS = 1_000_000, 20_000_000
 _FIXED_BYTES, _ROOMY_BYTES = 0.9e9, 3e9
 """The sample shrinks under a cap below the second, since the driver must hold it."""
+_BATCH_SCALE = 4
+"""Each batch takes a file for each column, so a fit reads larger ones than a prediction does."""
 _VALUES, _OFFSET = "<response>", "<offset>"
 _ROWS, _SPELT = ("rows",), ("spelt",)
 """Keys of a staged piece: the rows that are kept, and their clusters as the source spells them."""
@@ -47,9 +49,9 @@ def read_in_parts(
 ) -> tuple[Training, Whole]:
     """The sample as a fit in memory would take it, and all the rows."""
     config, family = selector.plan.config, selector.plan.family
-    pieces = Pieces(data, config.data, context)
+    batches = Batches(data, config.data, context, scale=_BATCH_SCALE)
     context.client  # noqa: B018  An unreachable scheduler is reported before the long read.
-    intake = _Intake(pieces, config.data, family, context)
+    intake = _Intake(batches, config.data, family, context)
     rows = intake.sample_rows(config.auction.seed)
     if len(rows) < intake.rows:
         note = "testing and fitting on %s rows; experts learn from a sample of %s"
@@ -92,11 +94,11 @@ class _Intake:
     named: Named
 
     def __init__(
-        self, pieces: Pieces, options: TableData, family: Family | None, context: ComputeContext
+        self, batches: Batches, options: TableData, family: Family | None, context: ComputeContext
     ) -> None:
-        self._name, self._options, self._family, self._site = pieces.name, options, family, context
+        self._name, self._options, self._family, self._site = batches.name, options, family, context
         self._sums: dict[str, int] = {}
-        self.stage = Stage(pieces, options, context.folder(), self._amend, self._note)
+        self.stage = Stage(batches, options, context.folder(), self._amend, self._note)
         self._firsts: dict[Any, int] = {}
         """The first row with each value of the response, for as many as may be classes."""
         self.rows, kept = 0, Kept(self.named.target, self.named.weight, self._name)
@@ -115,8 +117,8 @@ class _Intake:
         columns.grid = grid
         piece[REFUSED] = labels.turned_down(columns, self.named.target)
         for name in self.named.ways:
-            if grid.cells[name].dtype.kind in "OT":
-                piece[_SPELT] = np.array(inputs.spelt_ids(grid.cells[name]), object)
+            if is_arrow(cells := grid.cells[name]) or cells.dtype == object:
+                piece[_SPELT] = np.array(inputs.spelt_ids(cells), object)
 
     def _amend(self, columns: Columns, name: str) -> None:
         if self._family and self._family.classes and name == self.named.target:
@@ -126,7 +128,7 @@ class _Intake:
         """The rows of a piece that the fit takes."""
         named, family, target = self.named, self._family, self.named.target
         names = {target, named.weight, *named.ways, *named.roles.values()}
-        columns = self.stage.columns(piece, [name for name in names if name])
+        columns = piece.columns([name for name in names if name])
         if kind_of(columns[target]) == "text":
             labels.take_single_labels(columns, target)
             piece[target] = columns[target]
@@ -164,7 +166,7 @@ class _Intake:
 
         def sampled(at: int) -> Columns:
             piece = stage.pieces[at]
-            return stage.columns(piece, stage.readings, piece[_ROWS][rows[spans[at]] - starts[at]])
+            return piece.columns(stage.readings, piece[_ROWS][rows[spans[at]] - starts[at]])
 
         for span, own in zip(spans, each(sampled, range(len(spans)), rows=self.rows), strict=True):
             for name, values in own.items():
@@ -208,7 +210,7 @@ class _Intake:
         start = 0
         for piece in self.stage.pieces:
             if len(rows := piece[_ROWS]):
-                columns = self.stage.columns(piece, self.stage.readings)
+                columns = piece.columns(self.stage.readings)
                 chosen = slice(None) if len(rows) == piece.rows else rows
                 own = {name: values[chosen] for name, values in columns.items()}
                 self._add_to_digest(own)

@@ -17,7 +17,7 @@ from auction_core._distributed.spool import Partition, Spool
 from auction_core._formats.options import GridOptions
 from auction_core._formats.tables.cells import as_text
 from auction_core._formats.tables.reading import convert_as_learnt
-from auction_core._runtime.notices import held_back, warn
+from auction_core._runtime.notices import Notice, held_back, warn_once
 from auction_core._tasks.rows import labels, mistakes, roles
 from auction_core._tasks.rows.model import RowModel
 from auction_core._tasks.rows.response import warn_of_new_labels
@@ -49,7 +49,7 @@ def _scored(
     model: RowModel, data: Any, options: GridOptions, context: ComputeContext
 ) -> Iterator[Scored]:
     pieces, schema = pieces_for(model, data, options, context), model._schema
-    kept, said = Kept(schema.target, None, pieces.name), list[str]()
+    kept, said, seen = Kept(schema.target, None, pieces.name), list[str | Notice](), 0
     for grid, scores in applied(model, "_scores", pieces, options, context):
         with held_back() as notices:
             columns = convert_as_learnt(grid, options, model._rows._learnt)
@@ -57,6 +57,7 @@ def _scored(
             kept.weight = schema.weight if schema.weight in columns else None
             rows = kept.rows(columns, labels.turned_down(columns, schema.target), weightless=True)
         said += notices
+        seen += len(grid.lines)
         if len(rows):
             with held_back():  # The scores have read these columns too.
                 fields = roles.fields_of(columns, schema.roles, rows)
@@ -64,8 +65,7 @@ def _scored(
             truth = Response(values=values[rows], name=schema.target, weights=weights, **fields)
             roles.check_values(columns, rows, model._record.family, truth)
             yield scores[rows], truth
-    for message in dict.fromkeys(said):
-        warn(message)
+    warn_once(said, seen)
     kept.conclude()
 
 
