@@ -11,9 +11,10 @@ COUNTER, ADDRESS = "a row counter", "an address"
 _WORD = re.compile(r"[A-Z]?[^\W\dA-Z_]+|[A-Z]+(?![a-z])|\d+")
 _YEARS = {"year", "yr", "fy", "jahr", "annee", "année", "ano", "año", "anno", "jaar", "rok"}
 _TIMES = {"t", "ts", "time", "timestamp", "date", "period", "step", "timestep", "epoch", "trend"}
-_TIMES |= {"second", "minute", "hour", "day", "week", "month", "quarter", "wave", "elapsed"}
+_CLOCK = {"second", "minute", "hour", "day", "week", "month", "quarter"}
+_TIMES |= {"wave", "elapsed", *_CLOCK}
 _KEYS = {"id", "no", "nr", "num", "number", "key", "index", "row", "code", "ref"}
-_LONGEST_CYCLE = 60  # With no more values than this, a minute or a week may be that of a clock.
+_LONGEST_CYCLE = 60  # With no greater range than this, a minute or a week may be that of a clock.
 _TIES_MISSED, _FEWEST_ROWS, _FEWEST_ADDRESSES, _LOOKED_AT = 8, 20, 20, 200
 
 _EMAIL = re.compile(r"([^<>@]*<)?(mailto:)?[^\s@<>]+@[^\s@<>]+\.\w{2,}>?")
@@ -45,13 +46,16 @@ def words_in(name: str) -> list[str]:
 
 
 def is_time(name: str, values: np.ndarray) -> bool:
-    """Dates, years, and numbers named as a time that has too many values to be a clock's."""
+    """Dates, years, and numbers named as a time unless they go round like a clock's."""
     if values.dtype.kind == "M":
         return True
     words = _singular(name)
     if words & _YEARS:
         return True
-    return bool(words & _TIMES) and len(np.unique(values)) > _LONGEST_CYCLE
+    if words & _CLOCK:
+        return bool(np.ptp(np.nan_to_num(values)) > _LONGEST_CYCLE)
+    # A name such as departure_time is more often a time of day, unless it counts from 1970.
+    return bool(words & _TIMES) and (words_in(name)[0] in _TIMES or bool((values > 1e8).any()))
 
 
 def _singular(name: str) -> set[str]:

@@ -9,7 +9,8 @@ from scipy.sparse import csgraph
 from auction_core._tasks.rows.dependence.probes import Pairs, Probes, codes_of
 
 _TIMES_CHANCE, _FEWEST_GROUPS = 10, 10
-_AGREEMENT = 0.25  # the most that copies' responses differ, as a share of what others' do
+_FEWEST_UNLIKE = 6
+_AGREEMENT = 0.1  # the most that copies' responses differ, as a share of what others' do
 _NEIGHBOURS, _CHANCE, _WIDEST = 24, 0.005, 0.4
 _MOST_ASKED, _FEWEST_ASKED, _ASKED_CELLS, _LINKS = 200, 40, 4_000_000, 6
 _LARGEST_SHARE, _ALWAYS_SMALL = 0.02, 30
@@ -55,10 +56,15 @@ def near_rows(probes: Probes) -> Pairs:
     growth = np.median(np.log2(last[middle > 0] / middle[middle > 0]))  # It is 1 / D.
     radius = min((_CHANCE / _NEIGHBOURS) ** growth, _WIDEST) * np.median(last)
     close = distances[:, 0] < np.minimum(radius, _WIDEST * last)
-    if np.sum(close & (distances[:, 0] > 1e-4 * radius)) < max(3, 6 * _CHANCE * len(asked)):
+    # Rows that merely crowd together have as many neighbours just beyond the radius.
+    beyond = np.sum(~close & (distances[:, 0] < 1.3 * radius))
+    if np.sum(close & (distances[:, 0] > 1e-4 * radius)) < max(3, 6 * _CHANCE * len(asked), beyond):
         return NO_PAIRS
     gaps = np.square(y[asked[close], None] - y[nearest[close]]).sum(axis=2)
-    if not gaps[:, 0].mean() < _AGREEMENT * gaps[:, _NEIGHBOURS // 2 :].mean():
+    others = gaps[:, _NEIGHBOURS // 2 :]
+    # Where neighbours have one class in any case, their agreement is no evidence.
+    unlike = (others > 0).mean(axis=1).sum()
+    if unlike < _FEWEST_UNLIKE or gaps[:, 0].mean() > _AGREEMENT * others.mean():
         return NO_PAIRS
     return _within(points, radius)
 

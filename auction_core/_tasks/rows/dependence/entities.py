@@ -3,18 +3,20 @@
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from auction_core._tasks.rows.dependence.probes import (
     Pairs,
     Probes,
+    codes_of,
     likeness,
     shared_noise,
     without,
 )
 
 _FEWEST, _LARGEST_SHARE, _FEWEST_EFFECTIVE = 20, 0.15, 15
-_LEAST_OF_TEXT, _LEAST_OF_NUMBERS = 0.1, 0.3  # another column's correlation within an entity
-_LEAST_EXCESS, _MOST_ROWS, _LAGS = 0.1, 30_000, 6
+_LEAST_OF_TEXT, _LEAST_OF_NUMBERS = 0.1, 0.4  # another column's correlation within an entity
+_LEAST_EXCESS, _MOST_ROWS, _LAGS = 0.2, 30_000, 6
 
 
 class Entity(NamedTuple):
@@ -29,22 +31,33 @@ def find_entity(probes: Probes, names: list[str], copies: np.ndarray | None) -> 
         own = [name for name in names if (probes.columns[name].dtype == object) == text]
         excess = {name: _excess(probes, name, copies) for name in own}
         if excess and excess[best := max(excess, key=excess.__getitem__)] >= _LEAST_EXCESS:
-            return Entity(best, probes.codes[best])
+            return Entity(best, _entities(probes, best))
     return None
+
+
+def _entities(probes: Probes, name: str) -> np.ndarray:
+    """A row with no value is an entity of its own."""
+    codes, missing = probes.codes[name], pd.isna(probes.columns[name])
+    if not missing.any():
+        return codes
+    return codes_of(np.where(missing, -1 - np.arange(len(codes)), codes))
 
 
 def _excess(probes: Probes, name: str, copies: np.ndarray | None) -> float:
     """Moulton's factor, less 1: the other rows of a row's entity, times both correlations."""
-    codes, key = probes.codes[name], probes.columns[name]
-    if not _FEWEST <= codes.max() + 1 < probes.rows:
+    if not _FEWEST <= probes.codes[name].max() + 1 < probes.rows:
         return 0.0
-    shares = np.bincount(codes) / probes.rows
+    codes, key = _entities(probes, name), probes.columns[name]
+    sizes = np.bincount(codes)
+    shares = sizes / probes.rows
     if shares.max() > _LARGEST_SHARE or 1 / (shares @ shares) < _FEWEST_EFFECTIVE:
         return 0.0
-    if (others := probes.rows * (shares @ shares) - 1) < _LEAST_EXCESS:
+    # A pile of zeros is no entity, so the largest few count for no more than the rest.
+    usual = np.quantile(sizes, 1 - _LARGEST_SHARE, weights=sizes, method="inverted_cdf")
+    if (others := shares @ np.minimum(sizes, usual) - 1) < _LEAST_EXCESS:
         return 0.0
     rng = np.random.default_rng(0)
-    rows = np.flatnonzero((rng.random(len(shares)) < max(_MOST_ROWS / probes.rows, 0.0))[codes])
+    rows = np.flatnonzero((rng.random(len(shares)) < _MOST_ROWS / probes.rows)[codes])
     if len(shares) * _MOST_ROWS / probes.rows < 10 * _FEWEST:  # Too few entities would be left.
         rows = np.flatnonzero(rng.random(probes.rows) < _MOST_ROWS / probes.rows)
     pairs = [_pairs_within(codes[rows], None if copies is None else copies[rows], rng)]
@@ -54,7 +67,7 @@ def _excess(probes: Probes, name: str, copies: np.ndarray | None) -> float:
         values = values[rows] - values[rows].mean(axis=0)
         return values if key.dtype == object else without(values, key[rows], graded=True)
 
-    if not (noise := shared_noise(pairs, rough(probes.outcome), np.ones((1, 1)))):
+    if not (noise := shared_noise(pairs, rough(probes.noise), np.ones((1, 1)))):
         return 0.0
     if not (rest := [x for other, x in probes.scores.items() if other != name]):
         return 0.0

@@ -12,7 +12,7 @@ from auction_core._tasks.rows.dependence.copies import NO_PAIRS, pairs_of, uncha
 from auction_core._tasks.rows.dependence.probes import Pairs, codes_of
 
 _HASHES, _AGREEING, _LEAST_COSINE = 16, 4, 0.6
-_FEWEST_WORDS, _MOST_CHARACTERS, _FEWEST_TEXTS = 5, 1_500, 10
+_FEWEST_WORDS, _MOST_CHARACTERS, _FEWEST_TEXTS = 5, 800, 10
 _LONGEST_WORD, _GRAM = 12, 3
 _BREAKS = str.maketrans(string.punctuation, " " * len(string.punctuation))
 

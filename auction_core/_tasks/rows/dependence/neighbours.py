@@ -108,7 +108,7 @@ def _noise(
     columns = np.column_stack([probes.scores[name] for name in [*rest, *placed]])
     if not (placed or likeness(lags[:1] + lags[6::5], columns, _LEAST_CORRELATION).size):
         return 0.0
-    columns, outcome = columns[:, : len(rest)], probes.outcome
+    columns, outcome = columns[:, : len(rest)], probes.noise
     if len(names) < 2:
         # Rows that were sorted by the response or by a column are alike, and still independent.
         for key in _sort_keys(probes, order):

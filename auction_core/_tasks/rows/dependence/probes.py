@@ -14,7 +14,7 @@ Pairs: TypeAlias = tuple[np.ndarray, np.ndarray]
 """The first row of each pair, and the second."""
 
 _MOST_COLUMNS, _MOST_CLASSES, _MOST_PAIRS, _QUANTILE_ROWS = 100, 4, 20_000, 2_000
-_LAGS, _HINGES = 12, 7
+_LAGS, _HINGES, _PILOT_COLUMNS = 12, 7, 3
 _CLEAR_COLUMN, _CLEAR_RESPONSE = 4.0, 2.0  # in standard errors
 _LEAST_RESPONSE, _LEAST_LEFT = 0.02, 0.02
 
@@ -58,6 +58,19 @@ class Probes:
             y = y - exposure * (y.sum() / exposure.sum())
         columns = y.reshape(self.rows, -1).T[:_MOST_CLASSES]
         return np.column_stack([_standardised(column.astype(float)) for column in columns])
+
+    @cached_property
+    def noise(self) -> np.ndarray:
+        """`outcome` less its lines in the few columns that tell most of it. More would soak up
+        the dependence itself."""
+        left, rows = self.outcome, slice(None, None, self.rows // _MOST_PAIRS + 1)
+        chosen: list[np.ndarray] = []
+        for _ in range(min(_PILOT_COLUMNS, len(self.scores))):
+            some = left[rows]
+            chosen.append(max(self.scores.values(), key=lambda x: np.square(x[rows] @ some).sum()))
+            columns = np.column_stack(chosen)
+            left = self.outcome - columns @ np.linalg.lstsq(columns[rows], self.outcome[rows])[0]
+        return left
 
     @cached_property
     def outcome_codes(self) -> np.ndarray:
