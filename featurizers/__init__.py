@@ -4,10 +4,10 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from featurizers._clustering import distinct_rows, k_means
     from featurizers.dictionary.dictionary import AttributeDictionary
     from featurizers.tables.dates import Year
     from featurizers.tables.numeric import tamed
-    from featurizers.tokens.clusters import distinct_rows, k_means
     from featurizers.tokens.mentions import other_mentions
     from featurizers.tokens.smooth import Smooth
 else:
@@ -15,8 +15,8 @@ else:
         "AttributeDictionary": "dictionary.dictionary",
         "Smooth": "tokens.smooth",
         "Year": "tables.dates",
-        "distinct_rows": "tokens.clusters",
-        "k_means": "tokens.clusters",
+        "distinct_rows": "_clustering",
+        "k_means": "_clustering",
         "other_mentions": "tokens.mentions",
         "tamed": "tables.numeric",
     }

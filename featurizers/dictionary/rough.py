@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from auction_core.transforms import NearestCentre
+from featurizers._clustering import k_means
 from featurizers.dictionary.quantized import Quantized
-from featurizers.tokens.clusters import k_means
 
 _GROUP, _POINTS = 5, 256
 _SAMPLE = 12_000
