@@ -46,7 +46,7 @@ class Trends(Expert):
     kind = "trends"
     group: Groups
     """The numbers."""
-    bands: int = Field(default=10, ge=2, le=25)
+    bands: int = Field(default=25, ge=2, le=50)
     """The most bands in a trend."""
 
     @property

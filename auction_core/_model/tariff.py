@@ -61,7 +61,7 @@ class Cell(Part):
     exposure: float | None = None
     interval: tuple[float, float] | None = None
     loadings: tuple[float, ...] = ()
-    """The cell's height in each term that its table won. A fit weighs these to get its score."""
+    """The cell's height in each of its table's terms. A fit weighs these to get its score."""
     held: Literal["", "edited", "offset"] = ""
     """Why no fit may change the value, if none may."""
 
@@ -70,6 +70,8 @@ class RateTable(Part):
     name: str
     columns: tuple[str, ...]
     cells: tuple[Cell, ...]
+    penalties: tuple[float, ...] = ()
+    """How far a fit pulls each of the table's terms towards zero, in standard errors."""
     won: tuple[str, int, float] | None = None
     """The expert, the round and the p-value of its first term. An edit takes these away."""
     edited: bool = False

@@ -98,22 +98,18 @@ def _train(data: Training, selector: Selector[TableConfig], whole: Whole | None 
 
 
 def _final_fit(config: TableConfig, training: Training, earlier: Earlier) -> FinalFit:
-    options = config.model
-    shared: Any = {
-        "shrink": options.shrinkage,
-        "prune": options.prune,
-        "ridge": config.auction.ridge,
-    }
+    options, ridge = config.model, config.auction.ridge
     if options.tables:
         return Tabulated(
+            shrink=options.shrinkage,
+            ridge=ridge,
             max_cells=options.max_cells,
             exposure=training.roles.get("exposure"),
             inherited=earlier.tables,
             stand_ins=earlier.locked,
-            **shared,
         )
     if options.joint or options.monotone:
-        return Joint(**shared)
+        return Joint(shrink=options.shrinkage, prune=options.prune, ridge=ridge)
     return Shrinkage(enabled=options.shrinkage)
 
 

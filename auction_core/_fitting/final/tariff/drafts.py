@@ -7,8 +7,11 @@ from operator import add
 
 import numpy as np
 
-from auction_core._api.term import Term
 from auction_core._model.tariff import Cell, RateTable, Span
+
+# How far each kind of term is pulled towards zero, in standard errors. A number's bands lean on
+# their neighbours, and so need less than a level or a corner does, which stands alone.
+_OF_BANDS, _OF_LEVELS, _OF_CORNERS = 1.5, 2.5, 3.0
 
 
 @dataclass(frozen=True)
@@ -17,69 +20,83 @@ class Draft:
     columns: tuple[str, ...]
     sides: tuple[list[Span], ...]
     """For each column, its bands or groups in order, and last the gap."""
+    rows: np.ndarray
+    """How many training rows each span of the first column has."""
     loadings: np.ndarray
-    """Each cell's height in each term, of shape (size, terms) or (size, size, terms)."""
-    terms: tuple[Term, ...]
+    """Each cell's height in each won term, of shape (size, terms) or (size, size, terms)."""
+    locked: np.ndarray
+    """Which terms were forced in."""
+    won: tuple[str, int, float] | None
 
-    def table(self) -> RateTable:
-        heights = self.loadings.reshape(-1, len(self.terms)).tolist()
-        cells = zip(product(*self.sides), heights, strict=True)
-        won = [(term.expert, term.round, term.p_value) for term in self.terms if term.expert]
+    @property
+    def size(self) -> int:
+        return int(np.prod(self.loadings.shape[:-1]))
+
+    def table(self, strength: float) -> RateTable:
+        """A table of one column also gets a term for each edge or group, and one for its gap."""
+        loadings, locked, pull = self.loadings.reshape(self.size, -1), self.locked, _OF_CORNERS
+        if len(self.sides) == 1:
+            banded, own = self.sides[0][0].band is not None, np.eye(self.size)
+            kept = locked | np.array([len(np.unique(term)) > 2 for term in loadings.T], bool)
+            cuts = np.tri(self.size)[:, 1:-1] if banded else own[:, :-1]
+            loadings = np.column_stack([loadings[:, kept], cuts, own[:, -1]])
+            locked = np.r_[locked[kept], np.zeros(cuts.shape[1] + 1, bool)]
+            # Until its own term says otherwise, a gap scores as the commonest cell does.
+            like = np.flatnonzero(~locked[:-1] | (self.rows[-1] == 0))
+            loadings[-1, like] = loadings[self.rows[:-1].argmax(), like]
+            pull = _OF_BANDS if banded else _OF_LEVELS
+        cells = zip(product(*self.sides), loadings.tolist(), strict=True)
         return RateTable(
             name=self.name,
             columns=self.columns,
             cells=tuple(Cell(spans=spans, loadings=tuple(own)) for spans, own in cells),
-            won=won[0] if len(won) == len(self.terms) else None,
+            penalties=tuple(np.where(locked, 0.0, strength * pull).tolist()),
+            won=self.won,
         )
 
-    def keeping(self, kept: np.ndarray) -> "Draft":
-        """With only the terms that a mask marks, and the cells that those tell apart."""
-        terms = tuple(term for term, keep in zip(self.terms, kept, strict=True) if keep)
-        draft = replace(self, terms=terms, loadings=self.loadings[..., kept])
-        for at in range(len(self.sides)):
-            draft = draft._collapsed(at)
-        return draft
+    def keeping(self, kept: np.ndarray) -> "Draft | None":
+        """Of two columns: with the terms that a mask marks, and the cells that they tell apart."""
+        draft = replace(self, loadings=self.loadings[..., kept], locked=self.locked[kept])
+        return draft._collapsed(0)._collapsed(1) if kept.any() else None
 
-    def merged(self, scores: np.ndarray, information: np.ndarray, least: float) -> "Draft":
-        """Merge the two most alike neighbours, while the square of their t-statistic is under
-        `least`. Groups are neighbours in the order of their scores. A gap keeps its own cell."""
-        if len(self.sides) > 1 or any(term.expert is None for term in self.terms):
-            return self
-        count, weights = len(scores) - 1, np.maximum(information, 1e-12)
-        order = range(count) if self.sides[0][0].band else np.argsort(scores[:-1], kind="stable")
-        runs = [[at] for at in order]
-        while len(runs) > 2:
+    def merged(self, scores: np.ndarray, information: np.ndarray, least: float) -> "Draft | None":
+        """Of one column: merge the most alike neighbours, while the square of their t-statistic is
+        under `least`. Groups are neighbours in the order of their scores. A gap stays apart."""
+        least, gap = 1e-12 if self.locked.any() else least, self.size - 1
+        usual, weights = self.rows[:gap].argmax(), np.maximum(information, 1e-12)
+        scores = np.where(self.rows > 0, scores, scores[usual])
+        order = range(gap) if self.sides[0][0].band else np.argsort(scores[:gap], kind="stable")
+
+        def squares(runs: list[list[int]]) -> np.ndarray:
             means = [np.average(scores[run], weights=weights[run]) for run in runs]
             variances = 1 / np.array([weights[run].sum() for run in runs])
-            squares = np.diff(means) ** 2 / (variances[1:] + variances[:-1])
-            if squares[at := int(squares.argmin())] >= least:
-                break
+            return np.diff(means) ** 2 / (variances[1:] + variances[:-1])
+
+        runs = [[int(at)] for at in order if self.rows[at] or at == usual]
+        next(run for run in runs if usual in run).extend(np.flatnonzero(self.rows[:gap] == 0))
+        while len(runs) > 1 and (apart := squares(runs)).min() < least:
+            at = int(apart.argmin())
             runs[at : at + 2] = [runs[at] + runs[at + 1]]
-        loadings = self.loadings.copy()
-        for run in runs:
-            # A gap with no effect of its own goes on scoring as the cell that it was like.
-            like = [count] * any((self.loadings[at] == self.loadings[-1]).all() for at in run)
-            loadings[run + like] = np.average(self.loadings[run], axis=0, weights=weights[run])
-        return replace(self, loadings=loadings).keeping(_independent(loadings))
+        if len(runs) == 1 and squares([*runs, [gap]]).item() < least:
+            return None
+        runs = [*sorted(runs, key=min), [gap]]
+        heights = [np.average(self.loadings[run], axis=0, weights=weights[run]) for run in runs]
+        rows = np.array([self.rows[run].sum() for run in runs])
+        return replace(self, sides=(self._spans(0, runs),), rows=rows, loadings=np.array(heights))
 
     def _collapsed(self, at: int) -> "Draft":
         side, slices = self.sides[at], np.moveaxis(self.loadings, at, 0)
         runs: dict[object, list[int]] = {}
         changes = 0
         for place, span in enumerate(side):
-            changes += place > 0 and (slices[place] != slices[place - 1]).any()
-            key: object = int(changes) if span.band else (slices[place] + 0.0).tobytes()
-            alone = span.missing and (len(self.sides) == 1 or side[0].band)
-            runs.setdefault(None if alone else key, []).append(place)
-        spans = [reduce(add, (side[place] for place in run)) for run in runs.values()]
-        sides = (*self.sides[:at], spans, *self.sides[at + 1 :])
+            changes += int(place > 0 and (slices[place] != slices[place - 1]).any())
+            if side[0].band:
+                runs.setdefault(None if span.missing else changes, []).append(place)
+            else:
+                runs.setdefault(tuple(slices[place].ravel()), []).append(place)
+        sides = (*self.sides[:at], self._spans(at, list(runs.values())), *self.sides[at + 1 :])
         firsts = [run[0] for run in runs.values()]
         return replace(self, sides=sides, loadings=self.loadings.take(firsts, axis=at))
 
-
-def _independent(loadings: np.ndarray) -> np.ndarray:
-    """A mask of the terms that those before them, and a constant, do not span."""
-    centred = loadings - loadings.mean(axis=0)
-    scaled = centred / np.maximum(np.abs(loadings).max(axis=0), 1e-300)
-    ranks = [np.linalg.matrix_rank(scaled[:, : at + 1], 1e-9) for at in range(scaled.shape[1])]
-    return np.diff(ranks, prepend=0) > 0
+    def _spans(self, at: int, runs: list[list[int]]) -> list[Span]:
+        return [reduce(add, (self.sides[at][place] for place in run)) for run in runs]

@@ -1,35 +1,42 @@
-"""Values for the cells of given tables. A fit ends with this, and a refit is nothing else."""
+"""Values for the cells of given tables. A fit repeats this as it merges, and a refit is only this.
 
-from collections.abc import Sequence
+It is a lasso on each table's terms. A term for each edge makes that a fused lasso: a band's value
+is pulled towards its neighbours', and equals theirs unless the data says otherwise. Keeping or
+dropping whole terms would predict as well, but far more prices would differ between two samples.
+"""
+
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import combinations_with_replacement
 
 import numpy as np
+from scipy import linalg, optimize, sparse
 
 from auction_core._api.family import Family
 from auction_core._api.response import Response
+from auction_core._distributed.rowwise import numbered
 from auction_core._model.tariff import Cell, RateTable, Tariff
 from auction_core._recipes.evaluator import Evaluator
-from auction_core._stats.additive.formulas import FormulaBlock, beside_ones
-from auction_core._stats.additive.joint import Additive
 from auction_core._stats.additive.loss import Loss
-from auction_core._stats.covariance import covariance_of
 
-_FEWEST_SWEEPS, _MOST_SWEEPS, _STEPS, _LAST_STEPS = 2, 30, 6, 100
-_SETTLED = 0.05  # the change in penalised log-likelihood at which penalties are left alone
+_MOST_STEPS, _HALVINGS = 60, 20
+_SETTLED = 0.01  # the squared length of a step, in standard errors, that ends the fit
+_JITTER = 1e-7
+# Penalties reach their full size once the model explains this much deviance. A weaker model cannot
+# spare the accuracy, and gets less in proportion to the square root, down to a third.
+_AMPLE, _LEAST_STRENGTH = 5000.0, 1 / 3
 _Z = 1.96
 
 
 @dataclass(frozen=True)
 class Experience:
-    """The rows that a tariff is fitted to, and how."""
+    """The rows that a tariff is fitted to."""
 
     evaluator: Evaluator
     family: Family
     response: Response
     exposure: str | None
     """The name of its column."""
-    shrink: bool
     ridge: float
 
     @cached_property
@@ -43,115 +50,171 @@ class Experience:
     def loss(self) -> Loss:
         return Loss(self.family, self.family.encode(self.response, float), self.response.shares)
 
+    @cached_property
+    def start(self) -> np.ndarray:
+        """The scores of a model with no terms, shape (n, 1)."""
+        y, shares = self.loss.y, self.loss.shares
+        level = shares @ y[:, 0] / len(y) if self.family.quadratic else self.family.start(y, shares)
+        return np.full((len(y), 1), level, float)
 
-class _Sheet:
+
+class Sheet:
     """A table on the rows. A cell's score is `fixed + loadings @ coefficients`."""
 
-    def __init__(self, table: RateTable, tariff: Tariff, data: Experience, first: int) -> None:
+    def __init__(self, table: RateTable, tariff: Tariff, data: Experience) -> None:
         places = tuple(data.evaluator.rows(axis).astype(np.intp) for axis in table.axes)
         self.table, self.cells = table, table.owners[places]
         self.exposure = self.sum(data.sizes)
-        width = max(len(cell.loadings) for cell in table.cells)
-        self.terms = np.arange(first, first + width)
-        self.loadings, self.fixed = np.zeros((len(table.cells), width)), np.zeros(len(table.cells))
-        for at, cell in enumerate(table.cells):
-            if cell.held:
-                self.fixed[at] = tariff.scores([cell])[0]
-            else:
-                self.loadings[at] = cell.loadings
-        self.signs = [data.evaluator.table.monotone.get(name, 0) for name in table.columns]
+        held, none = (
+            np.array([bool(cell.held) for cell in table.cells]),
+            0 * np.array(table.penalties),
+        )
+        self.loadings = np.array([none if cell.held else cell.loadings for cell in table.cells])
+        self.fixed = np.zeros(len(held))
+        self.fixed[held] = tariff.scores([cell for cell in table.cells if cell.held])
+        self.coefficients = none
+        self.allowed = np.ones((2, len(none)), bool)
+        """Whether each coefficient may be above zero, and whether below."""
+        grid = np.where(held[:, None], np.nan, self.loadings)[table.owners]
+        for at, name in enumerate(table.columns):
+            if sign := data.evaluator.table.monotone.get(name):
+                rises = sign * np.diff(np.moveaxis(grid, at, 0)[:-1], axis=0)  # A gap has no order.
+                ends = tuple(range(len(table.columns)))
+                self.allowed &= ~np.array([(rises < -1e-9).any(ends), (rises > 1e-9).any(ends)])
+
+    @property
+    def scores(self) -> np.ndarray:
+        return self.fixed + self.loadings @ self.coefficients
 
     def sum(self, amounts: np.ndarray) -> np.ndarray:
         return np.bincount(self.cells, amounts, len(self.table.cells))
 
-    def contrary(self, coefficients: np.ndarray) -> list[int]:
-        """The terms that anywhere run against a column's direction. A gap has no direction."""
-        added, wrong = (
-            (self.loadings * coefficients)[self.table.owners],
-            np.zeros(len(self.terms), bool),
-        )
-        free = np.array([not cell.held for cell in self.table.cells])[self.table.owners]
-        added[~free] = np.nan
-        for at, sign in enumerate(self.signs):
-            rises = sign * np.diff(np.moveaxis(added, at, 0)[:-1], axis=0)
-            wrong |= (rises < -1e-12 * np.abs(coefficients)).any(axis=tuple(range(len(self.signs))))
-        return self.terms[wrong].tolist()
-
 
 class Estimation:
-    """A penalised regression on the terms of a tariff's tables."""
+    """Proximal Newton steps. All sums over rows are sums by cell, so no design matrix is made."""
 
-    def __init__(self, tariff: Tariff, data: Experience, *, locked: Sequence[bool] = ()) -> None:
-        """`locked` marks the terms that are neither shrunk nor pruned."""
-        self._tariff, self._data, self.sheets, count = tariff, data, [], 0
-        for table in tariff.tables:
-            self.sheets.append(_Sheet(table, tariff, data, count))
-            count += len(self.sheets[-1].terms)
-        loss, locked = data.loss, [*locked, *[False] * (count - len(locked))]
-        columns = [own[sheet.cells, None] for sheet in self.sheets for own in sheet.loadings.T]
-        shrunk = [data.shrink and not held for held in locked]
-        block = FormulaBlock(columns, shrunk, loss.y, 1, data.ridge * (not data.family.quadratic))
-        del columns
-        self._fit: Additive[int] = Additive(loss, block, {})
-        fixed = sum((sheet.fixed[sheet.cells] for sheet in self.sheets), np.zeros(len(loss.y)))
-        self._fit.point = loss.at(fixed[:, None])
-        self._fit.shift(np.ravel(data.family.start(loss.y, loss.shares)) - fixed.mean())
-        self._count = count
-
-    def converge(self, prunable: Sequence[int] = ()) -> None:
-        fit, before = self._fit, np.inf
-        for sweep in range(_MOST_SWEEPS):
-            fit.sweep(tune=sweep >= _FEWEST_SWEEPS)
-            fit.descend(_STEPS)
-            dropped = sweep > 0 and (self._drop_contrary() or fit.prune_formulas(prunable))
-            settled = abs(before - fit.objective) < _SETTLED * fit.dispersion
-            if sweep >= _FEWEST_SWEEPS and settled and not dropped:
-                break
-            before = fit.objective
-        fit.descend(_LAST_STEPS)
-        while self._drop_contrary():
-            fit.descend(_LAST_STEPS)
-
-    @property
-    def coefficients(self) -> np.ndarray:
-        """One for each term, in the order of the tables. That of a dropped term is 0."""
-        found = np.zeros(self._count)
-        for term, weights in self._fit.formulas.in_own_units()[1].items():
-            found[term] = weights.item()
-        return found
-
-    def evidence(self) -> np.ndarray:
-        """For each term, twice the log-likelihood that dropping it would lose."""
-        found, terms = np.zeros(self._count), self._fit.formulas.terms
-        found[terms] = self._fit.formulas.rises(terms) / self._fit.dispersion
-        return found
+    def __init__(self, tariff: Tariff, data: Experience, start: np.ndarray | None = None) -> None:
+        """`start` has the scores of a like model, if there is one."""
+        self._tariff, self._data = tariff, data
+        self.sheets = [Sheet(table, tariff, data) for table in tariff.tables]
+        self._edges = np.cumsum([0, *(len(table.penalties) for table in tariff.tables)])
+        self._base, self.dispersion = 0.0, 1.0
+        self.point = data.loss.at(data.start if start is None else start)
+        self._converge()
 
     def information(self) -> np.ndarray:
         """What each row adds to one over the variance of its cell's score."""
-        return self._fit.loss.weights(self._fit.point.scores)[:, 0] / self._fit.dispersion
+        return self._data.loss.weights(self.point.scores)[:, 0] / self.dispersion
 
     def tariff(self, *, rebase: bool) -> Tariff:
         """With `rebase`, the cell with the most exposure in each table gets a score of 0."""
-        tariff, coefficients, tables = self._tariff, self.coefficients, []
-        base = self._fit.formulas.in_own_units()[0].item()
+        tariff, base, tables = self._tariff, self._base, []
         for sheet in self.sheets:
             if rebase and not any(cell.held for cell in sheet.table.cells):
                 origin = sheet.loadings[sheet.exposure.argmax()].copy()
                 sheet.loadings -= origin
-                base += origin @ coefficients[sheet.terms]
-        covariance = self._covariance(coefficients != 0)
-        for sheet in self.sheets:
-            scores = sheet.loadings @ coefficients[sheet.terms]
-            own = covariance[np.ix_(sheet.terms + 1, sheet.terms + 1)]
-            variances = np.einsum("ij,jk,ik->i", sheet.loadings, own, sheet.loadings)
-            found = zip(scores, variances, sheet.exposure, sheet.loadings, strict=True)
-            cells = (
-                self._valued(cell, *own) for cell, own in zip(sheet.table.cells, found, strict=True)
+                base += origin @ sheet.coefficients
+        of_base, *variances = self._variances()
+        for sheet, own in zip(self.sheets, variances, strict=True):
+            found = zip(
+                sheet.table.cells, sheet.scores, own, sheet.exposure, sheet.loadings, strict=True
             )
-            tables.append(sheet.table.with_cells(list(cells)))
-        variance = 0.0 if self._data.family.joint else covariance[0, 0]
-        cell = self._valued(tariff.base, base, variance, self._data.sizes.sum(), np.empty(0))
+            tables.append(sheet.table.with_cells([self._valued(*cell) for cell in found]))
+        cell = self._valued(tariff.base, base, of_base.item(), self._data.sizes.sum(), np.empty(0))
         return tariff.model_copy(update={"base": cell, "tables": tuple(tables)})
+
+    def _converge(self) -> None:
+        data, loss = self._data, self._data.loss
+        fixed = self._by_row([sheet.fixed for sheet in self.sheets])
+        pulls = np.array([pull for sheet in self.sheets for pull in sheet.table.penalties])
+        ranges = np.array([np.ptp(own) for sheet in self.sheets for own in sheet.loadings.T])
+        allowed = np.hstack([np.empty((2, 0), bool), *(sheet.allowed for sheet in self.sheets)])
+        ridges, null = (
+            data.ridge * (not data.family.quadratic) * ranges**2,
+            loss.at(data.start).loss,
+        )
+        values: np.ndarray | None = None
+        for _ in range(_MOST_STEPS):
+            scores, weights = self.point.scores[:, 0], loss.weights(self.point.scores)[:, 0]
+            self.dispersion = loss.dispersion(self.point.scores, 0.0, 1)
+            explained = 2 * max(null - self.point.loss, 0) / self.dispersion
+            strength = np.clip(np.sqrt(explained / _AMPLE), _LEAST_STRENGTH, 1)
+            gram = self._gram(weights)
+            right = self._sums(weights * (scores - fixed) + self.point.residuals[:, 0])
+            means = gram[0, 1:] / gram[0, 0]
+            centred = gram[1:, 1:] - np.outer(means, gram[0, 1:])
+            varies = np.diag(centred) > 1e-10 * gram[0, 0] * ranges**2 + 1e-12 * np.diag(gram)[1:]
+            penalties = strength * pulls * np.sqrt(np.diag(centred).clip(0) * self.dispersion)
+            slopes = right[1:] - means * right[0]
+            aim = _lasso(centred + np.diag(ridges), slopes, penalties, allowed & varies)
+            aim = np.r_[right[0] / gram[0, 0] - means @ aim, aim]
+
+            def cost(own: np.ndarray, at: float, penalties: np.ndarray = penalties) -> float:
+                return at + penalties @ np.abs(own[1:]) + ridges @ own[1:] ** 2 / 2
+
+            before = np.inf if values is None else cost(values, self.point.loss)
+            if values is None and self.point.scores is data.start:  # A first step may overshoot.
+                values = np.r_[data.start[0, 0] - fixed.mean(), 0 * pulls]
+                before = loss.at(self._take(values, fixed)).loss
+            for length in 0.5 ** np.arange(_HALVINGS):
+                trial = aim if values is None else values + length * (aim - values)
+                self.point = loss.at(self._take(trial, fixed))
+                if cost(trial, self.point.loss) <= before + 1e-9 * abs(before):
+                    break
+            values, moves = trial, self.point.scores[:, 0] - scores
+            if weights @ moves**2 < _SETTLED * self.dispersion:
+                break
+
+    def _take(self, values: np.ndarray, fixed: np.ndarray) -> np.ndarray:
+        """Set the base and the coefficients, and return the rows' scores."""
+        self._base = float(values[0])
+        for sheet, own in zip(self.sheets, np.split(values[1:], self._edges[1:]), strict=False):
+            sheet.coefficients = own
+        added = self._by_row([sheet.loadings @ sheet.coefficients for sheet in self.sheets])
+        return (self._base + fixed + added)[:, None]
+
+    def _by_row(self, scores: list[np.ndarray]) -> np.ndarray:
+        parts = (own[sheet.cells] for sheet, own in zip(self.sheets, scores, strict=True))
+        return sum(parts, np.zeros(len(self._data.sizes)))
+
+    def _sums(self, amounts: np.ndarray) -> np.ndarray:
+        """X'amounts, where X has a column of ones and then the terms."""
+        return np.hstack([amounts.sum(), *(s.sum(amounts) @ s.loadings for s in self.sheets)])
+
+    def _gram(self, weights: np.ndarray) -> np.ndarray:
+        """X'WX, from the table of weights of each pair of tables."""
+        gram = np.zeros((self._edges[-1] + 1,) * 2)
+        gram[0] = gram[:, 0] = self._sums(weights)
+        blocks = zip(self.sheets, map(slice, self._edges + 1, self._edges[1:] + 1), strict=True)
+        for (first, down), (second, across) in combinations_with_replacement(blocks, 2):
+            shape = len(first.loadings), len(second.loadings)
+            both = np.bincount(first.cells * shape[1] + second.cells, weights, shape[0] * shape[1])
+            gram[down, across] = first.loadings.T @ both.reshape(shape) @ second.loadings
+            gram[across, down] = gram[down, across].T
+        return gram
+
+    def _variances(self) -> list[np.ndarray]:
+        """Of the base and of each table's cells, were nothing shrunk or selected: the larger of
+        the model's own variance and the sandwich, by cluster if there are clusters."""
+        data, residuals = self._data, self.point.residuals[:, 0]
+        gram = self._gram(data.loss.weights(self.point.scores)[:, 0])
+        scales = np.outer(*[np.sqrt(np.diag(gram)).clip(1e-150)] * 2)
+        inverse = linalg.pinvh(gram / scales, rtol=1e-10) / scales
+        if data.response.clusters is None:
+            filling = self._gram(residuals**2)
+        else:
+            ids = numbered(data.response.clusters)
+            sums = [np.bincount(ids, residuals)]
+            for sheet in self.sheets:
+                shape = len(sums[0]), len(sheet.loadings)
+                sums.append(
+                    sparse.coo_array((residuals, (ids, sheet.cells)), shape) @ sheet.loadings
+                )
+            filling = (stacked := np.column_stack(sums)).T @ stacked
+        rows = linalg.block_diag([[not data.family.joint]], *(s.loadings for s in self.sheets))
+        both = self.dispersion * inverse, inverse @ filling @ inverse
+        variances = np.max([((rows @ each) * rows).sum(axis=1) for each in both], axis=0)
+        return np.split(variances, np.cumsum([1, *(len(s.loadings) for s in self.sheets)]))[:-1]
 
     def _valued(
         self, cell: Cell, score: float, variance: float, exposure: float, loadings: np.ndarray
@@ -159,7 +222,7 @@ class Estimation:
         new: dict[str, object] = {"exposure": float(f"{exposure:.8g}")}
         if not cell.held:
             value, reach = self._tariff.value, _Z * np.sqrt(max(variance, 0))
-            interval = (value(score - reach), value(score + reach))
+            interval = (value(score - reach), value(score + reach)) if exposure else None
             new |= {
                 "value": value(score),
                 "interval": interval,
@@ -167,32 +230,23 @@ class Estimation:
             }
         return cell.model_copy(update=new)
 
-    def _covariance(self, used: np.ndarray) -> np.ndarray:
-        """Of the base and the coefficients. It is robust, and takes no account of shrinkage."""
-        data, loss = self._data, self._data.loss
-        pairs = [(sheet, own) for sheet in self.sheets for own in sheet.loadings.T]
-        scales = np.array([1.0, *(np.abs(own).max() or 1.0 for _, own in pairs)])
-        kept = np.flatnonzero(np.r_[True, used])
-        blocks = [(pairs[at - 1][1] / scales[at])[pairs[at - 1][0].cells, None] for at in kept[1:]]
-        found, ways = np.zeros((len(scales),) * 2), (data.response.clusters, data.response.crossed)
-        found[np.ix_(kept, kept)] = covariance_of(
-            data.family,
-            beside_ones(blocks, loss.y),
-            self._fit.point.scores,
-            loss.y,
-            loss.shares,
-            *ways,
-        )
-        return found / np.outer(scales, scales)
 
-    def _drop_contrary(self) -> bool:
-        """The best coefficient that a direction allows such a term is zero."""
-        dropped = False
-        while True:
-            coefficients = self.coefficients
-            sheets = (sheet for sheet in self.sheets if any(sheet.signs))
-            wrong = [term for sheet in sheets for term in sheet.contrary(coefficients[sheet.terms])]
-            if not wrong:
-                return dropped
-            self._fit.drop_formula(wrong[self._fit.formulas.rises(wrong).argmax()])
-            dropped = True
+def _lasso(
+    gram: np.ndarray, slopes: np.ndarray, penalties: np.ndarray, allowed: np.ndarray
+) -> np.ndarray:
+    """The b that minimises `b' gram b / 2 - slopes' b + penalties' |b|`.
+
+    With a variable for each sign that `allowed` (2, q) gives a coefficient, it is non-negative
+    least squares.
+    """
+    negative, terms = np.nonzero(allowed)
+    if not len(terms):
+        return np.zeros(len(slopes))
+    units = np.where(negative, -1, 1) / np.sqrt(np.diag(gram)[terms])
+    square = gram[np.ix_(terms, terms)] * np.outer(units, units) + _JITTER * np.eye(len(terms))
+    root = linalg.cholesky(square)
+    right = units * slopes[terms] - np.abs(units) * penalties[terms]
+    parts = optimize.nnls(
+        root, linalg.solve_triangular(root, right, trans="T"), maxiter=50 * len(terms)
+    )[0]
+    return np.bincount(terms, parts * units, len(slopes))

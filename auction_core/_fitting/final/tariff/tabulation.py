@@ -8,6 +8,7 @@ import warnings
 from collections.abc import Collection, Sequence
 from functools import cache, reduce
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -23,8 +24,10 @@ from auction_core._recipes.evaluator import Evaluator
 from auction_core._recipes.table import Table
 from auction_core._stats.banding import round_edges, roundest
 
+_Side = tuple[list[Span], np.ndarray, np.ndarray]
+
 _UNSEEN = "\0"
-_MOST_STEPS, _SMOOTH_BANDS = 24, 10
+_MOST_STEPS, _SMOOTH_BANDS = 50, 25
 _MOST_LISTED, _FEWEST_ROWS = 200, 10
 
 
@@ -43,12 +46,16 @@ def drafts_of(terms: Sequence[Term], data: Table, taken: Collection[str]) -> lis
         warnings.warn(f"{quote_all(unfit)} had to be left out: {cause}", AuctionWarning, 2)
     values_of, names, drafts = cache(lambda name: _Values(name, data[name])), set(taken), []
     for columns in sorted(grouped, key=len):
-        name, terms = free_name(" x ".join(columns), names), grouped[columns]
+        name, terms = free_name(" by ".join(columns), names), grouped[columns]
         names.add(name)
-        sides, heights = zip(*(values_of(column).cut(terms) for column in columns), strict=True)
+        sides, rows, heights = zip(
+            *(values_of(column).cut(terms) for column in columns), strict=True
+        )
         loadings = reduce(lambda first, second: first[:, None] * second, heights)
-        draft = Draft(name, columns, sides, loadings, tuple(terms))
-        drafts.append(draft.keeping(np.ones(len(terms), bool)))
+        locked, first = np.array([term.expert is None for term in terms]), terms[0]
+        won: Any = None if locked.any() else (first.expert, first.round, first.p_value)
+        draft = Draft(name, columns, sides, rows[0], loadings, locked, won)
+        drafts.append((len(columns) > 1 and draft.keeping(np.ones(len(terms), bool))) or draft)
     return drafts
 
 
@@ -80,27 +87,31 @@ class _Values:
         counts = pd.Series(column).value_counts().sort_index()
         self._name, self._column = name, column
         self._values, self._rows = counts.index.to_numpy(), counts.to_numpy()
+        self._gaps = len(column) - self._rows.sum()
         more = [_UNSEEN, None] if column.dtype == object else [np.nan]
         self._probe = np.array([*self._values, *more], column.dtype)
         self._evaluator = Evaluator(Table({name: self._probe}))
 
-    def cut(self, terms: Sequence[Term]) -> tuple[list[Span], np.ndarray]:
-        """The spans within which no term changes, and each span's height in each term."""
+    def cut(self, terms: Sequence[Term]) -> _Side:
+        """The spans within which no term changes, with their rows and heights in each term."""
         heights = np.column_stack([self._heights(term.feature) for term in terms])
         if self._column.dtype == object:
             return self._levels(heights)
         starts = np.flatnonzero((heights[1:-1] != heights[:-2]).any(axis=1)) + 1
         edges = [roundest(self._values[at - 1], self._values[at]) for at in starts]
         bands = [Span(band=band) for band in pairwise([-np.inf, *edges, np.inf])]
-        return [*bands, Span(missing=True)], heights[[0, *starts, -1]]
+        rows = np.r_[np.add.reduceat(self._rows, [0, *starts]), self._gaps]
+        return [*bands, Span(missing=True)], rows, heights[[0, *starts, -1]]
 
-    def _levels(self, heights: np.ndarray) -> tuple[list[Span], np.ndarray]:
+    def _levels(self, heights: np.ndarray) -> _Side:
         """Common levels are listed even if they score as any other, so that users can see them."""
         listed = (heights[:-2] != heights[-2]).any(axis=1)
         commonest = np.argsort(-self._rows, kind="stable")[:_MOST_LISTED]
         listed[commonest] |= self._rows[commonest] >= _FEWEST_ROWS
         spans = [Span(levels=(level,)) for level in self._values[listed]]
-        return [*spans, Span(other=True), Span(missing=True)], heights[np.r_[listed, True, True]]
+        spans += [Span(other=True), Span(missing=True)]
+        rows = np.r_[self._rows[listed], self._rows[~listed].sum(), self._gaps]
+        return spans, rows, heights[np.r_[listed, True, True]]
 
     def _heights(self, term: Feature) -> np.ndarray:
         heights = np.ones(len(self._probe))
