@@ -27,7 +27,6 @@ from auction_core._distributed.whole import WholeEvaluator
 from auction_core._engine.run import Run
 from auction_core._engine.transcript import Transcript
 from auction_core._fitting.checkpoint import open_checkpoint, save_checkpoint
-from auction_core._fitting.conditions import warn_of_unmet_conditions
 from auction_core._fitting.dataset import Dataset
 from auction_core._fitting.drawn import DrawnFit
 from auction_core._fitting.finish import record_of
@@ -172,7 +171,6 @@ class Selector(Generic[T]):
             self.fault, stopped = error, FAULT
         self.rescue.hold_interrupts()
         transcript.note(run.ledger, now=True)
-        warn_of_unmet_conditions(fit, data.response)
         if rules.fallback and all(term.expert in EXPERTS for term in fit.terms):
             _fall_back(fit, [item for name in rules.fallback for item in groups[name]], folds_for)
         if hearing := Hearing.on(evaluator):

@@ -89,7 +89,10 @@ def why(record: Record, column: str, stand_ins: Sequence[tuple[str, float]] | No
     if record.schema and column == record.schema.target:
         notes.append("It is the response.")
     elif offers.empty and census and column in census.withheld:
-        notes.append("It was never offered, as the config excludes it or gives it another role.")
+        notes.append(
+            "It was never offered, as it is an identifier, or the config excludes it or gives it "
+            "another role."
+        )
     elif offers.empty:
         notes.append(
             "No offer of it was found. Ids, constants and duplicates are never offered, and the "

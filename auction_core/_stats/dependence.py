@@ -25,11 +25,17 @@ def score_covariance(response: Response, columns: np.ndarray, residuals: np.ndar
             _sandwich(scores, response.crossed) - _sandwich(scores, cells)
         )
         covariance += axes * np.maximum(values, 0) @ axes.T
-    if response.places is not None:
-        lattice, pairs = Lattice(response.places), zip(columns.T, residuals.T, strict=True)
-        excess = np.sqrt([lattice.inflation(r, e).factor - 1 for r, e in pairs])
-        covariance += _sandwich(scores * excess, None)
-    return covariance
+    return covariance + of_neighbours(response, columns, residuals)
+
+
+def of_neighbours(response: Response, columns: np.ndarray, residuals: np.ndarray) -> np.ndarray:
+    """The part of `score_covariance` that is due to neighbours in time or space."""
+    if response.places is None:
+        return np.zeros((columns.shape[1],) * 2)
+    residuals = np.broadcast_to(residuals.reshape(len(columns), -1), columns.shape)
+    lattice, pairs = Lattice(response.places), zip(columns.T, residuals.T, strict=True)
+    excess = np.sqrt([lattice.inflation(r, e).factor - 1 for r, e in pairs])
+    return _sandwich(columns * residuals * excess, None)
 
 
 def effective_rows(response: Response, column: np.ndarray, residuals: np.ndarray) -> float:

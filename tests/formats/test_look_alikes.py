@@ -25,7 +25,6 @@ from auction_core._formats.tables.writing import write_table
 from auction_core._formats.text.predictions import predict_file
 from auction_core._formats.text.tagged import read_tagged
 from auction_core._tasks.rows.labels import take_single_labels
-from auction_core._tasks.rows.repeats import warn_of_repeats
 from auction_core.text import DocumentIndex
 from featurizers.tokens.word_list import WordLists
 
@@ -283,9 +282,3 @@ def test_pandas_gets_back_its_index_and_types(tmp_path):
     frame.to_parquet(path := tmp_path / "a.parquet")
     write_table(read_table(path, GridOptions()), {"p": [0.5, 1.5]}, out := tmp_path / "b.parquet")
     pd.testing.assert_frame_equal(pd.read_parquet(out), frame.assign(p=[0.5, 1.5]))
-
-
-def test_copies_that_are_numbered():
-    x, y = np.tile(np.random.default_rng(0).normal(size=(2, 10)), 5)
-    with pytest.warns(AuctionWarning, match="40 of 50 rows repeat"):
-        warn_of_repeats([np.arange(50.0), x, y], 50, "a")

@@ -1,14 +1,11 @@
 """Whole fits on few rows, on panels, and on data that breaks the test's conditions."""
 
-import warnings
-
 import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.api as sm
-from scipy import signal
 
-from auction_core import Auction, AuctionRegressor, AuctionWarning
+from auction_core import Auction, AuctionRegressor
 
 PLAIN = {
     "task": "table",
@@ -51,25 +48,3 @@ def test_two_way_clusters_refuse_what_only_shares_a_shock():
     errors = [row["robust_error"] for row in two.model_.describe()["coefficients"]]
     # The jackknife is somewhat larger than statsmodels' plain sandwich.
     assert (errors / two.to_statsmodels().bse).between(0.95, 1.25).all()
-
-
-def warnings_of(x, noise, **settings):
-    data = {"x": x, "run": np.arange(len(x)) // 10, "y": x + noise}
-    with warnings.catch_warnings(record=True, action="always") as caught:
-        Auction(PLAIN, settings=settings).fit(data)
-    return " ".join(str(item.message) for item in caught if item.category is AuctionWarning)
-
-
-def test_dependence_that_crosses_clusters_is_warned_of():
-    x, white = np.random.default_rng(0).normal(size=(2, 2000))
-    wandering, order = signal.lfilter([0.6], [1, -0.8], white), np.argsort(x + white)
-    assert "neighbouring rows" in warnings_of(x, wandering, **{"data.cluster": "run"})
-    assert not warnings_of(x, white, **{"data.cluster": "run"})
-    assert not warnings_of(x[order], white[order], **{"data.exclude": "run"})
-
-
-def test_opposite_skews_are_warned_of():
-    rng = np.random.default_rng(0)
-    x, skewed = rng.normal(size=3000), rng.lognormal(size=3000) - np.e**0.5
-    assert "skewed the other way" in warnings_of(x, np.where(abs(x) > 1.645, 1, -0.5) * skewed)
-    assert not warnings_of(x, np.where(abs(x) > 1.645, 1, 0.5) * skewed)

@@ -92,12 +92,10 @@ def test_clusters_that_numbers_would_join(fit):
         fit(rows, header="plot;x;y\n", cluster="plot")
 
 
-def test_copied_rows_are_counted_and_natural_repeats_are_not(fit, recwarn):
+def test_copied_rows_are_counted_and_natural_repeats_are_not(fit):
     rng = np.random.default_rng(0)
-    fit(rng.integers(0, 4, (200, 2)).tolist())
-    assert not [warning for warning in recwarn if "repeat" in str(warning.message)]
-    with pytest.warns(AuctionWarning, match="60 of 90 rows repeat an earlier row"):
-        fit(rng.normal(size=(30, 2)).tolist() * 3)
+    assert fit(rng.integers(0, 4, (200, 2)).tolist()).dependence is None
+    assert "80 of 120 rows are copies" in fit(rng.normal(size=(40, 2)).tolist() * 3).dependence
 
 
 def test_rejected_and_joined_labels(tmp_path):

@@ -9,7 +9,7 @@ from typing import TypeAlias
 import numpy as np
 from pydantic import Field
 
-from auction_core._api.feature import Feature
+from auction_core._api.feature import Feature, columns_used
 from auction_core._api.final import Coefficients, FinalFit, Selection
 from auction_core._api.term import Term
 from auction_core._fitting.final.arrangement import Arrangement, axis_in, columns_read
@@ -21,6 +21,7 @@ from auction_core._stats.additive.formulas import FormulaBlock
 from auction_core._stats.additive.grid import GridBlock, Side
 from auction_core._stats.additive.joint import Additive
 from auction_core._stats.additive.loss import Loss
+from auction_core._stats.dependence import DesignEffects
 
 Axes: TypeAlias = tuple[Feature, ...]
 Weighted: TypeAlias = tuple[Term, np.ndarray]
@@ -85,11 +86,14 @@ class _Work:
         formulas = FormulaBlock(blocks, shrunk, response.values, self._width, ridge)
         loss = Loss(family, family.encode(response, float), response.shares)
         self.fit = Additive(loss, formulas, {axes: self._block(axes) for axes in terms.shapes})
+        self._effects = DesignEffects(response)
+        self._overlaps: dict[Axes, np.ndarray] = {}
         self.fit.shift(selection.start.intercept + self._mean_score())
 
     def converge(self) -> None:
         fit, before = self.fit, np.inf
         for sweep in range(_MOST_SWEEPS):
+            self._allow_for_dependence()
             fit.sweep(tune=sweep > 0, orders=sweep in (0, _SWEEPS - 1))
             fit.descend(_STEPS)
             if sweep == 1:
@@ -129,6 +133,18 @@ class _Work:
             intercept = intercept + mean
             weighted.append((replace(term, feature=shape), np.eye(self._width)))
         return intercept, [(formulas[at], own) for at, own in weights.items()] + weighted
+
+    def _allow_for_dependence(self) -> None:
+        """A column that is constant within clusters has only as many points as clusters."""
+        fit, effects, response = self.fit, self._effects, self._selection.response
+        if not (effects and fit.grids):
+            return
+        noise = effects.correlations(fit.point.residuals)
+        for axes, grid in fit.grids.items():
+            if axes not in self._overlaps:
+                own = response.for_columns(columns_used(axes))
+                self._overlaps[axes] = effects.overlap(grid.wiggle()) * (own is response)
+            grid.inflation = 1 + float(self._overlaps[axes] @ noise)
 
     def _block(self, axes: Axes) -> GridBlock:
         rows, sign = self._selection._evaluator.rows, self._terms.sign

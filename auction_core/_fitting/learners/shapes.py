@@ -14,6 +14,7 @@ from auction_core._api.view import View
 from auction_core._recipes.shapes import Axis, Grid, axis_of, shape_name
 from auction_core._stats.additive.grid import GridBlock, Side, steadied
 from auction_core._stats.additive.loops import pair_evidence
+from auction_core._stats.dependence import DesignEffects
 
 _SCREEN_BINS, _SCREEN_CELLS = 6, 2e7  # the second bounds pairs x rows x scores
 _FEWEST_SCREENED = 2_000
@@ -64,9 +65,13 @@ class Shapes(Learner):
         weights = steadied(residuals, weights, dispersion)
         residuals -= weights * (residuals.sum(axis=0) / weights.sum(axis=0))
         steady = steadied(residuals, weights, dispersion)
+        effects = DesignEffects(lesson.response)
+        noise = effects.correlations(residuals)
 
         def fitted(part: tuple[int, ...]) -> GridBlock:
             block = GridBlock([sides[at] for at in part], weights.shape[1])
+            if noise.any():
+                block.inflation = 1 + effects.overlap(block.wiggle()) @ noise
             values, constant = block.solve(residuals, steady, dispersion, self.ways == 1)
             block.values = values + constant
             return block

@@ -70,6 +70,8 @@ class GridBlock:
         self.values = np.zeros((math.prod(self.sizes), width))
         self.constrained = any(side.sign for side in sides)
         self.evidence, self.penalty, self.order = 0.0, 0.0, 1
+        self.inflation = 1.0
+        """How many times noisier its values are than independent rows would make them."""
         self._factor = np.empty(0)
         self._graded = tuple(side.graded for side in sides)
         offsets, self._corners = _offsets(self.sizes, self._graded)
@@ -83,6 +85,10 @@ class GridBlock:
 
     def dot(self, values: np.ndarray) -> np.ndarray:
         return self.add(values, filled(self.basis[0], 0, width=values.shape[1]))
+
+    def wiggle(self) -> np.ndarray:
+        """A random shape on the rows (n, 1), like those that the penalty is there to hold back."""
+        return self.dot(np.random.default_rng(0).normal(size=(len(self.values), 1)))
 
     def penalised(self, values: np.ndarray) -> np.ndarray:
         known, out = self._prior(self.order), np.zeros(values.shape[::-1])
@@ -106,7 +112,7 @@ class GridBlock:
         self, target: np.ndarray, weights: np.ndarray, dispersion: float, orders: bool
     ) -> tuple[np.ndarray, np.ndarray]:
         """The same for a weighted target that the block has no part in yet."""
-        system = _System(self, target, weights, dispersion)
+        system = _System(self, target, weights, dispersion * self.inflation)
         start = self.penalty or system.mass / 100
         if orders and any(self._graded):
             best, smooth = system.climb(start, 1), system.climb(start, 2)

@@ -101,7 +101,7 @@ class Additive(Generic[Key]):
         old, dispersion = self.grids[key], self.dispersion
         weights, own = self.loss.weights(self.point.scores), old.dot(old.values)
         weights = steadied(self.point.residuals, weights, dispersion)
-        block.penalty, block.order = old.penalty, old.order
+        block.penalty, block.order, block.inflation = old.penalty, old.order, old.inflation
         old.propose(self.point.residuals, weights, dispersion)
         solution = block.solve(self.point.residuals + weights * own, weights, dispersion, True)
         if block.evidence < old.evidence + _CLEARLY_MORE:

@@ -9,13 +9,14 @@ import numpy as np
 from auction_core._api.errors import ConfigError, DataError
 from auction_core._config.document import Source
 from auction_core._config.plan import Plan
-from auction_core._fitting.units import assign_folds
+from auction_core._fitting.units import assign_folds, ways_of
 from auction_core._formats.opening import PathLike
 from auction_core._formats.tables.reading import Columns, find_column
 from auction_core._tasks.auction import Auction
 from auction_core._tasks.documents.classifiers import classifiers_of
 from auction_core._tasks.documents.config import DocumentConfig
 from auction_core._tasks.rows import inputs
+from auction_core._tasks.rows.examination import examine_file
 from auction_core._tasks.rows.labels import take_single_labels
 from auction_core._tasks.rows.texts import LABEL
 
@@ -65,7 +66,6 @@ def _split(columns: Columns, plan: Plan[DocumentConfig]) -> tuple[Columns, Colum
     if len(rows) < 2 * _PARTS:
         raise DataError(f"{source} has too few rows to hold some out; name a file with --test")
     classes = np.unique(columns[target][rows].astype(str), return_inverse=True)[1]
-    cluster = options.cluster and find_column(columns, options.clusters()[0], source=source)
-    clusters = columns[cluster][rows].astype(str) if cluster else None
+    clusters = ways_of(examine_file(columns.take(rows), plan)[1].training.response)[0]
     held = assign_folds(classes, clusters, len(rows), _PARTS) == 0
     return columns.take(rows[~held]), columns.take(rows[held])

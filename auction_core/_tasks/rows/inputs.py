@@ -21,7 +21,6 @@ from auction_core._formats.tables.learnt import Reading
 from auction_core._formats.tables.reading import Columns, as_columns, find_column, read_table
 from auction_core._tasks.rows import labels
 from auction_core._tasks.rows.config import TableData
-from auction_core._tasks.rows.repeats import warn_of_repeats
 from auction_core._tasks.rows.response import response_of, settled
 from auction_core._tasks.rows.roles import EVENT, check_values, fields_of, note_rows
 
@@ -149,8 +148,6 @@ def training_of(
         _refuse_rows(columns, rows[is_missing(columns[cluster][rows])], cluster, "is missing")
     every = len(rows) == len(columns[target])
     kept = {name: values if every else values[rows] for name, values in columns.items()}
-    if not ways:
-        warn_of_repeats(kept.values(), len(rows), source)
     family, response = response_of(kept.pop(target), target, family)
     labels.warn_of_joined(response.labels, response.values, source)
     hidden = frozenset(name for name in kept if name in {weight, *ways, *excluded, *roles.values()})

@@ -15,7 +15,7 @@ from auction_core._tasks.rows.dependence.neighbours import Neighbours, find_neig
 from auction_core._tasks.rows.dependence.probes import Probes, codes_of
 from auction_core._tasks.rows.identifiers import ADDRESS, COUNTER, is_time
 
-_FEWEST_ROWS = 20
+_FEWEST_ROWS, _CLEAR = 20, 2.5
 _LEAST_COPIES = 0.02  # the copies that a row has, on average
 
 
@@ -47,8 +47,8 @@ def with_dependence(
             response = _with_entity(response, entity, columns.get(entity.name))
             values = f"{entity.codes.max() + 1:,} values"
             found.append(f"rows that share one of the {values} of {quote(entity.name)} are alike")
-    elif (np.diff(codes_of(response.clusters)) >= 0).all():
-        columns, counters = {}, {}  # They may be runs of a series, and shorter than its dependence.
+    elif _cuts_a_series(response.clusters, probes.noise[:, 0]):
+        columns, counters = {}, {}
     else:
         return response
     apart = None if response.clusters is None else codes_of(response.clusters)
@@ -67,6 +67,15 @@ def _copies(probes: Probes, texts: list[np.ndarray]) -> np.ndarray | None:
         return None
     sizes = np.bincount(groups := joined(probes.rows, links)).astype(float)
     return groups if sizes @ (sizes - 1) >= max(_LEAST_COPIES * probes.rows, 4) else None
+
+
+def _cuts_a_series(clusters: np.ndarray, noise: np.ndarray) -> bool:
+    """Whether named clusters are runs of rows, each of which begins as the one before it ends."""
+    steps = np.diff(codes_of(clusters))
+    if (steps < 0).any() or len(ends := np.flatnonzero(steps)) < _FEWEST_ROWS:
+        return False
+    before, after = (x - x.mean() for x in (noise[ends], noise[ends + 1]))
+    return bool(before @ after > _CLEAR * np.linalg.norm(before * after))
 
 
 def _with_entity(response: Response, entity: Entity, values: np.ndarray | None) -> Response:
