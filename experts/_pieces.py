@@ -35,7 +35,7 @@ class Centred(Piece):
     high: float
 
     def apply(self, x: np.ndarray) -> np.ndarray:
-        return np.clip(x, self.low, self.high) - self.centre
+        return x.clip(self.low, self.high) - self.centre
 
     def to_sql(self, sql: Sql, x: Any) -> Any:
         return sql.clip(x, self.low, self.high) - self.centre

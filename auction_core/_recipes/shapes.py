@@ -2,7 +2,9 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property, reduce
 from itertools import product
+from operator import add, mul
 from typing import Any
 
 import numpy as np
@@ -48,7 +50,7 @@ class Knots(Axis):
         return self.size > 2
 
     def apply(self, x: np.ndarray) -> np.ndarray:
-        return np.interp(x, self.knots, np.arange(self.size))
+        return np.interp(x, self.knots, np.arange(len(self.knots), dtype=float))
 
     def to_sql(self, sql: Sql, x: Any) -> Any:
         return sql.interp(x, self.knots, range(self.size))
@@ -64,8 +66,12 @@ class Levels(Axis):
     def size(self) -> int:
         return len(self.levels) + 1
 
+    @cached_property
+    def _places(self) -> dict[str, int]:
+        return {level: at for at, level in enumerate(self.levels)}
+
     def apply(self, x: np.ndarray) -> np.ndarray:
-        places = {level: at for at, level in enumerate(self.levels)}
+        places = self._places
         return np.array([places.get(level, len(places)) for level in x.tolist()], float)
 
     def to_sql(self, sql: Sql, x: Any) -> Any:
@@ -127,10 +133,11 @@ def _corners(
     for at, (place, size) in enumerate(zip(places, sizes, strict=True)):
         low, stride = floor(place, size - 2), math.prod(sizes[at + 1 :])
         above = place - low
-        sides.append([(low * stride, 1 - above), ((low + 1) * stride, above)])
+        low = low * stride if stride > 1 else low
+        sides.append([(low, 1 - above), (low + stride, above)])
     for corner in product(*sides):
         cells, shares = zip(*corner, strict=True)
-        yield sum(cells), math.prod(shares)
+        yield reduce(add, cells), reduce(mul, shares)
 
 
 def shape_name(axes: Sequence[Feature]) -> str:

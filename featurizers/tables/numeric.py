@@ -24,7 +24,9 @@ class Number(Transform):
     high: float
 
     def apply(self, x: np.ndarray) -> np.ndarray:
-        return np.where(np.isnan(x), self.fill, np.clip(x.astype(float), self.low, self.high))
+        held = x.astype(float, copy=False).clip(self.low, self.high)
+        held[np.isnan(x)] = self.fill
+        return held
 
     def to_sql(self, sql: Sql, x: Any) -> Any:
         return sql.fill(sql.clip(x, self.low, self.high), self.fill)

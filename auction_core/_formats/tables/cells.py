@@ -22,7 +22,7 @@ def kind_of(column: np.ndarray) -> str:
 
 def is_missing(column: np.ndarray) -> np.ndarray:
     if column.dtype == object:
-        return np.fromiter((value is None for value in column), bool, len(column))
+        return np.array([value is None for value in column.tolist()], bool)
     return np.isnan(column)
 
 

@@ -36,33 +36,43 @@ def records_grid(
 
 def frame_grid(data: Any, problems: Problems, *, first: int) -> CellGrid:
     """The columns of a pandas, polars or Arrow table or a mapping. Its rows count from `first`."""
-    if isinstance(data, Mapping) or (hasattr(type(data), "iloc") and data.ndim == 2):
-        pairs = list(data.items())
+    cells_of = _cells
+    if isinstance(data, Mapping):
+        titles, columns = list(data), data.values()
+    elif hasattr(type(data), "iloc") and data.ndim == 2:
+        # A Series takes longer to make than a row takes to predict, so ask for the bare arrays.
+        arrays = getattr(data, "_iter_column_arrays", lambda: (c.array for _, c in data.items()))
+        titles, columns, cells_of = data.columns.tolist(), arrays(), _of_pandas
     elif hasattr(data, "get_columns"):
-        pairs = [(column.name, column) for column in data.get_columns()]
+        titles, columns = data.columns, data.get_columns()
     elif hasattr(data, "itercolumns"):
-        pairs = list(zip(data.column_names, data.itercolumns(), strict=True))
+        titles, columns = data.column_names, data.itercolumns()
     else:
         kind = type(data).__name__
         raise DataError(f"expected a pandas or polars frame or a dict of columns, not a {kind}")
-    names = unique_names((title for title, _ in pairs), problems.name)
-    grid = CellGrid("frame", {}, (), problems)
-    for name, (title, values) in zip(names, pairs, strict=True):
-        grid.titles[name], grid.cells[name] = title, _cells(grid, name, values)
-        if (count := len(grid.cells[name])) != (length := len(grid.cells[names[0]])):
+    names = unique_names(titles, problems.name)
+    grid = CellGrid("frame", {}, (), problems, titles=dict(zip(names, titles, strict=True)))
+    grid.cells = {n: cells_of(grid, n, values) for n, values in zip(names, columns, strict=True)}
+    counts = list(map(len, grid.cells.values())) or [0]
+    for name, count in zip(names, counts, strict=False):
+        if count != counts[0]:
             raise DataError(
-                f"the column {quote(name)} has {count} values but {quote(names[0])} has {length}"
+                f"the column {quote(name)} has {count} values but {quote(names[0])} has {counts[0]}"
             )
-        grid.lines = range(first, first + length)
+    grid.lines = range(first, first + counts[0])
     return grid
 
 
 def _cells(grid: CellGrid, name: str, values: Any) -> Cells:
     """A column's cells. What its type says beyond them is noted in the grid."""
+    if type(values) is list:
+        return object_array(values)
     if isinstance(values, np.ndarray):
         if values.ndim != 1:
             shape = values.shape
             raise DataError(f"the column {quote(name)} has the shape {shape}, not one dimension")
+        if values.dtype == object:
+            grid.strings.add(name)
         return values if values.dtype.kind in "iufmM" else object_array(values.tolist())
     if isinstance(values, str | bytes | Mapping) or not hasattr(values, "__len__"):
         raise DataError(f"the column {quote(name)} is {quote(values)}, not a list of values")
@@ -77,12 +87,17 @@ def _cells(grid: CellGrid, name: str, values: Any) -> Cells:
 
 
 def _of_pandas(grid: CellGrid, name: str, values: Any) -> Cells:
-    """Missing objects become None."""
+    """From a NumPy or an extension array. Missing objects become None."""
     dtype = values.dtype
-    if hasattr(dtype, "pyarrow_dtype") or getattr(dtype, "tz", None):
+    if type(values) is np.ndarray and dtype.kind in "iuf":
+        return values
+    import pandas as pd
+
+    if isinstance(dtype, pd.ArrowDtype | pd.DatetimeTZDtype):
         return _of_arrow(grid, name, pa.array(values))
-    if dtype.name == "category":
+    if isinstance(dtype, pd.CategoricalDtype):
         grid.factors.add(name)
+        grid.orders |= {name: dtype.categories} if dtype.ordered else {}
     elif dtype.kind == "O":
         grid.strings.add(name)
     array = np.asarray(values)
@@ -91,7 +106,7 @@ def _of_pandas(grid: CellGrid, name: str, values: Any) -> Cells:
     if array.dtype.kind in "iufmM" and not (widened and (np.abs(array) >= _EXACT).any()):
         return array
     objects = array if array.dtype == object else np.asarray(values.astype(object))
-    return np.where(values.isna(), np.array(None), objects)
+    return np.where(pd.isna(objects), np.array(None), objects)
 
 
 def _of_arrow(grid: CellGrid, name: str, values: Any) -> Cells:
@@ -100,6 +115,7 @@ def _of_arrow(grid: CellGrid, name: str, values: Any) -> Cells:
         values = values.combine_chunks()
     if types.is_dictionary(kind):
         grid.factors.add(name)
+        grid.orders |= {name: values.dictionary.tolist()} if kind.ordered else {}
         return _of_arrow(grid, name, values.dictionary_decode())
     if types.is_string(kind) or types.is_large_string(kind) or types.is_string_view(kind):
         grid.strings.add(name)

@@ -3,6 +3,7 @@
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from itertools import chain
 from typing import Any, TypeAlias
 
@@ -36,6 +37,8 @@ class CellGrid:
     """Each column's place in its sheet, from 0."""
     factors: set[str] = field(default_factory=set)
     """The columns that the source declares to be categories, whatever their levels look like."""
+    orders: dict[str, Iterable[Any]] = field(default_factory=dict)
+    """The levels of each factor whose order the source declares."""
     strings: set[str] = field(default_factory=set)
     """The columns that the source declares to be text, where it has a type for numbers too."""
     zones: dict[str, str] = field(default_factory=dict)
@@ -78,6 +81,7 @@ def joined(batches: Sequence[CellGrid]) -> CellGrid:
     return replace(first, cells=cells, lines=list(chain(*(own.lines for own in batches))))
 
 
+@lru_cache(maxsize=4096)
 def name_key(name: str) -> str:
     """Column names match whatever their letter case, accents and spacing."""
     return " ".join(unicodedata.normalize("NFC", name).casefold().replace("_", " ").split())
@@ -88,11 +92,16 @@ def object_array(values: Sequence[Any]) -> np.ndarray:
     return np.fromiter(values, object, len(values))
 
 
+@lru_cache(maxsize=4096)
+def _tidy(name: str) -> str:
+    return " ".join(unicodedata.normalize("NFC", name).split())
+
+
 def unique_names(names: Iterable[object], source: str) -> list[str]:
     """Tidy the names, call a column with none `column_N`, and number the repeats."""
     result: dict[str, None] = {}
     for position, given in enumerate(names, 1):
-        name = " ".join(unicodedata.normalize("NFC", str(given)).split()) or f"column_{position}"
+        name = _tidy(str(given)) or f"column_{position}"
         if name in result:
             repeated = name
             while name in result:

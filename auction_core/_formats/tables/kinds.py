@@ -56,7 +56,8 @@ class Converter(Settler):
             return self._from_text(name, cells.fill_null(""), kind)
         sort = cells.dtype.kind
         if sort in "iuf" and self._stays_numeric(cells, kind):
-            return self._finite(name, cells.astype(np.float64))
+            numbers = cells.astype(np.float64)
+            return self._finite(name, numbers) if sort == "f" else numbers
         if sort == "M" and kind in (None, "date"):
             zone = self.grid.zones.get(name)
             return self._moments(name, cells, zones.offsets_at(cells, zone) if zone else None)

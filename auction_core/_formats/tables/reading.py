@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable, Mapping
 from difflib import get_close_matches
 from functools import partial
+from itertools import filterfalse
 from typing import Any
 
 import numpy as np
@@ -72,13 +73,14 @@ def find_column(names: Iterable[str], wanted: str, *, source: str = "the data") 
 
 def _matches(names: Collection[str], wanted: Collection[str]) -> dict[str, str]:
     """The column for each wanted name: the exact one, or else the only one that is like it."""
-    exact = set(names) & set(wanted)
+    found = {name: name for name in wanted if name in names}
     alike: dict[str, list[str]] = {}
-    for name in names:
-        if name not in exact:
-            alike.setdefault(name_key(name), []).append(name)
-    found = {name: [name] if name in exact else alike.pop(name_key(name), []) for name in wanted}
-    return {name: columns[0] for name, columns in found.items() if len(columns) == 1}
+    for name in filterfalse(found.__contains__, names) if len(found) < len(wanted) else ():
+        alike.setdefault(name_key(name), []).append(name)
+    for name in filterfalse(found.__contains__, wanted):
+        if len(columns := alike.pop(name_key(name), [])) == 1:
+            found[name] = columns[0]
+    return found
 
 
 def read_grid(source: DataFile) -> CellGrid:
@@ -159,21 +161,21 @@ def convert_as_learnt(
     kinds = declared_kinds(grid, options) | {
         name: reading.kind for name, reading in readings.items()
     }
-    converter, columns = Converter(grid, options, readings), Columns()
+    converter = Converter(grid, options, readings)
 
     def late(name: str) -> np.ndarray:
         values = converter.convert(name, kinds.get(name))
         grid.problems.raise_any()
         return values
 
-    blank = np.broadcast_to(np.array(None), len(grid.lines))
-    for name in grid.cells:
-        if (wanted := spelling.get(name, name)) in needed:
-            columns[wanted] = values = converter.convert(name, kinds.get(name))
-            columns.readings[wanted] = converter.reading(name, values)
-        else:
-            columns[wanted], columns.unread[wanted] = blank, partial(late, name)
+    names = {spelling.get(name, name): name for name in grid.cells}
+    read = {n: converter.convert(own, kinds.get(own)) for n, own in names.items() if n in needed}
     grid.problems.raise_any()
+    columns = Columns(dict.fromkeys(names, np.empty(len(grid.lines), object)) | read)
+    columns.unread = {n: partial(late, own) for n, own in names.items() if n not in read}
+    columns.readings = {
+        n: converter.reading(names[n], read[n]) for n in read if names[n] in converter.found
+    }
     columns.grid = grid
     return columns
 

@@ -2,7 +2,10 @@
 
 import re
 from collections.abc import Collection
+from datetime import timedelta
 from typing import Literal
+
+import numpy as np
 
 Unit = Literal["days", "hours"]
 SECONDS = {"days": 86_400, "hours": 3_600, "seconds": 1}
@@ -26,6 +29,10 @@ def parse_span(text: str, unit: str = "seconds") -> float | None:
         hours = hours % 12 + 12 * (match["half"].lower() == "pm")
     clock = (3_600 * hours + 60 * minutes + seconds) * (-1 if match["sign"] == "-" else 1)
     return (86_400 * days + clock) / SECONDS[unit]
+
+
+def are_durations(values: np.ndarray) -> bool:
+    return values.dtype.kind == "m" or any(isinstance(v, timedelta) for v in values.flat[:1])
 
 
 def unit_for(cells: Collection[str]) -> Unit:

@@ -1,8 +1,10 @@
 """Writes a worksheet in which text stays text and a number keeps its digits and its format."""
 
+import io
 import math
 import warnings
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from typing import Any, BinaryIO
@@ -71,13 +73,26 @@ def write_xlsx(titles: Sequence[Any], columns: Sequence[list[Any]], out: BinaryI
         made.data_type = "n" if number else "s"
         return made if safe else None
 
-    for row, values in enumerate([titles, *zip(*columns, strict=True)], 1):
-        sheet.append([cell(value, row, column) for column, value in enumerate(values, 1)])
-    book.save(out)
+    try:
+        for row, values in enumerate([titles, *zip(*columns, strict=True)], 1):
+            sheet.append([cell(value, row, column) for column, value in enumerate(values, 1)])
+        sheet.close()
+    except OSError:
+        _abandon(sheet)
+        raise
+    book.save(packed := io.BytesIO())  # openpyxl leaves an archive open if it cannot be written.
+    out.write(packed.getbuffer())
     if altered:
         cause = "a worksheet cannot hold control characters, so \ufffd stands for them"
         message = f"{cause} in {len(altered):,} cells, the first {altered[0]}"
         warnings.warn(message, AuctionWarning, stacklevel=2)
+
+
+def _abandon(sheet: Any) -> None:
+    """Close openpyxl's temporary file now, or it would fail again, with a traceback, at exit."""
+    for writer in filter(None, (sheet._rows, sheet._writer)):
+        with suppress(Exception):
+            writer.close()
 
 
 def _is_native(value: Any) -> bool:

@@ -13,7 +13,7 @@ from auction_core._formats.text.raw import looks_like_columns
 from auction_core._formats.text.records import is_annotated
 from auction_core._formats.text.schemes import detect_scheme
 from auction_core._formats.text.source import TaggedFile
-from auction_core._formats.text.spellings import span_labels
+from auction_core._formats.text.spellings import is_span_tag, span_labels
 from auction_core._formats.text.tables import class_labels
 
 _SPAN_KEY = re.compile(r'"(start|start_offset|tokens|entities|spans)"\s*:|\[\s*\[\s*\d+,')
@@ -33,7 +33,9 @@ def appears_tagged(source: TaggedFile) -> bool:
     if kind == "parquet":
         return source.path.is_file() and bool(class_labels(stored_in(source).schema()))
     rows = source.first_lines()
-    if kind in (None, "csv", "tsv") and _has_tokens_under_a_header(rows):
+    if kind in (None, "csv", "tsv") and (
+        _has_tokens_under_a_header(rows) or _starts_with_tags(rows)
+    ):
         return True
     if kind not in (None, "tsv", "text") or source.path.is_dir():
         return False
@@ -49,6 +51,12 @@ def appears_tagged(source: TaggedFile) -> bool:
     has_header = bool(layout.named("tag", layout.header_names(rows[0])))
     tags = ["".join(row.split()[-1:]) for row in rows]
     return has_sentences or has_header or detect_scheme(tags) != "plain"
+
+
+def _starts_with_tags(rows: list[str]) -> bool:
+    """Whether every row, even the first, ends in a comma or a semicolon and a tag such as B-PER."""
+    lasts = [re.split("[,;]", row)[-1].strip(' "') for row in rows if row.strip(",;")]
+    return all(map(is_span_tag, lasts)) and len(set(lasts)) > 1
 
 
 def _has_tokens_under_a_header(rows: list[str]) -> bool:

@@ -54,6 +54,8 @@ def _table_of_tokens(source: TaggedFile, reader: Reader | None) -> Reader | None
     """A column file parts sentences with empty lines. A table numbers them, or quotes its cells."""
     is_csv, options = reader is not None and reader.kind == Csv.kind, source.options
     rows = source.first_lines()
+    if reader and not is_csv and not options.delimiter and _has_only_commas(rows):
+        is_csv, reader = True, Csv()
     header = next((row for row in rows[:_TITLE_LINES] if layout.header_names(row)), "")
     names, below = layout.header_names(header), rows[rows.index(header) + 1 :] if header else []
     mark = next((mark for mark in "\t;," if mark in header), None)
@@ -74,6 +76,11 @@ def _table_of_tokens(source: TaggedFile, reader: Reader | None) -> Reader | None
     if is_span_tag(rows[0].replace(";", ",").rpartition(",")[2].strip(' "')):
         source.options = options.model_copy(update={"header": 0})
     return reader
+
+
+def _has_only_commas(rows: list[str]) -> bool:
+    """Whether a file that is named for tabs has none, and was saved as CSV."""
+    return any(all(mark in row and not {*" \t"} & {*row} for row in rows) for mark in ",;")
 
 
 def read_chunks(reader: Reader, source: TaggedFile) -> Iterator[Corpus]:

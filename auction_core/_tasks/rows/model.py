@@ -59,8 +59,12 @@ class RowModel(Model):
     def _rows(self) -> Rows:
         return Rows(self._schema, self.labels)
 
+    @cached_property
+    def _usual_options(self) -> GridOptions:
+        return self._read_options()
+
     def _load(self, data: Any, options: GridOptions | None = None) -> Columns:
-        return self._rows.columns(data, options or self._read_options())
+        return self._rows.columns(data, options or self._usual_options)
 
     def _scores(self, columns: Columns) -> np.ndarray:
         return self._predictor.scores(self._rows.table(columns))

@@ -2,7 +2,7 @@
 
 import logging
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,7 @@ from auction_core._api.family import Family
 from auction_core._api.response import Response
 from auction_core._formats.problems import quote, quote_all
 from auction_core._formats.tables.kinds import as_text, kind_of
+from auction_core._formats.tables.reading import grid_of
 from auction_core._stats.families.gaussian import Gaussian
 from auction_core._stats.families.logistic import Multinomial
 
@@ -46,11 +47,16 @@ def response_of(column: np.ndarray, name: str, family: Family | None) -> tuple[F
     return family, Response(values=column, name=name)
 
 
-def in_declared_order(family: Family | None, column: Any) -> Family | None:
-    """An ordered pandas categorical gives its order to a family with `levels`, if it has none."""
-    dtype = getattr(column, "dtype", None)
-    if family and getattr(family, "levels", None) == () and getattr(dtype, "ordered", False):
-        return family.model_copy(update={"levels": tuple(map(as_text, column.dtype.categories))})
+def in_declared_order(family: Family | None, y: Any) -> Family | None:
+    """`in_order_of` for a lone column."""
+    typed = hasattr(y, "dtype") and np.ndim(y) == 1
+    return in_order_of(family, grid_of({"y": y}).orders.get("y")) if typed else family
+
+
+def in_order_of(family: Family | None, order: Iterable[Any] | None) -> Family | None:
+    """An ordered categorical or an Enum gives its order to a family with no `levels` yet."""
+    if family and getattr(family, "levels", None) == () and order is not None:
+        return family.model_copy(update={"levels": tuple(map(as_text, order))})
     return family
 
 

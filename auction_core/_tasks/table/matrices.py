@@ -28,6 +28,8 @@ def checked(estimator: Any, x: Any, *, reset: bool) -> Any:
         raise DataError("X must be a frame or a matrix, not a dict; pass pandas.DataFrame(X)")
     if hasattr(x, "iloc") and x.ndim == 2 and set(x.columns) != set(range(x.shape[1])):
         x = x.rename(columns=str)  # Labels other than pandas' own 0, 1, ... are names.
+    elif hasattr(x, "iloc") and x.ndim == 2:
+        x = x.sort_index(axis=1)  # Those are positions, wherever the columns now stand.
     if is_named(x) and reset:
         return validate_data(estimator, x, skip_check_array=True)
     if is_named(x) and hasattr(estimator, "feature_names_in_"):

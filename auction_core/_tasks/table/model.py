@@ -7,12 +7,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from auction_core._api.errors import ConfigError
+from auction_core._api.errors import ConfigError, DataError
 from auction_core._config.document import Document
 from auction_core._config.plan import validate
 from auction_core._formats.options import GridOptions
 from auction_core._formats.tables.kinds import Converter
-from auction_core._formats.tables.reading import Columns, find_column
+from auction_core._formats.tables.reading import Columns, find_column, grid_of
+from auction_core._formats.tables.spans import are_durations
 from auction_core._formats.tables.writing import write_table
 from auction_core._model.stand_ins import stand_ins
 from auction_core._model.summary import printable, stability_lines
@@ -78,13 +79,30 @@ class TableModel(RowModel):
 
         return evaluate(self, data, options, context)
 
-    def predict_survival(self, data: Any, times: Sequence[float]) -> np.ndarray:
-        """The chance that each row has had no event by each time, shape (n, times)."""
-        model, columns = self._at(np.ravel(times).tolist()), self._load(data)
+    def predict_survival(self, data: Any, times: Sequence[Any]) -> np.ndarray:
+        """The chance that each row has had no event by each time, shape (n, times).
+
+        If training's times were durations, these may be durations too, or numbers of days.
+        """
+        moments = self._in_own_unit(np.ravel(times)).tolist()
+        model, columns = self._at(moments), self._load(data)
         scores = self._scores(columns)
         chances = model._record.family.outputs(scores, self._given(columns, len(scores)).strata)
-        by_time = dict(zip(dict.fromkeys(np.ravel(times)), chances.values(), strict=True))
-        return np.column_stack([by_time[time] for time in np.ravel(times)])
+        by_time = dict(zip(dict.fromkeys(moments), chances.values(), strict=True))
+        return np.column_stack([by_time[time] for time in moments])
+
+    def _in_own_unit(self, values: np.ndarray) -> np.ndarray:
+        """Values of the response, with any durations as the numbers that training made of them."""
+        if not are_durations(values):
+            return values
+        if (target := self._schema.target) not in self._units:
+            raise DataError(f"training's {target!r} had numbers of no stated unit, so give numbers")
+        grid = grid_of({target: values})
+        return self._rows.converted(grid, self._usual_options)[target]
+
+    @property
+    def _units(self) -> dict[str, str]:
+        return {name: own.unit for name, own in (self._schema.readings or {}).items() if own.unit}
 
     def predict_file(
         self,
@@ -167,6 +185,8 @@ class TableModel(RowModel):
 
     def _notes(self) -> Iterator[str]:
         profile = self._record.profile
+        for name, unit in self._units.items():
+            yield printable(f"{name} is counted in {unit}.")
         if profile.bounds:
             yield "The sum is held between {:.6g} and {:.6g}.".format(*profile.bounds)
         if (added := profile.added_by_trees) is not None:

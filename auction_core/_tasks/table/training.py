@@ -25,7 +25,7 @@ from auction_core._tasks.rows import inputs
 from auction_core._tasks.rows.assessment import profiled
 from auction_core._tasks.rows.examination import examined, examined_sample
 from auction_core._tasks.rows.inputs import Training
-from auction_core._tasks.rows.response import in_declared_order
+from auction_core._tasks.rows.response import in_order_of
 from auction_core._tasks.rows.schema import ranges_of, schema_of
 from auction_core._tasks.table import amounts, wide
 from auction_core._tasks.table.baselines import with_baseline
@@ -49,8 +49,8 @@ def train(data: Any, selector: Selector[TableConfig]) -> Record:
         check_room(data, config.data)
         columns = inputs.load(data, config.data)
         last, family = list(columns)[-1], selector.plan.family
-        if hasattr(data, "iloc"):
-            family = in_declared_order(family, data.get(config.data.target or last))
+        target = find_column(columns, config.data.target or last, source=columns.grid.problems.name)
+        family = in_order_of(family, columns.grid.orders.get(target))
         data = examined(inputs.read_training(columns, last, config.data, family), config.data)
     return with_stability(_train, data, selector)
 
