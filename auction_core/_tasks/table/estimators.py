@@ -17,9 +17,10 @@ from auction_core._config.document import Source
 from auction_core._formats.tables.grid import unique_names
 from auction_core._formats.tables.kinds import as_text
 from auction_core._formats.tables.reading import as_columns
+from auction_core._plugins.registry import Plugin
 from auction_core._stats.families.gaussian import Gaussian
 from auction_core._stats.families.logistic import Multinomial
-from auction_core._tasks.auction import Auction
+from auction_core._tasks.auction import Auction, RuleSource
 from auction_core._tasks.rows import inputs
 from auction_core._tasks.rows.examination import examined
 from auction_core._tasks.rows.inputs import Training
@@ -45,7 +46,8 @@ class _AuctionEstimator(BaseEstimator):
         max_terms: int | None = None,
         cluster: str | Sequence[str] | None = None,
         settings: Mapping[str, Any] | None = None,
-        plugins: Sequence[type] = (),
+        plugins: Sequence[Plugin] = (),
+        rules: RuleSource | None = None,
         random_state: int | np.random.RandomState | None = None,
     ) -> None:
         self.config = config
@@ -55,6 +57,7 @@ class _AuctionEstimator(BaseEstimator):
         self.cluster = cluster
         self.settings = settings
         self.plugins = plugins
+        self.rules = rules
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, *, groups: Any = None) -> Self:
@@ -114,7 +117,7 @@ class _AuctionEstimator(BaseEstimator):
             "data.cluster": self.cluster,
         }
         settings = {**(self.settings or {}), **{k: v for k, v in own.items() if v is not None}}
-        auction = Auction(self.config, settings=settings, plugins=self.plugins)
+        auction = Auction(self.config, settings=settings, plugins=self.plugins, rules=self.rules)
         if (task := auction._plan.config.task) != "table":
             raise ConfigError(f"{type(self).__name__} needs the task table, not {task}")
         return auction
@@ -179,7 +182,8 @@ class AuctionRegressor(RegressorMixin, _AuctionEstimator):
         max_terms: Stop after this many acceptances. By default the config's limit.
         cluster: The column of X that marks dependent rows, or two such, in place of `groups`.
         settings: Dotted keys that override the config, such as `{"data.force": ["age"]}`.
-        plugins: Component classes to use as if an installed plugin had registered them.
+        plugins: Component classes, or Python files of them, to use as if they were installed.
+        rules: The path of a file of formulas to test, or a mapping from their names.
         random_state: The seed. By default the config's, so that every fit gives the same result.
 
     Attributes:
