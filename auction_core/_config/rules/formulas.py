@@ -154,6 +154,8 @@ class _Compiler:
                 return self._function(_name_of(node.name), node.expressions, scope)
             case exp.Extract():
                 return self._function("date_part", [node.this, node.expression], scope)
+            case exp.DayOfWeek() | exp.DayOfWeekIso():  # as EXTRACT is parsed for these
+                return call("dayofweek" if isinstance(node, exp.DayOfWeek) else "isodow", node.this)
             case exp.Cast():
                 return self._cast(self.value(node.this, scope), node.to)
             case exp.Case():
@@ -201,7 +203,7 @@ class _Compiler:
             case exp.Is():
                 return call("is", left, right)
             case exp.BitwiseAnd() | exp.BitwiseOr():
-                bracketed = all(isinstance(x, exp.Paren | type(node)) for x in (left, right))
+                bracketed = all(isinstance(x, exp.Paren | exp.BitwiseAnd | type(node)) for x in (left, right))
                 name = "and" if isinstance(node, exp.BitwiseAnd) else "or"
                 return call(name, left, right) if bracketed else None
             case _ if isinstance(node, _ORDERS) and isinstance(left, _ORDERS):  # 18 <= age < 65
