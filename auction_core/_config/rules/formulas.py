@@ -203,7 +203,9 @@ class _Compiler:
             case exp.Is():
                 return call("is", left, right)
             case exp.BitwiseAnd() | exp.BitwiseOr():
-                bracketed = all(isinstance(x, exp.Paren | exp.BitwiseAnd | type(node)) for x in (left, right))
+                bracketed = all(
+                    isinstance(x, exp.Paren | exp.BitwiseAnd | type(node)) for x in (left, right)
+                )
                 name = "and" if isinstance(node, exp.BitwiseAnd) else "or"
                 return call(name, left, right) if bracketed else None
             case _ if isinstance(node, _ORDERS) and isinstance(left, _ORDERS):  # 18 <= age < 65
