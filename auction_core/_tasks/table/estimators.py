@@ -17,6 +17,7 @@ from auction_core._config.document import Source
 from auction_core._formats.tables.grid import unique_names
 from auction_core._formats.tables.kinds import as_text
 from auction_core._formats.tables.reading import as_columns
+from auction_core._formats.tables.spans import are_durations
 from auction_core._plugins.registry import Plugin
 from auction_core._stats.families.gaussian import Gaussian
 from auction_core._stats.families.logistic import Multinomial
@@ -146,7 +147,8 @@ class _AuctionEstimator(BaseEstimator):
         target, chosen = getattr(y, "name", None), in_declared_order(chosen, y)
         y = column_or_1d(np.asarray(y), warn=True)
         check_consistent_length(X, y, *roles.values())
-        column, family = self._response(y)
+        timed = as_columns({"y": y}) if are_durations(y) else None
+        column, family = self._response(timed["y"] if timed else y)
         named = options.force or options.exclude or options.cluster or options.roles()
         whole = matrices.is_block(X) and not named
         data = {wide.BLOCK: np.zeros(len(y))} if whole else matrices.split(X, names)
@@ -156,6 +158,8 @@ class _AuctionEstimator(BaseEstimator):
         if not isinstance(target, str) or not target or target in columns:
             target = "<y>" if "y" in columns else "y"
         columns[target] = column
+        if timed:
+            columns.readings[target] = timed.readings["y"]
         for role, values in roles.items():
             columns.update(as_columns({f"<{role}>": values}))
         options = options.model_copy(update={role: f"<{role}>" for role in roles})
@@ -195,7 +199,7 @@ class AuctionRegressor(RegressorMixin, _AuctionEstimator):
         columns = self._columns(X)
         return self.model_.predict(columns)
 
-    def predict_survival(self, X: Any, times: Sequence[float]) -> np.ndarray:
+    def predict_survival(self, X: Any, times: Sequence[Any]) -> np.ndarray:
         """The chance that each row has had no event by each time, shape (n, times)."""
         columns = self._columns(X)
         return self.model_.predict_survival(columns, times)
@@ -205,7 +209,7 @@ class AuctionRegressor(RegressorMixin, _AuctionEstimator):
         check_is_fitted(self)
         model, schema = self.model_, self.model_._schema
         if not model._record.family.takes:
-            return float(super().score(X, y, sample_weight))
+            return float(super().score(X, model._in_own_unit(np.asarray(y)), sample_weight))
         given = {schema.target: y}
         if (event := schema.roles.get(EVENT)) and event not in self._names():
             given[schema.target], given[event] = targets.times_and_events(y)
