@@ -90,12 +90,14 @@ class ForwardFolds:
         labels = tuple(map(str, self._response.labels)) if whole.width > 1 else ()
         feature = HeldOut(name=self._candidate.name, labels=labels).of(whole)
         self._hold_out(feature, fits, folds)
+        # A ridge may have left some of its inputs out.
+        group = whole.inputs if isinstance(whole.transform, Penalised) else self._candidate.inputs
         return replace(
             won,
             feature=feature,
             learner=self._learner.kind,
-            pooled=sum(item.width for item in self._candidate.inputs),
-            group=self._candidate.inputs,
+            pooled=sum(item.width for item in group),
+            group=group,
             penalty=whole.transform.penalty if isinstance(whole.transform, Penalised) else None,
         )
 

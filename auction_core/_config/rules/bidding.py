@@ -10,8 +10,10 @@ from auction_core._engine.rules import Entrant, Seating
 
 EXPERTS = SINGLY, POOLED = "rules", "rules.pooled"
 """The names of the two experts."""
-TESTED, POOLS = "<rules>", "<pooled rules>"
+SINGLES, POOLS = "<single rules>", "<pooled rules>"
 """The groups that they offer."""
+TESTED = "<rules>"
+"""The group with a Feature for each rule that is tested."""
 OPENING = (1e-30, 1e-15, 1e-8, 1e-4, 0.02, 0.02)
 """The ceilings of their passes. They rise so that a strong rule enters before its echoes, and its
 payout then raises the bids on the weak ones. The last pass is the pools'."""
@@ -41,7 +43,7 @@ def with_rules_first(entrants: Sequence[Entrant]) -> list[Entrant]:
     singly = Seating(share=0.7 * half, income="payouts", revisit=True)
     pooled = Seating(share=0.3 * half, from_pass=len(OPENING))
     return [
-        Entrant(SINGLY, _Offers(group=TESTED), _Even(), singly, counted=False),
+        Entrant(SINGLY, _Offers(group=SINGLES), _Even(), singly, counted=False),
         Entrant(POOLED, _Offers(group=POOLS), _Even(), pooled, counted=False),
         *(replace(entrant, seating=_later(entrant.seating)) for entrant in entrants),
     ]

@@ -14,9 +14,9 @@ from auction_core._api.view import View
 from auction_core._arrays import as_block
 from auction_core._config.plan import Plan
 from auction_core._config.rule_options import Rule, group_of
-from auction_core._config.rules.bidding import POOLS, TESTED
+from auction_core._config.rules.bidding import POOLS, SINGLES, TESTED
 from auction_core._fitting.dataset import Dataset
-from auction_core._fitting.ridge import Ridge
+from auction_core._fitting.rules.pooling import ScreenedRidge
 from auction_core._formats.problems import quote
 from auction_core._formats.tables.kinds import kind_of
 from auction_core._formats.tables.reading import find_column
@@ -33,13 +33,15 @@ _YEAR_SECONDS = 365.2425 * 86_400
 class RuleFeature:
     rule: Rule
     feature: Feature
-    """What is tested by itself, under the rule's name."""
+    """Under the rule's name. For a tagger, whether a token lies in a match."""
     fires: int
     """The training rows on which it is not zero, or for a tagger its matches."""
     pooled: tuple[Feature, ...] = ()
     """What it brings to a pool. Nothing if it is hard, or the same on every row."""
     tamed: Feature | None = None
     """A formula with its long tails cut off, which the test can judge from more than a few rows."""
+    bundle: Feature | None = None
+    """What is offered in its place: with where the matches begin and end, if any are long."""
 
     @property
     def forms(self) -> set[Feature]:
@@ -58,9 +60,13 @@ class RuleFeatures:
         self.tested = [own for own in self.all if not own.rule.options.hard]
 
     def groups(self) -> dict[str, tuple[Feature, ...]]:
-        """What the rules' two experts offer."""
+        """The rules that are tested, and what their two experts offer."""
         varied = [own for own in self.tested if own.pooled]
-        return {TESTED: tuple(own.feature for own in varied), POOLS: tuple(self._pools())}
+        return {
+            TESTED: tuple(own.feature for own in varied),
+            SINGLES: tuple(own.bundle or own.feature for own in varied),
+            POOLS: tuple(self._pools()),
+        }
 
     def _pools(self) -> Iterator[Feature]:
         """A ridge on the rules of each label, and one on them all."""
@@ -72,7 +78,7 @@ class RuleFeatures:
         groups = {f"{label} rules": own for label, own in by_label.items() if label}
         for title, group in [*groups.items(), ("rules", members)]:
             if len(features := [item for own in group for item in own.pooled]) > 1:
-                yield Ridge().of(*features).named(f"ridge({title})")
+                yield ScreenedRidge().of(*features).named(f"ridge({title})")
 
     def hard(self, *, exclusive: bool) -> Iterator[tuple[Rule, Feature]]:
         """Each hard rule's columns: for a tagger those of `PARTS`, and otherwise one."""
@@ -118,7 +124,10 @@ class RuleFeatures:
             return RuleFeature(rule, block.named(rule.name), fires, parts or (block,))
         around = [block[0].shift(offset, within=view.sequences) for offset in (-1, 1)]
         fires = int(values[:, PARTS.index("begins")].sum())
-        return RuleFeature(rule, block[0].named(rule.name), fires, (block, *around))
+        offered = (block if values[:, 0].sum() > fires else block[0]).named(rule.name)
+        return RuleFeature(
+            rule, block[0].named(rule.name), fires, (offered, *around), bundle=offered
+        )
 
     def _matched(self, rule: Rule, matchers: Sequence[Matcher], exclusive: bool = False) -> Feature:
         view, columns = self._view, self._columns(rule)

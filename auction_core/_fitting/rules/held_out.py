@@ -16,7 +16,7 @@ from auction_core._fitting.units import assign_folds
 from auction_core._stats.regression import Regression, Sample
 
 _FOLDS = 5
-_RIDGE = 0.1
+_RIDGE = 1.0
 _MOST_ROWS = 20_000
 
 
@@ -41,7 +41,9 @@ class HeldOutLoss:
         for own in rules:
             x = values(own.tamed if own.tamed in fit.accepted and own.tamed else own.feature)
             x = x - x.mean(axis=0)
-            self._rules[own.rule.name] = x / np.maximum(np.abs(x).max(axis=0), 1e-30)
+            # As in the auction, this scale lets the ridge hold a rare indicator back.
+            spread, squares = np.abs(x).sum(axis=0), np.square(x).sum(axis=0)
+            self._rules[own.rule.name] = x * (spread / np.where(squares > 0, squares, 1))
         self._terms = [
             (values(term.feature) @ weights.astype(fit.dtype), _rules_in(term, rules))
             for term, weights in zip(fit.terms, fit.coefficients()[1], strict=True)
