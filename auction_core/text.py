@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from auction_core._api.disclosure import in_two_sources, is_private, showable, sources_of
 from auction_core._api.tokenizer import Tokenizer, WebTokenizer
 from auction_core._lazy import lazy_names as _lazy_names
 
@@ -49,6 +50,10 @@ __all__ = [
     "Tagger",
     "Tokenizer",
     "WebTokenizer",
+    "in_two_sources",
+    "is_private",
     "read_conll",
     "read_sentences",
+    "showable",
+    "sources_of",
 ]

@@ -87,6 +87,14 @@ class View:
         return self._evaluator.table.feature(DOCUMENT)
 
     @property
+    def originals(self) -> np.ndarray | None:
+        """Each row's training document, for `auction_core.text.showable`. Copies share an id.
+
+        It is None where any word may be kept: for a table, or with `private: false`.
+        """
+        return self._evaluator.table.originals
+
+    @property
     def accepted(self) -> tuple[Feature, ...]:
         """The terms of the model so far, locked ones included, in order of entry."""
         return tuple(self._standing.accepted)

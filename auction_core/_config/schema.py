@@ -70,6 +70,8 @@ class Config(Section):
     """The default for every featurizer that has a `dictionary` option."""
     unlabelled: Path | None = None
     """A file or a folder of text: the default for every featurizer with an `unlabelled` option."""
+    private: bool = True
+    """Keep out of a text model every address, long number and word of only one document."""
     data: Data = Data()
     auction: Procedure = Procedure.model_validate({})
     features: dict[str, Use] = Field(default_factory=dict)

@@ -1,8 +1,6 @@
-"""Puts a dictionary into a model: the Transforms that look words up, and which dictionary."""
+"""Puts a dictionary into a model: the Transforms that look words up."""
 
-import logging
-from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property, lru_cache, partial
 
 import numpy as np
@@ -14,7 +12,6 @@ from featurizers.dictionary.dictionary import AttributeDictionary
 from featurizers.dictionary.quantized import Quantized
 from featurizers.dictionary.rough import Mixed, Rough
 from featurizers.dictionary.settings import Aspect
-from featurizers.dictionary.sources import PathLike
 from featurizers.dictionary.spelling import (
     CLUES,
     PART_WEIGHTS,
@@ -27,10 +24,6 @@ from featurizers.dictionary.storage import PackedIndex, pack_words, unpack_words
 
 _STATISTICS = ("known", "log_count", "capitalized", "all_capitals")
 _FULL = np.float32(255)
-_ENOUGH_COVERAGE = 0.85
-_COMMON_WORDS = 1000
-_ENOUGH_COMMON = 0.25
-_FEWEST_WORDS = 1000
 _EXACT_WORDS = 10_000
 _STEPS = 128  # A model file packs multiples of one over this.
 
@@ -233,46 +226,3 @@ def _locate(dictionary: AttributeDictionary, tokens: Feature) -> Feature:
         lowercase=contents.tokenizer.lowercase,
         fold_digits=contents.tokenizer.fold_digits,
     ).of(tokens)
-
-
-def choose_dictionary(
-    path: PathLike | None, sentences: Iterable[Sequence[str]]
-) -> AttributeDictionary:
-    """The file if given, else the English dictionary if it covers the text, else a new one."""
-    note = logging.getLogger("auction").info
-    sentences = list(sentences)
-    seen = Counter(token for sentence in sentences for token in sentence)
-    dictionary = AttributeDictionary.english() if path is None else AttributeDictionary.load(path)
-    known, common = _coverage(dictionary, seen)
-    if path is not None or _is_enough(known, common):
-        name = "the built-in English dictionary" if path is None else f"the dictionary {path}"
-        note("Using %s, which knows %.1f%% of the words of the text.", name, 100 * known)
-        return dictionary
-    note(
-        "Building a dictionary from the training text, since the built-in English one does not "
-        "cover it. One built from more text would do better: see `auction dictionary build`."
-    )
-    # Words seen once are left unknown, so that a model learns what to do with unknown words.
-    repeated = Counter(Tokenizer().normalize(seen.elements()))
-    size = max(sum(count > 1 for count in repeated.values()), _FEWEST_WORDS)
-    return AttributeDictionary.build(sentences, vocabulary=size)
-
-
-def english_covers(sentences: Iterable[Sequence[str]]) -> bool:
-    seen = Counter(token for sentence in sentences for token in sentence)
-    return _is_enough(*_coverage(AttributeDictionary.english(), seen))
-
-
-def _is_enough(known: float, common: float) -> bool:
-    """Wikipedia quotes enough Spanish to know most of a Spanish text, but only as rare words."""
-    return known >= _ENOUGH_COVERAGE and common >= _ENOUGH_COMMON
-
-
-def _coverage(dictionary: AttributeDictionary, seen: Counter[str]) -> tuple[float, float]:
-    """Of the tokens that have a letter, the shares that are known and that are common words."""
-    lettered = [token for token in seen if any(map(str.isalpha, token))]
-    rows = dictionary._contents.rows
-    found = np.array([rows.get(word, -1) for word in dictionary.tokenizer.normalize(lettered)])
-    shares = np.array([seen[token] for token in lettered], float)
-    shares /= max(shares.sum(), 1)
-    return shares[found >= 0].sum(), shares[(found >= 0) & (found < _COMMON_WORDS)].sum()

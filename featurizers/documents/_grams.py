@@ -1,5 +1,6 @@
 """Counts the word n-grams and the character n-grams of texts, and picks a vocabulary of them."""
 
+import warnings
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import chain, repeat
@@ -7,10 +8,16 @@ from typing import Any
 
 import numpy as np
 
-from auction_core import Feature, Transform
+from auction_core import AuctionWarning, Feature, Transform
+from auction_core.text import in_two_sources, sources_of
 from featurizers.documents._texts import Stream, count_matrix
 
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
+_NO_WORD = "<none>"  # Its empty column lets the classifiers go on with their other inputs.
+_NOTHING_SHARED = (
+    "no word is in two different texts, and a model keeps no word of only one; "
+    "if the texts are not confidential, --set private=false"
+)
 
 
 class WordCounts(Transform):
@@ -24,24 +31,41 @@ class WordCounts(Transform):
 
     @classmethod
     def learn(
-        cls, texts: np.ndarray, *, lengths: Sequence[int], lowercase: bool, fewest: int, most: int
+        cls,
+        texts: np.ndarray,
+        originals: np.ndarray | None,
+        *,
+        lengths: Sequence[int],
+        lowercase: bool,
+        fewest: int,
+        most: int,
     ) -> "WordCounts":
-        """The `most` n-grams that are in the most texts, if they are in at least `fewest`."""
+        """The `most` n-grams that are in the most texts, if they are in at least `fewest`.
+
+        With `originals`, as a View gives them, only those are taken that a model may show.
+        """
         import pandas as pd
 
         stream = Stream.of(texts).normalized(lowercase=lowercase)
         numbers = np.where([bool(word) for word in stream.words], range(len(stream.words)), -1)
         codes, grams, spreads = numbers[stream.codes], [], []
+        sources = None if originals is None else _sources(stream, originals)
         for length in lengths:
             starts, keys = _windows(codes, stream.rows, length)
             found, distinct = pd.factorize(keys)
             counts = count_matrix(stream.rows[starts], found, (stream.texts, len(distinct)))
             spreads.append(texts_with(counts))
+            if sources is not None:
+                own = np.minimum.reduce([sources[starts + offset] for offset in range(length)])
+                spreads[-1] *= in_two_sources(found, own, len(distinct))
             example = np.empty(len(distinct), np.intp)
             example[found] = starts
             grams.append(np.full((len(distinct), max(lengths)), -1, np.int32))
             grams[-1][:, :length] = codes[example[:, None] + np.arange(length)]
         kept = np.concatenate(grams)[_commonest(np.concatenate(spreads), fewest, most)]
+        if sources is not None and not len(kept) and fewest == 1:
+            warnings.warn(_NOTHING_SHARED, AuctionWarning, stacklevel=2)
+            return cls(lowercase=lowercase, words=(_NO_WORD,), grams=np.zeros((1, 1), np.int32))
         used, kept[kept >= 0] = np.unique(kept[kept >= 0], return_inverse=True)
         return cls(lowercase=lowercase, words=tuple(stream.words[at] for at in used), grams=kept)
 
@@ -97,12 +121,25 @@ class CharacterCounts(Transform):
 
     @classmethod
     def learn(
-        cls, texts: np.ndarray, *, lengths: Sequence[int], lowercase: bool, fewest: int, most: int
+        cls,
+        texts: np.ndarray,
+        originals: np.ndarray | None,
+        *,
+        lengths: Sequence[int],
+        lowercase: bool,
+        fewest: int,
+        most: int,
     ) -> "CharacterCounts":
         """As `WordCounts.learn`."""
         stream = Stream.of(texts).normalized(lowercase=lowercase)
         runs = Stream.of(np.fromiter((_runs(word, lengths) for word in stream.words), object))
-        kept = _commonest(texts_with(stream.counts() @ runs.counts()), fewest, most)
+        spread = texts_with(stream.counts() @ runs.counts())
+        if originals is not None:
+            sources = _sources(stream, originals)
+            counted = stream._replace(codes=stream.codes[sources >= 0], rows=sources[sources >= 0])
+            by_source = counted._replace(texts=originals.max() + 1).counts()
+            spread *= texts_with(by_source @ runs.counts()) > 1
+        kept = _commonest(spread, fewest, most)
         return cls(lowercase=lowercase, grams=tuple(runs.words[at] for at in kept))
 
     @cached_property
@@ -135,6 +172,10 @@ class CharacterCounts(Transform):
 def texts_with(counts: Any) -> np.ndarray:
     """For each column of a CSR array, the number of rows that have it."""
     return np.bincount(counts.indices, minlength=counts.shape[1])
+
+
+def _sources(stream: Stream, originals: np.ndarray) -> np.ndarray:
+    return sources_of(stream.words, stream.codes, originals[stream.rows])
 
 
 def _commonest(spread: np.ndarray, fewest: int, most: int) -> np.ndarray:

@@ -64,7 +64,7 @@ class Bag(OfTexts):
     lowercase: bool = True
     """Ignore the case of letters."""
     min_count: int = Field(default=1, ge=1)
-    """Leave out n-grams that fewer training texts have."""
+    """Leave out n-grams that fewer training texts have. A `private` model needs two in any case."""
     limit: int = Field(default=200_000, ge=1)
     """Keep at most so many n-grams."""
 
@@ -79,6 +79,7 @@ class Bag(OfTexts):
             counter = WordCounts if self.unit == "word" else CharacterCounts
             view.state[key] = counter.learn(
                 view.values(text),
+                view.originals,
                 lengths=sorted(set(self.lengths)),
                 lowercase=self.lowercase,
                 fewest=self.min_count,

@@ -9,6 +9,7 @@ from pydantic import Field
 
 from auction_core import Feature, Transform, View
 from featurizers.dictionary import lookup
+from featurizers.dictionary.choice import choose_dictionary
 from featurizers.documents._texts import OfTexts, Stream, token_lists
 
 
@@ -77,7 +78,8 @@ class Pooled(OfTexts):
         key = f"pooled {self.dictionary} for {[whole.name for whole in wholes]}"
         if key not in view.state:
             lists = (tokens for whole in wholes for tokens in token_lists(view.values(whole)))
-            dictionary = lookup.choose_dictionary(self.dictionary, lists)
+            originals = None if view.originals is None else np.tile(view.originals, len(wholes))
+            dictionary = choose_dictionary(self.dictionary, lists, originals)
             view.state[key] = lookup.states(dictionary, wholes[0]), dictionary.counts
         return view.state[key]
 

@@ -5,6 +5,7 @@ from collections import Counter
 from pydantic import Field
 
 from auction_core import Feature, Featurizer, View
+from auction_core.text import showable
 from auction_core.transforms import Form, FormName, OneHot
 
 
@@ -18,14 +19,17 @@ class Indicators(Featurizer):
     """Any of `exact`, `lower`, `shape`, `prefix1` to `prefix9`, and `suffix1` to `suffix9`.
     Affixes are in lower case."""
     min_count: int = Field(default=1, ge=1)
-    """Leave out values that occur less often in training."""
+    """Leave out values that occur less often in training. A `private` model keeps no word or
+    affix that only one document has."""
 
     def features(self, view: View) -> list[Feature]:
         words, blocks = view.column(self.column), []
         for form in self.forms:
             text = _form_of(words, form)
-            counts = Counter(view.values(text).tolist()).most_common()
-            if levels := tuple(level for level, n in counts if level and n >= self.min_count):
+            counts = Counter(values := view.values(text).tolist()).most_common()
+            originals = None if form == "shape" else view.originals  # A shape gives no word away.
+            shown = showable(view.values(words), originals, forms=values) - {""}
+            if levels := tuple(key for key, n in counts if key in shown and n >= self.min_count):
                 blocks.append(OneHot(levels=levels).of(text))
         return blocks
 

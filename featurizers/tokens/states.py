@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import Field
 
 from auction_core import Feature, Featurizer, View
-from featurizers.dictionary import lookup
+from featurizers.dictionary import choice, lookup
 from featurizers.dictionary.settings import Aspect
 
 if TYPE_CHECKING:
@@ -26,13 +26,15 @@ class _FromDictionary(Featurizer):
         """Featurizers share `view.state`, so each dictionary is loaded or built once."""
         key = f"dictionary {self.dictionary} for {self.column}"
         if key not in view.state:
-            view.state[key] = lookup.choose_dictionary(self.dictionary, self._sentences(view))
+            view.state[key] = choice.choose_dictionary(self.dictionary, *self._sentences(view))
         return view.state[key]
 
-    def _sentences(self, view: View) -> list[list[str]]:
+    def _sentences(self, view: View) -> tuple[list[list[str]], np.ndarray | None]:
+        """The sentences, and the original of each."""
         words = view.values(view.column(self.column)).tolist()
         edges = [0, *(np.flatnonzero(np.diff(view.values(view.sequences))) + 1), len(words)]
-        return [words[start:stop] for start, stop in pairwise(edges)]
+        originals = None if view.originals is None else view.originals[edges[:-1]]
+        return [words[start:stop] for start, stop in pairwise(edges)], originals
 
 
 class LatentStates(_FromDictionary):
@@ -82,7 +84,8 @@ class MoreStates(_FromDictionary):
         found = [(path.stem, AttributeDictionary.load(path)) for path in self.files]
         if self.unlabelled is not None:
             found.append((self.unlabelled.stem, AttributeDictionary.build(self.unlabelled)))
-        if self.english and self.dictionary and lookup.english_covers(self._sentences(view)):
+        found = [(name, choice.for_a_model(item, *self._sentences(view))) for name, item in found]
+        if self.english and self.dictionary and choice.english_covers(self._sentences(view)[0]):
             found.append(("english", AttributeDictionary.english()))
         words = view.column(self.column)
         blocks = [lookup.states(item, words).named(f"{name}({words.name})") for name, item in found]

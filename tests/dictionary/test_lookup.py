@@ -7,7 +7,8 @@ import pytest
 from auction_core._api.component import decode, encode
 from auction_core._recipes.evaluator import Evaluator
 from auction_core._recipes.table import Table
-from featurizers.dictionary.lookup import choose_dictionary, states, word_statistics
+from featurizers.dictionary.choice import choose_dictionary
+from featurizers.dictionary.lookup import states, word_statistics
 
 WORDS = ["The", "boris", "jumped", "ex-payment", "The", "zzz"]
 TABLE = Table({"word": np.array(WORDS, object)})

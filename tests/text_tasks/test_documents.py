@@ -84,6 +84,7 @@ class Memory(Scorer):
 def test_no_text_sees_its_own_label():
     config = {
         "task": "documents",
+        "private": False,
         "features": {"words": {"use": "bag"}, "memory": {"use": "test.memory"}},
         "experts": {"scores": {"use": "raw", "options": {"group": "memory"}}},
     }
@@ -162,6 +163,7 @@ def test_ratings_stay_in_range():
         (["кошка спит", "кошка ест", "машина едет", "машина стоит"], [True, True, False, False]),
     ],
 )
+@pytest.mark.filterwarnings("ignore:no word is in two")
 def test_a_handful_of_texts_is_enough(texts, labels):
     predicted = DocumentClassifier().fit(texts, labels).predict(texts).tolist()
     assert [predicted[0], predicted[-2]] == [labels[0], labels[-2]]

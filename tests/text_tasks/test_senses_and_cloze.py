@@ -87,7 +87,7 @@ def test_suggestions(cloze, tmp_path):
 
 def test_without_states_the_next_word_is_kneser_ney():
     lines = [["a", "b", "c"], ["a", "b", "c"], ["a", "b", "d"], ["e", "b", "c"]]
-    model = fit_next_word(lines, 10, lambda words: np.zeros((len(words), 1)))
+    model = fit_next_word(lines, tuple("abcde"), lambda words: np.zeros((len(words), 1)))
     chances = model.probabilities(model.triples(lines[:1])[2:, :2])[0]
     # Of the 6 distinct bigrams, one ends in c. Two words precede "b c", and one "b d".
     bigram = (2 - 0.8) / 3 + 0.8 * 2 / 3 * (1 / 6)

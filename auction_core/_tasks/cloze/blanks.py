@@ -18,6 +18,7 @@ from auction_core._tasks.rows.marks import INDEX, TOKENS, Mark
 from auction_core._tasks.rows.readers import is_table
 from auction_core._tasks.rows.texts import LABEL, TEXT
 
+LINE = "line"
 BLANK = Mark(re.compile(r"(?<!_)_{3,}+()"), "blank, written ___")
 
 
@@ -57,18 +58,20 @@ def _texts(data: Any, options: GridOptions) -> Iterable[Any]:
 
 
 def examples(lines: Sequence[list[str]], choices: Collection[str], reach: int) -> dict[str, list]:
-    """A row for each occurrence of a choice: the tokens around it, its place, and the word."""
-    rows = list(_examples(lines, choices, reach))
-    return {name: [row[at] for row in rows] for at, name in enumerate((TOKENS, INDEX, LABEL))}
+    """A row for each occurrence of a choice: the tokens around it, its place, the word, and
+    the number of its line."""
+    rows, names = list(_examples(lines, choices, reach)), (TOKENS, INDEX, LABEL, LINE)
+    return {name: [row[at] for row in rows] for at, name in enumerate(names)}
 
 
 def _examples(
     lines: Sequence[list[str]], choices: Collection[str], reach: int
-) -> Iterator[tuple[list[str], int, str]]:
+) -> Iterator[tuple[list[str], int, str, int]]:
     spellings = list({token for line in lines for token in line})
     pairs = zip(spellings, NORMAL.normalize(spellings), strict=True)
     wanted = {spelling: word for spelling, word in pairs if word in choices}
-    for line in lines:
+    for number, line in enumerate(lines):
         for at in [at for at, token in enumerate(line) if token in wanted]:
             before = line[max(at - reach, 0) : at]
-            yield [*before, "", *line[at + 1 : at + 1 + reach]], len(before), wanted[line[at]]
+            after = line[at + 1 : at + 1 + reach]
+            yield [*before, "", *after], len(before), wanted[line[at]], number

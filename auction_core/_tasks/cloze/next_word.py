@@ -2,23 +2,36 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from itertools import chain
+from itertools import chain, islice
 
 import numpy as np
 
+from auction_core._api.disclosure import showable
 from auction_core._model.next_word import NORMAL, NextWord, triples_of
+from auction_core._tasks.cloze.config import ClozeOptions
 
 _CHUNK = 50_000
 
 
+def commonest(
+    lines: Sequence[list[str]], originals: np.ndarray | None, options: ClozeOptions
+) -> tuple[str, ...]:
+    """The words that can be suggested: the choices, and any other that may be shown."""
+    tokens = list(chain.from_iterable(lines))
+    spellings = list(set(tokens))
+    normal = dict(zip(spellings, NORMAL.normalize(spellings), strict=True))
+    words = list(map(normal.__getitem__, tokens))
+    documents = None if originals is None else np.repeat(originals, list(map(len, lines)))
+    allowed = showable(words, documents).union(options.choices)
+    ranked = (word for word, _ in Counter(words).most_common() if word in allowed)
+    return tuple(islice(ranked, options.vocabulary))
+
+
 def fit_next_word(
-    lines: Sequence[list[str]], size: int, states_of: Callable[[Sequence[str]], np.ndarray]
+    lines: Sequence[list[str]],
+    words: tuple[str, ...],
+    states_of: Callable[[Sequence[str]], np.ndarray],
 ) -> NextWord:
-    seen = Counter[str]()
-    spellings = Counter(chain.from_iterable(lines))
-    for word, count in zip(NORMAL.normalize(spellings), spellings.values(), strict=True):
-        seen[word] += count
-    words = tuple(word for word, _ in seen.most_common(size))
     shape = (len(words) + 2,) * 3
     triples = triples_of(lines, {word: at for at, word in enumerate(words)})
     triples = triples[triples[:, 2] < len(words)]

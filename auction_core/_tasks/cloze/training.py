@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from auction_core._api.disclosure import originals_of
 from auction_core._api.errors import AuctionWarning, DataError
 from auction_core._api.family import Family
 from auction_core._api.feature import Feature
@@ -21,27 +22,37 @@ from auction_core._recipes.evaluator import Evaluator
 from auction_core._recipes.table import Table
 from auction_core._tasks.cloze import blanks
 from auction_core._tasks.cloze.config import ClozeConfig
-from auction_core._tasks.cloze.next_word import fit_next_word
+from auction_core._tasks.cloze.next_word import commonest, fit_next_word
+from auction_core._tasks.documents.privacy import masked
 from auction_core._tasks.documents.training import fit_texts
 from auction_core._tasks.rows.inputs import Training
 from auction_core._tasks.rows.marks import INDEX, TOKENS
 from auction_core._tasks.rows.response import response_of, settled
 from auction_core._tasks.rows.texts import LABEL
 
+_LINE_TOKENS = 1000
+
 
 def train(data: Any, selector: Selector[ClozeConfig]) -> Record:
     config = selector.plan.config
     lines = blanks.token_lines(data, config.data, selector.plan.tokenizer, config.model.max_tokens)
-    training = _training_of(lines, config, selector.plan.family)
-    record, result = fit_texts(training, selector, needed=(TOKENS, INDEX), dtype=np.float32)
+    if len(lines) == 1:  # It stands for a text whose line breaks were lost.
+        lines = [lines[0][at : at + _LINE_TOKENS] for at in range(0, len(lines[0]), _LINE_TOKENS)]
+    originals, lines = originals_of(lines), masked(lines) if config.private else lines
+    training, owners = _training_of(lines, config, selector.plan.family)
+    record, result = fit_texts(
+        training, selector, needed=(TOKENS, INDEX), dtype=np.float32, originals=originals[owners]
+    )
     states_of = partial(_states_of, result.groups.get(config.model.states or "", ()))
     del result, training  # The next word needs the room.
-    return replace(record, next_word=fit_next_word(lines, config.model.vocabulary, states_of))
+    words = commonest(lines, originals if config.private else None, config.model)
+    return replace(record, next_word=fit_next_word(lines, words, states_of))
 
 
 def _training_of(
     lines: Sequence[list[str]], config: ClozeConfig, family: Family | None
-) -> Training:
+) -> tuple[Training, list[int]]:
+    """The blanks, and the line of each."""
     choices = config.model.choices
     rows = blanks.examples(lines, choices, config.model.reach)
     if absent := [word for word in choices if word not in set(rows[LABEL])]:
@@ -56,7 +67,8 @@ def _training_of(
     logging.getLogger("auction").info(f"{len(rows[LABEL]):,} blanks in {tokens:,} tokens")
     columns = {TOKENS: object_array(rows[TOKENS]), INDEX: np.array(rows[INDEX], float)}
     family, response = response_of(object_array(rows[LABEL]), LABEL, family)
-    return Training(columns, settled(family, response), response, hidden=frozenset([INDEX]))
+    training = Training(columns, settled(family, response), response, hidden=frozenset([INDEX]))
+    return training, rows[blanks.LINE]
 
 
 def _states_of(features: Sequence[Feature], words: Sequence[str]) -> np.ndarray:

@@ -16,6 +16,7 @@ from auction_core._formats.problems import quote_all
 from auction_core._model.preparation import Tokens
 from auction_core._model.record import Record
 from auction_core._recipes.table import Table
+from auction_core._tasks.documents import privacy
 from auction_core._tasks.documents.classifiers import trimmed
 from auction_core._tasks.documents.config import DocumentConfig, DocumentData
 from auction_core._tasks.rows import inputs, texts
@@ -40,14 +41,16 @@ def fit_texts(
     split: Collection[str] = (),
     needed: Collection[str] = (),
     dtype: type = np.float64,
+    originals: np.ndarray | None = None,
 ) -> tuple[Record, AuctionResult]:
     """Tokenise the columns in `split`, hold the auction, and blend what it accepts.
 
-    Later data must have the `needed` columns, whether or not a term uses them.
+    Later data must have the `needed` columns, whether or not a term uses them. `originals` is as
+    in a Table, if the rows are not the documents.
     """
     selector.plan = trimmed(selector.plan)
     config, response = selector.plan.config, training.response
-    table = table_of(training, selector.plan, split)
+    table = table_of(training, selector.plan, split, originals)
     result = selector.select(Dataset(table, training.family, response, dtype))
     shift = config.model.classifier is None or not response.labels
     blend = Blend(ridge=config.model.ridge, shift=shift, locked=config.auction.locked)
@@ -61,11 +64,15 @@ def texts_of(training: Training, options: DocumentData) -> list[str]:
     return texts.text_columns(shown, options.text)
 
 
-def table_of(training: Training, plan: Plan[Any], split: Collection[str]) -> Table:
+def table_of(
+    training: Training, plan: Plan[Any], split: Collection[str], originals: np.ndarray | None = None
+) -> Table:
     columns = texts.tokenized(training.columns, split, plan.tokenizer)
     if split and not any(any(columns[name]) for name in split):
         raise DataError(f"there is nothing to learn: every text in {quote_all(split)} is empty")
-    return Table(columns, hidden=training.hidden)
+    if not plan.config.private:
+        return Table(columns, hidden=training.hidden)
+    return privacy.private_table(columns, training.hidden, plan.config.data.force, originals)
 
 
 def reading_texts(
@@ -73,5 +80,7 @@ def reading_texts(
 ) -> Record:
     """The record of a fit to tokens, made to read later data as it comes."""
     used, weight = {*columns_used(record.features), *needed}, record.config["data"].get("weight")
-    record = replace(record, schema=schema_of(training, used, weight, split))
+    schema = schema_of(training, used, weight, split)
+    schema = privacy.private_schema(schema, training) if record.config["private"] else schema
+    record = replace(record, schema=schema)
     return record.on_raw_columns(dict.fromkeys(split, Tokens(tokenizer=record.tokenizer)))

@@ -2,7 +2,7 @@
 
 import warnings
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container
 from dataclasses import replace
 
 import numpy as np
@@ -20,6 +20,7 @@ from auction_core._tasks.reporting.shapes import PlotAxis, axes_of, shape_of
 
 SAMPLE_ROWS = 10_000
 _SHAPES, _MOST_SHAPES = 12, 120  # A curve or a surface says nothing without its picture.
+_OTHER = "(other)"
 
 
 def with_profile(
@@ -27,10 +28,14 @@ def with_profile(
     evaluator: Evaluator,
     rows: np.ndarray | None,
     calibration: Callable[[], CalibrationCurve],
+    words: Container[str] | None = None,
 ) -> Record:
-    """The record with a profile on the given rows, or on all. A faulty term never costs the fit."""
+    """The record with a profile on the given rows, or on all. A faulty term never costs the fit.
+
+    Its plots name only `words`, if they are given.
+    """
     try:
-        effects, shapes = _of_terms(record, evaluator, rows)
+        effects, shapes = _of_terms(record, evaluator, rows, words)
         found = {"effects": effects, "shapes": shapes, "calibration": calibration()}
         found["tree_columns"] = tree_columns(record)
     except AuctionError as error:
@@ -41,7 +46,7 @@ def with_profile(
 
 
 def _of_terms(
-    record: Record, evaluator: Evaluator, rows: np.ndarray | None
+    record: Record, evaluator: Evaluator, rows: np.ndarray | None, words: Container[str] | None
 ) -> tuple[tuple[Effect, ...], tuple[Shape, ...]]:
     labels = tuple(map(str, record.labels)) if len(record.intercept) > 1 else ()
     effects, sums, counts = [], dict[frozenset[Feature], np.ndarray](), Counter[frozenset]()
@@ -62,7 +67,8 @@ def _of_terms(
     for axes in sorted(sums, key=lambda axes: -sums[axes].std(axis=0).max()):
         if len(shapes) >= (_MOST_SHAPES if axes in grids else _SHAPES):
             continue
-        shape = shape_of(values := _values(axes, evaluator, rows), sums[axes], labels, counts[axes])
+        values = [_axis(axis, evaluator, rows, words) for axis in axes]
+        shape = shape_of(values, sums[axes], labels, counts[axes])
         shape = with_grid(shape, values, sums[axes], labels) if axes in grids else shape
         shapes += [shape] if shape.curves or shape.bars else []
     return tuple(effects), tuple(shapes)
@@ -93,7 +99,15 @@ def _added(block: np.ndarray, weights: np.ndarray) -> np.ndarray:
     return added - added.mean(axis=0)
 
 
-def _values(
-    axes: frozenset[Feature], evaluator: Evaluator, rows: np.ndarray | None
-) -> Sequence[PlotAxis]:
-    return [PlotAxis.of(axis.name, dense(evaluator.rows(axis, rows))) for axis in axes]
+def _axis(
+    axis: Feature, evaluator: Evaluator, rows: np.ndarray | None, words: Container[str] | None
+) -> PlotAxis:
+    """A whole text is never named."""
+    values = dense(evaluator.rows(axis, rows))
+    if values.dtype == object and (words is not None or evaluator.table.originals is not None):
+        named = (
+            not value or (isinstance(value, str) and (words is None or value in words))
+            for value in values.tolist()
+        )
+        values = np.where(np.fromiter(named, bool), values, _OTHER)
+    return PlotAxis.of(axis.name, values)

@@ -5,12 +5,15 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from auction_core._api.disclosure import showable
+from auction_core._arrays import take
 from auction_core._formats.text.corpus import Corpus
 from auction_core._formats.text.schemes import Span
 from auction_core._formats.text.unlabelled import scorable
 from auction_core._model.profile import CalibrationCurve
 from auction_core._model.record import Record
 from auction_core._recipes.evaluator import Evaluator
+from auction_core._recipes.table import Table
 from auction_core._report.contents import Assessment, Confusions, MarkedSentence, MarkedSpan
 from auction_core._tasks.reporting import tallies
 from auction_core._tasks.reporting.profile import SAMPLE_ROWS, with_profile
@@ -21,14 +24,18 @@ _PASSAGES = 12  # that are right, and as many that are wrong
 _PASSAGE_TOKENS = 60
 
 
-def profiled(record: Record, sample: Corpus) -> Record:
+def profiled(record: Record, sample: Corpus, training: Table) -> Record:
     """A new model's record, with its profile on a sample of the training text."""
     decoder = Decoder(record)
 
     def calibration() -> CalibrationCurve:
         return _calibration(decoder, dict(decoder.spans(sample)), _gold(decoder, sample))
 
-    return with_profile(record, Evaluator(inputs.as_table(sample)), None, calibration)
+    words = None
+    if training.originals is not None:
+        texts = (take(training[name], None) for name in training.names)
+        words = set[str]().union(*(showable(text, training.originals) for text in texts))
+    return with_profile(record, Evaluator(inputs.as_table(sample)), None, calibration, words)
 
 
 def assess(decoder: Decoder, corpus: Corpus, overall: Mapping[str, float]) -> Assessment:

@@ -4,10 +4,11 @@ import hashlib
 import logging
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
-from itertools import count
+from itertools import count, pairwise
 
 import numpy as np
 
+from auction_core._api.disclosure import originals_of
 from auction_core._api.errors import DataError
 from auction_core._arrays import Coded, take
 from auction_core._formats.text.corpus import Corpus
@@ -30,6 +31,8 @@ class Text:
     tagset: Tagset
     sentence_starts: np.ndarray
     document_starts: np.ndarray | None
+    originals: np.ndarray | None = None
+    """For each sentence, as in a Table."""
 
     @classmethod
     def of(cls, chunks: Iterable[Corpus]) -> "Text":
@@ -60,7 +63,20 @@ class Text:
             sequences=_ids(self.sentence_starts, rows),
             documents=_ids(self.bounds, rows),
             hidden=more or (),
+            originals=self.originals_of(rows),
         )
+
+    def private(self) -> "Text":
+        """The text with its `originals`. In a text of one document, each sentence counts as one."""
+        words, sentences = self.columns[WORD], self.sentence_starts
+        bounds = self.bounds if len(self.bounds) > 2 else np.append(sentences, self.size)
+        ids = originals_of(words.levels[words.codes[a:b]] for a, b in pairwise(bounds.tolist()))
+        return replace(self, originals=ids[np.searchsorted(bounds, sentences, "right") - 1])
+
+    def originals_of(self, rows: np.ndarray) -> np.ndarray | None:
+        if self.originals is None:
+            return None
+        return self.originals[np.searchsorted(self.sentence_starts, rows, "right") - 1]
 
     def corpus(self, sentences: np.ndarray) -> Corpus:
         """Some rising sentences, with their tags."""

@@ -35,6 +35,7 @@ def train(data: Any, selector: Selector[TaggingConfig]) -> Record:
         context.client  # noqa: B018  An unreachable scheduler is reported before the long read.
     text = Text.of(sources.labelled_chunks(data, config.data, context))
     text, tagset = text.recased(str.lower) if options.lowercase else text, text.tagset
+    text = text.private() if config.private else text
     of_state = tagset.class_of_each(np.flatnonzero(np.bincount(text.states)))
     labels = tuple(range(of_state[text.states.max()] + 1))
     if len(labels) < 2:
@@ -85,7 +86,7 @@ def train(data: Any, selector: Selector[TaggingConfig]) -> Record:
     )
     record = replace(selector.finish(result, chain), labels=tagset.names)
     record = compacted(record) if options.compact else record
-    record = assessment.profiled(record, shown)
+    record = assessment.profiled(record, shown, dataset.table)
     return record.on_raw_columns({WORD: Lower()} if options.lowercase else {})
 
 

@@ -34,10 +34,12 @@ def with_uncased_copies(
     columns[WORD] = Coded(words.codes, np.concatenate(levels))
     sentences = text.size + np.flatnonzero(np.isin(copied, text.sentence_starts))
     documents = None if text.document_starts is None else np.append(bounds, text.size + edges[1:])
+    originals = text.originals_of(np.append(text.sentence_starts, copied[sentences - text.size]))
     return Text(
         columns,
         longer(text.states),
         text.tagset,
         np.append(text.sentence_starts, sentences),
         None if documents is None else documents[:-1],
+        originals,
     ), copied
