@@ -17,6 +17,7 @@ from auction_core._stats.lattice import Lattice
 from auction_core._stats.methods import Method
 from auction_core._stats.novelty import Novelty
 from auction_core._stats.regression import Regression, Sample
+from auction_core._stats.skew import local_skew
 
 # Of a bundle's (column, class) pairs, only so many get the full test. This can only refuse.
 _MAX_PAIRS = 12
@@ -186,15 +187,20 @@ class ScoreTest:
 
     def _row_skew(self, r: np.ndarray, k: int) -> float:
         """gamma, for r scaled to unit model variance and signed so that S is positive."""
+        local = (
+            local_skew(r, self._errors[:, k], self._fit.weights) if self._family.quadratic else 0
+        )
         if self._sample.weights is not None:
             r = r * self._sample.weights
-        return self._family.skew(r * r * r, self._third_moments[:, k])
+        return max(self._family.skew(r * r * r, self._third_moments[:, k]), local)
 
     def _exact_p_value(self, column: np.ndarray, k: int) -> float:
         """The family's exact tail on a 0/1 column's ones, and 1 for other columns."""
         ones = column == 1
         count = int(ones.sum())
         if not count or count != np.count_nonzero(column):
+            return 1.0
+        if self._sample.clusters is not None and _shared(column, self._sample.clusters):
             return 1.0
         surplus = _nearer_zero(self._errors[ones, k].sum(), self._unshrunk[ones, k].sum())
         return self._family.exact_tail(self._fit.y[ones, k], float(surplus))
@@ -222,7 +228,7 @@ class ScoreTest:
     @cached_property
     def _counts_exactly(self) -> bool:
         sample = self._sample
-        plain = sample.clusters is None and sample.weights is None and sample.inflation is None
+        plain = sample.crossed is None and sample.weights is None and sample.inflation is None
         return plain and self._lattice is None and self._dispersion is None and self._robust
 
     @cached_property
@@ -249,6 +255,12 @@ class ScoreTest:
         moments = self._family.third_moments(self._scores, self._fit.y)
         inflation = self._sample.inflation
         return moments if inflation is None else moments * inflation[:, None]
+
+
+@summed
+def _shared(ones: np.ndarray, clusters: np.ndarray) -> int:
+    """The clusters that hold several of a 0/1 column's ones. With none, those are independent."""
+    return int(np.sum(np.bincount(clusters, ones) > 1))
 
 
 @summed

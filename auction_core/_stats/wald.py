@@ -9,7 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from auction_core._stats.regression import Regression
+from auction_core._stats.skew import local_skew
 
+_FEW_ROWS = 60
 MOST_ROWS = 300
 """Beyond this the score test has the same power."""
 
@@ -43,9 +45,12 @@ def wald(fit: Regression, width: int, r: np.ndarray) -> Wald:
     dispersion = family.dispersion(scores, fit.y, weights, freedom) or 1.0
     model = max(dispersion * float(pulls @ pulls), 1e-200)
     cubes = (pulls * np.copysign(model**-0.5, score)) ** 3
+    skew = family.skew(cubes, family.third_moments(scores, fit.y)[:, 0])
+    if len(r) > _FEW_ROWS:  # On fewer, Student's tails are guard enough.
+        skew = max(skew, local_skew(r * np.sign(score), fit.residuals[:, 0], weights))
     return Wald(
         abs(score) / np.sqrt(max(model, shares @ np.square(residuals))),
-        family.skew(cubes, family.third_moments(scores, fit.y)[:, 0]),
+        skew,
         float(np.clip((shares @ (1 - leverage)) ** 2 / max(spread, 1e-300), 1, freedom)),
     )
 

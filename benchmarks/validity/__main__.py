@@ -3,6 +3,8 @@
 python -m benchmarks.validity size [--scale 0.1] [--only WORD]
 python -m benchmarks.validity ratio [--scale 0.1] [--only WORD]
 python -m benchmarks.validity presets [--scale 0.1] [--only WORD]
+python -m benchmarks.validity dependent [--scale 0.1] [--only WORD]
+python -m benchmarks.validity power [--scale 0.1] [--only WORD]
 python -m benchmarks.validity conll --data DATA [--dictionary FILE]
 """
 
@@ -13,7 +15,7 @@ from pathlib import Path
 
 from auction_core import AuctionWarning
 
-from . import conll, presets
+from . import conll, dependent, presets
 from .cases import BIDDING_CASES, CASES
 from .families import FAMILY_CASES, LEARNED_FAMILY_CASES
 from .simulation import RATIO_HEADER, ratio_row, size_row
@@ -24,7 +26,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("study", choices=["size", "ratio", "presets", "conll"])
+    parser.add_argument(
+        "study", choices=["size", "ratio", "presets", "dependent", "power", "conll"]
+    )
     parser.add_argument("--scale", type=float, default=1.0, help="multiplies the replicates")
     parser.add_argument("--only", default="", help="run the cases whose name holds this text")
     parser.add_argument("--data", type=Path, help="the folder that holds conll2003/")
@@ -44,6 +48,12 @@ def main() -> None:
     elif options.study == "presets":
         rows = presets.rows(options.scale, options.only)
         print_table("False-discovery ratio at alpha = 0.05", presets.HEADER, rows)
+    elif options.study == "dependent":
+        rows = dependent.size_rows(options.scale, options.only)
+        print_table("False-discovery ratio at alpha = 0.05", dependent.HEADER, rows)
+    elif options.study == "power":
+        rows = dependent.power_rows(options.scale, options.only)
+        print_table("Share of fits that find the real column", dependent.POWER_HEADER, rows)
     elif options.data is None:
         parser.error("conll needs --data")
     else:

@@ -15,10 +15,12 @@ from auction_core._config.schema import Config
 from auction_core._fitting.dataset import Dataset
 from auction_core._fitting.fit import Fit
 from auction_core._fitting.selection import AuctionResult, Selector
+from auction_core._fitting.serial import score_test_of
 from auction_core._plugins.registry import Registry
 from auction_core._recipes.table import Table
 from auction_core._stats import regression
-from auction_core._stats.score_test import Method, ScoreTest
+from auction_core._stats.score_test import Method
+from auction_core._tasks.rows.dependence.find import with_dependence
 
 from .cases import Case
 from .offers import EXPERTS, PLUGINS
@@ -76,6 +78,8 @@ def select(
     labels = tuple(range(max(drawn.values.max() + 1, 2))) if family.classes else ()
     response = replace(drawn, labels=labels, weights=world.weights, clusters=world.clusters)
     family = family.suited_to(response)
+    if world.searched:
+        response = with_dependence({"known": world.columns, "nulls": world.nulls(8).T}, response)
     with _as_if_large(case.rough):
         return selector.select(
             Dataset(table, family, replace(response, crossed=world.crossed), case.dtype)
@@ -87,7 +91,7 @@ def count_rejections(fit: Fit, nulls: np.ndarray, method: Method) -> np.ndarray:
 
     Returns the number that would be accepted at each level, and then the number tested.
     """
-    test, centred = ScoreTest(fit.regression, method), nulls - nulls.mean(axis=1, keepdims=True)
+    test, centred = score_test_of(fit.regression, method), nulls - nulls.mean(axis=1, keepdims=True)
     hopes, spanned = test.screen(centred.T)
     hopeful = np.flatnonzero(hopes * test.classes <= LEVELS.max())
     remainders = fit.regression.basis.remove(centred[hopeful].T).values

@@ -31,6 +31,8 @@ class World:
     clusters: np.ndarray | None = None
     weights: np.ndarray | None = None
     crossed: np.ndarray | None = None
+    searched: bool = False
+    """Look for dependence first, as a fit to a table does, with a few nulls among its columns."""
 
 
 def normal(rng: Generator) -> World:
@@ -71,10 +73,19 @@ def skewed_and_heteroscedastic(rng: Generator) -> World:
     return _linear(x, lambda: spread * _lognormal(rng, len(x)), lambda m: noisy * marks(m))
 
 
-def opposite_skews(rng: Generator) -> World:
-    """The noise leans right on the rows that candidates mark, and left on all the others. The
-    test's guard reads one skew off all the residuals, so here it guards the wrong tail."""
-    x = _predictors(rng)
+def skew_along_a_column(rng: Generator, rows: int = 1000) -> World:
+    """The spread of lognormal noise follows a column. Candidates are it, on half of the rows."""
+    x, along, marks = (
+        _predictors(rng, rows),
+        rng.normal(size=rows),
+        _indicators(rng, rows, rows / 2),
+    )
+    return _linear(x, lambda: np.exp(along - 1) * _lognormal(rng, rows), lambda m: along * marks(m))
+
+
+def opposite_skews(rng: Generator, rows: int = 1000) -> World:
+    """The noise leans right on the rows that candidates mark, and left on all the others."""
+    x = _predictors(rng, rows)
     noisy, marks = np.abs(x[:, 0]) > 1.645, _indicators(rng, len(x), len(x) / 2)
     spread = np.where(noisy, 1.6, -0.9)
     return _linear(x, lambda: spread * _lognormal(rng, len(x)), lambda m: noisy * marks(m))
@@ -114,15 +125,19 @@ def skewed_clusters(rng: Generator) -> World:
     return replace(_linear(x, noise, lambda m: marks(m)[:, clusters]), clusters=clusters)
 
 
-def serial(rng: Generator, rows: int = 1000, run: int = 10) -> World:
-    """Noise and candidates are AR(1) at 0.8, and clusters are runs of rows."""
+def serial(
+    rng: Generator, rows: int = 1000, run: int | None = 10, correlation: float = 0.8
+) -> World:
+    """Noise and candidates are AR(1), and the clusters that are named are runs of rows."""
     x = _predictors(rng, rows)
     white = _white(rng, len(x))
 
     def wander(count: int) -> np.ndarray:
-        return signal.lfilter([0.6], [1, -0.8], white(count))
+        step = np.sqrt(1 - correlation**2) or rows**-0.5
+        return signal.lfilter([step], [1, -correlation], white(count))
 
-    return replace(_linear(x, lambda: wander(1)[0], wander), clusters=np.arange(rows) // run)
+    clusters = None if run is None else np.arange(rows) // run
+    return replace(_linear(x, lambda: wander(1)[0], wander), clusters=clusters, searched=True)
 
 
 def serial_in_long_runs(rng: Generator) -> World:

@@ -11,6 +11,7 @@ from auction_core._tasks.rows.dependence.probes import (
     Probes,
     as_numbers,
     codes_of,
+    less_lines,
     likeness,
     neighbours_in,
     shared_noise,
@@ -25,7 +26,7 @@ _AXES = (
 )
 _LEAST_CORRELATION, _FEWEST_TIMES, _FEWEST_PLACES = 0.1, 10, 20
 _MOST_CELLS, _FEWEST_BLOCKS, _MOST_BLOCKS = 64, 10, 1_000
-_FAINT, _REACHES_IN_A_BLOCK = 0.2, 10
+_FAINT, _REACHES_IN_A_BLOCK, _DOMINANT = 0.2, 10, 0.4
 
 
 class Neighbours(NamedTuple):
@@ -106,9 +107,16 @@ def _noise(
     placed = [name for name in names if name in probes.scores]
     rest = [name for name in probes.scores if name not in names]
     columns = np.column_stack([probes.scores[name] for name in [*rest, *placed]])
-    if not (placed or likeness(lags[:1] + lags[6::5], columns, _LEAST_CORRELATION).size):
+    wander = likeness(lags[:1] + lags[6::5], columns, _LEAST_CORRELATION).any(axis=0)
+    if not (placed or wander.any()):
         return 0.0
-    columns, outcome = columns[:, : len(rest)], probes.noise
+    # The effects of the other columns only hide the dependence, but those that wander could take
+    # it up by chance. They excuse it only if they explain much, as the last response would.
+    outcome = less_lines(
+        probes.outcome, columns[:, ~wander], [4 / probes.rows] * (probes.rows // 20)
+    )
+    outcome = less_lines(outcome, columns[:, wander], [_DOMINANT] * 2)
+    columns = columns[:, : len(rest)]
     if len(names) < 2:
         # Rows that were sorted by the response or by a column are alike, and still independent.
         for key in _sort_keys(probes, order):

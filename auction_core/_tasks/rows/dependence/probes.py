@@ -14,7 +14,7 @@ Pairs: TypeAlias = tuple[np.ndarray, np.ndarray]
 """The first row of each pair, and the second."""
 
 _MOST_COLUMNS, _MOST_CLASSES, _MOST_PAIRS, _QUANTILE_ROWS = 100, 4, 20_000, 2_000
-_LAGS, _HINGES, _PILOT_COLUMNS = 12, 7, 3
+_LAGS, _HINGES = 12, 7
 _CLEAR_COLUMN, _CLEAR_RESPONSE = 4.0, 2.0  # in standard errors
 _LEAST_RESPONSE, _LEAST_LEFT = 0.02, 0.02
 
@@ -63,14 +63,10 @@ class Probes:
     def noise(self) -> np.ndarray:
         """`outcome` less its lines in the few columns that tell most of it. More would soak up
         the dependence itself."""
-        left, rows = self.outcome, slice(None, None, self.rows // _MOST_PAIRS + 1)
-        chosen: list[np.ndarray] = []
-        for _ in range(min(_PILOT_COLUMNS, len(self.scores))):
-            some = left[rows]
-            chosen.append(max(self.scores.values(), key=lambda x: np.square(x[rows] @ some).sum()))
-            columns = np.column_stack(chosen)
-            left = self.outcome - columns @ np.linalg.lstsq(columns[rows], self.outcome[rows])[0]
-        return left
+        if not self.scores:
+            return self.outcome
+        columns = np.column_stack(list(self.scores.values()))
+        return less_lines(self.outcome, columns, [0.0] * 3 + [0.05] * 9)
 
     @cached_property
     def outcome_codes(self) -> np.ndarray:
@@ -105,6 +101,24 @@ def _standardised(x: np.ndarray) -> np.ndarray:
     return (x / (x.std() or 1)).astype(np.float32)
 
 
+def less_lines(outcome: np.ndarray, columns: np.ndarray, needed: Sequence[float]) -> np.ndarray:
+    """The residuals of a forward selection, each of whose steps must explain the share of what is
+    left that is `needed` of it."""
+    rows = slice(None, None, len(outcome) // _MOST_PAIRS + 1)
+    both, count = np.column_stack([columns[rows], outcome[rows]]).astype(float), columns.shape[1]
+    gram, chosen = both.T @ both, []
+    left = gram.copy()
+    for share in needed if count else ():
+        sizes = np.diag(left)
+        gains = np.square(left[:count, count:]).sum(axis=1) / (sizes[:count] + 1e-6 * len(both))
+        if gains.max() <= max(share * sizes[count:].sum(), 1e-6):
+            break
+        chosen.append(at := int(gains.argmax()))
+        left = left - np.outer(left[at], left[at]) / left[at, at]
+    slopes = np.linalg.solve(gram[np.ix_(chosen, chosen)], gram[chosen, count:])
+    return outcome - columns[:, chosen] @ slopes
+
+
 def without(values: np.ndarray, key: np.ndarray, *, graded: bool) -> np.ndarray:
     """Columns (n, m) less their means in each level of a key, or less a smooth curve of it."""
     levels = np.unique(key, return_inverse=True)[1] if graded else codes_of(key)
@@ -134,17 +148,17 @@ def neighbours_in(order: np.ndarray, apart: np.ndarray | None) -> list[Pairs]:
 
 
 def likeness(lags: Sequence[Pairs], columns: np.ndarray, least: float) -> np.ndarray:
-    """The correlations (lags, m) within pairs, of those standardised columns that have a clear one
-    of at least `least`. A column of which next to nothing was left by `without` has none."""
+    """The correlations (lags, m) within pairs, of standardised columns, or zeros for a column
+    with no clear one of at least `least`, or of which next to nothing was left by `without`."""
     counts = np.array([max(len(first), 1) for first, _ in lags])[:, None]
     spread = columns.var(axis=0)
-    columns = columns[:, spread > _LEAST_LEFT] / np.sqrt(spread[spread > _LEAST_LEFT])
+    columns = columns / np.sqrt(np.where(spread > _LEAST_LEFT, spread, np.inf))
     products = [columns[first] * columns[second] for first, second in lags]
     sums = np.array([each.sum(axis=0) for each in products])
     # A few large products are no evidence, as where two rare events happen to be neighbours.
     errors = np.sqrt(np.maximum(counts, [np.square(each).sum(axis=0) / 2 for each in products]))
     clear = (np.abs(sums) > _CLEAR_COLUMN * errors) & (np.abs(sums) >= least * counts)
-    return (sums / counts)[:, clear.any(axis=0)]
+    return sums / counts * clear.any(axis=0)
 
 
 def shared_noise(lags: Sequence[Pairs], outcome: np.ndarray, alike: np.ndarray) -> float:
