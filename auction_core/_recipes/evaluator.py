@@ -255,11 +255,17 @@ def _equal(first: np.ndarray, second: np.ndarray) -> bool:
 
 
 def _as_input(value: Any, keep_sparse: bool) -> Any:
-    if type(value) is np.ndarray and value.ndim == 1:
+    if type(value) is np.ndarray and (value.ndim == 1 or value.shape[1] != 1):
         return read_only(value)
     if isinstance(value, Coded):
         return value
     return read_only(value if keep_sparse and is_sparse(value) else dense(value))
+
+
+def _is_ready(result: Any, count: int, width: int) -> bool:
+    """Whether it needs no conversion. Most do not, and on a few rows the checks take the time."""
+    shape = (count,) if width == 1 else (count, width)
+    return type(result) is np.ndarray and result.shape == shape and result.dtype.kind in "fi"
 
 
 def applied(feature: Feature, inputs: Sequence[Any], count: int) -> Any:
@@ -268,6 +274,8 @@ def applied(feature: Feature, inputs: Sequence[Any], count: int) -> Any:
     inputs = [_as_input(value, transform.takes_sparse) for value in inputs]
     try:
         result = transform.apply(*inputs)
+        if _is_ready(result, count, feature.width):
+            return result
         result = sparse.csr_array(result) if is_sparse(result) else dense(np.asarray(result))
     except (AuctionError, MemoryError):
         raise

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from auction_core._api.errors import ConfigError, DataError
+from auction_core._api.tokenizer import Tokenizer
 from auction_core._config.document import Document
 from auction_core._config.plan import validate
 from auction_core._formats.options import TagOptions
@@ -34,6 +35,11 @@ if TYPE_CHECKING:
 class TaggingModel(Model):
     _config_type = TaggingConfig
     _options_type = TagOptions
+
+    @property
+    def tokenizer(self) -> Tokenizer:
+        """What splits raw text for this model, with all that it learnt in training."""
+        return self._record.tokenizer
 
     def predict(self, data: Any) -> list[list[str]]:
         """IOB2 tags, or plain labels, for each sentence of a Corpus, token lists or a file."""
