@@ -72,6 +72,8 @@ class Config(Section):
     """A file or a folder of text: the default for every featurizer with an `unlabelled` option."""
     private: bool = True
     """Keep out of a text model every address, long number and word of only one document."""
+    rules: Path | dict[str, Any] | tuple[Path | dict[str, Any], ...] | None = None
+    """A file of rules, a mapping from their names, or a list of these. They bid first."""
     data: Data = Data()
     auction: Procedure = Procedure.model_validate({})
     features: dict[str, Use] = Field(default_factory=dict)

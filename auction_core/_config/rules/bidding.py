@@ -37,11 +37,12 @@ class _Even(Bidder):
 
 
 def with_rules_first(entrants: Sequence[Entrant]) -> list[Entrant]:
-    """The rules start with half of the wealth. They share in later payouts, with which those that
-    were refused are offered again once other terms have entered."""
-    half = sum(entrant.seating.starting_share for entrant in entrants) or 1.0
-    singly = Seating(share=0.7 * half, income="payouts", revisit=True)
-    pooled = Seating(share=0.3 * half, from_pass=len(OPENING))
+    """The rules start with a third of the wealth. Those that are refused are offered again in later
+    passes, with what the others won and with a part of any royalty that the config pays."""
+    share = (sum(entrant.seating.starting_share for entrant in entrants) or 1.0) / 2
+    paid = any(entrant.seating.income == "payouts" for entrant in entrants)
+    singly = Seating(share=0.6 * share, income="payouts" if paid else None, revisit=True)
+    pooled = Seating(share=0.4 * share, from_pass=len(OPENING))
     return [
         Entrant(SINGLY, _Offers(group=SINGLES), _Even(), singly, counted=False),
         Entrant(POOLED, _Offers(group=POOLS), _Even(), pooled, counted=False),

@@ -40,5 +40,11 @@ def _evidence(lesson: Lesson, x: np.ndarray) -> float:
         sizes = np.bincount(lesson.response.values.astype(int), minlength=pulls.shape[1])
         counts &= (sums > 0) & (sizes < sizes.sum() / 2)
     dispersion = 1.0 if lesson.family.classes else np.mean(pulls * lesson.residuals)
-    variances = np.maximum(dispersion * (squares @ weights), 1e-300)
-    return float((counts * np.square(sums) / variances).max())
+    variances = np.maximum(dispersion * (squares @ weights), 1e-30)
+    if not lesson.family.classes:
+        return float((counts * np.square(sums) / variances).max())
+    # Bennett's bound. For a rare class it is Poisson's deviance, which two hits do not sway.
+    reach = np.maximum(np.abs(x).max(axis=0), 1e-30)[:, None]
+    excess = np.abs(sums) * reach / variances
+    bounds = 2 * variances / reach**2 * ((1 + excess) * np.log1p(excess) - excess)
+    return float((counts * bounds).max())
