@@ -15,7 +15,9 @@ class AllColumns(Expert):
 
     def start(self, view: View) -> list[Feature]:
         offer = self._learner().on(view, features_of(view, self.group))
-        return [] if offer is None else [offer]
+        if offer is None or sum(item.width for item in offer.inputs) < 2:
+            return []
+        return [offer]
 
     def _learner(self) -> DenseRidge | Forest:
         return DenseRidge()

@@ -10,6 +10,7 @@ from auction_core._api.feature import in_order
 from auction_core._api.final import Coefficients, FinalFit, Selection
 from auction_core._config.plan import Plan
 from auction_core._fitting.dataset import Dataset
+from auction_core._fitting.remainder import as_one_term
 from auction_core._ledger import Ledger
 from auction_core._model.history import Event, History
 from auction_core._model.parts import Estimates
@@ -27,6 +28,7 @@ def coefficients_of(selection: Selection, usual: FinalFit, chosen: FinalFit | No
 def record_of(
     plan: Plan[Any], data: Dataset, fitted: Coefficients, ledger: Ledger, stopped: str
 ) -> Record:
+    fitted = as_one_term(fitted)
     terms = tuple(fitted.terms or ())
     features = [*(term.feature for term in terms), *(item for item, _ in fitted.background)]
     saved = [data.family, plan.tokenizer, *(feature.transform for feature in in_order(features))]

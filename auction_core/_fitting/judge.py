@@ -16,6 +16,7 @@ from auction_core._engine.ruling import Ruling
 from auction_core._engine.treasury import Lot
 from auction_core._fitting.fit import Fit, Scaled
 from auction_core._fitting.forward import ForwardFolds
+from auction_core._fitting.learners.dense import dense_learner
 from auction_core._fitting.screen import Block, ScreenResult, block_limit
 from auction_core._fitting.serial import score_test_of
 from auction_core._ledger import Outcome
@@ -37,9 +38,17 @@ class RowJudge:
     """
 
     def __init__(
-        self, fit: Fit, method: Method, folds_for: Callable[[Feature], ForwardFolds]
+        self,
+        fit: Fit,
+        method: Method,
+        folds_for: Callable[[Feature], ForwardFolds],
+        *,
+        blend: bool = False,
     ) -> None:
         self._fit, self._method, self._folds_for = fit, method, folds_for
+        self._blend = blend
+        self.aside: dict[Feature, Term | None] = {}
+        """With `blend`, the dense candidates that were offered, and the term that each has won."""
         self._start_afresh()
 
     @property
@@ -59,6 +68,8 @@ class RowJudge:
             return
         features = [lot.offer.feature for lot in lots]
         features = [feature for feature in features if feature._digest not in self._waiting]
+        if features and self._is_aside(features[0]):
+            self.aside.setdefault(features[0])
         if not features or is_proposal(features[0]):
             return
         if len(lots) == 1:
@@ -120,7 +131,11 @@ class RowJudge:
             folds = self._folds_for(candidate)
             if not (p_value := self._forward_p_value(folds, candidate, lot.level)) <= lot.level:
                 return Ruling(Outcome.REFUSED, p_value, p_bound=self._given_up_below(candidate))
-            term = folds.term(Term(candidate, lot.seat.name, round_, p_value))
+            won = Term(candidate, lot.seat.name, round_, p_value)
+            if self._is_aside(candidate):
+                self.aside[candidate] = won
+                return Ruling(Outcome.ACCEPTED, p_value, aside=True)
+            term = folds.term(won)
             if not self._fit.admit_learned(term):
                 return Ruling(Outcome.REFUSED, p_value)
         except AuctionError as fault:
@@ -129,6 +144,9 @@ class RowJudge:
         self._fit.refit()
         self._start_afresh()
         return Ruling(Outcome.ACCEPTED, p_value, term=term.feature)
+
+    def _is_aside(self, candidate: Feature) -> bool:
+        return self._blend and dense_learner(candidate) is not None
 
     def _forward_p_value(self, folds: ForwardFolds, candidate: Feature, level: float) -> float:
         """NaN if it is given up halfway, which costs a third as much and can only refuse."""

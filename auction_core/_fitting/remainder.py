@@ -14,6 +14,7 @@ from auction_core._api.final import Coefficients
 from auction_core._api.learner import is_proposal
 from auction_core._api.term import REMAINDER, Term
 from auction_core._api.view import View
+from auction_core._config.rules.bidding import EXPERTS
 from auction_core._fitting.dataset import Dataset
 from auction_core._fitting.final.dense import DenseModel
 from auction_core._fitting.fit import Fit
@@ -28,9 +29,10 @@ _MOST_ROWS, _MOST_TOKENS = 5_000, 100_000
 
 
 def is_due(fit: Fit, data: Dataset) -> bool:
-    """On much data the test has the power, so a refusal stands unless nothing at all has passed."""
+    """On much data the test has the power, so a refusal stands unless only rules have passed."""
     most = _MOST_TOKENS if data.stretched else _MOST_ROWS
-    return len(data.all_responses.values) <= most or all(t.expert is None for t in fit.terms)
+    nothing = all(term.expert in (None, *EXPERTS) for term in fit.terms)
+    return nothing or len(data.all_responses.values) <= most
 
 
 def left_over(features: Sequence[Feature], terms: Sequence[Term]) -> list[Feature]:

@@ -3,7 +3,7 @@
 import logging
 import warnings
 import zlib
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from pathlib import Path
@@ -14,28 +14,27 @@ import numpy as np
 from auction_core._api.errors import AuctionError, AuctionWarning, PluginError, plugin_fault
 from auction_core._api.feature import Feature
 from auction_core._api.final import Coefficients, FinalFit, Selection
-from auction_core._api.learner import is_proposal
 from auction_core._api.plugin import Featurizer
 from auction_core._api.progress import progress
 from auction_core._api.term import Term
 from auction_core._api.view import View
 from auction_core._config.plan import Plan, T
-from auction_core._config.rules.bidding import EXPERTS, TESTED
+from auction_core._config.rules.bidding import TESTED
 from auction_core._config.schema import Procedure
 from auction_core._distributed.context import ComputeContext
 from auction_core._distributed.whole import WholeEvaluator
 from auction_core._engine.run import Run
 from auction_core._engine.transcript import Transcript
+from auction_core._fitting import remainder
 from auction_core._fitting.checkpoint import open_checkpoint, save_checkpoint
 from auction_core._fitting.dataset import Dataset
 from auction_core._fitting.drawn import DrawnFit
+from auction_core._fitting.final.dense import DenseModel, WithDense
 from auction_core._fitting.finish import record_of
 from auction_core._fitting.fit import Fit
-from auction_core._fitting.forward import ForwardFolds
 from auction_core._fitting.forward_parts import forward_folds_of
 from auction_core._fitting.judge import RowJudge
 from auction_core._fitting.rescue import Rescue
-from auction_core._fitting.ridge import Ridge
 from auction_core._fitting.rules.hearing import Hearing
 from auction_core._ledger import FAULT, INTERRUPTED, NO_MEMORY, Ledger
 from auction_core._model.record import Record
@@ -43,10 +42,6 @@ from auction_core._model.summary import accepted_in
 from auction_core._recipes.evaluator import Evaluator
 
 _log = logging.getLogger("auction")
-FELL_BACK = (
-    "no candidate passed its test, as happens with too little data, so this is an untested "
-    "model of the groups in auction.fallback, and nothing is promised of it"
-)
 
 
 class Supervised(Featurizer):
@@ -74,6 +69,8 @@ class AuctionResult:
     groups: dict[str, tuple[Feature, ...]]
     ledger: Ledger
     stopped: str
+    dense: Sequence[DenseModel] = ()
+    """What a table's final fit is to blend in."""
 
     @property
     def rules(self) -> tuple[Feature, ...]:
@@ -115,7 +112,8 @@ class Selector(Generic[T]):
     def rescue(self) -> Rescue:
         return Rescue(self.checkpoint)
 
-    def select(self, data: Dataset) -> AuctionResult:
+    def select(self, data: Dataset, *, blend: bool = False) -> AuctionResult:
+        """With `blend`, dense candidates and the remainder are set aside for the final fit."""
         rules = self.plan.procedure
         data.check_memory(rules.sample)
         evaluator, groups = self.cache or FeatureCache(Evaluator(data.table), {})
@@ -142,18 +140,12 @@ class Selector(Generic[T]):
             evaluator.clear()  # The stretches have values of their own.
         folds_for = partial(forward_folds_of, fit=fit, response=data.response, seed=rules.seed)
         fit.lock(data.locked)
-        _lock(fit, [item for name in rules.locked for item in groups[name]], folds_for)
+        remainder.lock(fit, [item for name in rules.locked for item in groups[name]], folds_for)
         transcript = self._transcript(data)
         rows = len(data.all_responses.values)
         entrants = [e for e in self.plan.entrants if rows <= (e.seating.max_rows or np.inf)]
-        run = Run(
-            RowJudge(fit, rules.test, folds_for),
-            fit.accepted,
-            entrants,
-            rules,
-            view_for,
-            transcript,
-        )
+        judge = RowJudge(fit, rules.test, folds_for, blend=blend)
+        run = Run(judge, fit.accepted, entrants, rules, view_for, transcript)
         config, ledger, locked = self.plan.resolved(), run.ledger, len(fit.terms)
 
         def save(path: Path) -> None:
@@ -164,24 +156,35 @@ class Selector(Generic[T]):
         try:
             stopped = run.run()
         except MemoryError:
-            if len(fit.terms) != locked + run.accepted:
+            if len(fit.terms) + sum(map(bool, judge.aside.values())) != locked + run.accepted:
                 raise  # It struck while a term was entering, so the fit is not whole.
             stopped = NO_MEMORY
         except PluginError as error:
             self.fault, stopped = error, FAULT
         self.rescue.hold_interrupts()
         transcript.note(run.ledger, now=True)
-        if rules.fallback and all(term.expert in EXPERTS for term in fit.terms):
-            _fall_back(fit, [item for name in rules.fallback for item in groups[name]], folds_for)
+        due = rules.remainder and stopped != "max_terms" and remainder.is_due(fit, data)
+        offered = [item for name in rules.fallback for item in groups[name]] if due else []
+        left, dense = remainder.left_over(offered, fit.terms), []
+        if not blend:
+            remainder.admit(fit, left, folds_for)
+        elif stopped not in (INTERRUPTED, NO_MEMORY, FAULT):
+            verdicts = dict.fromkeys(remainder.candidates_of(left, view))
+            verdicts |= {item: won for item, won in judge.aside.items() if won or due}
+            dense += remainder.dense_models(verdicts, fit, view, folds_for)
         if hearing := Hearing.on(evaluator):
             hearing.note(fit, data, ledger)
         if self.cache is None:
-            _report(stopped, fit, run.ledger, locked=bool(rules.locked or data.locked))
-        return AuctionResult(data, fit, groups, run.ledger, stopped)
+            _report(stopped, run)
+        return AuctionResult(data, fit, groups, run.ledger, stopped, dense)
 
     def finish(self, result: AuctionResult, usual: FinalFit) -> Record:
         """The model that the config's final fit makes of the result, or else the `usual` one."""
+        usual = WithDense(first=usual, models=result.dense) if result.dense else usual
         fitted, cut = self.rescue.coefficients(result.selection(), usual, self.plan.final)
+        if self.cache is None and result.stopped not in (INTERRUPTED, NO_MEMORY, FAULT):
+            locked = bool(self.plan.config.auction.locked or result.data.locked)
+            warn_if_nothing_passed(fitted.terms or (), result.ledger, result.stopped, locked=locked)
         record = record_of(self.plan, result.data, fitted, result.ledger, cut or result.stopped)
         hearing = Hearing.on(result.fit.evaluator)
         return hearing.added_to(record) if hearing else record
@@ -217,36 +220,26 @@ def _features(name: str, featurizer: Featurizer, view: View, data: Dataset) -> t
     return features
 
 
-def _lock(
-    fit: Fit, features: Sequence[Feature], folds_for: Callable[[Feature], ForwardFolds]
+def warn_if_nothing_passed(
+    terms: Sequence[Term], ledger: Ledger, stopped: str, *, locked: bool = False
 ) -> None:
-    fit.lock([feature for feature in features if not is_proposal(feature)])
-    for candidate in filter(is_proposal, features):
-        fit.admit_learned(folds_for(candidate).term(Term(candidate)))
-        fit.refit()
+    if any(expert["accepted"] for expert in ledger.by_expert()):
+        return
+    message = f"no candidate passed its test in {len(ledger):,} rounds (stopped: {stopped})"
+    if any(term.is_remainder for term in terms):
+        result = "so this is an untested model, the remainder, and nothing is promised of it"
+        warnings.warn(f"{message}, {result}", AuctionWarning, stacklevel=2)
+    elif ledger.experts and not (terms or locked):
+        warnings.warn(f"{message}, so the model has no terms", AuctionWarning, stacklevel=2)
 
 
-def _fall_back(
-    fit: Fit, features: Sequence[Feature], folds_for: Callable[[Feature], ForwardFolds]
-) -> None:
-    """Lock the learned candidates among the features, and a ridge on all the others."""
-    warnings.warn(FELL_BACK, AuctionWarning, stacklevel=2)
-    plain = [feature for feature in features if not feature.uses_fit]
-    pooled = [Ridge().of(*plain)] if plain else []
-    _lock(fit, [*pooled, *(feature for feature in features if feature.uses_fit)], folds_for)
-
-
-def _report(stopped: str, fit: Fit, ledger: Ledger, *, locked: bool) -> None:
-    accepted = sum(term.expert is not None for term in fit.terms)
-    outcome = accepted_in(accepted, len(ledger))
+def _report(stopped: str, run: Run) -> None:
+    outcome = accepted_in(run.accepted, len(run.ledger))
     if stopped == INTERRUPTED:
         message = f"interrupted, with {outcome}; finishing a model from these"
         warnings.warn(message, AuctionWarning, stacklevel=2)
     elif stopped == NO_MEMORY:
         message = f"memory ran short, with {outcome}; lower auction.sample to go further"
         warnings.warn(message, AuctionWarning, stacklevel=2)
-    elif not (fit.terms or locked) and stopped != FAULT and ledger.experts:
-        message = f"no candidate passed its test in {len(ledger):,} rounds (stopped: {stopped})"
-        warnings.warn(f"{message}, so the model has no terms", AuctionWarning, stacklevel=2)
     else:
         _log.info("%s (stopped: %s)", outcome, stopped)

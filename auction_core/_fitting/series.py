@@ -55,7 +55,7 @@ class Series:
             for done, (name, data) in enumerate(responses.items()):
                 advance(0, note=name)
                 purse -= (advanced := purse / (len(responses) - done))
-                changes = {"alpha": advanced, "payout": _KEPT * payout, "fallback": ()}
+                changes = {"alpha": advanced, "payout": _KEPT * payout}
                 own = Selector(_with_rules(plan, changes), cache=self.cache)
                 with own.rescue:
                     result = own.select(data)
@@ -67,12 +67,6 @@ class Series:
                 advance()
                 if self.cut_short:
                     return
-
-    def fall_back(self, data: Dataset) -> Selection:
-        """The untested model of one response."""
-        own = Selector(replace(self.selector.plan, entrants=[]), cache=self.cache)
-        with own.rescue:
-            return own.select(data).selection()
 
     def _enter(self, name: str, ledger: Ledger, purse: float, advanced: float) -> float:
         """Add one auction's rounds to the whole's, and return what the purse holds after it."""

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from auction_core._api.feature import FROM_FIT, FROM_RESPONSE, Feature, columns_used
+from auction_core._api.term import REMAINDER
 from auction_core._formats.problems import counted
 from auction_core._ledger import FAULT, INTERRUPTED, NO_MEMORY
 from auction_core._model.record import Record
@@ -54,7 +55,7 @@ def _stability(record: Record) -> dict[str, Any] | None:
     """Each column that the model or any of the runs used, the most used first."""
     if (found := record.stability) is None:
         return None
-    own = columns_used(record.features)
+    own = columns_used(term.feature for term in record.terms if not term.is_dense)
     counts = dict.fromkeys(own, 0) | found.counts
     columns = [
         {"name": name, "runs": count, "share": count / found.runs, "in_model": name in own}
@@ -123,7 +124,11 @@ def as_text(description: dict[str, Any]) -> str:
         lines.append(f"The {description['test']} test was used, so nothing is promised.")
     if description["untested"] and not accepted and description["rounds"]:
         lines.append("No candidate passed its test, so the fit fell back on an untested model.")
-    if locked := len(terms) - accepted:
+    remainders = [term for term in terms if term["learner"] == REMAINDER]
+    for term in remainders:
+        size = counted(term["pooled"] or term["columns"], "column")
+        lines.append(f"Remainder: a shrunken sum of {size}, not tested and with no promise")
+    if locked := len(terms) - accepted - len(remainders):
         lines.append(f"Locked: {counted(locked, 'term')}, not tested and with no promise")
     if columns := description["background_columns"]:
         lines.append(f"Background: {columns:,} penalised columns, not tested and with no promise")
@@ -155,9 +160,9 @@ def _term_row(term: dict[str, Any]) -> list[str]:
     name = term["name"] + " *" * _is_approximate(term)
     effect = term["effect"] or f"({term['columns']} columns)"
     if term["learner"] and term["learner"] != "shapes":
-        effect = f"({term['pooled']:,} pooled)"
+        effect = f"({term['pooled'] or term['columns']:,} pooled)"
     if term["expert"] is None:
-        return ["", "(locked)", "", effect, name]
+        return ["", "(untested)" if term["learner"] == REMAINDER else "(locked)", "", effect, name]
     return [str(term["round"]), term["expert"], f"{term['p_value']:.1e}", effect, name]
 
 

@@ -4,6 +4,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
+from auction_core._api.term import REMAINDER
 from auction_core._model.profile import Shape
 from auction_core._report.contents import Contents
 from auction_core._report.learned_plots import draw_levels, draw_surface
@@ -28,7 +29,7 @@ def effects_plot(contents: Contents) -> Figure | None:
         color=[colours.get(term["expert"], MUTED) for term, _ in largest],
     )
     notes = [
-        plain(term["expert"] or "locked", 20)
+        plain(term["expert"] or ("untested" if term["learner"] == REMAINDER else "locked"), 20)
         + f", for {plain(effect.label, 24)}" * bool(effect.label)
         for term, effect in largest
     ]

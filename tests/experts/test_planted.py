@@ -89,6 +89,11 @@ def faint_factor(rng):
     return d, factor
 
 
+def faint_columns(rng):
+    d = normals(rng, [f"x{n}" for n in range(300)])
+    return d, 0.045 * sum(d.values())
+
+
 def seasons(rng):
     """A noisy reading of a slow wave, whose smooth says more than the reading does."""
     time = rng.uniform(0, 40, 2 * ROWS)
@@ -123,6 +128,8 @@ CASES = [
     ("surfaces", {"group": "inputs"}, product),
     ("trees", {"group": "inputs"}, product),
     ("learned", {"group": "inputs"}, faint_factor),
+    ("dense_ridge", {"group": "inputs"}, faint_columns),
+    ("forest", {"group": "inputs"}, product),
 ]
 
 

@@ -16,6 +16,25 @@ features:
   spikes: {use: spikes}
 
 experts:
+  # Effects that are too weak to pass alone may pass together. If they do not, this model of all the
+  # columns is still the remainder, at the weight that held-out rows support.
+  dense:
+    use: dense_ridge
+    options: {group: [inputs, tamed, dates, spikes]}
+    share: 2
+    from_pass: 6
+    max_rows: 100000
+    revisit: false
+    bidder: {use: finite}
+  forest:
+    use: forest
+    options: {group: [inputs, dates]}
+    share: 1
+    from_pass: 6
+    max_rows: 2000
+    revisit: false
+    bidder: {use: finite}
+
   # Main effects: each column as it is, then as a curve or as pooled levels.
   raw:
     use: raw

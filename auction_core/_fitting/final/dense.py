@@ -19,7 +19,8 @@ from auction_core._recipes.linear import Combine, HeldOut, by_block
 from auction_core._stats.additive.loss import Loss
 
 _LEAST_SHARE = 0.2  # of their weights that the accepted terms keep, so that none goes unseen
-_LEAST_GAIN = 1.5  # the held-out log-likelihood that a change to the model has to earn
+# The held-out log-likelihood that a change to the model has to earn: more, as the rows grow.
+_LEAST_GAIN, _GAIN_A_ROW, _MOST_GAIN = 0.5, 0.0025, 6.0
 _OPTIMISM, _CLEAR = 4.0, 4.0
 
 
@@ -65,14 +66,15 @@ def _blended(
 
     # With no accepted terms, the first column holds only the folds' noise.
     bounds = (_LEAST_SHARE, None) if tested else (0.0, 0.0)
+    needed = min(_LEAST_GAIN + _GAIN_A_ROW * len(held.scores), _MOST_GAIN)
     kept, best = list(models), weighing(models, *bounds)
     while kept:
         trials = [weighing(kept[:at] + kept[at + 1 :], *bounds) for at in range(len(kept))]
         at = min(range(len(kept)), key=lambda at: trials[at].cost)
-        if trials[at].cost > best.cost + _LEAST_GAIN:
+        if trials[at].cost > best.cost + needed:
             break
         kept, best = kept[:at] + kept[at + 1 :], trials[at]
-    if not kept and not (tested and weighing([], 1, 1).cost > best.cost + _LEAST_GAIN):
+    if not kept and not (tested and weighing([], 1, 1).cost > best.cost + needed):
         return fitted
     share, shares = best.weights[0], iter(best.weights[1:].tolist())
     pairs = zip(terms, fitted.weights, strict=True)

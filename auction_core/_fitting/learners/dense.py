@@ -32,7 +32,7 @@ class Dense(Learner):
     """Set by `on`: the direction that `model.monotone` gives each column."""
 
     def on(self, view: View, features: Sequence[Feature]) -> Feature | None:
-        """The candidate, or None if there are under two columns, or too many to hold densely."""
+        """The candidate, or None if there are no columns, or too many to hold densely."""
         found: dict[Feature, int] = {}
         for feature in features:
             sign = view.monotone.get(plain_column(feature) or "", 0)
@@ -40,7 +40,7 @@ class Dense(Learner):
             if not (unruly or feature.uses_fit):
                 found[_commonest_levels(view, feature)] = sign
         width = sum(feature.width for feature in found)
-        if not 1 < width <= _MOST_COLUMNS or view.rows * width * min(view.rows, width) > _MOST_WORK:
+        if not 0 < width <= _MOST_COLUMNS or view.rows * width * min(view.rows, width) > _MOST_WORK:
             return None
         signs = tuple(sign for feature, sign in found.items() for _ in range(feature.width))
         folds = self.folds if view.rows < _MANY_ROWS else min(self.folds, 5)

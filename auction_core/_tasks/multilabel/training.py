@@ -16,7 +16,7 @@ from auction_core._fitting.dataset import Dataset
 from auction_core._fitting.final.blend import Blend
 from auction_core._fitting.finish import coefficients_of, record_of
 from auction_core._fitting.rules.hearing import Hearing
-from auction_core._fitting.selection import FELL_BACK, Selector
+from auction_core._fitting.selection import Selector, warn_if_nothing_passed
 from auction_core._fitting.series import Series
 from auction_core._formats.problems import quote, quote_all
 from auction_core._formats.tables.reading import find_column
@@ -56,11 +56,6 @@ def train(data: Any, selector: Selector[MultilabelConfig]) -> Record:
         if 0 < response.values[:, at].sum() < table.rows
     }
     chosen = dict(series.selections(responses))
-    won = any(own.terms for own in chosen.values())
-    if plan.config.auction.fallback and not (won or series.cut_short):
-        warnings.warn(FELL_BACK, AuctionWarning, stacklevel=2)
-        with warnings.catch_warnings(action="ignore", category=AuctionWarning):
-            chosen = {label: series.fall_back(own) for label, own in responses.items()}
     _report(series, chosen, response.labels)
     usual, fits = _usual_log_odds(response), {}
     for label, own in chosen.items():
@@ -144,6 +139,8 @@ def _report(series: Series, chosen: Mapping[str, Selection], labels: Sequence[An
     terms = [term for own in chosen.values() for term in own.terms]
     outcome = accepted_in(sum(term.expert is not None for term in terms), len(series.ledger))
     logging.getLogger("auction").info("%s for %d labels", outcome, len(labels))
+    if terms:
+        warn_if_nothing_passed(terms, series.ledger, series.stopped)
     if bare := [name for name in map(str, labels) if not (name in chosen and chosen[name].terms)]:
         cause = (
             f"the fit stopped ({series.stopped})" if series.cut_short else "nothing passed its test"

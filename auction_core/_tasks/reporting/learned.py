@@ -31,10 +31,10 @@ def with_grid(
 
 
 def tree_columns(record: Record) -> tuple[tuple[str, float], ...]:
-    """Each term's gains count by the term's weight in the model."""
+    """Of boosted trees. Each term's gains count by the term's weight in the model."""
     shares = Counter[str]()
-    for term, weights in record.weighted:
-        for step in in_order([term]):
+    for term, weights in zip(record.terms, record.weights, strict=True):
+        for step in () if term.is_dense else in_order([term.feature]):
             if isinstance(trees := step.transform, Trees) and trees.gains.any():
                 for item, gain in zip(step.inputs, trees.gains.tolist(), strict=True):
                     shares[item.name] += gain * np.abs(weights).max()

@@ -1,7 +1,7 @@
 """A table model's formula: a coefficient for each column, in the data's own units."""
 
 from collections.abc import Iterable
-from itertools import compress
+from itertools import compress, zip_longest
 from typing import Any
 
 import numpy as np
@@ -23,7 +23,8 @@ def column_names(features: Iterable[Feature]) -> list[str]:
 def describe(record: Record) -> list[dict[str, Any]]:
     """`coefficient` predicts, and has a value for each class where there are more than two.
 
-    Otherwise `refit` is its value before shrinkage, with a `robust_error`.
+    Otherwise `refit` is its value before shrinkage, with a `robust_error`. Both are None for
+    the dense terms, which come last and are left out of the refit.
     """
     names = [INTERCEPT, *column_names(term.feature for term in record.terms)]
     used = np.vstack([record.intercept, *record.weights])
@@ -31,11 +32,9 @@ def describe(record: Record) -> list[dict[str, Any]]:
         values = used[:, 0] if used.shape[1] == 1 else used
         return [{"name": n, "coefficient": c} for n, c in zip(names, values.tolist(), strict=True)]
     columns = used[:, 0], record.estimates.unshrunk[:, 0], record.estimates.errors
+    rows = zip_longest(names, *(column.tolist() for column in columns))
     return [
-        {"name": name, "coefficient": coefficient, "refit": refit, "robust_error": error}
-        for name, coefficient, refit, error in zip(
-            names, *(column.tolist() for column in columns), strict=True
-        )
+        dict(zip(("name", "coefficient", "refit", "robust_error"), r, strict=True)) for r in rows
     ]
 
 
@@ -71,6 +70,8 @@ def as_lines(record: Record, target: str) -> list[str]:
         return [heading, *aligned(header, cells, ">" * width + "<"), *notes]
     cells = [
         [f"{r['coefficient']:+.5g}", f"{r['refit']:+.5g}", f"{r['robust_error']:.3g}", r["name"]]
+        if r["refit"] is not None
+        else [f"{r['coefficient']:+.5g}", "", "", r["name"]]
         for r in rows
     ]
     table = aligned(["coefficient", "refit", "robust error", "term"], cells, ">>><")

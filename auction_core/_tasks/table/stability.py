@@ -66,7 +66,7 @@ def _used_on(train: Train, rows: np.ndarray, training: Training, plan: Plan[Any]
         raise selector.fault
     if record.stopped == INTERRUPTED:
         raise KeyboardInterrupt
-    return columns_used(record.features)
+    return columns_used(term.feature for term in record.terms if not term.is_dense)
 
 
 @contextmanager

@@ -75,7 +75,7 @@ def _train(data: Training, selector: Selector[TableConfig], whole: Whole | None 
         table, training.family, earlier.offset(fitted_to, table), locked=earlier.locked
     )
     dataset = replace(dataset, whole=whole) if whole else dataset
-    result = selector.select(dataset)
+    result = selector.select(dataset, blend=not (options.tables or options.final))
     record = selector.finish(result, _final_fit(config, training, earlier))
     record = amounts.loaded(earlier.joined(record), loading)
     evaluator = result.fit.evaluator
