@@ -32,6 +32,9 @@ class Featurizer(Component):
     works_in_parts: ClassVar[bool] = True
     """False if its Features need all the rows at once. A fit in parts then refuses it at once."""
 
+    marks_a_list: ClassVar[bool] = False
+    """The first column of each Feature marks a list's entries, and is tested for the findings."""
+
     def features(self, view: View) -> Iterable[Feature]:
         """The group's Features, the most promising first."""
         raise NotImplementedError("a Featurizer must define features")

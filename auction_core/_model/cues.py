@@ -6,11 +6,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from auction_core._api.disclosure import NO_SOURCE, in_two_sources, sources_of
 from auction_core._lazy import sparse
 
-WORD, PHRASE, RULE = "word", "phrase", "rule"
+WORD, PHRASE, RULE, LIST = "word", "phrase", "rule", "list"
 SHAPE, ENDING, BEGINNING = "shape", "ending", "beginning"
 PREVIOUS, NEXT = "previous word", "next word"
+FEWEST_UNITS = 7
+"""A cue in fewer documents could never pass, and would only take a share of the level."""
 
 
 class Cues(NamedTuple):
@@ -42,6 +45,17 @@ class Slot(NamedTuple):
         new = Slot.of(level and function(level) for level in self.levels)
         return Slot(new.codes[self.codes], new.levels)
 
+    def disclosed(self, texts: np.ndarray, originals: np.ndarray | None) -> "Slot":
+        """Without the tokens that a model may not keep. `originals` is as in a Table."""
+        if originals is None:
+            return self
+        sources = np.where(
+            sources_of(self.levels, self.codes, texts) == NO_SOURCE, NO_SOURCE, originals
+        )
+        lower = self.mapped(str.lower)
+        kept = in_two_sources(lower.codes, sources, len(lower.levels))[lower.codes]
+        return Slot(np.where(kept & (sources != NO_SOURCE), self.codes, 0), self.levels)
+
     def shifted(self, offset: int, sequences: np.ndarray) -> "Slot":
         """The value so many tokens on, within the same sequence."""
         places = np.arange(len(self.codes)) + offset
@@ -70,20 +84,21 @@ class Slot(NamedTuple):
 
 
 def name_of(kind: str, text: str) -> str:
-    return text if kind in (WORD, PHRASE, RULE) else f"{kind}: {text}"
+    return text if kind in (WORD, PHRASE, RULE, LIST) else f"{kind}: {text}"
 
 
 def cues_of_texts(
-    columns: Sequence[Sequence[list[str]]], marks: np.ndarray | None, fewest: int
+    columns: Sequence[Sequence[list[str]]], marks: np.ndarray | None, originals: np.ndarray | None
 ) -> list[Cues]:
     """The words and pairs of words in each row's lists of tokens, and those beside a marked one."""
     texts, count = list(chain.from_iterable(columns)), len(columns[0])
     lengths = np.fromiter(map(len, texts), int, len(texts))
     sequences = np.repeat(np.arange(len(texts)), lengths)
     words, rows = Slot.of(chain.from_iterable(texts)).mapped(str.lower), sequences % count
+    words = words.disclosed(sequences, None if originals is None else originals[rows])
     found = [
         words.cues(WORD, rows, count),
-        words.pairs(sequences, fewest).cues(PHRASE, rows, count),
+        words.pairs(sequences, FEWEST_UNITS).cues(PHRASE, rows, count),
     ]
     if marks is not None:
         places = (np.cumsum(lengths) - lengths)[:count] + marks.astype(int)
@@ -94,13 +109,15 @@ def cues_of_texts(
     return found
 
 
-def slots_of_tokens(tokens: Slot, sequences: np.ndarray, fewest: int) -> dict[str, list[Slot]]:
-    """For each kind of cue that a token has, its slots."""
-    words = tokens.mapped(str.lower)
+def slots_of_tokens(
+    tokens: Slot, shown: Slot, sequences: np.ndarray, fewest: int
+) -> dict[str, list[Slot]]:
+    """For each kind of cue that a token has, its slots. Whole words come from `shown` alone."""
+    words, lower = shown.mapped(str.lower), tokens.mapped(str.lower)
 
     def affixes(form: str, cuts: Iterable[slice]) -> list[Slot]:
         def slot(cut: slice) -> Slot:
-            return words.mapped(lambda w: form.format(w[cut]) if len(w) > len(w[cut]) + 1 else "")
+            return lower.mapped(lambda w: form.format(w[cut]) if len(w) > len(w[cut]) + 1 else "")
 
         return list(map(slot, cuts))
 

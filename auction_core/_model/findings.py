@@ -47,7 +47,7 @@ class Finding(Part):
     def row(self) -> dict[str, Any]:
         """As plain data for JSON."""
         row = {key: getattr(self, key) for key in (*FIELDS, "contrast", "sentence")}
-        return row | {"columns": list(self.columns)}
+        return row | {"columns": list(self.columns)} | {"kind": self.kind, "example": self.example}
 
 
 class Findings(Part):
@@ -71,3 +71,7 @@ class Findings(Part):
     @property
     def listed(self) -> tuple[Finding, ...]:
         return (*self.forced, *self.confirmed)
+
+    def noting_sample(self, used: int, total: int, units: str) -> "Findings":
+        note = f"The findings are those of a sample, {used:,} of the {total:,} {units}."
+        return self if used == total else self.model_copy(update={"notes": (*self.notes, note)})

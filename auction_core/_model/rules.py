@@ -28,9 +28,15 @@ class RuleOutcomes(Part):
 
     def rows(self, findings: Findings | None) -> list[dict[str, Any]]:
         """As plain data for JSON. `finding` is None if the fit confirmed nothing either way."""
-        confirmed = {item.name for item in findings.confirmed} if findings else set()
+        confirmed = _names(findings) if findings else set()
         rows = [
             dict(own) | {"finding": own.name in confirmed if findings else None}
             for own in self.outcomes
         ]
         return [{key: row[key] for key in FIELDS} for row in rows]
+
+
+def _names(findings: Findings) -> set[str]:
+    """Those that may be a rule's. A word can have its name, and near copies share a finding."""
+    of_text = (own.columns for own in findings.confirmed if own.kind == "rule")
+    return {own.name for own in findings.confirmed if not own.kind}.union(*of_text)

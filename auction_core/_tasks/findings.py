@@ -15,7 +15,7 @@ from auction_core._model.record import Record
 if TYPE_CHECKING:
     import pandas as pd
 
-_COLUMNS = [*FIELDS, "contrast", "sentence"]
+_COLUMNS = [*FIELDS, "contrast", "sentence", "kind", "example"]
 _TYPES = dict.fromkeys(("effect", "low", "high", "p_value", "q_value"), float) | {"forced": bool}
 
 

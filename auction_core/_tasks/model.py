@@ -14,6 +14,7 @@ from auction_core._formats.options import FileOptions
 from auction_core._formats.output import check_output
 from auction_core._formats.tables.writing import write_columns
 from auction_core._model import findings_text, rules, rules_text, summary
+from auction_core._model.findings import Findings
 from auction_core._model.predictor import Predictor
 from auction_core._model.record import Record
 from auction_core._model.storage import load_record, save_record
@@ -31,6 +32,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from auction_core._distributed.context import ComputeContext
+    from auction_core._tasks.text_findings.examples import Passages
 
 # These say what the data means, and so hold for later files. The rest describe one file's bytes.
 _LASTING_OPTIONS = ("word", "label", "tag_names", "misaligned", "document", "missing", "kinds")
@@ -100,21 +102,30 @@ class Model(ABC):
         model, options = self._with(settings)
         model._explain_file(os.fspath(path), options, os.fspath(output))
 
-    def findings(self) -> "pd.DataFrame":
+    def findings(self, *, data: Any = None) -> "pd.DataFrame":
         """What was confirmed to matter given everything else, after any forced columns.
 
         `effect`, `low` and `high` are on the scale of the link, over `contrast`. `sentence` says
-        the same in the data's own units.
+        the same in the data's own units. For a text, each gets an `example` from `data`.
         """
-        return findings.as_frame(findings.findings_of(self._record))
+        return findings.as_frame(self._findings(data))
 
-    def findings_summary(self, *, most: int | None = None) -> str:
+    def findings_summary(self, *, most: int | None = None, data: Any = None) -> str:
         """The findings, or the `most` strongest, as `auction findings` prints them."""
-        return "\n".join(findings_text.as_lines(findings.findings_of(self._record), most))
+        return "\n".join(findings_text.as_lines(self._findings(data), most))
 
-    def write_findings(self, path: str | os.PathLike[str], *, as_json: bool = False) -> None:
+    def write_findings(
+        self, path: str | os.PathLike[str], *, as_json: bool = False, data: Any = None
+    ) -> None:
         """Write the findings as JSON, or as a table in the format of the path's suffix."""
-        findings.write(findings.findings_of(self._record), path, as_json=as_json)
+        findings.write(self._findings(data), path, as_json=as_json)
+
+    def _findings(self, data: Any) -> Findings:
+        found = findings.findings_of(self._record)
+        return found if data is None else self._passages(data).illustrated(found, self._record)
+
+    def _passages(self, data: Any) -> "Passages":
+        raise ConfigError("only a text's findings have examples, so leave out the data")
 
     def rules(self) -> "pd.DataFrame":
         """A row for each rule of the fit, with its `name`, how often it `fires`, its `verdict` and

@@ -61,6 +61,7 @@ class WordLists(Featurizer):
     """For each file of names, one to a line, a block that marks where the text matches them."""
 
     kind = "word_lists"
+    marks_a_list = True
     files: tuple[Path, ...] = ()
     """The lists. They are copied into the model."""
     column: str = "word"

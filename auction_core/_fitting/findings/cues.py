@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 from scipy import sparse, special
 
-from auction_core._model.cues import ENDING, PHRASE, RULE, WORD, Cues, name_of
+from auction_core._model.cues import ENDING, FEWEST_UNITS, LIST, PHRASE, RULE, WORD, Cues, name_of
 from auction_core._model.findings import Finding, Findings
 from auction_core._stats.cue_test import CueTests, Outcome, screened, tested_cues
 from auction_core._stats.discoveries import margin, q_values
 
-FEWEST_UNITS = 7
-"""A cue in fewer documents could never pass, and would only take a share of the level."""
+IDEAS = (RULE, LIST)
+"""The kinds that the user wrote, which are always tested."""
 _AMPLE_UNITS = 50
 _KIND_SHARES = {WORD: 10.0, RULE: 3.0}  # Any other kind has 1.
 _REMEMBERED, _MOST_OF_A_KIND = 300, 10_000
@@ -40,9 +40,9 @@ class Hypotheses:
         for cues in found:
             rows = np.diff(cues.present.indptr)
             fewest = max([FEWEST_UNITS, *np.sort(rows)[::-1][_MOST_OF_A_KIND:][:1] + 1])
-            cues = cues.only((cues.kind == RULE) | (rows >= fewest))
+            cues = cues.only((cues.kind in IDEAS) | (rows >= fewest))
             units = np.min([_units(cues.present, ids) for ids in ways], axis=0)
-            enough = (cues.kind == RULE) | (units >= FEWEST_UNITS)
+            enough = (cues.kind in IDEAS) | (units >= FEWEST_UNITS)
             kept.append(cues.only(enough))
             counts.append(units[enough])
         return cls(
@@ -57,7 +57,7 @@ class Hypotheses:
         """The rules and the commonest words, of which `why` can tell even if they are not found."""
         words = np.where(self.kinds == WORD, self.units, 0)
         common = np.argsort(np.argsort(-words, kind="stable")) < _REMEMBERED
-        return (self.kinds == RULE) | (common & (words > 0))
+        return np.isin(self.kinds, IDEAS) | (common & (words > 0))
 
     def tested(self, own: np.ndarray, outcome: Outcome, labels: int) -> CueTests:
         """The tests for one of so many labels, of the cues that a screen lets through."""
@@ -65,7 +65,7 @@ class Hypotheses:
         screen = -special.ndtri(_SCREEN / np.sqrt(labels))
         # Among many labels, a remembered word is tested only for those that it leans towards.
         floor = np.where(self.remembered, min(screen, -special.ndtri(min(0.5, 1 / labels))), screen)
-        cues = np.flatnonzero((rough >= floor) | (self.kinds == RULE))
+        cues = np.flatnonzero((rough >= floor) | np.isin(self.kinds, IDEAS))
         cues = cues[np.argsort(-rough[cues], kind="stable")]
         ranks = np.fromiter(map(_rank, self.kinds[cues], self.texts[cues]), int, len(cues))
         return tested_cues(self.present, own, cues, ranks, outcome)
@@ -73,7 +73,7 @@ class Hypotheses:
 
 def _rank(kind: str, text: str) -> int:
     """A word is tested given the rules, a phrase given both, and an ending given shorter ones."""
-    return {RULE: 0, WORD: 1, ENDING: len(text)}.get(kind, 2)
+    return {RULE: 0, LIST: 0, WORD: 1, ENDING: len(text)}.get(kind, 2)
 
 
 def _units(present: Any, ids: np.ndarray) -> np.ndarray:
@@ -160,7 +160,7 @@ def findings_of(
 
 def _weights(kinds: np.ndarray, units: np.ndarray) -> np.ndarray:
     """With a mean of 1. Each kind has its share, and a rare cue, which has little power, less."""
-    weights = np.where(kinds == RULE, 1.0, np.minimum(units / _AMPLE_UNITS, 1) ** 2)
+    weights = np.where(np.isin(kinds, IDEAS), 1.0, np.minimum(units / _AMPLE_UNITS, 1) ** 2)
     for kind in set(kinds):
         weights[kinds == kind] *= _KIND_SHARES.get(kind, 1.0) / weights[kinds == kind].sum()
     return weights * len(weights) / (weights.sum() or 1)

@@ -7,9 +7,9 @@ import numpy as np
 from scipy import sparse
 
 from auction_core._api.response import Response
-from auction_core._fitting.findings.cues import Hypotheses, findings_of
+from auction_core._fitting.findings.cues import IDEAS, Hypotheses, findings_of
 from auction_core._fitting.units import folds_of, ways_of
-from auction_core._model.cues import PHRASE, RULE, WORD, Cues
+from auction_core._model.cues import PHRASE, WORD, Cues
 from auction_core._model.findings import Findings
 from auction_core._stats.cue_controls import calibration, sparse_ridge
 from auction_core._stats.cue_test import Outcome
@@ -40,7 +40,7 @@ def confirm_texts(
     fitted_cues = np.flatnonzero(offered.kinds != PHRASE)
     damped = offered.present[:, fitted_cues].multiply(damping[:, None])
     x = sparse.hstack([damped, others], format="csr", dtype=np.float32)
-    free = np.append(offered.kinds[fitted_cues] == RULE, np.ones(others.shape[1], bool))
+    free = np.append(np.isin(offered.kinds[fitted_cues], IDEAS), np.ones(others.shape[1], bool))
     folds, weights = folds_of(response, _FOLDS, seed), response.shares * np.square(damping)
     held_out = np.zeros(y.shape)
     coefficients = np.zeros((len(labels), _FOLDS, len(offered.kinds)), np.float32)

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from auction_core._fitting.findings.cues import FEWEST_UNITS, Hypotheses, findings_of
+from auction_core._fitting.findings.cues import Hypotheses, findings_of
 from auction_core._model import cues
 from auction_core._model.cues import Cues, Slot
 from auction_core._model.findings import Findings
@@ -39,6 +39,7 @@ _ACROSS_WORDS = (cues.SHAPE, cues.ENDING)
 
 def confirm_tokens(
     tokens: Slot,
+    shown: Slot,
     sequences: np.ndarray,
     documents: np.ndarray,
     classes: np.ndarray,
@@ -48,20 +49,26 @@ def confirm_tokens(
     rate: float,
     seed: int,
 ) -> Findings:
-    """`classes` has each token's place in `labels`, or `len(labels)` if it is outside them all."""
-    slots, rng = cues.slots_of_tokens(tokens, sequences, FEWEST_UNITS), np.random.default_rng(seed)
+    """`classes` has each token's place in `labels`, or `len(labels)` if it is outside them all.
+
+    `shown` has the tokens that the model may keep.
+    """
+    slots, rng = (
+        cues.slots_of_tokens(tokens, shown, sequences, cues.FEWEST_UNITS),
+        np.random.default_rng(seed),
+    )
     (words,), (shapes,) = slots[cues.WORD], slots[cues.SHAPE]
     found = {kind: [slot.cues(kind) for slot in own] for kind, own in slots.items()}
     found[cues.RULE] = list(rules)
     slots[_BEFORE], slots[_AFTER] = ([shapes.shifted(at, sequences)] for at in (-1, 1))
     slots[_FAR] = [words.shifted(at, sequences) for at in (-2, 2)]
     folds = (rng.permutation(documents.max() + 1) % _FOLDS)[documents]
-    offers = []
+    offers, types = [], tokens.mapped(str.lower).codes
     for kinds in _GIVEN:
-        ways = [documents, words.codes] if kinds[0] in _ACROSS_WORDS else [documents]
+        ways = [documents, types] if kinds[0] in _ACROSS_WORDS else [documents]
         if own := [each for kind in kinds for each in found[kind]]:
             offers.append((kinds, Hypotheses.of(own, ways), ways))
-    by_word = 1 / np.bincount(words.codes)[words.codes]
+    by_word = 1 / np.bincount(types)[types]
     del slots[cues.PHRASE], found
     tests: list[list[CueTests]] = [[] for _ in offers]
     for k in range(len(labels)):

@@ -41,7 +41,12 @@ def train(data: Any, selector: Selector[ClozeConfig]) -> Record:
     originals, lines = originals_of(lines), masked(lines) if config.private else lines
     training, owners = _training_of(lines, config, selector.plan.family)
     record, result = fit_texts(
-        training, selector, needed=(TOKENS, INDEX), dtype=np.float32, originals=originals[owners]
+        training,
+        selector,
+        needed=(TOKENS, INDEX),
+        dtype=np.float32,
+        confirm=False,
+        originals=originals[owners],
     )
     states_of = partial(_states_of, result.groups.get(config.model.states or "", ()))
     del result, training  # The next word needs the room.

@@ -23,6 +23,7 @@ from auction_core._tasks.rows import inputs, texts
 from auction_core._tasks.rows.assessment import profiled
 from auction_core._tasks.rows.inputs import Training
 from auction_core._tasks.rows.schema import schema_of
+from auction_core._tasks.text_findings.confirming import with_text_findings
 
 
 def train(data: Any, selector: Selector[DocumentConfig]) -> Record:
@@ -42,6 +43,7 @@ def fit_texts(
     needed: Collection[str] = (),
     dtype: type = np.float64,
     originals: np.ndarray | None = None,
+    confirm: bool = True,
 ) -> tuple[Record, AuctionResult]:
     """Tokenise the columns in `split`, hold the auction, and blend what it accepts.
 
@@ -55,6 +57,8 @@ def fit_texts(
     shift = config.model.classifier is None or not response.labels
     blend = Blend(ridge=config.model.ridge, shift=shift, locked=config.auction.locked)
     record = profiled(selector.finish(result, blend), response, result.fit.evaluator)
+    if confirm:
+        record = with_text_findings(record, selector, result.fit.evaluator, result.groups, response)
     return reading_texts(record, training, split, needed), result
 
 

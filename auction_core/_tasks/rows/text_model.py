@@ -13,12 +13,16 @@ from auction_core._formats.options import GridOptions
 from auction_core._formats.tables.cells import as_text
 from auction_core._formats.tables.reading import Columns
 from auction_core._formats.tables.writing import write_table
+from auction_core._formats.text.splitting import Splitter
+from auction_core._recipes.evaluator import Evaluator
 from auction_core._recipes.table import Table
 from auction_core._tasks.picking import Prospect
 from auction_core._tasks.rows import explanation
 from auction_core._tasks.rows.explanation import Contest, Explanation, check_count
+from auction_core._tasks.rows.marks import INDEX, TOKENS
 from auction_core._tasks.rows.model import RowModel
 from auction_core._tasks.rows.readers import is_table
+from auction_core._tasks.text_findings.examples import Passages
 
 
 class TextModel(RowModel):
@@ -78,6 +82,25 @@ class TextModel(RowModel):
             record = {} if ids is None else {"id": ids[row]}
             label = list(map(as_text, guess))
             yield Prospect(text=text, label=label, doubts=doubts, cost=1, record=record)
+
+    def _passages(self, data: Any) -> Passages:
+        table, labels = self._rows.table(columns := self._load(data)), list(self.labels)
+        predicted, names = (
+            self._predicted(columns),
+            explanation.text_columns(self._predictor.recipe),
+        )
+        if {TOKENS, INDEX} <= set(table.names):
+            texts, marks = table[TOKENS].tolist(), table[INDEX]
+        else:
+            split = Splitter(self._record.tokenizer).tokens
+            texts, marks = list(map(split, self._rows.passages(columns, [*names]))), None
+        return Passages(
+            texts,
+            lambda label: predicted[:, labels.index(label)] if labels else predicted,
+            Evaluator(table).rows,
+            by_token=False,
+            marks=marks,
+        )
 
     def _guess(self, chances: np.ndarray) -> tuple[list[Any], dict[Any, float]]:
         """A row's labels, and how unsure the model is, by what it is unsure of."""

@@ -22,6 +22,7 @@ from auction_core._tasks.tagging.config import TaggingConfig
 from auction_core._tasks.tagging.inputs import WORD
 from auction_core._tasks.tagging.text import Text
 from auction_core._tasks.tagging.uncased import with_uncased_copies
+from auction_core._tasks.text_findings.confirming import with_token_findings
 
 _HELD_SHARE, _MOST_HELD = 0.08, 12_000
 _TOKENS_TO_SHOW_FORMS = 100
@@ -85,6 +86,9 @@ def train(data: Any, selector: Selector[TaggingConfig]) -> Record:
         seed=rules.seed,
     )
     record = replace(selector.finish(result, chain), labels=tagset.names)
+    own, evaluator = rows[rows < text.size - len(copied)], result.fit.evaluator
+    tokens = tagset, text.states[own], clusters[own]
+    record = with_token_findings(record, selector, evaluator, result.groups, *tokens)
     record = compacted(record) if options.compact else record
     record = assessment.profiled(record, shown, dataset.table)
     return record.on_raw_columns({WORD: Lower()} if options.lowercase else {})
