@@ -1,6 +1,7 @@
 """Compiled loops for training, which also work where nothing can be written."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cached_property, partial, update_wrapper
 from typing import Any
 
@@ -27,9 +28,12 @@ class _Loop:
         import numba
 
         try:
-            return numba.njit(cache=True, **self._options)(self._function)
+            compiled = numba.njit(cache=True, **self._options)(self._function)
         except RuntimeError:  # A read-only install with no home folder compiles at each start.
             return numba.njit(**self._options)(self._function)
+        if hasattr(compiled, "_cache"):  # It has none if NUMBA_DISABLE_JIT is set.
+            compiled._cache = _Forgiving(compiled._cache)
+        return compiled
 
     def __call__(self, *arguments: Any, **named: Any) -> Any:
         return self._compiled(*arguments, **named)
@@ -42,3 +46,25 @@ class _Loop:
 
     def __reduce__(self) -> Any:
         return self._compiled.__reduce__()
+
+
+class _Forgiving:
+    """numba's cache of one loop. If it is damaged or full, the loop is compiled again."""
+
+    def __init__(self, cache: Any) -> None:
+        self._cache = cache
+
+    def load_overload(self, *arguments: Any) -> Any:
+        try:
+            return self._cache.load_overload(*arguments)
+        except Exception:  # A cut pickle can fail in any way.
+            with suppress(OSError):
+                self._cache.flush()
+            return None
+
+    def save_overload(self, *arguments: Any) -> None:
+        with suppress(Exception):
+            self._cache.save_overload(*arguments)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._cache, name)
