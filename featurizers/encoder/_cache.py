@@ -1,9 +1,14 @@
-"""Encoded text, kept on disk between runs. The oldest entries make way for new ones."""
+"""Encoded text. That of training is kept on disk, and the oldest entries make way for new ones.
+
+Much of a text can be recovered from its states, so those of a prediction stay in memory.
+"""
 
 import os
 import sqlite3
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import lru_cache
 from pathlib import Path
 from threading import Lock
@@ -11,8 +16,10 @@ from threading import Lock
 from auction_core import AuctionWarning, ConfigError
 
 _FOLDER, _SIZE = "AUCTION_CACHE", "AUCTION_CACHE_GB"
+_PREDICTIONS = "AUCTION_CACHE_PREDICTIONS"
 _DISK_GB, _MEMORY_GB = 10.0, 0.5
 _WAIT_SECONDS = 120
+_is_training = ContextVar("is_training", default=False)
 
 
 class Cache:
@@ -51,8 +58,8 @@ class Cache:
             path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         self._limit = gigabytes * 1e9
         self._db = sqlite3.connect(path or ":memory:", _WAIT_SECONDS, check_same_thread=False)
-        self._db.executescript(
-            "PRAGMA page_size = 16384; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;"
+        self._db.executescript(  # With a write-ahead log, even a reader would make files.
+            "PRAGMA page_size = 16384; PRAGMA synchronous = NORMAL;"
             "CREATE TABLE IF NOT EXISTS states (key BLOB PRIMARY KEY, value BLOB)"
         )
 
@@ -76,19 +83,39 @@ class Cache:
 _EVICT = "DELETE FROM states WHERE rowid IN (SELECT rowid FROM states ORDER BY rowid LIMIT 16)"
 
 
-def cache() -> Cache:
-    """The cache that the environment asks for."""
+@contextmanager
+def training() -> Iterator[None]:
+    """What is encoded within the block is training text, which may go to disk."""
+    before = _is_training.set(True)
+    try:
+        yield
+    finally:
+        _is_training.reset(before)
+
+
+def caches() -> list[Cache]:
+    """The caches to read, as the environment asks. Only the first is to be written."""
+    size, memory = os.environ.get(_SIZE) or str(_DISK_GB), _in_memory(os.getpid())
+    if not size.replace(".", "", 1).isdecimal():
+        raise ConfigError(f"{_SIZE} must be a number of gigabytes, not {size!r}")
     home = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache", "feature-auction")
     try:
-        folder = Path(os.environ.get(_FOLDER) or home).expanduser()
+        path = Path(os.environ.get(_FOLDER) or home, "encoded.sqlite").expanduser()
     except RuntimeError:  # There is no home folder.
-        return _opened(home, "0", os.getpid())
-    return _opened(folder, os.environ.get(_SIZE) or str(_DISK_GB), os.getpid())
+        return [memory]
+    writes = _is_training.get() or os.environ.get(_PREDICTIONS) == "1"
+    if not float(size) or not (writes or os.access(path, os.R_OK)):
+        return [memory]
+    disk = _on_disk(path, float(size), os.getpid())
+    return [disk] if writes else [memory, disk]
+
+
+# A forked process must not share its parent's connection.
+@lru_cache(maxsize=1)
+def _on_disk(path: Path, gigabytes: float, _process: int) -> Cache:
+    return Cache(path, gigabytes)
 
 
 @lru_cache(maxsize=1)
-def _opened(folder: Path, size: str, _process: int) -> Cache:
-    """A forked process must not share its parent's connection."""
-    if not size.replace(".", "", 1).isdecimal():
-        raise ConfigError(f"{_SIZE} must be a number of gigabytes, not {size!r}")
-    return Cache(folder / "encoded.sqlite", float(size)) if float(size) else Cache(None, _MEMORY_GB)
+def _in_memory(_process: int) -> Cache:
+    return Cache(None, _MEMORY_GB)

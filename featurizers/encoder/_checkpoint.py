@@ -10,6 +10,7 @@ from typing import Self
 from pydantic import BaseModel, ConfigDict
 
 from auction_core import ConfigError, DataError, progress
+from featurizers.encoder import _own_settings
 
 # All that decides an encoder's output, and nothing that could hold code or a pickle.
 _FILES = (
@@ -95,7 +96,8 @@ def _download(name: str, revision: str | None) -> Path:
 
     try:
         with progress(f"Fetching {name}"), disable_progress_bars():
-            return Path(snapshot_download(name, revision=revision, allow_patterns=list(_FILES)))
+            wanted = [*_FILES, *_own_settings.FILES]
+            return Path(snapshot_download(name, revision=revision, allow_patterns=wanted))
     except Exception as error:  # The hub's client has no one base class for its errors.
         raise DataError(
             f"the encoder {name!r} is not a folder, and cannot be fetched from the model hub: "

@@ -19,6 +19,7 @@ from featurizers.encoder._checkpoint import Checkpoint, first_line
 _BATCH_SUBWORDS = 2048
 _PAD_TO = 4
 _LONGEST = 512
+_NOT_PLAIN = "is not a plain stack of layers, as BERT and its kin are"
 
 if hasattr(os, "register_at_fork"):
     # A fork has none of its parent's OpenMP threads, and would wait for them for ever.
@@ -45,7 +46,7 @@ class Network:
         stacks = (m for m in self._model.modules() if isinstance(m, torch.nn.ModuleList))
         self._blocks = next((stack for stack in stacks if len(stack) == self.depth), None)
         if self._blocks is None or config.is_encoder_decoder:
-            raise ConfigError(f"{name} is not a plain stack of layers, as BERT and its kin are")
+            raise ConfigError(f"{name} {_NOT_PLAIN}")
         sample = self._tokenizer("a", return_special_tokens_mask=True)
         own = np.flatnonzero(np.equal(sample["special_tokens_mask"], 0))
         self._opening = sample["input_ids"][: own[0]]
@@ -57,13 +58,35 @@ class Network:
         longest = min(positions, self._tokenizer.model_max_length, _LONGEST) // _PAD_TO * _PAD_TO
         self.room: int = longest - self.lead - len(self._closing)
         """The most subwords in one run."""
+        self._specials = set(self._tokenizer.all_special_ids) - {self._tokenizer.unk_token_id}
+        self._try(name)
+
+    def _try(self, name: str) -> None:
+        """Some stacks, such as XLNet's, lay their states out in another way."""
+        try:
+            batch, length = [[*self._opening, 0, *self._closing]] * 2, 2 * _PAD_TO
+            first, _ = (self._pass(batch, length, [layer]) for layer in (0, self.depth))
+        except Exception as error:  # Any architecture may be asked for, and fails in its own way.
+            raise ConfigError(f"{name} {_NOT_PLAIN} ({first_line(error)})") from error
+        if self.room < 1 or first.shape[1:3] != (len(batch), length):
+            raise ConfigError(f"{name} {_NOT_PLAIN}")
 
     def subwords(self, texts: Sequence[str]) -> list[list[int]]:
         """At least one for each text. What looks like a special token is read as plain text."""
         clean = [text.encode(errors="replace").decode() for text in texts]
         with self._lock:
             ids = self._tokenizer(clean, add_special_tokens=False, verbose=False)["input_ids"]
-        return [own or [self._tokenizer.unk_token_id or 0] for own in ids]
+        return [self._plain(own) or [self._tokenizer.unk_token_id or 0] for own in ids]
+
+    def _plain(self, ids: list[int]) -> list[int]:
+        """XLM-R has `<s>` among its ordinary pieces too, so that is spelt out."""
+        if self._specials.isdisjoint(ids):
+            return ids
+        spelt = []
+        for own, piece in zip(ids, self._tokenizer.convert_ids_to_tokens(ids), strict=True):
+            is_special = own in self._specials
+            spelt += self._tokenizer.convert_tokens_to_ids(list(piece)) if is_special else [own]
+        return spelt
 
     def read(
         self, runs: Sequence[Sequence[int]], layers: Sequence[int]
@@ -90,7 +113,8 @@ class Network:
         seen: dict[int, Any] = {}
 
         def keep(layer: int, _: Any, args: Any, named: Any) -> None:
-            seen[layer] = args[0] if args else named["hidden_states"]
+            states = args[0] if args else named["hidden_states"]
+            seen[layer] = states[:, :length]  # Longformer pads them further.
             if layer == max(layers):
                 raise _DeepEnoughError
 

@@ -72,10 +72,10 @@ class Encoding(Transform):
 
         An entry's key holds its own passage alone, so any subset of a corpus finds its entries.
         """
-        from featurizers.encoder._cache import cache
+        from featurizers.encoder._cache import caches
 
         self.encoder.folder()  # Other weights are refused even if the cache could answer.
-        store, places, missing = cache(), defaultdict(list), []
+        stores, places, missing = caches(), defaultdict(list), []
         for at, passage in enumerate(passages):
             places[passage].append(at)
 
@@ -84,7 +84,8 @@ class Encoding(Transform):
             return hashlib.sha256(json.dumps(parts).encode()).digest()
 
         for passage, own in places.items():
-            if (found := store.get(key(passage, self.layer))) is None:
+            answers = (store.get(key(passage, self.layer)) for store in stores)
+            if (found := next(filter(None, answers), None)) is None:
                 missing.append(passage)
             else:
                 yield own, np.frombuffer(found, "<f2").reshape(-1, self.width)
@@ -95,14 +96,16 @@ class Encoding(Transform):
 
             reader = network(self.encoder, exact=self.exact, head=self.head)
             for batch in _rounds(missing):
+                entries = {}
                 for at, states in self._encode(reader, batch):
                     most = np.finfo(np.float16).max
                     layers = dict(
                         zip(self.together, states.clip(-most, most).astype("<f2"), strict=True)
                     )
-                    store.put({key(batch[at], n): own.tobytes() for n, own in layers.items()})
+                    entries |= {key(batch[at], n): own.tobytes() for n, own in layers.items()}
                     advance()
                     yield places[batch[at]], layers[self.layer]
+                stores[0].put(entries)
 
 
 def _rounds(passages: list[Passage]) -> Iterator[list[Passage]]:

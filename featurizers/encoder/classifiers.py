@@ -74,6 +74,7 @@ class Classifier(FromEncoder, OfWordsOrTexts):
 
     def features(self, view: View) -> list[Feature]:
         checkpoint, words = Checkpoint.named(self.model, self.revision), self._words(view)
+        from featurizers.encoder._cache import training
         from featurizers.encoder._network import classifier
 
         depth, labels = classifier(checkpoint, (TextScores if words is None else WordScores).head)
@@ -86,6 +87,9 @@ class Classifier(FromEncoder, OfWordsOrTexts):
             scores = WordScores(**shared, window=_WINDOW, centre=0 * ones, scale=ones)
             # Such models are trained on single sentences, so each is a document to them.
             blocks = [scores.of(words, view.sequences, view.sequences)]
+        with training():
+            for block in blocks:
+                view.values(block)
         return [
             Opinion(title=checkpoint.title, labels=labels, probabilities=form).of(block)
             for block in blocks

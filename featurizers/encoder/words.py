@@ -106,11 +106,15 @@ class Encoder(FromEncoder):
         columns = [view.values(feature) for feature in inputs]
         if columns[0].dtype != object:
             raise ConfigError(f"{self.column} holds numbers or dates, not words")
+        from featurizers.encoder._cache import training
+
         shared = {**self._resolved(self.model, self.layers), "window": self.window}
         ones, blocks = np.ones(shared["width"], np.float32), []
         for layer in shared["together"]:
             # A few coordinates of most encoders dwarf the rest, so all are brought to one spread.
-            states = WordStates(**shared, layer=layer, centre=0 * ones, scale=ones).apply(*columns)
+            plain = WordStates(**shared, layer=layer, centre=0 * ones, scale=ones)
+            with training():
+                states = plain.apply(*columns)
             centre = states.mean(axis=0, dtype=float).astype(np.float32)
             states -= centre
             spread = np.sqrt(np.einsum("ij,ij->j", states, states) / len(states))

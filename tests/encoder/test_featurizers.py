@@ -1,5 +1,6 @@
 """The encoder's featurizers, against transformers itself, on a tiny random model."""
 
+import json
 import shutil
 import subprocess
 import sys
@@ -18,11 +19,12 @@ from auction_core._tasks.tagging.generated import generated_corpus
 from auction_core._tasks.tagging.inputs import as_table
 from auction_core.text import Corpus
 from featurizers.encoder import _checkpoint
-from featurizers.encoder._cache import cache
+from featurizers.encoder._cache import caches
 from featurizers.encoder.texts import TextEncoder
 from featurizers.encoder.words import Encoder, even_cuts
 
 torch, transformers = pytest.importorskip("torch"), pytest.importorskip("transformers")
+Network = pytest.importorskip("featurizers.encoder._network").Network
 SENTENCES = [["Maria", "Zyx", "flew", "."], ["Nobody", "at", "Apex", "qq", "said", "."]]
 
 
@@ -92,6 +94,50 @@ def test_a_text_is_the_mean_of_its_subwords_whether_a_string_or_tokens(tiny_enco
     np.testing.assert_allclose(np.linalg.norm(found[2:], axis=1), [0, 0, 1], atol=1e-3)
 
 
+@pytest.mark.parametrize(("flag", "row"), [("cls_token", 0), ("lasttoken", -1)])
+def test_a_sentence_model_is_read_as_it_was_trained(tiny_encoder, tmp_path, flag, row):
+    (folder := shutil.copytree(tiny_encoder, tmp_path / "own")).joinpath("1_Pooling").mkdir()
+    own = {
+        "1_Pooling/config.json": {f"pooling_mode_{flag}": True, "pooling_mode_mean_tokens": False},
+        "sentence_bert_config.json": {"max_seq_length": 9},
+        "config_sentence_transformers.json": {"prompts": {"q": "q: "}, "default_prompt_name": "q"},
+    }
+    for name, content in own.items():
+        (folder / name).write_text(json.dumps(content))
+    table = Table({"text": object_array([text := "Maria Zyx flew to Oslo and then to Lisbon."])})
+    (block,) = TextEncoder(model=str(folder), columns="text", exact=True).features(view_of(table))
+    state = reference(folder, f"q: {text}", truncation=True, max_length=9)[1][-1][row]
+    expected = state / np.linalg.norm(state)
+    np.testing.assert_allclose(Evaluator(table).rows(block)[0], expected, atol=1e-3)
+
+
+def test_a_special_token_in_the_text_is_text_to_a_unigram_tokenizer(tiny_encoder, tmp_path):
+    folder = shutil.copytree(tiny_encoder, tmp_path / "own", ignore=shutil.ignore_patterns("tok*"))
+    pieces = [(piece, 0.0) for piece in ("<s>", "<pad>", "</s>", "<unk>", "<mask>")]
+    pieces += [(piece, -5.0) for piece in "▁<>s/a"]
+    transformers.XLMRobertaTokenizer(vocab=pieces).save_pretrained(folder)
+    assert Network("own", folder, exact=True).subwords(["a<s>"]) == [[5, 10, 6, 8, 7]]
+
+
+def test_longformer_is_read_and_xlnet_is_refused(tiny_encoder, tmp_path):
+    corpus, size = Corpus.from_sentences(SENTENCES[:1]), {"vocab_size": 1000}
+    shared = {"hidden_size": 8, "num_hidden_layers": 2, "num_attention_heads": 2, **size}
+    configs = {
+        "long": transformers.LongformerConfig(**shared, attention_window=16, intermediate_size=8),
+        "xl": transformers.XLNetConfig(d_model=8, n_layer=2, n_head=2, d_inner=8, **size),
+    }
+    for name, config in configs.items():
+        shutil.copytree(tiny_encoder, tmp_path / name)
+        transformers.AutoModel.from_config(config).save_pretrained(tmp_path / name)
+    encoded, layers = reference(tmp_path / "long", corpus.tokens, is_split_into_words=True)
+    means = np.array([layers[1][np.equal(encoded.word_ids(), at)].mean(axis=0) for at in range(4)])
+    block, _ = blocks_of(corpus, tmp_path / "long", layers=[1, 2], exact=True)
+    expected = (means - means.mean(axis=0)) / means.std(axis=0)
+    np.testing.assert_allclose(values(block, corpus), expected, atol=0.02)
+    with pytest.raises(ConfigError, match="not a plain stack"):
+        blocks_of(corpus, tmp_path / "xl")
+
+
 def test_long_and_odd_text_keeps_a_state_for_each_word_in_order(tiny_encoder):
     odd = ["[SEP]", "\u200b", "x" * 90, "\ud800", "語"]
     corpus = Corpus.from_sentences([["Maria", "Zyx"] * 200 + odd, ["Apex"]], documents=[0, 0])
@@ -118,15 +164,32 @@ def test_a_small_cache_stays_small_and_changes_no_value(tiny_encoder, tmp_path, 
     corpus = generated_corpus(150, seed=2)
     (block,) = blocks_of(corpus, tiny_encoder, exact=True)
     whole = values(block, corpus)
-    assert cache()._used() > 300_000
+    assert caches()[-1]._used() > 300_000
     monkeypatch.setenv("AUCTION_CACHE", str(tmp_path / "small"))
     monkeypatch.setenv("AUCTION_CACHE_GB", "0.00015")
+    (block,) = blocks_of(corpus, tiny_encoder, exact=True)
     np.testing.assert_allclose(values(block, corpus), whole, atol=0.01)
-    assert cache()._used() <= 150_000
+    assert 50_000 < caches()[-1]._used() <= 150_000
     monkeypatch.setenv("AUCTION_CACHE", str(tmp_path / "none"))
     monkeypatch.setenv("AUCTION_CACHE_GB", "0")
     np.testing.assert_allclose(values(block, corpus), whole, atol=0.01)
     assert not (tmp_path / "none").exists()
+
+
+def test_a_prediction_writes_nothing_unless_asked(tiny_encoder, tmp_path, monkeypatch):
+    def files():
+        return {path.name: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()}
+
+    (block,) = blocks_of(generated_corpus(3, seed=1), tiny_encoder)
+    after_training = files()
+    values(block, generated_corpus(3, seed=5))
+    assert list(after_training) == ["encoded.sqlite"] and files() == after_training
+    monkeypatch.setenv("AUCTION_CACHE", str(tmp_path / "server"))
+    values(block, generated_corpus(3, seed=6))
+    assert not (tmp_path / "server").exists()
+    monkeypatch.setenv("AUCTION_CACHE_PREDICTIONS", "1")
+    values(block, generated_corpus(3, seed=7))
+    assert (tmp_path / "server" / "encoded.sqlite").exists()
 
 
 def test_a_damaged_cache_only_warns(tiny_encoder, tmp_path):
@@ -191,7 +254,7 @@ def test_without_the_extra_the_message_names_it(monkeypatch):
 
 def test_registering_the_featurizers_imports_no_torch():
     code = (
-        "import sys, featurizers._hooks as hooks; hooks.auction_components();"
+        "import sys, featurizers._hooks as hooks; hooks.auction_components(None, None);"
         "sys.exit(bool({'torch', 'transformers', 'huggingface_hub'} & set(sys.modules)))"
     )
     subprocess.run([sys.executable, "-c", code], check=True)

@@ -215,6 +215,12 @@ MODELS = {
         lambda: generated_corpus(100, seed=0),
         SENTENCES,
     ),
+    "3-tagging-encoder": (
+        locking("tagging", {"state": use("states"), "encoded": use(Encoded.kind)}),
+        {},
+        lambda: generated_corpus(100, seed=0),
+        SENTENCES,
+    ),
     "2-tagging": (
         "ner",
         {"auction.max_terms": 3, "features.domain.options.english": False},

@@ -14,7 +14,7 @@ auction:
 features:
   encoder:
     use: text_encoder
-    options: {model: sentence-transformers/all-MiniLM-L6-v2, length: 256}
+    options: {model: sentence-transformers/all-MiniLM-L6-v2}
   words:      {use: bag}
   pairs:      {use: bag, options: {lengths: [2], min_count: 2}}
   characters: {use: bag, options: {unit: character, lengths: [4], min_count: 2}}
