@@ -19,6 +19,8 @@ class RuleOutcome(Part):
     """Of its last test by itself, if that was worked out."""
     loss_change: float | None = None
     """The held-out loss with the rule over that without it, less 1."""
+    parts: tuple[str, ...] = ()
+    """The names of its columns, if it has several. Any of them may be a finding."""
 
 
 class RuleOutcomes(Part):
@@ -30,7 +32,8 @@ class RuleOutcomes(Part):
         """As plain data for JSON. `finding` is None if the fit confirmed nothing either way."""
         confirmed = _names(findings) if findings else set()
         rows = [
-            dict(own) | {"finding": own.name in confirmed if findings else None}
+            dict(own)
+            | {"finding": not confirmed.isdisjoint([own.name, *own.parts]) if findings else None}
             for own in self.outcomes
         ]
         return [{key: row[key] for key in FIELDS} for row in rows]

@@ -199,7 +199,11 @@ class RuleFeatures:
         values = values[~is_missing(values)]
         if result == "text":
             levels, counts = np.unique(values.astype(str), return_counts=True)
-            commonest = levels[np.argsort(-counts, kind="stable")[:_MOST_LEVELS]].tolist()
+            # A level of one row could never pass, and might put someone's name in the model.
+            most = min(_MOST_LEVELS, np.count_nonzero(counts > 1))
+            commonest = levels[np.argsort(-counts, kind="stable")[:most]].tolist()
+            if not commonest:
+                raise rule.error("it gives text, and no two rows get the same")
             feature = formula.model_copy(update={"levels": tuple(commonest)}).of(*columns)
             return RuleFeature(rule, feature, len(values), (feature,))
         values = values.astype(float)

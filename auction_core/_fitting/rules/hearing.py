@@ -21,6 +21,7 @@ from auction_core._model.record import Record
 from auction_core._model.rules import RuleOutcome, RuleOutcomes
 from auction_core._recipes.evaluator import Evaluator
 
+_MOST_PARTS = 100
 _BEST_FIRST = (verdicts.ACCEPTED, verdicts.POOLED, verdicts.REFUSED, verdicts.REDUNDANT)
 
 
@@ -99,6 +100,7 @@ class Hearing:
             verdict=verdict,
             p_value=best.p_value,
             loss_change=(with_it - without) / abs(without) if without else None,
+            parts=tuple(part.name for part in own.feature[:_MOST_PARTS] if own.feature.width > 1),
         )
 
 

@@ -7,14 +7,16 @@ from typing import Any
 import numpy as np
 
 from auction_core._api.errors import DataError
-from auction_core._api.feature import columns_used
+from auction_core._api.feature import Column, Transform, columns_used
 from auction_core._config.plan import Plan
 from auction_core._fitting.dataset import Dataset
 from auction_core._fitting.final.blend import Blend
+from auction_core._fitting.rules import hard
 from auction_core._fitting.selection import AuctionResult, Selector
 from auction_core._formats.problems import quote_all
 from auction_core._model.preparation import Tokens
 from auction_core._model.record import Record
+from auction_core._recipes.marks import RAW
 from auction_core._recipes.table import Table
 from auction_core._tasks.documents import privacy
 from auction_core._tasks.documents.classifiers import trimmed
@@ -74,17 +76,22 @@ def table_of(
     columns = texts.tokenized(training.columns, split, plan.tokenizer)
     if split and not any(any(columns[name]) for name in split):
         raise DataError(f"there is nothing to learn: every text in {quote_all(split)} is empty")
+    hard.check_labels(plan.rules, training.response.labels)
+    raw = {RAW + name: training.columns[name] for name in split if plan.rules}
+    columns, hidden = columns | raw, training.hidden.union(raw)
     if not plan.config.private:
-        return Table(columns, hidden=training.hidden)
-    return privacy.private_table(columns, training.hidden, plan.config.data.force, originals)
+        return Table(columns, hidden=hidden)
+    return privacy.private_table(columns, hidden, plan.config.data.force, originals)
 
 
 def reading_texts(
     record: Record, training: Training, split: Collection[str], needed: Collection[str] = ()
 ) -> Record:
     """The record of a fit to tokens, made to read later data as it comes."""
-    used, weight = {*columns_used(record.features), *needed}, record.config["data"].get("weight")
+    read = (name.removeprefix(RAW) for name in columns_used(record.features))
+    used, weight = {*read, *needed}, record.config["data"].get("weight")
     schema = schema_of(training, used, weight, split)
     schema = privacy.private_schema(schema, training) if record.config["private"] else schema
     record = replace(record, schema=schema)
-    return record.on_raw_columns(dict.fromkeys(split, Tokens(tokenizer=record.tokenizer)))
+    steps: dict[str, Transform] = dict.fromkeys(split, Tokens(tokenizer=record.tokenizer))
+    return record.on_raw_columns(steps | {RAW + name: Column(name=name) for name in split})

@@ -12,6 +12,7 @@ from auction_core._distributed.spool import UNIT
 from auction_core._fitting.dataset import Dataset, Stretched
 from auction_core._fitting.drawn import CLASS
 from auction_core._fitting.final.chain import LATE, STATE, ChainFit
+from auction_core._fitting.rules.hearing import Hearing
 from auction_core._fitting.selection import Selector
 from auction_core._model.preparation import Lower
 from auction_core._model.record import Record
@@ -19,7 +20,8 @@ from auction_core._model.tokens.compact import compacted
 from auction_core._stats.families.logistic import Multinomial
 from auction_core._tasks.tagging import assessment, coverage, sources, stretches
 from auction_core._tasks.tagging.config import TaggingConfig
-from auction_core._tasks.tagging.inputs import WORD
+from auction_core._tasks.tagging.hard import with_hard_rules
+from auction_core._tasks.tagging.inputs import WORD, with_written
 from auction_core._tasks.tagging.text import Text
 from auction_core._tasks.tagging.uncased import with_uncased_copies
 from auction_core._tasks.text_findings.confirming import with_token_findings
@@ -34,7 +36,8 @@ def train(data: Any, selector: Selector[TaggingConfig]) -> Record:
     if context:
         coverage.check_plan(selector.plan, context)
         context.client  # noqa: B018  An unreachable scheduler is reported before the long read.
-    text = Text.of(sources.labelled_chunks(data, config.data, context))
+    chunks = sources.labelled_chunks(data, config.data, context)
+    text = Text.of(map(with_written, chunks) if selector.plan.rules else chunks)
     text, tagset = text.recased(str.lower) if options.lowercase else text, text.tagset
     text = text.private() if config.private else text
     of_state = tagset.class_of_each(np.flatnonzero(np.bincount(text.states)))
@@ -66,7 +69,15 @@ def train(data: Any, selector: Selector[TaggingConfig]) -> Record:
         stretches.sample_rows(text, dealt, rules.sample or 0) if context else np.arange(text.size)
     )
     stretched = Stretched(held, rows, text.digest() if len(rows) < text.size else "")
-    dataset = Dataset(text.table(rows), family, response, np.float32, stretched=stretched)
+    own = rows[rows < text.size - len(copied)]
+    dataset = Dataset(
+        text.table(rows),
+        family,
+        response,
+        np.float32,
+        stretched=stretched,
+        copied_rows=len(rows) - len(own),
+    )
     result = selector.select(dataset)
     chain = ChainFit(
         labels=tagset.labels,
@@ -86,10 +97,11 @@ def train(data: Any, selector: Selector[TaggingConfig]) -> Record:
         seed=rules.seed,
     )
     record = replace(selector.finish(result, chain), labels=tagset.names)
-    own, evaluator = rows[rows < text.size - len(copied)], result.fit.evaluator
-    tokens = tagset, text.states[own], clusters[own]
+    evaluator, tokens = result.fit.evaluator, (tagset, text.states[own], clusters[own])
     record = with_token_findings(record, selector, evaluator, result.groups, *tokens)
     record = compacted(record) if options.compact else record
+    if (hearing := Hearing.on(evaluator)) is not None:
+        record = with_hard_rules(record, hearing.rules, tagset)
     record = assessment.profiled(record, shown, dataset.table)
     return record.on_raw_columns({WORD: Lower()} if options.lowercase else {})
 
