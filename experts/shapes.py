@@ -67,15 +67,26 @@ class _Repeated(_OfColumns):
 
 
 class Curves(_OfColumns):
-    """Offer a smooth curve of each number, and the shrunken effects of each factor's levels."""
+    """Offer a smooth curve of each number, and the shrunken effects of each factor's levels.
+
+    The surface of a map and the effects of an entity come first. Until the model has them, every
+    other test must allow for what they would explain.
+    """
 
     kind = "curves"
     knots: int = Field(default=30, ge=1, le=126)
     """The most inner knots. A table with few rows gets fewer."""
 
     def start(self, view: View) -> list[Feature]:
-        learner = Shapes(knots=_knots(view, self.knots), folds=_folds(view))
-        return [learner.on(view, [item]) for item in self._columns(view) if _is_graded(view, item)]
+        knots, folds, columns = _knots(view, self.knots), _folds(view), self._columns(view)
+        learner, named = Shapes(knots=knots, folds=folds), {item.name: item for item in columns}
+        first = [
+            Shapes(ways=len(own), knots=knots, folds=folds).on(view, [named[name] for name in own])
+            for own in view.locators
+            if named.keys() >= {*own}
+        ]
+        rest = (learner.on(view, [item]) for item in columns if _is_graded(view, item))
+        return list(dict.fromkeys([*first, *rest]))
 
 
 class PooledCurves(_Repeated):

@@ -22,6 +22,8 @@ class Response:
     """Ids of any sortable type, equal for rows that are dependent."""
     crossed: np.ndarray | None = None
     """A second set of such ids, as a panel's periods are to its units."""
+    entities: np.ndarray | None = None
+    """Numbers from 0, equal for the rows of one customer or the like that the fit found."""
     places: np.ndarray | None = None
     """Each row's cell in time (n, 1) or on a map (n, 2), if rows in near cells are dependent."""
     blocks: np.ndarray | None = None
@@ -34,12 +36,8 @@ class Response:
     """The name of each row's stratum."""
     dependence: str | None = None
     """One line on the dependence between rows that the fit found by itself."""
-    copies: np.ndarray | None = None
-    """The part of `clusters` that is due to copies, if any were found."""
-    entity: str | None = None
-    """The factor that `clusters` were found in."""
-    coordinates: tuple[str, ...] = ()
-    """The two columns that `places` were found in, if they are on a map."""
+    locators: tuple[tuple[str, ...], ...] = ()
+    """The two coordinates that `places` were found in, and the factor that `entities` were."""
 
     @property
     def shares(self) -> np.ndarray:
@@ -52,11 +50,11 @@ class Response:
         """What a term that reads just these columns is tested under.
 
         That an entity's rows are alike, or neighbours on a map, is the very effect of the entity
-        or of the map. So for a term in those alone, only copies are dependent.
+        or of the map. So for a term in those alone, only clusters are dependent.
         """
-        if not names or not {*names} <= {self.entity, *self.coordinates}:
+        if not names or not {*names} <= {name for own in self.locators for name in own}:
             return self
-        return replace(self, clusters=self.copies, places=None, blocks=None)
+        return replace(self, entities=None, places=None, blocks=None)
 
     def take(self, rows: np.ndarray) -> "Response":
         """The same for some of the rows."""

@@ -77,6 +77,12 @@ class View:
         return self._evaluator.table.monotone
 
     @property
+    def locators(self) -> tuple[tuple[str, ...], ...]:
+        """The columns that make rows alike: a map's two coordinates, or an entity's one factor.
+        A learned candidate that reads nothing else is tested as their own effect."""
+        return self._evaluator.table.locators
+
+    @property
     def sequences(self) -> Feature:
         """An id for each sentence. Without sequences, every row has its own."""
         return self._evaluator.table.feature(SEQUENCE)

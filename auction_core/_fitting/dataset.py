@@ -74,6 +74,7 @@ class Dataset:
             weights=None if response.weights is None else response.shares.astype(self.dtype),
             clusters=self.clusters(),
             crossed=_numbered(response.crossed),
+            entities=response.entities,
             places=response.places,
             width=family.width(response),
         )

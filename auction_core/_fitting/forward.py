@@ -47,10 +47,8 @@ class ForwardFolds:
     @property
     def sample(self) -> Sample | None:
         """The rows as its test is to take them, if that is not as the fit does."""
-        if not self._is_relaxed:
-            return None
-        copies = self._response.take(self._tested).clusters
-        return replace(self._fit.regression.sample, clusters=copies, places=None)
+        sample = self._fit.regression.sample
+        return replace(sample, entities=None, places=None) if self._is_relaxed else None
 
     def forward(self) -> Iterator[tuple[float, np.ndarray, np.ndarray]]:
         """After each fold: the share of the folds that is done, the predictions (n, K) on the
@@ -140,7 +138,7 @@ class ForwardFolds:
     @cached_property
     def _ways(self) -> list[np.ndarray]:
         response = self._response
-        if response.crossed is None and response.blocks is None and not self._is_relaxed:
+        if response.crossed is None and not response.dependence:
             return [self._fit.units]
         return ways_of(response)
 

@@ -23,7 +23,9 @@ _WANDERS = 0.3  # a candidate's least correlation with its own last value
 
 def score_test_of(fit: Regression, method: Method) -> ScoreTest:
     sample = fit.sample
-    plain = sample.clusters is None and sample.inflation is None and sample.width == 1
+    plain = sample.width == 1 and all(
+        x is None for x in (sample.clusters, sample.entities, sample.inflation)
+    )
     if plain and method == "robust" and sample.places is not None and sample.places.shape[1] == 1:
         order, root = np.argsort(sample.places[:, 0], kind="stable"), np.sqrt(fit.basis.weights)
         errors = fit.residuals[:, 0] * fit.weights / root

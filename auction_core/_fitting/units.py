@@ -20,7 +20,11 @@ def units_of(evaluator: Evaluator, response: Response) -> np.ndarray:
 
 def ways_of(response: Response) -> list[np.ndarray]:
     """Each row's unit, numbered from 0. A panel has a second way, which cuts across the first."""
-    found = (response.clusters, response.crossed, response.blocks)
+    found = (
+        response.clusters if response.entities is None else response.entities,
+        response.crossed,
+        response.blocks,
+    )
     ways = [numbered(ids) for ids in found if ids is not None]
     if response.blocks is not None and cells_of(ways[0], ways[-1]).max() == ways[0].max():
         return ways[-1:]  # No cluster lies in two blocks.
@@ -30,7 +34,7 @@ def ways_of(response: Response) -> list[np.ndarray]:
 def unit_name(response: Response) -> str:
     if response.blocks is not None and len(ways_of(response)) == 1:
         return "blocks of rows"
-    return "rows" if response.clusters is None else "clusters"
+    return "rows" if response.clusters is None and response.entities is None else "clusters"
 
 
 def folds_of(response: Response, count: int, seed: int = 0) -> np.ndarray:

@@ -1,6 +1,6 @@
 """The columns that a task hands to the featurizers. The response is never among them."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -17,6 +17,7 @@ class Table:
     give each row an id, with equal ids adjacent; by default every row stands alone.
     `hidden` columns, such as the cluster's, are left out of `names` but can be asked for by name.
     `monotone` gives 1 or -1 to each column that the scores may only rise, or only fall, with.
+    `locators` has the two coordinates of a map, and the factor that names an entity.
     `originals` gives each row the id of its training document, which copies share, if the model is
     to keep only the words that `disclosure` allows.
     """
@@ -29,6 +30,7 @@ class Table:
         documents: np.ndarray | None = None,
         hidden: Collection[str] = (),
         monotone: Mapping[str, int] | None = None,
+        locators: Sequence[tuple[str, ...]] = (),
         originals: np.ndarray | None = None,
     ) -> None:
         lengths = {name: values.shape[0] for name, values in columns.items()}
@@ -42,6 +44,7 @@ class Table:
         self.names = tuple(name for name in columns if name not in hidden)
         self.monotone = dict(monotone or {})
         self.originals = originals
+        self.locators = tuple(locators)
         self.held_out: dict[Feature, np.ndarray] = {}
         """Values that stand in for a Feature's own on these rows, which it was fitted to."""
         sequences = np.arange(self.rows) if sequences is None else sequences

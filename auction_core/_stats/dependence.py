@@ -4,15 +4,16 @@ import numpy as np
 from scipy import sparse
 
 from auction_core._api.response import Response
-from auction_core._distributed.rowwise import numbered, summed
+from auction_core._distributed.rowwise import numbered
 from auction_core._stats.clustering import cells_of
 from auction_core._stats.lattice import Lattice
+from auction_core._stats.likeness import Likeness, within
 
 
 def score_covariance(response: Response, columns: np.ndarray, residuals: np.ndarray) -> np.ndarray:
     """The covariance (m, m) of the sums of `columns` (n, m) times `residuals`, (n,) or (n, m).
 
-    It is the sandwich, by rows or by clusters, plus what neighbours in time or space add. The
+    It is the sandwich, by rows or by clusters, plus what entities and neighbours add. The
     residuals carry the case weights, and any correction for leverage. The columns should be
     centred, or better still have the model projected out.
     """
@@ -25,16 +26,16 @@ def score_covariance(response: Response, columns: np.ndarray, residuals: np.ndar
             _sandwich(scores, response.crossed) - _sandwich(scores, cells)
         )
         covariance += axes * np.maximum(values, 0) @ axes.T
-    return covariance + of_neighbours(response, columns, residuals)
+    return covariance + of_likeness(response, columns, residuals)
 
 
-def of_neighbours(response: Response, columns: np.ndarray, residuals: np.ndarray) -> np.ndarray:
-    """The part of `score_covariance` that is due to neighbours in time or space."""
-    if response.places is None:
+def of_likeness(response: Response, columns: np.ndarray, residuals: np.ndarray) -> np.ndarray:
+    """The part of `score_covariance` that is due to entities, and to neighbours."""
+    if not (likeness := Likeness(response.entities, response.places)):
         return np.zeros((columns.shape[1],) * 2)
     residuals = np.broadcast_to(residuals.reshape(len(columns), -1), columns.shape)
-    lattice, pairs = Lattice(response.places), zip(columns.T, residuals.T, strict=True)
-    excess = np.sqrt([lattice.inflation(r, e).factor - 1 for r, e in pairs])
+    pairs = zip(columns.T, residuals.T, strict=True)
+    excess = np.sqrt([likeness.inflation(r, e).factor - 1 for r, e in pairs])
     return _sandwich(columns * residuals * excess, None)
 
 
@@ -43,8 +44,8 @@ def effective_rows(response: Response, column: np.ndarray, residuals: np.ndarray
     count = float(len(column))
     for ids in (response.clusters, response.crossed):
         count = count if ids is None else min(count, len(np.unique(ids)))
-    if response.places is not None:
-        count = min(count, Lattice(response.places).inflation(column, residuals).freedom)
+    if likeness := Likeness(response.entities, response.places):
+        count = min(count, likeness.inflation(column, residuals).freedom)
     return count
 
 
@@ -63,7 +64,7 @@ class DesignEffects:
     """
 
     def __init__(self, response: Response) -> None:
-        ways = (response.clusters, response.crossed)
+        ways = (response.clusters, response.crossed, response.entities)
         self._ways = [numbered(ids) for ids in ways if ids is not None]
         self._lattice = None if response.places is None else Lattice(response.places)
 
@@ -73,7 +74,7 @@ class DesignEffects:
     def overlap(self, column: np.ndarray) -> np.ndarray:
         """For a column (n, 1)."""
         column = column - column.mean(axis=0)
-        sums = [_within(column, ids) for ids in self._ways]
+        sums = [within(column, ids) for ids in self._ways]
         found = [products / max(squares, 1e-300) for products, squares, _ in sums]
         if lattice := self._lattice:
             found.extend(lattice.correlations(column) * lattice.pairs / len(column))
@@ -81,7 +82,7 @@ class DesignEffects:
 
     def correlations(self, residuals: np.ndarray) -> np.ndarray:
         """For weighted residuals (n, K)."""
-        sums, rows = [_within(residuals, ids) for ids in self._ways], len(residuals)
+        sums, rows = [within(residuals, ids) for ids in self._ways], len(residuals)
         found = [
             rows * products / max(pairs * squares, 1e-300) for products, squares, pairs in sums
         ]
@@ -89,11 +90,3 @@ class DesignEffects:
             each = lattice.correlations(residuals)
             found.extend(each * (np.arange(len(each)) < lattice.reach(each)))
         return np.clip(found, 0, 1)
-
-
-@summed
-def _within(values: np.ndarray, clusters: np.ndarray) -> tuple[float, float, float]:
-    """The sum of products over the pairs of rows in one cluster, that of squares, and the pairs."""
-    squares, sizes = np.square(values, dtype=float).sum(), np.bincount(clusters).astype(float)
-    totals = sum(np.square(np.bincount(clusters, column)).sum() for column in values.T)
-    return totals - squares, squares, sizes @ (sizes - 1)

@@ -1,19 +1,11 @@
 """How much the variance of a score grows when rows that are near in time or space are alike."""
 
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 from scipy import fft
 
 _CLEAR = 3.5  # the standard errors at which a correlation counts, beyond the first run of them
-
-
-class Inflation(NamedTuple):
-    factor: float
-    """At least 1."""
-    freedom: float
-    """The degrees of freedom of the inflated variance."""
 
 
 class Lattice:
@@ -30,6 +22,8 @@ class Lattice:
         places = places - places.min(axis=0)
         self._shape = [fft.next_fast_len(2 * int(top) + 1, real=True) for top in places.max(axis=0)]
         self._cells = np.ravel_multi_index(tuple(places.T), self._shape)
+        self.cells = int(np.count_nonzero(np.bincount(self._cells)))
+        """How many hold a row."""
         lags = np.ix_(*(np.minimum(at := np.arange(size), size - at) for size in self._shape))
         self._distances = np.rint(np.sqrt(sum(lag**2.0 for lag in lags))).astype(np.intp).ravel()
 
@@ -48,20 +42,14 @@ class Lattice:
         """The first distance at which the correlation is no longer positive."""
         return int(np.argmax(np.append((correlations <= 0) & (self.pairs > 0), True)))
 
-    def inflation(self, r: np.ndarray, e: np.ndarray) -> Inflation:
-        """For r and e of shape (n,), or (n, K) if the sum is over K scores too.
-
-        The residuals are taken from after r joins, or a real effect would count as noise.
-        """
-        r, e = r.astype(float), e.astype(float)
-        e = e - r * (np.vdot(r, e) / max(np.vdot(r, r), 1e-300))
+    def excess(self, r: np.ndarray, e: np.ndarray) -> float:
+        """The sum over h above, as far as e's correlations are positive or clear. At least 0."""
         of_e = self.correlations(e)
         terms = of_e * self.correlations(r) * self.pairs / len(e)
         reach = self.reach(of_e)
         # Seasons, and series that alternate, are correlated again further on.
         clear = np.abs(of_e[reach:]) * np.sqrt(self.pairs[reach:] / 2) > _CLEAR
-        factor = max(1 + terms[:reach].sum() + max(terms[reach:][clear].sum(), 0), 1.0)
-        return Inflation(factor, max(len(e) / factor - 2, 1.0))
+        return float(max(terms[:reach].sum() + max(terms[reach:][clear].sum(), 0), 0))
 
     def _products(self, values: np.ndarray) -> np.ndarray:
         sums = np.bincount(self._cells, values, len(self._distances)).reshape(self._shape)

@@ -36,6 +36,8 @@ class Sample:
     """K, the number of scores in a row."""
     crossed: np.ndarray | None = None
     """A second set of clusters, which cuts across the first."""
+    entities: np.ndarray | None = None
+    """Small non-negative integers, if the rows of an entity are alike."""
     places: np.ndarray | None = None
     """Cells of a Lattice, if neighbours are dependent."""
 

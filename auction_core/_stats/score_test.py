@@ -11,9 +11,9 @@ from scipy import linalg, sparse, special
 from auction_core._distributed.rowwise import filled, summed, summed_together
 from auction_core._stats import column_sums, wald
 from auction_core._stats.basis import coordinates_of, row_chunks
-from auction_core._stats.clustering import clustering_of
+from auction_core._stats.clustering import Clustering, clustering_of
 from auction_core._stats.float32_screen import Float32Screen, Item
-from auction_core._stats.lattice import Lattice
+from auction_core._stats.likeness import Likeness
 from auction_core._stats.methods import Method
 from auction_core._stats.novelty import Novelty
 from auction_core._stats.regression import Regression, Sample
@@ -48,7 +48,8 @@ class ScoreTest:
         self._dispersion = fit.family.dispersion(fit.scores, fit.y, fit.weights, freedom)
         self._variance = self._model_variance()
         self._clustering = clustering_of(fit, self._sample, leaving_out=self._robust)
-        self._lattice = None if self._sample.places is None else Lattice(self._sample.places)
+        self._likeness = Likeness(self._sample.entities, self._sample.places)
+        self._entities = Clustering(fit, self._sample.entities, leaving_out=False)
         self._by_wald = self._robust and wald.applies_to(fit)
 
     def screen(self, block: Any) -> tuple[np.ndarray, np.ndarray]:
@@ -159,16 +160,20 @@ class ScoreTest:
             return _two_sided(abs(score) / math.sqrt(max(sandwich, 1e-300)))
         # Scaling by the standard error first keeps the cubes within range.
         r = r * r.dtype.type(math.copysign(min(model**-0.5, 1e30), score))
-        skew = max(self._row_skew(r, k), self._clustering.skew(r, k))
+        skew = max(
+            self._row_skew(r, k, abs(score) / math.sqrt(max(model, sandwich))),
+            self._clustering.skew(r, k),
+            self._entities.skew(r, k),
+        )
         return self._robust_p_value(r[:, None], slice(k, k + 1), score, model, sandwich, skew)
 
     def _robust_p_value(
         self, r: np.ndarray, scores: slice, score: float, model: float, sandwich: float, skew: float
     ) -> float:
         variance = max(model, sandwich)
-        if self._lattice is None:
+        if not self._likeness:
             return _two_sided(_guarded(abs(score) / math.sqrt(variance), skew))
-        factor, freedom = self._lattice.inflation(r, self._weighted[:, scores])
+        factor, freedom = self._likeness.inflation(r, self._weighted[:, scores])
         # A sandwich of clusters already holds the neighbours that share one.
         variance += (factor - 1) * (variance if self._sample.clusters is None else model)
         return float(2 * special.stdtr(freedom, -_guarded(abs(score) / math.sqrt(variance), skew)))
@@ -185,10 +190,12 @@ class ScoreTest:
         statistic, skew, freedom = wald.wald(self._fit, self._width, r)
         return float(2 * special.stdtr(freedom, -_guarded(statistic, skew)))
 
-    def _row_skew(self, r: np.ndarray, k: int) -> float:
+    def _row_skew(self, r: np.ndarray, k: int, statistic: float) -> float:
         """gamma, for r scaled to unit model variance and signed so that S is positive."""
         local = (
-            local_skew(r, self._errors[:, k], self._fit.weights) if self._family.quadratic else 0
+            local_skew(r, self._errors[:, k], self._fit.weights, statistic)
+            if self._family.quadratic
+            else 0
         )
         if self._sample.weights is not None:
             r = r * self._sample.weights
@@ -229,7 +236,7 @@ class ScoreTest:
     def _counts_exactly(self) -> bool:
         sample = self._sample
         plain = sample.crossed is None and sample.weights is None and sample.inflation is None
-        return plain and self._lattice is None and self._dispersion is None and self._robust
+        return plain and not self._likeness and self._dispersion is None and self._robust
 
     @cached_property
     def _model_scores(self) -> np.ndarray:

@@ -8,16 +8,21 @@ import numpy as np
 
 from auction_core._distributed.rowwise import summed
 
+# Skew alone gives no such statistic, while a real curve leaves residuals that lean. So from half of
+# this on, the guard fades.
+_BEYOND = 8.0
 _LEAST_SPREAD = 0.25  # as a share of the mean absolute residual
 _OF_SHAPE, _OF_ROWS = 1.4, 4.0  # Both estimates are low where they matter. Set by simulation.
 
 
-def local_skew(r: np.ndarray, errors: np.ndarray, weights: np.ndarray) -> float:
+def local_skew(r: np.ndarray, errors: np.ndarray, weights: np.ndarray, statistic: float) -> float:
     """gamma, for a candidate r (n,) that is signed so that its score is positive.
 
     The size of the residuals, from after r joins, is fitted by lines in r and |r|. Then either all
     the rows share one shape of noise at their own sizes, or the rows that weigh most have another.
     """
+    if statistic >= _BEYOND:
+        return 0.0
     score, size = _slope_sums(r, errors, weights)
     scale = float(np.sqrt(max(size, 1e-300) / len(r)))
     r, slope = r / scale, score / len(r) / scale
@@ -33,7 +38,7 @@ def local_skew(r: np.ndarray, errors: np.ndarray, weights: np.ndarray) -> float:
     shared = abs(z3 / rows) / (z2 / rows) ** 1.5 * (below if z3 > 0 else above) / w2**1.5
     # Less its standard error, and only if most residuals lie on the other side of their mean.
     own = (-u3 / u2**1.5 - np.sqrt(6 * w6) / w2**1.5) * np.clip(signs / np.sqrt(w4) + 0.3, 0, 1)
-    return float(max(_OF_SHAPE * shared, _OF_ROWS * own))
+    return float(max(_OF_SHAPE * shared, _OF_ROWS * own) * min(2 - 2 * statistic / _BEYOND, 1))
 
 
 @summed

@@ -23,7 +23,8 @@ class Wald(NamedTuple):
 
 
 def applies_to(fit: Regression) -> bool:
-    independent = fit.sample.clusters is None and fit.sample.places is None
+    sample = fit.sample
+    independent = sample.clusters is None and sample.entities is None and sample.places is None
     return fit.family.quadratic and independent and len(fit.y) <= MOST_ROWS
 
 
@@ -46,10 +47,11 @@ def wald(fit: Regression, width: int, r: np.ndarray) -> Wald:
     model = max(dispersion * float(pulls @ pulls), 1e-200)
     cubes = (pulls * np.copysign(model**-0.5, score)) ** 3
     skew = family.skew(cubes, family.third_moments(scores, fit.y)[:, 0])
+    statistic = abs(score) / np.sqrt(max(model, shares @ np.square(residuals)))
     if len(r) > _FEW_ROWS:  # On fewer, Student's tails are guard enough.
-        skew = max(skew, local_skew(r * np.sign(score), fit.residuals[:, 0], weights))
+        skew = max(skew, local_skew(r * np.sign(score), fit.residuals[:, 0], weights, statistic))
     return Wald(
-        abs(score) / np.sqrt(max(model, shares @ np.square(residuals))),
+        statistic,
         skew,
         float(np.clip((shares @ (1 - leverage)) ** 2 / max(spread, 1e-300), 1, freedom)),
     )

@@ -17,7 +17,7 @@ from auction_core._stats.additive.formulas import FormulaBlock, beside_ones, siz
 from auction_core._stats.additive.joint import Additive
 from auction_core._stats.additive.loss import Loss
 from auction_core._stats.covariance import LEAST_RIDGE, covariance_of, gram_root
-from auction_core._stats.dependence import of_neighbours
+from auction_core._stats.dependence import of_likeness
 from auction_core._stats.shrinkage import clear_factors, shrink, shrinkage_factors
 
 _NEWTON_STEPS = 5
@@ -52,10 +52,10 @@ class Shrinkage(FinalFit):
                 family, columns, scores, y, weights, response.clusters, response.crossed
             )
             errors = np.sqrt(np.maximum(np.diag(to_units @ covariance @ to_units.T), 0))
-            if response.places is not None:
+            if response.dependence:
                 pulls = columns @ linalg.cho_solve((root, False), to_units.T)
                 residuals = family.evaluate(scores, y)[1][:, 0] * weights
-                errors = np.sqrt(errors**2 + np.diag(of_neighbours(response, pulls, residuals)))
+                errors = np.sqrt(errors**2 + np.diag(of_likeness(response, pulls, residuals)))
         widths = [1, *(feature.width for feature in features)]
         if self.enabled:
             p_values = np.array([0.0, *(term.p_value or 0.0 for term in terms)])

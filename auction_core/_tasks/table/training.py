@@ -68,7 +68,12 @@ def _train(data: Training, selector: Selector[TableConfig], whole: Whole | None 
     earlier = Earlier.of(options, data, selector.plan.registry)
     unpacked = data.columns if options.tables else [*config.data.force, *signs, *earlier.columns]
     training = wide.packed(data, unpacked)
-    table = Table(training.columns, hidden=training.hidden, monotone=signs)
+    table = Table(
+        training.columns,
+        hidden=training.hidden,
+        monotone=signs,
+        locators=training.response.locators,
+    )
     response = training.response
     fitted_to, loading = amounts.capped(training.family, response, options.cap)
     dataset = Dataset(

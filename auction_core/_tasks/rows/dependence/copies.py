@@ -22,20 +22,26 @@ def equal_rows(probes: Probes) -> Pairs:
     rows, y = probes.rows, probes.outcome_codes
     repeating = [codes for codes in probes.codes.values() if codes.max() + 1 < rows]
     repeating.sort(key=lambda codes: -codes.max())
-    if not repeating or (cells := _cells(repeating)).max() + 1 == rows:
-        return NO_PAIRS
+    # The finest columns alone show copies that a batch number or a time of loading hides.
+    for columns in (repeating, repeating[:2], repeating[1:3])[: 3 if len(repeating) > 2 else 1]:
+        if columns and (links := _copies_in(columns, y, is_all=columns is repeating)):
+            return links
+    return NO_PAIRS
+
+
+def _copies_in(columns: Sequence[np.ndarray], y: np.ndarray, *, is_all: bool) -> Pairs | None:
+    if (cells := _cells(columns)).max() + 1 == len(y):
+        return None
     groups = _cells([cells, y])
     sizes, equal, on_columns = np.bincount(groups), _equal_pairs(groups), _equal_pairs(cells)
-    by_chance, on_response = np.prod(list(map(_equal_pairs, repeating))), _equal_pairs(y)
+    by_chance, on_response = np.prod(list(map(_equal_pairs, columns))), _equal_pairs(y)
     agree = 1 - equal / on_columns < _AGREEMENT * (1 - on_response)
-    unlikely = (agree and on_columns > _TIMES_CHANCE * by_chance) or (
-        equal > _TIMES_CHANCE * on_columns * on_response and cells.max() >= _FEWEST_GROUPS
-    )
-    # Where few rows are possible and all were repeated, only their counts give it away.
-    stacked = np.gcd.reduce(sizes) > 1 and len(np.unique(sizes)) > 2
-    if len(sizes) < _FEWEST_GROUPS or not (unlikely or stacked):
-        return NO_PAIRS
-    return pairs_of(groups)
+    found = agree and on_columns > _TIMES_CHANCE * by_chance
+    if is_all:
+        found |= equal > _TIMES_CHANCE * on_columns * on_response and cells.max() >= _FEWEST_GROUPS
+        # Where few rows are possible and all were repeated, only their counts give it away.
+        found |= np.gcd.reduce(sizes) > 1 and len(np.unique(sizes)) > 2
+    return pairs_of(groups) if found and len(sizes) >= _FEWEST_GROUPS else None
 
 
 def near_rows(probes: Probes) -> Pairs:

@@ -52,6 +52,8 @@ def _excess(probes: Probes, name: str, copies: np.ndarray | None) -> float:
     shares = sizes / probes.rows
     if shares.max() > _LARGEST_SHARE or 1 / (shares @ shares) < _FEWEST_EFFECTIVE:
         return 0.0
+    if key.dtype != object and not _names_entities(key, sizes):
+        return 0.0
     # A pile of zeros is no entity, so the largest few count for no more than the rest.
     usual = np.quantile(sizes, 1 - _LARGEST_SHARE, weights=sizes, method="inverted_cdf")
     if (others := shares @ np.minimum(sizes, usual) - 1) < _LEAST_EXCESS:
@@ -74,6 +76,13 @@ def _excess(probes: Probes, name: str, copies: np.ndarray | None) -> float:
     least = _LEAST_OF_TEXT if key.dtype == object else _LEAST_OF_NUMBERS
     alike = likeness(pairs, rough(np.column_stack(rest)), least)
     return float(others * noise * alike.max(initial=0))
+
+
+def _names_entities(key: np.ndarray, sizes: np.ndarray) -> bool:
+    """Measurements repeat too. An entity's number seldom stands alone, and an amount of its own,
+    such as its income, serves for it only if that has many rows."""
+    whole = key.dtype.kind == "f" and not np.any(key % 1 > 0)
+    return bool(np.sum(sizes == 1) <= 0.2 * len(key) and sizes.mean() >= (1.5 if whole else 5))
 
 
 def _pairs_within(codes: np.ndarray, copies: np.ndarray | None, rng: np.random.Generator) -> Pairs:

@@ -35,10 +35,10 @@ def with_dependence(
         for kind in (COUNTER, ADDRESS)
     )
     columns = {name: x for name, x in predictors.items() if name not in texts}
-    probes, found, entity = Probes(columns | addresses, response), [], None
+    probes, found = Probes(columns | addresses, response), []
     if response.clusters is None:
         if (copies := _copies(probes, [predictors[name] for name in texts])) is not None:
-            response = replace(response, clusters=copies, copies=copies)
+            response = replace(response, clusters=copies)
             repeats = f"{probes.rows - copies.max() - 1:,} of {probes.rows:,} rows"
             found.append(f"{repeats} are copies or near copies of others")
         # The rows of one date are found below, together with those of the dates around it.
@@ -51,9 +51,10 @@ def with_dependence(
         columns, counters = {}, {}
     else:
         return response
-    apart = None if response.clusters is None else codes_of(response.clusters)
+    apart = response.clusters if response.entities is None else response.entities
+    apart = None if apart is None else codes_of(apart)
     if near := find_neighbours(probes, columns | counters, counters, apart):
-        response = _with_neighbours(response, near, is_panel=entity is not None)
+        response = _with_neighbours(response, near, apart)
         found.append(f"rows that are near {_where(near.columns)} are alike")
     if not found:
         return response
@@ -80,24 +81,23 @@ def _cuts_a_series(clusters: np.ndarray, noise: np.ndarray) -> bool:
 
 def _with_entity(response: Response, entity: Entity, values: np.ndarray | None) -> Response:
     """A factor's own effects remain on offer. A curve of an entity's number would be noise."""
-    clusters = entity.codes
-    if response.copies is not None:
-        merged = joined(len(clusters), [pairs_of(clusters), pairs_of(response.copies)])
-        clusters = merged if 2 * merged.max() > clusters.max() else clusters
-    is_factor = values is not None and values.dtype == object
-    return replace(response, clusters=clusters, entity=entity.name if is_factor else None)
-
-
-def _with_neighbours(response: Response, near: Neighbours, *, is_panel: bool) -> Response:
-    blocks = near.blocks
+    entities = entity.codes
     if response.clusters is not None:
-        codes = codes_of(response.clusters)
-        whole = blocks[np.unique(codes, return_index=True)[1]][codes]
-        # Unless the clusters cut across the blocks, as a panel's units do, none is split.
-        if not is_panel or (whole == blocks).mean() > 0.5:
+        merged = joined(len(entities), [pairs_of(entities), pairs_of(response.clusters)])
+        entities = merged if 2 * merged.max() > entities.max() else entities
+    is_factor = values is not None and values.dtype == object
+    return replace(response, entities=entities, locators=((entity.name,),) * is_factor)
+
+
+def _with_neighbours(response: Response, near: Neighbours, groups: np.ndarray | None) -> Response:
+    blocks = near.blocks
+    if groups is not None:
+        whole = blocks[np.unique(groups, return_index=True)[1]][groups]
+        # Unless the groups cut across the blocks, as a panel's units do, none is split.
+        if response.entities is None or (whole == blocks).mean() > 0.5:
             blocks = whole
-    coordinates = near.columns if len(near.columns) == 2 else ()
-    return replace(response, places=near.places, blocks=blocks, coordinates=coordinates)
+    locators = (near.columns,) * (len(near.columns) == 2) + response.locators
+    return replace(response, places=near.places, blocks=blocks, locators=locators)
 
 
 def _where(columns: tuple[str, ...]) -> str:
