@@ -1,9 +1,13 @@
 """Reads a column's distinct cells under each decimal mark or order of dates, and compares."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Collection, Mapping
 from typing import Any
+
+from auction_core._formats.tables.cells import spells_missing
+from auction_core._formats.tables.numerals import parse_number
 
 Trials = dict[str, dict[str, Any]]
 """For each decimal mark or order of dates, the cells that it reads and their values."""
@@ -42,6 +46,16 @@ def best_of(trials: Mapping[str, dict[str, Any]]) -> tuple[str, str | None]:
     return best, next(doubts, None)
 
 
+def shows(mark: str, cells: list[Any]) -> bool:
+    """Whether a column's texts are all numbers under this decimal mark, and not under the other."""
+    texts = {cell.strip() for cell in cells if isinstance(cell, str)}
+    if mark == "," and "," not in "".join(texts) and not any(t.count(".") > 1 for t in texts):
+        return False
+    texts = {text for text in texts if text and not spells_missing(text)}
+    fit = [each for each in ".," if all(parse_number(text, each) is not None for text in texts)]
+    return fit == [mark] and not are_choices(texts)
+
+
 def without_mark(number: str) -> str:
     """Write 12.5 as 125e-1, so that a cell that was a number reads the same under either mark."""
     digits, _, power = number.lower().partition("e")
@@ -49,9 +63,15 @@ def without_mark(number: str) -> str:
     return f"{whole}{fraction}e{int(power or 0) - len(fraction)}" if fraction else number
 
 
-def case_twins(levels: Collection[str]) -> list[str]:
-    folded = Counter(level.casefold() for level in levels)
-    return [level for level in levels if len(level) > 1 and folded[level.casefold()] > 1]
+def twins(levels: Collection[str]) -> list[str]:
+    """The levels that differ from another only as a slip of typing would make them."""
+    plain = {
+        level: unicodedata.normalize("NFKC", level).casefold().replace("’", "'").removesuffix(".")
+        for level in levels
+        if len(level) > 1
+    }
+    counts = Counter(plain.values())
+    return [level for level, key in plain.items() if counts[key] > 1]
 
 
 def are_codes(cells: Collection[str]) -> bool:

@@ -128,8 +128,10 @@ class Converter(Settler):
             return column
         if name not in self.learnt and len(levels := set(texts)) <= FEW_LEVELS:
             levels = {level for level in levels if not spells_missing(level)}
-            if twins := conventions.case_twins(levels):
-                self.warn(name, "has values that differ only in case: {names}", names=twins)
+            if twins := conventions.twins(levels):
+                self.warn(
+                    name, "has values that differ only in case or punctuation: {names}", names=twins
+                )
         return object_array([text or None for text in texts])[codes]
 
     def _are_names(self, name: str, cells: Any) -> bool:
@@ -158,12 +160,18 @@ class Converter(Settler):
         mark = self.options.decimal or self._learnt(name, "decimal") or self._usual_decimal
         if kind != "date" and (numbers := _as_type(cells, pa.float64())) is not None:
             dotted = "." in "".join(_listed(cells[:_HEAD])) or _any(pc.match_substring, cells, ".")
-            if mark == "." or not dotted:
+            if not dotted or (mark == "." and not self._may_group(cells)):
                 self.found[name] = {"decimal": "."} if dotted else {}
                 return self._finite(name, numbers)
         if kind != "number" and (moments := _as_type(cells, pa.timestamp("us"))) is not None:
             return self._moments(name, moments, None)
         return None
+
+    def _may_group(self, cells: Any) -> bool:
+        """Whether the point in 2.850 may mark thousands, as other columns have decimal commas."""
+        head = filter(None, _listed(cells[:_HEAD]))
+        grouped = all(spells_missing(c) or parse_number(c, ",") is not None for c in head)
+        return grouped and not self.options.decimal and self._is_shown(",")
 
     def _parsed(self, name: str, cells: Spellings, kind: str | None) -> np.ndarray | None:
         """Numbers or dates as people write them, or None if the column is text."""

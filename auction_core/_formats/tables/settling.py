@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
-from functools import cache, cached_property
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,13 +11,14 @@ import numpy as np
 from auction_core._formats.options import GridOptions
 from auction_core._formats.problems import quote
 from auction_core._formats.tables import conventions, dates, zones
-from auction_core._formats.tables.cells import kind_of, spells_missing
+from auction_core._formats.tables.cells import kind_of
 from auction_core._formats.tables.conventions import Trials, best_of
 from auction_core._formats.tables.grid import CellGrid
 from auction_core._formats.tables.learnt import Reading
-from auction_core._formats.tables.numerals import parse_number, unit_of
+from auction_core._formats.tables.numerals import unit_of
 from auction_core._runtime.notices import Notice, warn
 
+_EVIDENCE = 10_000
 _BRACE = re.compile(r"(\{(?:names|count)\})|([{}])")
 _reading = cache(Reading)
 """A wide table has few different readings."""
@@ -55,7 +56,7 @@ class Settler:
         self.learnt = learnt or {}
         self.found: dict[str, dict[str, Any]] = {}
         """The fields of each column's Reading that its cells have shown."""
-        self._head = head
+        self._head, self._shown = head, dict[str, bool]()
 
     def reading(self, name: str, values: np.ndarray) -> Reading:
         """How the column was read into these values."""
@@ -75,11 +76,11 @@ class Settler:
         if doubt is not None:
             # A comma inside a field of a comma-separated file is most likely a group mark.
             usual = self._usual_decimal if "." in doubt or self.grid.delimiter == "," else None
-            learnt = self._learnt(name, "decimal")
-            mark = self._evident_decimal or learnt or usual or ""
+            learnt, shown = self._learnt(name, "decimal"), list(filter(self._is_shown, ".,"))
+            mark = shown[0] if len(shown) == 1 else learnt or (not shown and usual) or ""
             if not mark:
                 self._ambiguous(name, cells, doubt, "data.decimal=. or data.decimal=,")
-            elif mark == learnt and not self._evident_decimal and (mark == ",") != ("," in doubt):
+            elif mark == learnt and len(shown) != 1 and (mark == ",") != ("," in doubt):
                 read = "a comma" if mark == "," else "a point"
                 cause = f"is read with {read} as its decimal mark, as in training"
                 self.warn(name, cause + ", even in {names}; see data.decimal", names=[doubt])
@@ -155,21 +156,18 @@ class Settler:
             self.warn(name, "has durations, which are read in seconds, as training showed no unit")
         return unit or "seconds"
 
-    @cached_property
-    def _evident_decimal(self) -> str | None:
-        """The decimal mark, if the table's columns of numbers show just one."""
+    def _is_shown(self, mark: str) -> bool:
+        """Whether some column of the table reads as numbers under this decimal mark alone."""
         if self._head:
-            return self._head._evident_decimal
-        marks = set()
-        marked = any(reading.decimal for reading in self.learnt.values())
-        numbers = [name for name, reading in self.learnt.items() if reading.kind == "number"]
-        for name in numbers if marked else self.grid.cells:
-            cells = self.grid.cells[name][:10_000].tolist()
-            texts = {cell.strip() for cell in cells if isinstance(cell, str)}
-            texts = {text for text in texts if text and not spells_missing(text)}
-            fit = [m for m in ".," if all(parse_number(text, m) is not None for text in texts)]
-            marks |= set(fit) if len(fit) == 1 and not conventions.are_choices(texts) else set()
-        return marks.pop() if len(marks) == 1 else None
+            return self._head._is_shown(mark)
+        if mark not in self._shown:
+            marked = any(reading.decimal for reading in self.learnt.values())
+            numbers = [name for name, reading in self.learnt.items() if reading.kind == "number"]
+            columns = (self.grid.cells[name] for name in (numbers if marked else self.grid.cells))
+            self._shown[mark] = any(
+                conventions.shows(mark, own[:_EVIDENCE].tolist()) for own in columns
+            )
+        return self._shown[mark]
 
     def _ambiguous(self, name: str, cells: Spellings, cell: str, choices: str) -> None:
         cause = f"{quote(cell)} in the column {quote(name)} can be read in two ways"
