@@ -1,5 +1,6 @@
 """The forms that a Feature's values take: dense, sparse, or one row for each distinct word."""
 
+from copy import copy
 from dataclasses import dataclass
 from typing import Any
 
@@ -64,9 +65,11 @@ def as_block(value: Any) -> Any:
 def read_only(value: Any) -> Any:
     """A view of a dense or sparse array that refuses to be written to."""
     if is_sparse(value):
-        value = value.tocsr()
-        parts = tuple(read_only(part) for part in (value.data, value.indices, value.indptr))
-        return sparse.csr_array(parts, shape=value.shape, copy=False)
+        view = copy(value if type(value) is sparse.csr_array else sparse.csr_array(value))
+        view.data, view.indices, view.indptr = map(
+            read_only, (view.data, view.indices, view.indptr)
+        )
+        return view
     view = value.view()
     view.setflags(write=False)
     return view

@@ -6,7 +6,7 @@ from auction_core._api.errors import DataError
 from auction_core._api.feature import SEQUENCE, Column, columns_used
 from auction_core._arrays import as_block, dense
 from auction_core._model.record import Record
-from auction_core._recipes.evaluator import Evaluator
+from auction_core._recipes.evaluator import Evaluator, schedule
 from auction_core._recipes.linear import fold
 from auction_core._recipes.table import Table
 
@@ -17,6 +17,7 @@ class Predictor:
     def __init__(self, record: Record) -> None:
         self._record = record
         self.recipe = fold(record.weighted, record.intercept, Column(name=SEQUENCE).of())
+        self._steps = schedule(self.recipe)
         self.columns = columns_used([self.recipe])
 
     def scores(self, table: Table) -> np.ndarray:
@@ -27,7 +28,7 @@ class Predictor:
         """The intercept and what all the terms add, shape (n, K)."""
         if not table.rows:
             return np.empty((0, len(self._record.intercept)), self._record.intercept.dtype)
-        return finite(as_block(Evaluator(table).once(self.recipe)))
+        return finite(as_block(Evaluator(table).run(self._steps)))
 
     def bounded(self, sums: np.ndarray) -> np.ndarray:
         return sums if self._record.clip is None else self._record.clip.apply(sums)

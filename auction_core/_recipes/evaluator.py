@@ -1,8 +1,8 @@
 """Turns recipes into values on one Table. Training and prediction both come through here."""
 
-from collections import Counter, OrderedDict
+from collections import OrderedDict
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from typing import Any, cast
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
@@ -35,6 +35,24 @@ from auction_core._lazy import sparse
 from auction_core._recipes.table import Table
 
 CACHE_BYTES = 400 << 20
+
+
+class Step(NamedTuple):
+    """A Feature, the places of its inputs among the earlier steps, and those that it reads last."""
+
+    feature: Feature
+    reads: tuple[int, ...]
+    spent: tuple[int, ...]
+
+
+def schedule(feature: Feature) -> list[Step]:
+    places = {step: at for at, step in enumerate(in_order([feature]))}
+    reads = [tuple(places[item] for item in step.inputs) for step in places]
+    last = {place: at for at, own in enumerate(reads) for place in own}
+    return [
+        Step(step, reads[at], tuple(place for place in reads[at] if last[place] == at))
+        for step, at in places.items()
+    ]
 
 
 class Evaluator:
@@ -74,15 +92,16 @@ class Evaluator:
 
     def once(self, feature: Feature) -> Any:
         """`rows(feature)`, letting go of each step after its last use so that memory is reused."""
-        steps = in_order([feature])
-        uses = Counter(item for step in steps for item in step.inputs)
-        for step in steps[:-1]:
-            self.value(step)
-            for item in step.inputs:
-                uses[item] -= 1
-                if not uses[item] and item in self._cache:
-                    self._cached_bytes -= size_of(self._cache.pop(item))
-        return self.rows(feature)
+        return self.run(schedule(feature))
+
+    def run(self, steps: Sequence[Step]) -> Any:
+        """`once`, for a Feature whose `schedule` has been kept."""
+        values: list[Any] = []
+        for feature, reads, spent in steps:
+            values.append(self._from_inputs(feature, [values[at] for at in reads]))
+            for at in spent:
+                values[at] = None
+        return take(values[-1], None)
 
     def blocks(
         self, features: Sequence[Feature], rows: np.ndarray | None
@@ -142,24 +161,32 @@ class Evaluator:
         transform = feature.transform
         if feature in self.table.held_out:
             return self.table.held_out[feature]
-        if type(transform) is Shift:
-            value, ids = feature.inputs
-            offset = transform.offset
-            source = self._remembered((ids, offset), lambda: rows_at(offset, self.rows(ids)))
-            return shifted(self.value(value), source)
         block = feature.inputs[0] if type(transform) is Pick else None
         if block is not None and _is_smooth(block) and block not in self._cache:
             first, *rest = block.inputs
             return self._compute(block.transform.of(first[picked_columns(feature)], *rest))
-        values = [self.value(item) for item in feature.inputs]
-        if transform.rowwise and values and _share_codes(values):
+        return self._from_inputs(feature, [self.value(item) for item in feature.inputs])
+
+    def _from_inputs(self, feature: Feature, values: list[Any]) -> Any:
+        transform, table = feature.transform, self.table
+        if type(transform) is Column:
+            return self._column(transform.name)
+        if table.held_out and feature in table.held_out:
+            return table.held_out[feature]
+        if type(transform) is Shift:
+            key, offset = feature.inputs[1], transform.offset
+            source = self._remembered((key, offset), lambda: rows_at(offset, take(values[1], None)))
+            return shifted(values[0], source)
+        if Coded not in map(type, values):
+            return applied(feature, values, table.rows)
+        if transform.rowwise and _share_codes(values):
             levels = [value.levels for value in values]
             return Coded(values[0].codes, applied(feature, levels, levels[0].shape[0]))
         if not transform._takes_coded:
             values = [
                 self._in_full(*pair, transform) for pair in zip(feature.inputs, values, strict=True)
             ]
-        return applied(feature, values, self.table.rows)
+        return applied(feature, values, table.rows)
 
     def _in_full(self, feature: Feature, value: Any, reader: Transform) -> Any:
         """A value for each row. One column of numbers is kept, as many products may need it."""
@@ -256,16 +283,12 @@ def _equal(first: np.ndarray, second: np.ndarray) -> bool:
 
 def _as_input(value: Any, keep_sparse: bool) -> Any:
     if type(value) is np.ndarray and (value.ndim == 1 or value.shape[1] != 1):
-        return read_only(value)
+        view = value.view()
+        view.setflags(False)
+        return view
     if isinstance(value, Coded):
         return value
     return read_only(value if keep_sparse and is_sparse(value) else dense(value))
-
-
-def _is_ready(result: Any, count: int, width: int) -> bool:
-    """Whether it needs no conversion. Most do not, and on a few rows the checks take the time."""
-    shape = (count,) if width == 1 else (count, width)
-    return type(result) is np.ndarray and result.shape == shape and result.dtype.kind in "fi"
 
 
 def applied(feature: Feature, inputs: Sequence[Any], count: int) -> Any:
@@ -274,9 +297,16 @@ def applied(feature: Feature, inputs: Sequence[Any], count: int) -> Any:
     inputs = [_as_input(value, transform.takes_sparse) for value in inputs]
     try:
         result = transform.apply(*inputs)
-        if _is_ready(result, count, feature.width):
-            return result
-        result = sparse.csr_array(result) if is_sparse(result) else dense(np.asarray(result))
+        # Most results need no conversion, and on a few rows the checks would take the time.
+        if type(result) is np.ndarray and result.dtype.kind in "fi":
+            if result.shape == ((count,) if feature.width == 1 else (count, feature.width)):
+                return result
+            if result.shape == (count, 1) and feature.width == 1:
+                return result[:, 0]
+        if not is_sparse(result):
+            result = dense(np.asarray(result))
+        elif type(result) is not sparse.csr_array:
+            result = sparse.csr_array(result)
     except (AuctionError, MemoryError):
         raise
     except Exception as error:

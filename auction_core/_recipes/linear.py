@@ -21,6 +21,9 @@ from auction_core._kernels import COMPILED
 from auction_core._lazy import special
 from auction_core._recipes.evaluator import picked_columns, sources
 
+_FEW_ROWS = 64
+"""With so few, one product of all the columns costs less than one for each."""
+
 
 class Combine(_Private):
     """`intercept + sum_j inputs[j] @ weights[j]`. An input without weights is added as it is."""
@@ -37,17 +40,17 @@ class Combine(_Private):
         total[:] = self.intercept
         narrow = []
         for block, weights in zip(blocks, self.weights, strict=True):
-            if isinstance(block, Coded) or is_sparse(block):
+            if not isinstance(block, np.ndarray):
                 _add_compact(total, block, weights)
             elif weights is None:
                 total += as_block(block)
-            elif len(weights) < total.shape[1]:
+            elif len(weights) < total.shape[1] or (block.ndim == 1 and rows <= _FEW_ROWS):
                 narrow.append((as_block(block), weights))
             else:
                 total += as_block(block).astype(total.dtype, copy=False) @ weights
         if narrow:
             columns, matrices = zip(*narrow, strict=True)
-            total += np.hstack(columns, dtype=total.dtype) @ np.vstack(matrices)
+            total += np.concatenate(columns, 1, dtype=total.dtype) @ np.concatenate(matrices)
         return total
 
     def to_sql(self, sql: Sql, *blocks: Any) -> list[Any]:

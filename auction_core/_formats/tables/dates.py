@@ -24,7 +24,7 @@ _TIME = re.compile(
     r"(?:,? |t|(?<=[a-z/]\d{4}):|(?<=[a-z]\d\d):)(?P<hour>\d\d?)"
     r"(?P<rest>:\d\d(?::\d\d(?:[.,]\d+)?)?|(?:\.\d\d){2}(?:\.\d+)?(?= [ap]m)|(?= ?[ap]m))"
     r" ?(?P<half>[ap]m)?"
-    r" ?(?:z|utc|gmt|(?P<zone>[-+]\d\d(?::?\d\d)?))?$"
+    r" ?(?:(?P<utc>z|utc|gmt)|(?P<zone>[-+]\d\d(?::?\d\d)?))?$"
 )
 _DAY = r"(?P<d>\d\d?)(?:st|nd|rd|th|\.)?"
 _NAMED = r"(?P<m>[a-z]{3,9})\.?"
@@ -182,4 +182,5 @@ def _time(clock: re.Match[str]) -> time:
     if clock["half"]:
         hour = hour % 12 + 12 * (clock["half"] == "pm")
     rest = clock["rest"].replace(".", ":", 2) if clock["rest"][:1] == "." else clock["rest"]
-    return time.fromisoformat(f"{hour:02}{rest}{clock['zone'] or ''}")
+    zone = "Z" if clock["utc"] else clock["zone"] or ""
+    return time.fromisoformat(f"{hour:02}{rest}{zone}")
