@@ -52,6 +52,9 @@ class Locate(Transform):
     def _places(self, tokens: list[str]) -> np.ndarray:
         return locate(self._tokenizer.normalize(tokens), *self._numbers)
 
+    def known_words(self) -> Sequence[str]:
+        return unpack_words(self.words)
+
     def compacted(self, own: Feature, steps: Sequence[Feature]) -> dict[Feature, Transform]:
         """Spellings' effects are rounded. Exact vectors are kept only for the commonest words and
         for those that have indicators, unless the dictionary is too small to gain by that."""

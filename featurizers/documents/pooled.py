@@ -44,6 +44,9 @@ class MeanPool(Transform):
         weights = np.where(ranks > 0, ranks / np.maximum(ranks + self.common, 1), 1.0)
         return self.states.apply(places), weights * (tokens != "") * (ranks <= self.last)
 
+    def known_words(self) -> Sequence[str]:
+        return self.locate.known_words()[: self.last]
+
     def output_width(self, inputs: Sequence[Feature]) -> int:
         return len(self.centre)
 

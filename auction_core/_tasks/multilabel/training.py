@@ -37,6 +37,7 @@ from auction_core._tasks.rows.examination import examined
 from auction_core._tasks.rows.inputs import Training
 from auction_core._tasks.rows.response import MAX_CLASSES
 from auction_core._tasks.rows.texts import LABEL
+from auction_core._tasks.text_findings.confirming import with_text_findings
 
 
 def train(data: Any, selector: Selector[MultilabelConfig]) -> Record:
@@ -74,6 +75,7 @@ def train(data: Any, selector: Selector[MultilabelConfig]) -> Record:
     rows = np.arange(0, table.rows, -(-table.rows // SAMPLE_ROWS))
     sample = chances[rows], response.take(rows)
     record = with_profile(record, evaluator, rows, lambda: calibration_of(*sample))
+    record = with_text_findings(record, selector, evaluator, series.cache.groups, response)
     return documents.reading_texts(record, training, split)
 
 

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any, Self
 
@@ -18,6 +18,7 @@ from auction_core._formats.tables.writing import write_columns
 from auction_core._formats.text.corpus import Corpus
 from auction_core._formats.text.predictions import predict_file
 from auction_core._formats.text.tagged import stream_tagged
+from auction_core._recipes.evaluator import Evaluator
 from auction_core._report.contents import Assessment
 from auction_core._tasks.model import Model
 from auction_core._tasks.picking import Prospect
@@ -27,6 +28,7 @@ from auction_core._tasks.tagging import assessment, explanation, inputs, raw, sc
 from auction_core._tasks.tagging.config import Decoding, TaggingConfig
 from auction_core._tasks.tagging.decoder import UNSURE, Decoder
 from auction_core._tasks.tagging.raw import Entity
+from auction_core._tasks.text_findings.examples import Passages
 
 if TYPE_CHECKING:
     from auction_core._distributed.context import ComputeContext
@@ -122,6 +124,20 @@ class TaggingModel(Model):
             yield from uncertainty.prospects(
                 decoder, inputs.as_corpus(data, options, labelled=False)
             )
+
+    def _passages(self, data: Any) -> Passages:
+        corpus, decoder = (
+            inputs.as_corpus(data, self._read_options(), labelled=False),
+            self._decoder,
+        )
+        chances = decoder.marginals(corpus, decoder.scores(corpus))
+        labels = np.array(decoder.tagset.labels_of(np.arange(chances.shape[1])))
+        return Passages(
+            _by_sentence(corpus.tokens, corpus),
+            cache(lambda label: chances @ (labels == label)),
+            Evaluator(inputs.as_table(corpus)).rows,
+            by_token=True,
+        )
 
     def _with(self, settings: Mapping[str, Any] | None) -> tuple[Self, Any]:
         rest = dict(settings or {})
