@@ -24,6 +24,7 @@ from auction_core._stats.families.logistic import Binomial
 _MOST_CLASSES, _FEWEST_IN_CLASS = 30, 5
 _OTHERS = 3, 1_000  # the rows of other classes that one is held against: for each of its, or in all
 _NAMED = 3
+_ROOM, _COST = 0.08, 0.03
 
 
 class Confirmation:
@@ -104,8 +105,7 @@ class Confirmation:
         """A forced column is asked for its interval, so a doubtful control is taken, not left."""
         if not self._forced:
             return []
-        bar = max(working.bar - 2 * np.log(max(working.rows / 30, 1)), 4)
-        tester, found = Tester(working, self._candidates, self._base(working, 0.7), bar), []
+        tester, found = Tester(working, self._candidates, self._base(working, 0.7), 0.2), []
         for at in self._forced:
             name = self._candidates[at].name
             for evidence in tester.aspects(at, [at]):
@@ -118,14 +118,16 @@ class Confirmation:
     def _test(
         self, working: Working, widest: Sequence[Group], label: int | None, rate: float, tries: int
     ) -> None:
-        tester = Tester(working, self._candidates, self._base(working, 0.3), working.bar)
+        tester = Tester(working, self._candidates, self._base(working, _ROOM), _COST)
         hopeful = np.array([one.hopeful for one in self._candidates])
         hopeful &= label is None or working.hopeful()
-        waiting = list(widest)
+        waiting, settled = list(widest)[::-1], set[tuple[int, ...]]()
         while waiting:
             members = (group := waiting.pop()).members
+            if group.rivals and members in settled:
+                continue  # The narrower claim passes whatever the length of the list.
             found = [
-                replace(tester.test(at, members), label=label) for at in members if hopeful[at]
+                replace(tester.test(at, group.everyone), label=label) for at in members if hopeful[at]
             ]
             if not found:
                 continue
@@ -135,12 +137,14 @@ class Confirmation:
             p_value = min(least * tries, 1.0)
             if p_value < self._p_values.get(group, 2):
                 self._p_values[group], self._evidence[group] = p_value, found
-            if p_value <= rate * len(members):
+            if not group.rivals and p_value * self._offered <= rate * group.weight:
+                settled.add(members)
+            if p_value <= rate * group.weight:
                 waiting += group.children
 
     def _confirmed(self, group: Group, q_value: float, level: float, classes: int) -> Finding:
         best = self._evidence[group][0]
-        members = [self._candidates[at] for at in dict.fromkeys([best.candidate, *group.members])]
+        members = [self._candidates[at] for at in dict.fromkeys([best.candidate, *group.everyone])]
         fields = Effects(best, self._outcome(best.label), level / classes).chosen()
         if best.product is None and best.partner and best.partner.p_value < level / classes / 5:
             fields["sentence"] += f"; it varies with {best.partner.name}"
@@ -163,8 +167,8 @@ class Confirmation:
         self, listed: Sequence[Group], q_values: dict[Group, float], rate: float, classes: int
     ) -> Iterator[Finding]:
         """Each other candidate, from the narrowest group in which it was tested."""
-        seen = {at for group in listed for at in group.members}
-        for group in sorted(q_values, key=lambda group: len(group.members)):
+        seen = {at for group in listed for at in group.everyone}
+        for group in sorted(q_values, key=lambda group: len(group.everyone)):
             for evidence in self._evidence[group]:
                 if evidence.candidate in seen:
                     continue

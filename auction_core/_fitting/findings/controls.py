@@ -3,11 +3,18 @@
 from collections.abc import Callable, Sequence
 
 import numpy as np
-from scipy import linalg
+from scipy import linalg, special
 from scipy.linalg import lapack
 
 SPANNED = 1e-7
 """A term with less than this share of its variance left adds nothing."""
+_LOWEST_BAR = 3.0
+
+
+def bar_for(terms: float, rows: float, cost: float) -> float:
+    """The least squared t at which to select among so many unrelated terms, if those that pass by
+    chance may take `cost` of a variance. Their squares above b sum to terms P(chi2_3 > b)."""
+    return max(float(special.chdtri(3, min(cost * rows / max(terms, 1), 1))), _LOWEST_BAR)
 
 
 def forward(
@@ -21,13 +28,14 @@ def forward(
     """Forward selection for several targets at once, by a pivoted Cholesky factorisation.
 
     `row` gives one row of a matrix of partial correlations, and `left` is its diagonal. A `free`
-    term joins while its squared partial correlation with some target is above that target's bar.
+    term joins while its squared partial correlation with some target is above its bar for that
+    target. `bars` has shape (targets, terms).
     """
     left, chosen = left.copy(), list[int]()
     cross, factors = np.array([row(target) for target in targets]), np.empty((most, len(left)))
     for step in range(most):
-        needed = bars * np.maximum(left[targets], SPANNED / 10)
-        gains = (np.square(cross) / needed[:, None]).max(axis=0)
+        needed = bars * np.maximum(left[targets, None], SPANNED / 10)
+        gains = (np.square(cross) / needed).max(axis=0)
         gains /= np.where(free & (left > SPANNED), left, np.inf)
         if gains[best := int(gains.argmax())] <= 1:
             break

@@ -14,7 +14,6 @@ from auction_core._fitting.findings.expansions import Expansion
 from auction_core._model.findings import Point
 from auction_core._stats.discoveries import margin
 
-_BENT = 0.005  # the p-value below which an effect is no longer described by its slope
 _UNKNOWN = "its effect cannot be told apart from those of the other columns"
 _VAGUE = 300  # A standard error this many times that of an unrelated column means just that.
 
@@ -38,7 +37,7 @@ class Effects:
             fields = self._widest(found.line, [(0, end) for end in range(1, last + 1)])
             return fields | {"curve": self._curve(found.line, 0)}
         fields, estimate = self.slope(), found.line
-        bent = self._is_bent()
+        bent = found.bent
         if aspect.tested > 1 and (bent or fields.get("low", 0) * fields.get("high", 0) <= 0):
             marks = np.unique(np.linspace(last / 18, last * 17 / 18, 5).round().astype(int))
             curved = self._widest(found.shape, list(combinations(marks.tolist(), 2)))
@@ -90,13 +89,6 @@ class Effects:
         aspect = self.evidence.aspect
         best = max(pairs, key=lambda pair: _t(estimate, _weights(aspect, estimate, *pair)))
         return self.between(estimate, *best, self.level / len(pairs))
-
-    def _is_bent(self) -> bool:
-        shape = self.evidence.shape
-        if not len(bends := shape.coefficients[1:]):
-            return False
-        statistic = bends @ np.linalg.lstsq(shape.covariance[1:, 1:], bends, rcond=1e-14)[0]
-        return bool(special.chdtrc(len(bends), statistic) < _BENT)
 
     def _curve(self, estimate: Estimate, reference: int) -> tuple[Point, ...]:
         aspect, points = self.evidence.aspect, []

@@ -10,15 +10,16 @@ from scipy import linalg, special
 from auction_core._distributed.rowwise import numbered
 from auction_core._fitting.findings.controls import SPANNED, Controls
 from auction_core._fitting.findings.expansions import Candidate, Expansion
-from auction_core._fitting.findings.working import Levels, Working
+from auction_core._fitting.findings.working import OVERFIT, Levels, Working
 from auction_core._stats.dependence import effective_rows, score_covariance
 from auction_core._stats.leave_out import leave_out
 
-_LINE, _SHAPE, _PRODUCT = 0.55, 0.3, 0.15
+_LINE, _SHAPE, _PRODUCT = 0.7, 0.2, 0.1
 """The shares of a test's level."""
 _SIDE = 0.25  # the share of an aspect such as gaps, beside 1 for the value itself
 _LEAST_LEFT = 0.01
 """A direction with less of its variance left is mostly the error of the controls' own curves."""
+_HOPEFUL, _BENT = 0.1, 0.005  # p-values: of a possible finding, and of a curve beside its line
 _MOST_ADDED, _BEYOND_DOUBT = 60, 1e-6
 
 
@@ -29,6 +30,13 @@ class Estimate:
     freedom: float
     least_error: float
     """The standard error that a standardised column would have, were it unlike all the others."""
+
+    def bends(self, level: float) -> bool:
+        """Whether the terms after the first add to it."""
+        if not len(others := self.coefficients[1:]):
+            return False
+        statistic = others @ np.linalg.lstsq(self.covariance[1:, 1:], others, rcond=1e-14)[0]
+        return bool(special.chdtrc(len(others), statistic) < level)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -61,6 +69,8 @@ class Evidence:
     """The coefficients of the aspect's lines."""
     shape: Estimate
     """Those of all its tested terms."""
+    bent: bool = False
+    """A line does not describe it, so `shape` has every curve that there is."""
     partner: Partner | None = None
     """What its effect varies with most, if anything showed a sign of that."""
     product: Estimate | None = None
@@ -73,11 +83,12 @@ class Tester:
     """Tests candidates around one working model."""
 
     def __init__(
-        self, working: Working, candidates: Sequence[Candidate], base: np.ndarray, bar: float
+        self, working: Working, candidates: Sequence[Candidate], base: np.ndarray, cost: float
     ) -> None:
-        """`base` marks the terms that are controls in every test that may have them. Another
-        joins if it predicts the tested column with a squared t above `bar`."""
-        self._working, self._candidates, self._bar = working, candidates, bar
+        """`base` marks the terms that are controls in every test that may have them. Those
+        that seem by chance to predict the tested column may take `cost` of its variance."""
+        self._working, self._candidates = working, candidates
+        self._bars = working.bars(cost), working.bars(OVERFIT, 5)
         self._terms, self._weights = working.terms, working.weights
         self._correlations, self._scales = working.correlations()
         self._controls = controls = Controls(self._correlations, np.append(base, False))
@@ -136,10 +147,11 @@ class Tester:
         barred: np.ndarray,
         absorbed: Sequence[Levels],
     ) -> Evidence:
-        bars = np.append(np.full(aspect.tested, self._bar), self._working.bar)
-        bars[aspect.ranks is not None : -1] += 2 * np.log(aspect.tested)
+        bars = np.empty((len(targets), len(barred)))
+        bars[:] = (self._working.high_bar + 2 * np.log(aspect.tested)) / self._rows
+        bars[0], bars[-1] = self._bars[0] if aspect.lines == 1 else bars[0], self._bars[1]
         most = min(_MOST_ADDED, int(self._rows / 5) + 1)
-        used = self._controls.choose(barred, targets, bars / self._rows, most)
+        used = self._controls.choose(barred, targets, bars, most)
         gram = self._correlations[np.ix_(used, used)] + SPANNED * 1e-4 * np.eye(len(used))
         factor = linalg.cho_factor(gram, check_finite=False)
         slopes = linalg.cho_solve(factor, self._correlations[np.ix_(used, targets)])
@@ -176,13 +188,22 @@ class Tester:
         least = _LEAST_LEFT if self._candidates[at].inputs is None else 1e-5
         p_value = self._main_p_value(sums, aspect, least * before)
         found = replace(found, p_value=p_value / (1 - _PRODUCT))
+        if p_value < _HOPEFUL and shape.bends(_BENT) and aspect.ranks is not None:
+            # The few curves that make a strong test would make a biased picture.
+            steps = self._terms.steps.get(targets[0], {})
+            every = [*range(targets[0], targets[0] + len(aspect.block)), *steps, targets[-1]]
+            slopes = linalg.cho_solve(factor, self._correlations[np.ix_(used, every)])
+            curves = absorbing(self._values_of(self._residual_of(used, slopes, every)[:-1]))
+            points = np.hstack([aspect.at, aspect.at[:, :1] > np.array([*steps.values()])])
+            shape = Sums(self, curves, residuals, self._candidates[at]).estimate(slice(None))
+            found = replace(found, aspect=replace(aspect, at=points), shape=shape, bent=True)
         spare = sums.gram.diagonal() > least * before.diagonal()
         if (best := self._best_product(at, new[: aspect.lines], spare, residuals)) is None:
             return found
         line_at, partner_at, tries = best
         product = absorbing(projected(new[[line_at]] * self._partners[partner_at]))
         sums = Sums(self, product, residuals, self._candidates[at])
-        p_value = tries * sums.p_value(np.ones((1, 1)))
+        p_value = tries * sums.wald_p_value(0)
         name, other, line = self._terms.partner_lines[partner_at]
         partner = Partner(
             name=name, aspect=other, line=line, own_line=line_at, tries=tries, p_value=p_value
@@ -198,7 +219,7 @@ class Tester:
         spare = np.flatnonzero((sums.gram.diagonal() > least.diagonal())[: aspect.lines])
         hopes = np.square(sums.scores[spare]) / sums.sandwich.diagonal()[spare]
         unit = np.eye(aspect.tested)
-        alone = aspect.lines * sums.p_value(unit[:, [spare[hopes.argmax()]]]) if len(spare) else 1
+        alone = aspect.lines * sums.wald_p_value(int(spare[hopes.argmax()])) if len(spare) else 1
         if aspect.tested == 1:
             return alone
         axes = unit[:, 1:] if aspect.ranks is not None and aspect.tested > 3 else unit
@@ -299,12 +320,22 @@ class Sums:
         """
         ratios, turned = _ratios(axes.T @ self.sandwich @ axes, axes.T @ self._model @ axes)
         axes = axes @ turned
+        statistics = self._guarded(axes / np.sqrt(ratios))
+        return float(special.chdtrc(len(statistics), statistics @ statistics))
+
+    def wald_p_value(self, at: int) -> float:
+        """Student's t for one direction. A score test could not pass a column of few large values."""
+        estimate = self.estimate(slice(at, at + 1))
+        axis = np.eye(len(self.scores))[:, [at]] / np.sqrt(estimate.covariance) / self.gram[at, at]
+        return float(2 * special.stdtr(estimate.freedom, -self._guarded(axis)[0]))
+
+    def _guarded(self, axes: np.ndarray) -> np.ndarray:
+        """The sizes of the scores along axes of unit variance, pulled in for their skew."""
         scores, working = self.scores @ axes, self._working
         units = (axes * np.sign(scores)).T @ self._new * working.shares
         skews = [working.family.skew(u * u * u, working.third_moments) for u in units]
-        bends = np.maximum(2 * np.array(skews) / 3 / ratios**1.5, 1e-9)
-        statistics = np.log1p(bends * np.abs(scores) / np.sqrt(ratios)) / bends
-        return float(special.chdtrc(len(statistics), statistics @ statistics))
+        bends = np.maximum(2 * np.array(skews) / 3, 1e-9)
+        return np.asarray(np.log1p(bends * np.abs(scores)) / bends)
 
     def estimate(self, terms: slice) -> Estimate:
         """The coefficients of some of the directions, with the residuals from after they join."""
@@ -319,9 +350,9 @@ class Sums:
         parts, clusters = weights * np.square(new[0]) + 1e-100, self._response.clusters
         parts = parts if clusters is None else np.bincount(numbered(clusters), parts)
         freedom = min(
-            parts.sum() ** 2 / (parts @ parts), effective_rows(self._response, new[0], residuals)
+            parts.sum() ** 2 / (parts @ parts) + 2, max(effective_rows(self._response, new[0], residuals) - 1, 1)
         )
-        return Estimate(coefficients, root @ root.T, max(freedom - 1, 3.0), self._least_error)
+        return Estimate(coefficients, root @ root.T, freedom, self._least_error)
 
 
 def _ratios(sandwich: np.ndarray, model: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

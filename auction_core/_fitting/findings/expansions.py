@@ -33,7 +33,7 @@ class Expansion:
     points: tuple[float, ...] | tuple[str, ...]
     """Rising quantiles of a number, or levels with the baseline first."""
     at: np.ndarray
-    """The tested rows' values at `points`, shape (points, tested)."""
+    """The rows' values at `points`, shape (points, k)."""
     ranks: np.ndarray | None = None
     """A number's standardised ranks."""
     codes: np.ndarray | None = None
@@ -100,7 +100,7 @@ def _of_number(
         block=table.take(codes, axis=1),
         tested=tested,
         points=tuple(points.tolist()),
-        at=table[:tested, np.searchsorted(distinct, points)].T,
+        at=table[:, np.searchsorted(distinct, points)].T,
         ranks=_standardised(places[None], counts)[0, codes],
         aspect=aspect,
     )

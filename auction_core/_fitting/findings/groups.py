@@ -1,7 +1,7 @@
 """Near copies as nested groups, and the finest list of them that a false-discovery rate allows."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.cluster import hierarchy
@@ -9,16 +9,29 @@ from scipy.spatial.distance import squareform
 
 from auction_core._fitting.findings.expansions import Candidate
 
-_CUTS = (0.8, 0.88, 0.95)
+_CUTS = (0.8, 0.88, 0.94, 0.98)
 """The mean likeness within a group, from the widest groups to the narrowest."""
-_ROWS = 2_000
+_ROWS, _RIDGE = 2_000, 0.002
+_ENOUGH, _GAIN, _MOST = 0.3, 1.25, 8
+"""Rivals join while the share of a group's variance that is new is below the first, each raises
+it by the second, and the columns number at most the third."""
+_WIDER = 0.5
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Group:
     members: tuple[int, ...]
     """Positions among the candidates."""
     children: tuple["Group", ...] = ()
+    rivals: tuple[int, ...] = ()
+    """Others that together nearly make up the members, and so are left out of the controls. The
+    claim is then that a member or a rival matters."""
+    weight: float = 1.0
+    """What the level of its test is multiplied by. The widest groups' sum to their members."""
+
+    @property
+    def everyone(self) -> tuple[int, ...]:
+        return self.members + self.rivals
 
 
 def groups_of(candidates: Sequence[Candidate]) -> list[Group]:
@@ -35,17 +48,77 @@ def groups_of(candidates: Sequence[Candidate]) -> list[Group]:
         for label in dict.fromkeys(levels[depth][places].tolist()):
             own = places[levels[depth][places] == label]
             children = tuple(split(own, depth + 1)) if len(own) > 1 else ()
-            yield children[0] if len(children) == 1 else Group(tuple(free[own].tolist()), children)
+            members = tuple(free[own].tolist())
+            yield children[0] if len(children) == 1 else Group(members, children, weight=len(own))
 
-    return list(split(np.arange(len(free)), 0))
+    return list(_with_rivals(list(split(np.arange(len(free)), 0)), candidates))
+
+
+def _with_rivals(groups: list[Group], candidates: Sequence[Candidate]) -> Iterator[Group]:
+    """A total is like none of its parts, yet nothing in it is new beside them all. Such a group
+    gives a share of its level to a wider claim, which names the columns that explain it most."""
+    values = [one.aspects[0] for one in candidates]
+    rows = _sample(values[0].block.shape[1])
+    curved = [min(value.tested, value.lines + 2) for value in values]
+    widths = curved if 3 * sum(curved) < len(rows) else [value.lines for value in values]
+    if 2 * sum(widths) > len(rows):
+        yield from groups
+        return
+    owners = np.repeat(np.arange(len(values)), widths)
+    lines = np.concatenate([np.arange(n) < v.lines for n, v in zip(widths, values, strict=True)])
+    block = np.vstack([v.block[:n, rows] for n, v in zip(widths, values, strict=True)])
+    block -= block.mean(axis=1, keepdims=True)
+    columns = np.array([one.inputs is None for one in candidates])
+    block *= columns[owners, None]
+    precision = np.linalg.inv(block @ block.T / len(rows) + _RIDGE * np.eye(len(block)))
+    terms = {group: np.flatnonzero(np.isin(owners, group.members)) for group in groups}
+    for group in groups:
+        own = terms[group]
+        rivals = _rivals(group, terms, lines[own], precision) if columns[owners[own[0]]] else []
+        if not rivals:
+            yield group
+            continue
+        wider: tuple[Group, ...] = ()
+        for count in range(1, len(rivals) + 1):
+            others = tuple(at for rival in rivals[:count] for at in rival.members)
+            wider = (Group(group.members, wider, others, group.weight * _WIDER),)
+        yield from (replace(group, weight=group.weight * (1 - _WIDER)), *wider)
+
+
+def _rivals(
+    group: Group, terms: Mapping[Group, np.ndarray], lines: np.ndarray, precision: np.ndarray
+) -> list[Group]:
+    """The groups whose leaving the controls gives most back to the variance of this one's lines."""
+
+    def new_share(out: np.ndarray) -> tuple[float, np.ndarray]:
+        """Of the lines, given all terms that are not `out`; and a guess at each term's part."""
+        covariance = np.linalg.inv(precision[np.ix_(out, out)])[: len(lines)][lines]
+        parts = np.square(covariance @ precision[out]).sum(axis=0) / precision.diagonal()
+        return float(covariance[:, : len(lines)][:, lines].diagonal().mean()), parts
+
+    out, found, size = terms[group], list[Group](), len(group.members)
+    share, parts = new_share(out)
+    while share < _ENOUGH:
+        others = [g for g in terms if g not in (group, *found) and size + len(g.members) <= _MOST]
+        likely = sorted(others, key=lambda other: -parts[terms[other]].sum())[:3]
+        trials = {other: new_share(np.r_[out, terms[other]]) for other in likely}
+        best = max(trials, key=lambda other: trials[other][0], default=None)
+        if best is None or trials[best][0] < _GAIN * share:
+            break
+        found.append(best)
+        out, size, (share, parts) = np.r_[out, terms[best]], size + len(best.members), trials[best]
+    return found
+
+
+def _sample(count: int) -> np.ndarray:
+    return np.sort(np.random.default_rng(0).permutation(count)[:_ROWS])
 
 
 def likeness(candidates: Sequence[Candidate]) -> np.ndarray:
     """For each pair, the multiple correlation of one with the curves or levels of the other,
     whichever way is higher. So a square is like its root, and a code is like its factor."""
     values = [one.aspects[0] for one in candidates]
-    count = values[0].block.shape[1]
-    rows = np.sort(np.random.default_rng(0).permutation(count)[:_ROWS])
+    rows = _sample(values[0].block.shape[1])
     bases = [_orthonormal(value.block[: value.tested, rows]) for value in values]
     mains = [
         basis if value.ranks is None else _orthonormal(value.ranks[None, rows])
@@ -79,28 +152,33 @@ def _explained(unit: np.ndarray, codes: np.ndarray) -> float:
 def finest(
     widest: Sequence[Group], p_values: Mapping[Group, float], offered: int, rate: float
 ) -> tuple[list[Group], dict[Group, float]]:
-    """The confirmed groups with no confirmed group inside them, and each tested group's q-value.
+    """The list of findings, which share no column, and the q-value of each group that was tested.
 
-    A group of k passes at the level t if its p-value is at most k t and the group around it has
-    passed. The widest null groups share no column, so at most `offered` t of them pass on average.
-    t is the highest level at which that is at most `rate` times the length of the list. With no
-    groups, this is Benjamini and Hochberg's rule.
+    A group passes at the level t if its p-value is at most its weight times t, and the group around
+    it has passed. So at most `offered` t of the widest null groups pass on average. The list holds
+    the narrowest that pass, and t is the highest level at which `offered` t is at most `rate` times
+    its length. With no groups, this is Benjamini and Hochberg's rule.
     """
     levels: dict[Group, float] = {}
-    lengthening: list[float] = []
 
-    def visit(groups: Sequence[Group], floor: float, *, nested: bool) -> None:
-        own = {g: max(p_values[g] / len(g.members), floor) for g in groups if g in p_values}
-        levels.update(own)
-        # The first of a group's children to pass only takes its place on the list.
-        lengthening.extend(sorted(own.values())[nested:])
-        for group, level in own.items():
-            visit(group.children, level, nested=True)
+    def visit(groups: Sequence[Group], floor: float) -> None:
+        for group in filter(p_values.__contains__, groups):
+            levels[group] = max(p_values[group] / group.weight, floor)
+            visit(group.children, levels[group])
 
-    visit(widest, 0.0, nested=False)
-    ordered = np.sort(list(levels.values()))
-    rates = offered * ordered / np.searchsorted(np.sort(lengthening), ordered, side="right")
+    visit(widest, 0.0)
+    narrowest = sorted(levels, key=lambda group: (len(group.everyone), p_values[group]))
+
+    def listed(level: float) -> list[Group]:
+        found, taken = [], set[int]()
+        for group in narrowest:
+            if levels[group] <= level and taken.isdisjoint(group.everyone):
+                found.append(group)
+                taken.update(group.everyone)
+        return found
+
+    ordered = np.unique(list(levels.values()))
+    rates = np.array([offered * level / len(listed(level)) for level in ordered])
     rates = np.minimum.accumulate(rates[::-1])[::-1].clip(max=1)
     q_values = {g: float(rates[np.searchsorted(ordered, level)]) for g, level in levels.items()}
-    passed = [group for group, q_value in q_values.items() if q_value <= rate]
-    return [group for group in passed if not set(group.children).intersection(passed)], q_values
+    return listed(ordered[rates <= rate].max(initial=-1)), q_values

@@ -9,6 +9,8 @@ from typing import Any
 import numpy as np
 from scipy import sparse, special
 
+from auction_core._api.family import Family
+from auction_core._api.response import Response
 from auction_core._arrays import dense
 from auction_core._stats.discoveries import q_values
 
@@ -19,13 +21,16 @@ _CHUNK_CELLS = 1 << 20
 
 
 def screened(
-    blocks: Sequence[Any], residuals: np.ndarray, sure: Sequence[int]
+    blocks: Sequence[Any], family: Family, response: Response, sure: Sequence[int]
 ) -> tuple[list[int], list[int]]:
     """The columns to test, and the others to keep as controls, by position in all the blocks.
 
-    A block is dense or sparse, of shape (n, m), and has no gaps. `residuals` (n, K) are those of
-    a constant. The `sure` columns are tested whatever they score.
+    A block is dense or sparse, of shape (n, m), and has no gaps. The `sure` columns are tested
+    whatever they score.
     """
+    y = family.encode(response, float)
+    flat = np.full((len(y), family.width(response)), family.start(y, response.shares))
+    residuals = family.evaluate(flat, y)[1] * response.shares[:, None]
     edges = np.cumsum([0, *(block.shape[1] for block in blocks)])
     blocks = [sparse.csc_array(block) if sparse.issparse(block) else block for block in blocks]
 

@@ -8,18 +8,21 @@ from scipy import sparse
 
 from auction_core._api.family import Family
 from auction_core._api.response import Response
-from auction_core._fitting.findings.controls import Controls, forward
+from auction_core._fitting.findings.controls import Controls, bar_for, forward
 from auction_core._fitting.findings.expansions import Candidate, Expansion
-from auction_core._fitting.findings.products import Products
+from auction_core._fitting.findings.searches import Searches, Step
 from auction_core._stats.basis import weighted_gram
 from auction_core._stats.regression import Regression, Sample
 
+_LOWEST_BAR = 5.0
 _ROUNDS, _MOST_TERMS, _NEW_PRODUCTS, _PARTNERS = 3, 150, 10, 3
+OVERFIT = 0.015
+"""The share of the noise that terms selected by chance may fit."""
 _RIDGE, _INTERCEPT = 0.5, 100.0  # A large constant column all but escapes the ridge.
 
 
 class Terms:
-    """Every row of the candidates' expansions, and the products that searches have added."""
+    """Every row of the candidates' expansions, and the products and steps that searches have added."""
 
     def __init__(self, candidates: Sequence[Candidate], rows: np.ndarray | slice) -> None:
         self.rows = rows
@@ -45,7 +48,11 @@ class Terms:
         self.lines = np.array(lines)
         """Marks the terms that a plain regression would have."""
         self.partners = np.array(partners, np.intp)
-        """The terms that products are made of."""
+        """The terms that products and steps are made of."""
+        self.curved = np.array([len(a.block) > a.lines + 5 for _, a, _ in self.partner_lines], bool)
+        """Marks those among them that have values enough for a step to be news."""
+        self.steps: dict[int, dict[int, float]] = {}
+        """For the term of a line, the terms of its steps with their cuts."""
 
     @property
     def products(self) -> np.ndarray:
@@ -57,12 +64,17 @@ class Terms:
         marked[candidates] = True
         return np.asarray(marked[self.owners].any(axis=0))
 
-    def add_products(self, pairs: Sequence[tuple[int, int]]) -> None:
-        if pairs:
-            first, second = self.partners[np.array(pairs).T]
-            self.values = np.vstack([self.values, self.values[first] * self.values[second]])
-            self.owners = np.hstack([self.owners, self.owners[0, [first, second]]])
-            self.lines = np.pad(self.lines, (0, len(pairs)))
+    def add(self, pairs: Sequence[tuple[int, int]], steps: Sequence[Step]) -> None:
+        """Products and steps, by the positions of their lines among `partners`."""
+        ends = self.partners[np.array([*pairs, *((line, line) for line, _ in steps)], np.intp)]
+        rows = [self.values[first] * self.values[second] for first, second in ends[: len(pairs)]]
+        for (term, _), step in zip(ends[len(pairs) :].tolist(), steps, strict=True):
+            self.steps.setdefault(term, {})[len(self.values) + len(rows)] = step.cut
+            rows.append(self.values[term] > step.cut)
+        if rows:
+            self.values = np.vstack([self.values, *rows])
+            self.owners = np.hstack([self.owners, self.owners[0, ends.T]])
+            self.lines = np.pad(self.lines, (0, len(rows)))
 
     def times(self, coefficients: np.ndarray) -> np.ndarray:
         """`coefficients @ values`, for coefficients (t, q) that may be mostly zero."""
@@ -105,24 +117,39 @@ class Working:
         """The terms `kept` are always in it. `unseen` counts the columns that have no terms."""
         self.terms, self.family, self.response = terms, family, response
         self.y, self.shares = family.encode(response, float), response.shares
-        self.bar = 2 * np.log(len(terms.values) + unseen + 10)
-        """The square of the t at which a term is selected: about the largest of as many nulls."""
+        self._unseen = unseen
         self.chosen = np.zeros(0, np.intp)
         self._gram = np.zeros((0, 0))
         self._fit(self.chosen)
-        products = Products(terms.values[terms.partners], terms.owners[0, terms.partners])
+        searches = Searches(terms.values[terms.partners], terms.owners[0, terms.partners])
         for turn in range(_ROUNDS):
             chosen = self._select(kept)
             if turn and set(chosen) == set(self.chosen):
                 break
             self._fit(chosen)
-            terms.add_products(products.best(self.residuals, _NEW_PRODUCTS, bar=3))
-        terms.add_products(self._rivals(products))
+            curved = np.isin(terms.owners[0, terms.partners], terms.owners[0, chosen]) & terms.curved
+            terms.add(
+                searches.products(self.residuals, _NEW_PRODUCTS, bar=3),
+                searches.steps(self.residuals, np.flatnonzero(curved), bar=1.2),
+            )
+        terms.add(*self._imitated(searches))
 
     @property
     def rows(self) -> float:
         """The number of rows of equal weight that would tell as much."""
         return float(self.weights.sum() ** 2 / np.square(self.weights).sum())
+
+    def bars(self, cost: float, lowest: float = 0) -> np.ndarray:
+        """For each term and for z, the squared partial correlation at which it is selected. A line
+        is likelier to matter than a curve or a product, and so has a lower bar."""
+        lines, rows = np.append(self.terms.lines, False), self.rows
+        bar = bar_for(lines.sum() + self._unseen, rows, cost)
+        return np.where(lines, np.clip(bar, lowest, self.high_bar), self.high_bar) / rows
+
+    @property
+    def high_bar(self) -> float:
+        """About the largest squared t of as many unrelated terms as there are."""
+        return float(2 * np.log(len(self.terms.values) + self._unseen + 10))
 
     @property
     def coefficients(self) -> np.ndarray:
@@ -163,7 +190,7 @@ class Working:
     def hopeful(self) -> np.ndarray:
         """Marks the candidates that are in the model, or have a term that nearly is."""
         variances = self.gram.diagonal() * self.dispersion(self.residuals, len(self.chosen))
-        near = np.square(self.terms.values @ self.residuals) > variances * self.bar / 2
+        near = np.square(self.terms.values @ self.residuals) > variances * self.high_bar / 2
         near[self.chosen] = True
         return np.isin(np.arange(len(self.terms.starts)), self.terms.owners[:, near])
 
@@ -175,7 +202,7 @@ class Working:
         correlations, _ = self.correlations()
         last = len(correlations) - 1
         most = min(_MOST_TERMS, int(self.rows / 5) + 1)
-        bars, barred = np.array([self.bar / self.rows]), np.arange(last + 1) == last
+        bars, barred = self.bars(OVERFIT, _LOWEST_BAR)[None], np.arange(last + 1) == last
         if len(kept):
             wanted = np.isin(np.arange(last + 1), kept)
             return Controls(correlations, wanted).choose(barred, [last], bars, most)
@@ -201,9 +228,9 @@ class Working:
         if not family.quadratic:
             self._gram = np.zeros((0, 0))
 
-    def _rivals(self, products: Products) -> list[tuple[int, int]]:
-        """The products of other columns that a column of the model may be standing in for."""
-        owners, pairs = self.terms.owners[:, self.chosen], []
+    def _imitated(self, searches: Searches) -> tuple[list[tuple[int, int]], list[Step]]:
+        """The products and steps of other columns that a column of the model may stand in for."""
+        owners, pairs, steps = self.terms.owners[:, self.chosen], [], []
         values = self.terms.values[self.chosen]
         gram = self.gram[np.ix_(self.chosen, self.chosen)]
         gram = gram + 1e-9 * np.diag(gram.diagonal() + 1)
@@ -211,5 +238,8 @@ class Working:
         for owner in np.unique(owners).tolist():
             own = (owners == owner).any(axis=0)
             new = inverse[:, own] @ np.linalg.solve(inverse[np.ix_(own, own)], self._slopes[own])
-            pairs += products.best(new @ values, 2, bar=5, without=owner)
-        return pairs
+            pairs += searches.products(new @ values, 2, bar=5, without=owner)
+            added = self._slopes[own] @ values[own]
+            likest = searches.likest(added, without=owner)
+            steps += searches.steps(added, likest[self.terms.curved[likest]], bar=5)
+        return pairs, steps
