@@ -10,12 +10,16 @@ import numpy as np
 
 from auction_core._api.family import Family
 from auction_core._api.response import Response
+from auction_core._distributed.rowwise import numbered
+from auction_core._fitting.findings.adjustment import Adjuster
 from auction_core._fitting.findings.effects import Effects
 from auction_core._fitting.findings.evidence import Evidence, Tester
 from auction_core._fitting.findings.expansions import Candidate
 from auction_core._fitting.findings.groups import Group, finest, groups_of
+from auction_core._fitting.findings.sums import Sums
+from auction_core._fitting.findings.terms import Terms
 from auction_core._fitting.findings.wording import Outcome
-from auction_core._fitting.findings.working import Terms, Working
+from auction_core._fitting.findings.working import Working
 from auction_core._formats.tables.kinds import as_text
 from auction_core._model.findings import Finding, Findings
 from auction_core._stats.discoveries import selected_level
@@ -24,7 +28,6 @@ from auction_core._stats.families.logistic import Binomial
 _MOST_CLASSES, _FEWEST_IN_CLASS = 30, 5
 _OTHERS = 3, 1_000  # the rows of other classes that one is held against: for each of its, or in all
 _NAMED = 3
-_ROOM, _COST = 0.08, 0.03
 
 
 class Confirmation:
@@ -32,6 +35,13 @@ class Confirmation:
         self, candidates: Sequence[Candidate], family: Family, response: Response, unseen: int = 0
     ) -> None:
         """`unseen` counts the columns that a screen left out altogether."""
+        ways = {
+            "clusters": response.clusters,
+            "crossed": response.crossed,
+            "copies": response.copies,
+        }
+        numbers: Any = {key: numbered(ids) for key, ids in ways.items() if ids is not None}
+        response = replace(response, **numbers)
         self._candidates, self._family, self._response = candidates, family, response
         self._unseen = unseen
         self._forced = [at for at, one in enumerate(candidates) if one.forced]
@@ -45,7 +55,7 @@ class Confirmation:
         classes = self._classes()
         for label in classes:
             working = self._working(label, thinned=not self._forced)
-            forced += self._estimate_forced(working, label, rate)
+            forced += self._estimate_forced(working, label, rate) if self._forced else []
             self._test(working, widest, label, rate, len(classes))
         listed, q_values = finest(widest, self._p_values, self._offered, rate)
         level = selected_level(rate, len(listed), self._offered)
@@ -81,44 +91,32 @@ class Confirmation:
                 rows = np.flatnonzero(own | (np.random.default_rng(label).random(len(own)) < share))
                 response = response.take(rows)
         terms = Terms(self._candidates, rows)
-        kept = terms.of(self._forced) & terms.lines
+        kept = terms.forced
         if self._forced and not self._unseen and 50 * terms.lines.sum() < len(response.values):
-            kept = terms.lines  # An odds or hazard ratio depends on all that it is adjusted for.
+            kept = (
+                terms.lines & ~terms.aside
+            )  # An odds or hazard ratio depends on all that it is adjusted for.
         return Working(terms, family, response, np.flatnonzero(kept), self._unseen)
-
-    def _base(self, working: Working, room: float) -> np.ndarray:
-        """The controls of every test: all the terms if the rows are many, or as many as take
-        `room` of them. A screen's columns are no fair sample, and join only by selection."""
-        terms = working.terms
-        base = terms.of(self._forced) & terms.lines
-        base[working.chosen] = True
-        curves = terms.of(np.unique(terms.owners[:, base])) & ~terms.products
-        wanted = [(curves, 0.1)]
-        if not self._unseen:
-            wanted = [(terms.lines, room), (curves, 0.15), (~terms.products, 0.1)]
-        for more, share in wanted:
-            if (base | more).sum() <= share * working.rows:
-                base |= more
-        return base
 
     def _estimate_forced(self, working: Working, label: int | None, rate: float) -> list[Finding]:
         """A forced column is asked for its interval, so a doubtful control is taken, not left."""
-        if not self._forced:
-            return []
-        tester, found = Tester(working, self._candidates, self._base(working, 0.7), 0.2), []
+        adjuster, found = Adjuster(working, self._candidates, room=0.7, cost=0.2), []
         for at in self._forced:
             name = self._candidates[at].name
-            for evidence in tester.aspects(at, [at]):
-                if evidence.aspect.aspect in ("", "year", "gaps"):
+            shared = {"columns": (name,), "label": self._label(label), "forced": True}
+            for adjusted in adjuster.adjustments(at, [at]):
+                if (aspect := adjusted.aspect).aspect in ("", "year", "gaps"):
+                    line = Sums(adjusted.new, adjusted.noise).estimate(0, aspect.lines)
+                    evidence = Evidence(candidate=at, aspect=aspect, line=line)
                     effects = Effects(evidence, self._outcome(label), rate)
-                    shared = {"columns": (name,), "label": self._label(label), "forced": True}
                     found += [Finding(name=name + s, **shared, **f) for s, f in effects.as_forced()]
         return found
 
     def _test(
         self, working: Working, widest: Sequence[Group], label: int | None, rate: float, tries: int
     ) -> None:
-        tester = Tester(working, self._candidates, self._base(working, _ROOM), _COST)
+        adjuster = Adjuster(working, self._candidates, room=0.08, cost=0.03)
+        tester = Tester(adjuster, self._candidates, self._unseen)
         hopeful = np.array([one.hopeful for one in self._candidates])
         hopeful &= label is None or working.hopeful()
         waiting, settled = list(widest)[::-1], set[tuple[int, ...]]()
@@ -127,7 +125,9 @@ class Confirmation:
             if group.rivals and members in settled:
                 continue  # The narrower claim passes whatever the length of the list.
             found = [
-                replace(tester.test(at, group.everyone), label=label) for at in members if hopeful[at]
+                replace(tester.test(at, group.everyone), label=label)
+                for at in members
+                if hopeful[at]
             ]
             if not found:
                 continue
@@ -174,7 +174,7 @@ class Confirmation:
                     continue
                 seen.add(evidence.candidate)
                 one = self._candidates[evidence.candidate]
-                fields = Effects(evidence, self._outcome(evidence.label), rate / classes).chosen()
+                fields = Effects(evidence, self._outcome(evidence.label), rate / classes).plain()
                 yield Finding(
                     name=one.name,
                     columns=one.columns,
@@ -182,7 +182,7 @@ class Confirmation:
                     label=self._label(evidence.label),
                     p_value=min(evidence.p_value * classes, 1),
                     q_value=q_values[group] if q_values[group] > rate else None,
-                    **fields | {"curve": ()},
+                    **fields,
                 )
 
     def _label(self, label: int | None) -> Any:

@@ -9,8 +9,9 @@ import numpy as np
 from scipy import special
 
 from auction_core._fitting.findings import wording
-from auction_core._fitting.findings.evidence import Estimate, Evidence
+from auction_core._fitting.findings.evidence import Evidence
 from auction_core._fitting.findings.expansions import Expansion
+from auction_core._fitting.findings.sums import Estimate
 from auction_core._model.findings import Point
 from auction_core._stats.discoveries import margin
 
@@ -32,19 +33,22 @@ class Effects:
         found, aspect = self.evidence, self.evidence.aspect
         if found.product is not None:
             return self._of_product(found.product)
-        last = len(aspect.points) - 1
-        if aspect.ranks is None or last == 1:
-            fields = self._widest(found.line, [(0, end) for end in range(1, last + 1)])
-            return fields | {"curve": self._curve(found.line, 0)}
-        fields, estimate = self.slope(), found.line
-        bent = found.bent
-        if aspect.tested > 1 and (bent or fields.get("low", 0) * fields.get("high", 0) <= 0):
+        fields, estimate, last = self.plain(), found.line, len(aspect.points) - 1
+        if found.shape is not None and (found.bent or not _excludes_zero(fields)):
             marks = np.unique(np.linspace(last / 18, last * 17 / 18, 5).round().astype(int))
             curved = self._widest(found.shape, list(combinations(marks.tolist(), 2)))
-            if bent or curved.get("low", 0) * curved.get("high", 0) > 0:
+            if _excludes_zero(curved) or (found.bent and not _excludes_zero(fields)):
                 fields, estimate = curved, found.shape
-                fields["sentence"] += ", along a curve" * bent
-        return fields | {"curve": self._curve(estimate, last // 2)}
+                fields["sentence"] += ", along a curve" * (found.bent and "effect" in fields)
+        reference = 0 if aspect.ranks is None else last // 2
+        return fields | {"curve": self._curve(estimate, reference)}
+
+    def plain(self) -> dict[str, Any]:
+        """A number's slope, or the level that differs most from the baseline."""
+        aspect = self.evidence.aspect
+        if aspect.ranks is not None:
+            return self.slope()
+        return self._widest(self.evidence.line, [(0, end) for end in range(1, len(aspect.points))])
 
     def slope(self) -> dict[str, Any]:
         """A number's effect for each unit. The sentence takes a round step of about its spread."""
@@ -121,6 +125,10 @@ class Effects:
 def _fields(interval: tuple[float, float, float], contrast: str, sentence: str) -> dict[str, Any]:
     effect, low, high = interval
     return {"effect": effect, "low": low, "high": high, "contrast": contrast, "sentence": sentence}
+
+
+def _excludes_zero(fields: dict[str, Any]) -> bool:
+    return bool(fields.get("low", 0) > 0 or fields.get("high", 0) < 0)
 
 
 def _quartiles(aspect: Expansion) -> tuple[int, int]:

@@ -153,6 +153,16 @@ class Candidate:
     """The columns that a rule reads."""
     hopeful: bool = True
     """Otherwise a screen has passed it over, and it is here as a control."""
+    entity: np.ndarray | None = None
+    """If the rows cluster in its values: the number of each row's."""
+
+    @property
+    def is_plain(self) -> bool:
+        return self.inputs is None and self.entity is None
+
+    @property
+    def codes(self) -> np.ndarray | None:
+        return self.aspects[0].codes if self.entity is None else self.entity
 
     @property
     def columns(self) -> tuple[str, ...]:

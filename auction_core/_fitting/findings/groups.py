@@ -9,10 +9,10 @@ from scipy.spatial.distance import squareform
 
 from auction_core._fitting.findings.expansions import Candidate
 
-_CUTS = (0.8, 0.88, 0.94, 0.98)
+_CUTS = (0.85, 0.92, 0.97)
 """The mean likeness within a group, from the widest groups to the narrowest."""
 _ROWS, _RIDGE = 2_000, 0.002
-_ENOUGH, _GAIN, _MOST = 0.3, 1.25, 8
+_ENOUGH, _GAIN, _MOST = 0.4, 1.15, 7
 """Rivals join while the share of a group's variance that is new is below the first, each raises
 it by the second, and the columns number at most the third."""
 _WIDER = 0.5
@@ -68,7 +68,7 @@ def _with_rivals(groups: list[Group], candidates: Sequence[Candidate]) -> Iterat
     lines = np.concatenate([np.arange(n) < v.lines for n, v in zip(widths, values, strict=True)])
     block = np.vstack([v.block[:n, rows] for n, v in zip(widths, values, strict=True)])
     block -= block.mean(axis=1, keepdims=True)
-    columns = np.array([one.inputs is None for one in candidates])
+    columns = np.array([one.is_plain for one in candidates])
     block *= columns[owners, None]
     precision = np.linalg.inv(block @ block.T / len(rows) + _RIDGE * np.eye(len(block)))
     terms = {group: np.flatnonzero(np.isin(owners, group.members)) for group in groups}
@@ -132,8 +132,9 @@ def likeness(candidates: Sequence[Candidate]) -> np.ndarray:
         if value.codes is not None:
             shares[at] = [_explained(main, value.codes[rows]) for main in np.vstack(mains)]
     shares = np.add.reduceat(shares, np.cumsum(sizes) - sizes, axis=1) / sizes
-    rules = np.array([one.inputs is not None for one in candidates])
-    return np.sqrt(np.maximum(shares, shares.T).clip(0, 1)) * (rules == rules[:, None])
+    # A rule is like its columns, and an entity like whatever belongs to it, yet they stay apart.
+    sorts = np.array([int(one.inputs is None) + one.is_plain for one in candidates])
+    return np.sqrt(np.maximum(shares, shares.T).clip(0, 1)) * (sorts == sorts[:, None])
 
 
 def _orthonormal(block: np.ndarray) -> np.ndarray:

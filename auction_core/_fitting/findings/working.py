@@ -1,107 +1,22 @@
 """The working model: a sparse fit around which every test is a weighted regression."""
 
-from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
-from scipy import sparse
 
 from auction_core._api.family import Family
 from auction_core._api.response import Response
 from auction_core._fitting.findings.controls import Controls, bar_for, forward
-from auction_core._fitting.findings.expansions import Candidate, Expansion
-from auction_core._fitting.findings.searches import Searches, Step
+from auction_core._fitting.findings.searches import Searches
+from auction_core._fitting.findings.terms import Levels, Step, Terms
 from auction_core._stats.basis import weighted_gram
 from auction_core._stats.regression import Regression, Sample
 
 _LOWEST_BAR = 5.0
-_ROUNDS, _MOST_TERMS, _NEW_PRODUCTS, _PARTNERS = 3, 150, 10, 3
-OVERFIT = 0.015
+_ROUNDS, _MOST_TERMS, _NEW_PRODUCTS, _SURFACES = 3, 150, 12, 4
+_OVERFIT = 0.015
 """The share of the noise that terms selected by chance may fit."""
 _RIDGE, _INTERCEPT = 0.5, 100.0  # A large constant column all but escapes the ridge.
-
-
-class Terms:
-    """Every row of the candidates' expansions, and the products and steps that searches have added."""
-
-    def __init__(self, candidates: Sequence[Candidate], rows: np.ndarray | slice) -> None:
-        self.rows = rows
-        self.values = np.vstack([a.block[:, rows] for one in candidates for a in one.aspects])
-        """Shape (q, n)."""
-        self.starts: list[list[int]] = []
-        """For each candidate, the first term of each of its aspects."""
-        self.partner_lines: list[tuple[str, Expansion, int]] = []
-        """For each of `partners`: its column's name, its aspect, and its place there."""
-        owners, lines, partners = list[int](), list[bool](), list[int]()
-        for at, one in enumerate(candidates):
-            self.starts.append([])
-            for aspect in one.aspects:
-                self.starts[at].append(start := len(owners))
-                owners += [at] * len(aspect.block)
-                lines += [row < aspect.lines for row in range(len(aspect.block))]
-                if one.hopeful and one.inputs is None and aspect.aspect != "gaps":
-                    for line in range(min(aspect.lines, _PARTNERS)):
-                        partners.append(start + line)
-                        self.partner_lines.append((one.name, aspect, line))
-        self.owners = np.array([owners, owners])
-        """Shape (2, q): the candidates that each term is made of, which differ for a product."""
-        self.lines = np.array(lines)
-        """Marks the terms that a plain regression would have."""
-        self.partners = np.array(partners, np.intp)
-        """The terms that products and steps are made of."""
-        self.curved = np.array([len(a.block) > a.lines + 5 for _, a, _ in self.partner_lines], bool)
-        """Marks those among them that have values enough for a step to be news."""
-        self.steps: dict[int, dict[int, float]] = {}
-        """For the term of a line, the terms of its steps with their cuts."""
-
-    @property
-    def products(self) -> np.ndarray:
-        return np.asarray(self.owners[0] != self.owners[1])
-
-    def of(self, candidates: Sequence[int] | np.ndarray) -> np.ndarray:
-        """Marks the terms that any of the candidates is in."""
-        marked = np.zeros(len(self.starts), bool)
-        marked[candidates] = True
-        return np.asarray(marked[self.owners].any(axis=0))
-
-    def add(self, pairs: Sequence[tuple[int, int]], steps: Sequence[Step]) -> None:
-        """Products and steps, by the positions of their lines among `partners`."""
-        ends = self.partners[np.array([*pairs, *((line, line) for line, _ in steps)], np.intp)]
-        rows = [self.values[first] * self.values[second] for first, second in ends[: len(pairs)]]
-        for (term, _), step in zip(ends[len(pairs) :].tolist(), steps, strict=True):
-            self.steps.setdefault(term, {})[len(self.values) + len(rows)] = step.cut
-            rows.append(self.values[term] > step.cut)
-        if rows:
-            self.values = np.vstack([self.values, *rows])
-            self.owners = np.hstack([self.owners, self.owners[0, ends.T]])
-            self.lines = np.pad(self.lines, (0, len(rows)))
-
-    def times(self, coefficients: np.ndarray) -> np.ndarray:
-        """`coefficients @ values`, for coefficients (t, q) that may be mostly zero."""
-        used = np.flatnonzero(coefficients.any(axis=0))
-        if 3 * len(used) > len(self.values):
-            return coefficients @ self.values
-        return coefficients[:, used] @ self.values[used]
-
-
-class Levels:
-    """Takes the weighted mean of each level of a factor away."""
-
-    def __init__(self, codes: np.ndarray, weights: np.ndarray) -> None:
-        self._codes = np.unique(codes, return_inverse=True)[1]
-        self.totals = np.bincount(self._codes, weights)
-        self._shares = weights / self.totals[self._codes]
-
-    def means(self, values: np.ndarray) -> np.ndarray:
-        """Shape (t, levels), for values (t, n)."""
-        if len(self.totals) == 1:
-            return values @ self._shares[:, None]
-        places = np.arange(len(self._codes)), self._codes
-        return np.asarray(values @ sparse.csr_array((self._shares, places)))
-
-    def centred(self, values: np.ndarray) -> np.ndarray:
-        means = self.means(values)
-        return values - (means if len(self.totals) == 1 else means[:, self._codes])
 
 
 class Working:
@@ -117,39 +32,35 @@ class Working:
         """The terms `kept` are always in it. `unseen` counts the columns that have no terms."""
         self.terms, self.family, self.response = terms, family, response
         self.y, self.shares = family.encode(response, float), response.shares
-        self._unseen = unseen
+        self.unseen = unseen
         self.chosen = np.zeros(0, np.intp)
         self._gram = np.zeros((0, 0))
         self._fit(self.chosen)
-        searches = Searches(terms.values[terms.partners], terms.owners[0, terms.partners])
+        searches = Searches(terms)
         for turn in range(_ROUNDS):
             chosen = self._select(kept)
             if turn and set(chosen) == set(self.chosen):
                 break
             self._fit(chosen)
-            curved = np.isin(terms.owners[0, terms.partners], terms.owners[0, chosen]) & terms.curved
-            terms.add(
-                searches.products(self.residuals, _NEW_PRODUCTS, bar=3),
-                searches.steps(self.residuals, np.flatnonzero(curved), bar=1.2),
-            )
+            pairs = searches.products(self.residuals, _NEW_PRODUCTS, bar=3)
+            lines = terms.numbers_of(terms.owners[0, chosen])
+            steps = searches.steps(self.residuals, lines, bar=1.2)
+            terms.add([*pairs, *terms.surfaces(chosen, _SURFACES)], steps)
         terms.add(*self._imitated(searches))
 
-    @property
-    def rows(self) -> float:
-        """The number of rows of equal weight that would tell as much."""
-        return float(self.weights.sum() ** 2 / np.square(self.weights).sum())
-
-    def bars(self, cost: float, lowest: float = 0) -> np.ndarray:
+    def bars(self, cost: float | None = None) -> np.ndarray:
         """For each term and for z, the squared partial correlation at which it is selected. A line
-        is likelier to matter than a curve or a product, and so has a lower bar."""
+        is likelier to matter than a curve or a product, and so has a lower bar. `cost` is as for
+        `bar_for`, when the target is a column and not the response."""
         lines, rows = np.append(self.terms.lines, False), self.rows
-        bar = bar_for(lines.sum() + self._unseen, rows, cost)
-        return np.where(lines, np.clip(bar, lowest, self.high_bar), self.high_bar) / rows
+        bar = bar_for(lines.sum() + self.unseen, rows, cost or _OVERFIT)
+        bar = bar if cost else max(bar, _LOWEST_BAR)
+        return np.where(lines, min(bar, self.high_bar), self.high_bar) / rows
 
     @property
     def high_bar(self) -> float:
         """About the largest squared t of as many unrelated terms as there are."""
-        return float(2 * np.log(len(self.terms.values) + self._unseen + 10))
+        return float(2 * np.log(len(self.terms.values) + self.unseen + 10))
 
     @property
     def coefficients(self) -> np.ndarray:
@@ -202,7 +113,7 @@ class Working:
         correlations, _ = self.correlations()
         last = len(correlations) - 1
         most = min(_MOST_TERMS, int(self.rows / 5) + 1)
-        bars, barred = self.bars(OVERFIT, _LOWEST_BAR)[None], np.arange(last + 1) == last
+        bars, barred = self.bars()[None], np.append(self.terms.aside, True)
         if len(kept):
             wanted = np.isin(np.arange(last + 1), kept)
             return Controls(correlations, wanted).choose(barred, [last], bars, most)
@@ -219,6 +130,8 @@ class Working:
         self.residuals: np.ndarray = fit.residuals[:, 0] * self.shares
         information = family.information(fit.scores, self.y)[:, 0]
         self.weights: np.ndarray = np.maximum(information, 1e-10 * information.max()) * self.shares
+        self.rows = float(self.weights.sum() ** 2 / np.square(self.weights).sum())
+        """The number of rows of equal weight that would tell as much."""
         strata = self.response.strata
         self.strata = Levels(np.zeros(count) if strata is None else strata, self.weights)
         self._least_dispersion = None
@@ -241,5 +154,5 @@ class Working:
             pairs += searches.products(new @ values, 2, bar=5, without=owner)
             added = self._slopes[own] @ values[own]
             likest = searches.likest(added, without=owner)
-            steps += searches.steps(added, likest[self.terms.curved[likest]], bar=5)
+            steps += searches.steps(added, self.terms.numbers_of(likest), bar=5)
         return pairs, steps

@@ -15,6 +15,7 @@ from auction_core._fitting.findings import screen
 from auction_core._fitting.findings.columns import Confirmation
 from auction_core._fitting.findings.expansions import Candidate, expand
 from auction_core._fitting.selection import AuctionResult
+from auction_core._formats.tables.kinds import as_text
 from auction_core._formats.tables.reading import find_column
 from auction_core._model.findings import Findings
 from auction_core._model.record import Record
@@ -87,7 +88,12 @@ def confirm(
         name = names[at]
         values = single[name] if name in single else dense(block[:, [at - len(single)]])
         aspects = expand(values, curves=hopeful)
-        return Candidate(name=name, aspects=aspects, forced=name in forced, hopeful=hopeful)
+        found = Candidate(name=name, aspects=aspects, forced=name in forced, hopeful=hopeful)
+        if name != response.entity or found.forced:
+            return found
+        codes = pd.factorize(values, sort=True, use_na_sentinel=False)[0]
+        levels = np.array(list(map(as_text, values.tolist())), object)
+        return replace(found, aspects=expand(levels), entity=codes)
 
     candidates = [candidate(at, hopeful=True) for at in sorted(tested)]
     candidates += [candidate(at, hopeful=False) for at in sorted(controls)]
@@ -140,4 +146,8 @@ def _as_line(values: np.ndarray) -> np.ndarray:
         codes = pd.factorize(values, sort=True, use_na_sentinel=False)[0]
         return np.argsort(np.argsort(-np.bincount(codes), kind="stable"))[codes].clip(max=2.0)
     gaps, numbers = np.isnan(values), values.astype(float)
-    return np.where(gaps, 0 if gaps.all() else np.median(numbers[~gaps]), numbers) if gaps.any() else numbers
+    return (
+        np.where(gaps, 0 if gaps.all() else np.median(numbers[~gaps]), numbers)
+        if gaps.any()
+        else numbers
+    )
