@@ -24,6 +24,7 @@ from auction_core._cli.options import (
 )
 
 _INTERRUPTED_STATUS = 130
+_FINDINGS_SHOWN = 20
 
 
 def fit(
@@ -95,8 +96,9 @@ def fit(
         raise PluginError(f"{error}\nThe rounds already won are saved in {output}.") from error
     _save(model, output)
     logging.getLogger("auction").info("saved %s", output)
-    if table := model.rules_summary():
-        print(table)
+    found = model.has_findings and model.findings_summary(most=_FINDINGS_SHOWN)
+    if tables := [table for table in (found, model.rules_summary()) if table]:
+        print("\n\n".join(tables))
     if model.stopped == "interrupted":
         raise typer.Exit(_INTERRUPTED_STATUS)
 

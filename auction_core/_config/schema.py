@@ -49,6 +49,8 @@ class Procedure(Rules):
     """The groups that the remainder draws on."""
     remainder: bool = True
     """Keep what was refused as one shrunken, untested term, if it helps on held-out rows."""
+    confirm: bool = True
+    """End the fit by confirming which columns, words and rules matter. It changes no prediction."""
     seed: int = Field(0, ge=0)
     """Decides everything random in the run."""
     threads: int | None = Field(None, ge=1)

@@ -4,7 +4,7 @@ import logging
 import warnings
 import zlib
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Generic, NamedTuple
@@ -112,6 +112,11 @@ class Selector(Generic[T]):
     def rescue(self) -> Rescue:
         return Rescue(self.checkpoint)
 
+    def confirms(self, record: Record) -> bool:
+        """Whether the fit is to end with findings. One that was cut short does no more work."""
+        cut_short = record.stopped in (FAULT, INTERRUPTED, NO_MEMORY)
+        return self.plan.config.auction.confirm and not cut_short
+
     def select(self, data: Dataset, *, blend: bool = False) -> AuctionResult:
         """With `blend`, dense candidates and the remainder are set aside for the final fit."""
         rules = self.plan.procedure
@@ -193,6 +198,12 @@ class Selector(Generic[T]):
         if self.checkpoint is None:
             return Transcript()
         return open_checkpoint(self.checkpoint, self.plan.resolved(), data.fingerprint())
+
+
+def without_findings(plan: Plan[T]) -> Plan[T]:
+    """For a fit that is only scored or counted."""
+    rules = plan.config.auction.model_copy(update={"confirm": False})
+    return replace(plan, config=plan.config.model_copy(update={"auction": rules}))
 
 
 def _fit_to(data: Dataset, evaluator: Evaluator, rules: Procedure) -> Fit:

@@ -5,8 +5,8 @@ from auction_core._model.findings import Finding, Findings
 from auction_core._model.summary import aligned, printable
 
 ABSENT = (
-    "This model holds no findings: an earlier release fitted it, its task has none, or its fit "
-    "was cut short. Fit it again to confirm what matters."
+    "This model holds no findings: an earlier release fitted it, its task has none, its fit was "
+    "cut short, or auction.confirm was off. Fit it again to confirm what matters."
 )
 
 

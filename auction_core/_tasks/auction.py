@@ -5,7 +5,7 @@ import os
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
-from copy import deepcopy
+from copy import copy, deepcopy
 from dataclasses import replace
 from numbers import Integral
 from pathlib import Path
@@ -17,7 +17,7 @@ from auction_core._api.errors import ConfigError
 from auction_core._config.document import Document, Source
 from auction_core._config.plan import make_plan
 from auction_core._config.rules.planning import with_rules
-from auction_core._fitting.selection import Selector
+from auction_core._fitting.selection import Selector, without_findings
 from auction_core._formats.opening import PathLike
 from auction_core._formats.output import check_output
 from auction_core._plugins.registry import Plugin, Registry
@@ -172,10 +172,11 @@ class Auction:
         """
         import pandas as pd
 
-        rows = {}
+        rows, inner = {}, copy(self)
+        inner._plan = without_findings(self._plan)
         for fold, (rest, own) in enumerate(splits(self._training(data), self._plan, folds)):
             logging.getLogger("auction").info("fold %d of %d", fold + 1, folds)
-            if (model := self.fit(rest)).stopped == "interrupted":
+            if (model := inner.fit(rest)).stopped == "interrupted":
                 raise KeyboardInterrupt
             rows[fold + 1] = dict(model.evaluate(own))
         return pd.DataFrame.from_dict(rows, "index").rename_axis("fold")

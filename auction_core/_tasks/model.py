@@ -102,6 +102,11 @@ class Model(ABC):
         model, options = self._with(settings)
         model._explain_file(os.fspath(path), options, os.fspath(output))
 
+    @property
+    def has_findings(self) -> bool:
+        """Whether the fit confirmed what matters, even if it found nothing."""
+        return self._record.findings is not None
+
     def findings(self, *, data: Any = None) -> "pd.DataFrame":
         """What was confirmed to matter given everything else, after any forced columns.
 

@@ -149,7 +149,6 @@ class Adjustment:
         self.new: np.ndarray = values[:-1]
         """What is new in the tested rows of the aspect, shape (t, n)."""
         self.noise = replace(noise, residuals=values[-1] * working.weights)
-        self.scale = float(np.abs(self.noise.residuals).max()) or 1.0
         self.gram_before: np.ndarray = working.gram[np.ix_(targets[:-1], targets[:-1])]
 
     def every_curve(self) -> tuple[np.ndarray, Expansion]:

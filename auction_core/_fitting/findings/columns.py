@@ -35,11 +35,7 @@ class Confirmation:
         self, candidates: Sequence[Candidate], family: Family, response: Response, unseen: int = 0
     ) -> None:
         """`unseen` counts the columns that a screen left out altogether."""
-        ways = {
-            "clusters": response.clusters,
-            "crossed": response.crossed,
-            "copies": response.copies,
-        }
+        ways = {key: getattr(response, key) for key in ("clusters", "crossed", "entities")}
         numbers: Any = {key: numbered(ids) for key, ids in ways.items() if ids is not None}
         response = replace(response, **numbers)
         self._candidates, self._family, self._response = candidates, family, response

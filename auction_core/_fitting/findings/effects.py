@@ -39,7 +39,9 @@ class Effects:
             curved = self._widest(found.shape, list(combinations(marks.tolist(), 2)))
             if _excludes_zero(curved) or (found.bent and not _excludes_zero(fields)):
                 fields, estimate = curved, found.shape
-                fields["sentence"] += ", along a curve" * (found.bent and "effect" in fields)
+            elif found.bent:
+                fields["sentence"], estimate = f"on average, {fields['sentence']}", found.shape
+            fields["sentence"] += ", along a curve" * (found.bent and "effect" in fields)
         reference = 0 if aspect.ranks is None else last // 2
         return fields | {"curve": self._curve(estimate, reference)}
 

@@ -90,15 +90,21 @@ class Tester:
                 curves, aspect = adjusted.every_curve()
                 shape = Sums(curves, adjusted.noise).estimate(0, len(curves))
                 found = replace(found, aspect=aspect, shape=shape, bent=True)
-        return found if is_rule else self._with_product(found, adjusted, spare)
+        return found if is_rule else self._with_product(found, adjusted, sums, spare)
 
-    def _with_product(self, found: Evidence, adjusted: Adjustment, spare: np.ndarray) -> Evidence:
+    def _with_product(
+        self, found: Evidence, adjusted: Adjustment, sums: Sums, spare: np.ndarray
+    ) -> Evidence:
         """What is new in a line is unrelated to the other columns, and so is its product with any
         of them, however they act on the response. The best product pays for all that were tried."""
         others = self._terms.owners[0, self._terms.partners] != found.candidate
         if not others.any() or not len(spare := spare[:_LINES_IN_PRODUCTS]):
             return found
-        pulls = (adjusted.new[spare] * adjusted.noise.residuals / adjusted.scale).astype(np.float32)
+        # The column's own effect is taken out first, or it would seem to vary with its proxies.
+        new, weights = adjusted.new, adjusted.noise.working.weights
+        inverse = np.linalg.inv(sums.gram)
+        residuals = adjusted.noise.residuals - weights * (inverse @ sums.scores @ new)
+        pulls = (new[spare] * residuals / (np.abs(residuals).max() or 1)).astype(np.float32)
         sizes = np.square(pulls) @ self._squares.T
         hopes = np.square(pulls @ self._partners.T) / np.where(sizes > 0, sizes, np.inf) * others
         tries = len(spare) * (int(others.sum()) + self._passed_over)
@@ -106,7 +112,8 @@ class Tester:
             return found
         own, other = divmod(int(hopes.argmax()), len(others))
         product = adjusted.projected(adjusted.new[spare[[own]]] * self._partners[other])
-        sums = Sums(product, adjusted.noise)
+        product -= (product * weights) @ new.T @ inverse @ new
+        sums = Sums(product, replace(adjusted.noise, residuals=residuals))
         p_value, (name, aspect, line) = (
             tries * sums.wald_p_value(0),
             self._terms.partner_lines[other],

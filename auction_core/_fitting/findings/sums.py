@@ -79,7 +79,7 @@ class Sums:
         return float(special.chdtrc(len(statistics), statistics @ statistics))
 
     def wald_p_value(self, at: int) -> float:
-        """Student's t for one direction. A score test cannot pass a column of a few large values."""
+        """Student's t for one direction. A score test would fail a column of few large values."""
         estimate = self.estimate(at, at + 1)
         axis = np.eye(len(self.scores))[:, [at]] / np.sqrt(estimate.covariance) / self.gram[at, at]
         return float(2 * special.stdtr(estimate.freedom, -self._guarded(axis)[0]))

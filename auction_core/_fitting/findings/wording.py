@@ -22,11 +22,11 @@ class Outcome:
         if not self.in_logs:
             amount = "by {} ({} to {})".format(*(_amount(end, high - low, verb) for end in ends))
         elif high > math.log(4) and verb != "fall":
-            ratios = (number(math.exp(min(end, 700)), 2) for end in ends)
+            ratios = (_ratio(math.exp(min(end, 700))) for end in ends)
             amount = "by a factor of {} ({} to {})".format(*ratios)
         else:
             shares = [100 * math.expm1(end) for end in ends]
-            width = min(abs(shares[2] - shares[1]), *(100 + share for share in shares)) * 4
+            width = min(abs(shares[2] - shares[1]), *(100 + share for share in shares), 99)
             amount = "by {}% ({}% to {}%)".format(*(_amount(s, width, verb) for s in shares))
         return f"{self.changes.format(verb=verb, name=self.name, label=self.label)} {amount}"
 
@@ -39,6 +39,10 @@ def _amount(value: float, width: float, verb: str) -> str:
     if not -9 < digits < 7:
         return f"{value:{sign}.3g}"
     return f"{round(value, digits):{sign},.{max(digits, 0)}f}"
+
+
+def _ratio(value: float) -> str:
+    return f"{value:.1f}" if 1.1 < value < 10 else number(value, 3 if 1 < value < 10 else 2)
 
 
 def number(value: float, digits: int = 4) -> str:

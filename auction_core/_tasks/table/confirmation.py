@@ -32,7 +32,7 @@ Rule = tuple[str, tuple[str, ...], np.ndarray]
 
 
 def with_findings(record: Record, training: Training, result: AuctionResult) -> Record:
-    """`training` is as the auction saw it. Whatever stops the confirmation does not cost the fit."""
+    """`training` is as the auction saw it. A confirmation that fails does not cost the fit."""
     family, options = training.family, record.config["data"]
     if family.width(training.response) > 1 and not family.classes:
         return record
@@ -67,7 +67,7 @@ def confirm(
     all_rows: int = 0,
 ) -> Findings:
     """The findings among the `offered` columns. A screen does not pass over the `sure` ones."""
-    single = {n: x for n, x in training.columns.items() if n in offered and x.ndim == 1}
+    single = {n: x for n, x in training.columns.items() if n in offered and _is_plain(x)}
     packed = list(training.packed) if BLOCK in offered else []
     count = len(training.response.values)
     most = max(_CELLS // min(len(single) + len(packed) + 1, 2 * screen.MOST_TESTED), _FEWEST_ROWS)
@@ -89,7 +89,7 @@ def confirm(
         values = single[name] if name in single else dense(block[:, [at - len(single)]])
         aspects = expand(values, curves=hopeful)
         found = Candidate(name=name, aspects=aspects, forced=name in forced, hopeful=hopeful)
-        if name != response.entity or found.forced:
+        if (name,) not in response.locators or found.forced:
             return found
         codes = pd.factorize(values, sort=True, use_na_sentinel=False)[0]
         levels = np.array(list(map(as_text, values.tolist())), object)
@@ -104,10 +104,12 @@ def confirm(
         return Findings(rate=rate, offered=len(names))
     unseen = len(names) - len(tested) - len(controls)
     found = Confirmation(candidates, training.family, response, unseen).findings(rate)
-    if (used := len(response.values)) == (total := max(all_rows, count)):
-        return found
-    note = f"The findings are those of a sample, {used:,} of the {total:,} rows."
-    return found.model_copy(update={"notes": (note,)})
+    return found.noting_sample(len(response.values), max(all_rows, count), "rows")
+
+
+def _is_plain(values: Any) -> bool:
+    """Not a block, nor a text's lists of tokens."""
+    return values.ndim == 1 and (values.dtype != object or list not in set(map(type, values)))
 
 
 def _drawn(training: Training, most: int) -> np.ndarray:

@@ -16,7 +16,7 @@ from auction_core._api.feature import columns_used
 from auction_core._api.progress import progress
 from auction_core._api.response import Response
 from auction_core._config.plan import Plan
-from auction_core._fitting.selection import Selector
+from auction_core._fitting.selection import Selector, without_findings
 from auction_core._fitting.units import folds_of, unit_name
 from auction_core._ledger import INTERRUPTED
 from auction_core._model.parts import Stability
@@ -60,7 +60,7 @@ def halves(response: Response, seed: int) -> Iterator[np.ndarray]:
 def _used_on(train: Train, rows: np.ndarray, training: Training, plan: Plan[Any]) -> set[str]:
     columns = {name: values[rows] for name, values in training.columns.items()}
     part = replace(training, columns=columns, response=training.response.take(rows))
-    with (selector := Selector(plan)).rescue:
+    with (selector := Selector(without_findings(plan))).rescue:
         record = train(part, selector)
     if selector.fault:
         raise selector.fault

@@ -31,6 +31,7 @@ from auction_core._tasks.table import amounts, wide
 from auction_core._tasks.table.baselines import with_baseline
 from auction_core._tasks.table.census import with_census
 from auction_core._tasks.table.config import TableConfig
+from auction_core._tasks.table.confirmation import with_findings
 from auction_core._tasks.table.earlier import Earlier
 from auction_core._tasks.table.parts import coverage
 from auction_core._tasks.table.parts.intake import read_in_parts
@@ -97,6 +98,8 @@ def _train(data: Training, selector: Selector[TableConfig], whole: Whole | None 
     record = profiled(replace(record, schema=schema), response, evaluator)
     record = with_census(record, data, evaluator)
     record = with_baseline(record, training, evaluator)
+    if selector.confirms(record):
+        record = with_findings(record, training, result)
     if record.clip or record.tariff:
         return record
     return record.clipped(training.family.bounds(whole.response if whole else response))

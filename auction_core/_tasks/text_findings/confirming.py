@@ -16,7 +16,6 @@ from auction_core._config.rules.bidding import TESTED
 from auction_core._fitting.findings.texts import confirm_texts
 from auction_core._fitting.findings.tokens import confirm_tokens
 from auction_core._fitting.selection import Selector
-from auction_core._ledger import FAULT, INTERRUPTED, NO_MEMORY
 from auction_core._model.cues import LIST, RULE, Cues, Slot, cues_of_texts
 from auction_core._model.record import Record
 from auction_core._recipes.evaluator import Evaluator
@@ -27,7 +26,6 @@ from auction_core._tasks.tagging.tagset import Tagset
 
 _MOST_TEXTS, _MOST_TOKENS = 100_000, 400_000
 _RULE_COLUMNS = 30
-_CUT_SHORT = (FAULT, INTERRUPTED, NO_MEMORY)
 
 Groups = Mapping[str, Sequence[Feature]]
 
@@ -40,7 +38,7 @@ def with_text_findings(
     response: Response,
 ) -> Record:
     """For rows that have lists of tokens, and perhaps other columns."""
-    if record.stopped in _CUT_SHORT:
+    if not selector.confirms(record):
         return record
     table, plan, rules = evaluator.table, selector.plan, selector.plan.config.auction
     rows = _sampled(np.arange(table.rows), _MOST_TEXTS, rules.seed)
@@ -68,7 +66,7 @@ def with_token_findings(
     clusters: np.ndarray,
 ) -> Record:
     """For the first rows of the evaluator's Table, which have these `states` and `clusters`."""
-    if record.stopped in _CUT_SHORT:
+    if not selector.confirms(record):
         return record
     table, plan, rules = evaluator.table, selector.plan, selector.plan.config.auction
     rows = _sampled(clusters, _MOST_TOKENS, rules.seed)
