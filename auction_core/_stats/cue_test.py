@@ -100,7 +100,7 @@ def _company(x: Any, weights: np.ndarray, ranks: np.ndarray) -> tuple[Any, np.nd
     pairs = gram.tocoo()
     cue, other = pairs.row, pairs.col
     links = (pairs.data - means[cue] * means[other]) / (spreads[cue] * spreads[other])
-    twins = (links > _TWIN) & (ranks[cue] == ranks[other])
+    twins = (np.abs(links) > _TWIN) & (ranks[cue] == ranks[other])
     twin_of = np.arange(count)
     np.minimum.at(twin_of, cue[twins], other[twins])
     kept = ~twins & (cue != other) & (np.abs(links) > _GOES_WITH) & (ranks[other] <= ranks[cue])
