@@ -24,8 +24,6 @@ from auction_core import AuctionClassifier, AuctionRegressor
 
 PEERS = ("lightgbm", "ebm")
 PRESETS = ("table", "table-boosted")
-# Its defaults, with 14 bags and a rate of at most 0.04, take tens of times as long.
-EBM = {"outer_bags": 2, "interactions": 20, "learning_rate": 0.06, "max_rounds": 2000, "n_jobs": 1}
 
 
 class Result(NamedTuple):
@@ -54,7 +52,8 @@ def estimator(system: str, numeric: bool, settings: dict[str, Any]) -> Any:
     if system == "ebm":
         from interpret.glassbox import ExplainableBoostingClassifier, ExplainableBoostingRegressor
 
-        return (ExplainableBoostingRegressor if numeric else ExplainableBoostingClassifier)(**EBM)
+        kind = ExplainableBoostingRegressor if numeric else ExplainableBoostingClassifier
+        return kind(n_jobs=1)
     return (AuctionRegressor if numeric else AuctionClassifier)(config=system, settings=settings)
 
 
@@ -107,7 +106,7 @@ def results(arguments: argparse.Namespace) -> Iterator[tuple[str, list[Result]]]
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True, help="The folder that holds suite/.")
-    parser.add_argument("--systems", nargs="*", default=[*PRESETS, "ebm"])
+    parser.add_argument("--systems", nargs="*", default=PRESETS, help="ebm takes hours.")
     parser.add_argument("--sets", nargs="+")
     parser.add_argument("--development", action="store_true")
     parser.add_argument("--cache", type=Path, help="A file that keeps the peers' results.")
