@@ -9,7 +9,7 @@ import pytest
 import sqlglot
 from shipping.samples import later
 
-from auction_core import Auction, Featurizer, Model, PluginError, Ridge, Transform
+from auction_core import Auction, AuctionError, Featurizer, Model, PluginError, Ridge, Transform
 from auction_core._api.feature import in_order
 from auction_core._plugins.registry import Registry
 from benchmarks import engines
@@ -187,3 +187,46 @@ def test_a_plugin_supplies_its_own_expression():
     assert gap(model, frame, engines.in_sqlite(model.to_sql(dialect="sqlite"), frame)) < 1e-9
     with pytest.raises(PluginError, match=r"test\.wave\.v1.*2 of 1 columns"):
         auction.fit(frame.assign(bad=1)[["bad", "n", "y"]]).to_sql()
+
+
+def forced(frame, **settings):
+    config = {"task": "table", "data": {"force": list(frame)[:-1]}, "model": {"shrinkage": False}}
+    return Auction(config, settings=settings).fit(frame)
+
+
+def test_a_level_is_found_in_any_case_and_script(run):
+    names = ["Straße", "Évry", "Οδός", "Москва", "plain"]
+    frame = pd.DataFrame({"town": names * 20, "y": np.tile(np.arange(5.0), 20)})
+    later = pd.DataFrame({"town": ["STRASSE", "straße", "ÉVRY", "E\u0301vry", "ΟΔΌΣ", "МОСКВА"]})
+    found = run(forced(frame), later)["prediction"]
+    np.testing.assert_allclose(found, [0, 0, 1, 1, 2, 3], atol=0.05)
+
+
+def test_a_zone_may_be_written_in_any_iso_way(run):
+    hours = np.datetime64("2024-01-01T00") + np.arange(48)
+    model = forced(pd.DataFrame({"at": [f"{hour}:00:00Z" for hour in hours], "y": np.arange(48.0)}))
+    later = pd.DataFrame({"at": [f"2024-01-01 12:00:00{z}" for z in ("+01", "+0100", "-02:30")]})
+    np.testing.assert_allclose(run(model, later)["prediction"], [11, 11, 14.5], atol=0.05)
+
+
+def test_long_labels_keep_columns_of_their_own(run):
+    labels = ["é" * 40 + end for end in "abc"]
+    frame = pd.DataFrame({"x": np.arange(90.0) % 7, "y": labels * 30})
+    result = run(model := forced(frame), frame)
+    assert result.columns.is_unique
+    np.testing.assert_allclose(result.iloc[:, 1:], model.predict_proba(frame), atol=1e-9)
+
+
+@pytest.mark.parametrize(
+    ("names", "refusing"),
+    [(["Rain", "rain"], ["duckdb", "sqlite"]), (["x" * 63 + "a", "x" * 63 + "b"], ["postgres"])],
+)
+def test_names_that_an_engine_would_confuse_are_refused(names, refusing):
+    values = np.random.default_rng(0).normal(size=(40, 3))
+    model = forced(pd.DataFrame(values, columns=[*names, "y"]))
+    for dialect in ("duckdb", "sqlite", "postgres"):
+        if dialect in refusing:
+            with pytest.raises(AuctionError, match="cannot tell them apart"):
+                model.to_sql(dialect=dialect)
+        else:
+            assert names[1] in model.to_sql(dialect=dialect)

@@ -1,8 +1,9 @@
 """Reads a database's cells as `predict` reads a file's, whatever types it has given them."""
 
+import unicodedata
 from collections import Counter
 from collections.abc import Collection
-from functools import reduce
+from functools import cache, reduce
 from typing import Any
 
 from sqlglot import exp
@@ -13,6 +14,7 @@ from auction_core._formats.tables.learnt import TRUTHS, plain_spelling, respelli
 from auction_core._model.sql.query import Query
 
 _NO_VALUE = ["", *sorted(MISSING), *(s + w for s in ("", "+", "-") for w in ("inf", "infinity"))]
+_NESTED = 12  # SQLite limits the depth of an expression.
 
 
 class Cells:
@@ -38,6 +40,7 @@ class Cells:
         sql, word = self._sql, self._word(name)
         text = sql.call("UPPER", word)
         if sql.dialect == "sqlite":
+            text = self._with_full_zone(sql.keep(text))
             # It would take a number for a Julian day.
             seconds = sql.case([(word.like("____-%"), sql.call("STRFTIME", "%s", text))], None)
             seconds = sql.fill(seconds, self._refusal(name, word, "an ISO date"))
@@ -75,16 +78,39 @@ class Cells:
             for level in levels
             if plain_spelling(level) == level and counts[level] == 1
         }
+        if sql.dialect == "sqlite":  # It cannot compose accents.
+            meant = {unicodedata.normalize("NFD", key): to for key, to in meant.items()} | meant
         if not any_case:  # A database may still have turned a level into a number or a boolean.
             meant = {k: v for k, v in meant.items() if k in TRUTHS or k.lstrip("-").isdecimal()}
         if all(key.lstrip("-").isdecimal() for key in counts):
             meant["nan"] = None  # The column may well be one of doubles.
-        key = sql.case([(sql.call("LENGTH", text) > 1, sql.call("LOWER", text))], text)
+        key = sql.case([(sql.call("LENGTH", text) > 1, self._folded(text, meant))], text)
         if any(key.lstrip("-").isdecimal() for key in meant):
             key = self._whole(sql.keep(key))
         ifs = [exp.If(this=node(key), true=node(level)) for key, level in sorted(meant.items())]
         respelt = exp.Case(this=sql.keep(key), ifs=ifs, default=text) if ifs else text
         return sql.case([(text.isin(*levels), text)], respelt)
+
+    def _with_full_zone(self, text: Any) -> Any:
+        """SQLite takes the zone +01:00, but neither +01 nor +0100."""
+        sql = self._sql
+
+        def ends(digits: int) -> Any:
+            return exp.Glob(this=text, expression=node("*:*[+-]" + "[0-9]" * digits))
+
+        hours = sql.call("SUBSTR", text, 1, sql.call("LENGTH", text) - 2)
+        parted = sql.call("PRINTF", "%s:%s", hours, sql.call("SUBSTR", text, -2))
+        return sql.case([(ends(2), sql.call("PRINTF", "%s:00", text)), (ends(4), parted)], text)
+
+    def _folded(self, text: Any, keys: Collection[str]) -> Any:
+        """`str.casefold`, wherever it gives one of `keys`. An engine's LOWER may know only ASCII,
+        and none spells ß as ss."""
+        sql, known = self._sql, "\n".join(keys)
+        needed = [pair for pair in _foldings() if pair[1] in known]
+        for count, (letter, folded) in enumerate(needed, 1):
+            text = sql.call("REPLACE", text, letter, folded)
+            text = sql.keep(text) if count % _NESTED == 0 else text
+        return sql.call("LOWER", text)
 
     def _whole(self, text: Any) -> Any:
         """020.0 as 20, and anything but a whole number as it is."""
@@ -121,3 +147,10 @@ class Cells:
         """SQLite has no way to raise an error, but it quotes a bad JSON path in one."""
         cause = exp.DPipe(this=node(f"the column {name} has what is not {what}: "), expression=word)
         return self._sql.call("JSON_EXTRACT", "{}", cause)
+
+
+@cache
+def _foldings() -> list[tuple[str, str]]:
+    """Each letter beyond ASCII that folds to something else, and not just to one ASCII letter."""
+    pairs = ((letter, letter.casefold()) for letter in map(chr, range(128, 0x1F000)))
+    return [(a, b) for a, b in pairs if a != b and not (len(b) == 1 and b.isascii())]

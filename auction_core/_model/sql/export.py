@@ -1,6 +1,7 @@
 """Turns a model's recipes, weights and family into the columns of a query."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,7 @@ from auction_core._model.summands import summands
 
 DIALECTS = ("duckdb", "sqlite", "postgres")
 _SUMMED_AT_ONCE = 250
+_NAME_BYTES, _NUMBER_BYTES = 63, 6
 
 
 def to_sql(record: Record, *, table: str, dialect: str, keep: Sequence[str]) -> str:
@@ -25,13 +27,43 @@ def to_sql(record: Record, *, table: str, dialect: str, keep: Sequence[str]) -> 
         raise ConfigError(f"the dialect must be one of {quote_all(DIALECTS)}, not {quote(dialect)}")
     if record.schema is None:
         raise AuctionError("a tagger reads running text, not rows, so it has no SQL")
+    _check_names(record, keep, dialect)
     sql = Query(dialect)
     outputs = {name: sql.keep(sql.source(name)) for name in keep}
     for name, value in _predictions(record, sql).items():
-        while name.lower() in map(str.lower, outputs):
-            name += "_"
-        outputs[name] = value
+        outputs[_free(name, outputs, dialect)] = value
     return sql.select(outputs, _table(table))
+
+
+def _as_seen(name: str, dialect: str) -> bytes:
+    """PostgreSQL cuts a name short, and the others ignore the case of its ASCII letters."""
+    if dialect == "postgres":
+        return name.encode()[:_NAME_BYTES].decode(errors="ignore").encode()
+    return name.encode().lower()
+
+
+def _check_names(record: Record, keep: Sequence[str], dialect: str) -> None:
+    """The engine would silently read one column in place of another."""
+    assert record.schema
+    others = (*record.census.columns, *record.census.withheld) if record.census else ()
+    read, alike = {*record.schema.kinds, *keep}, defaultdict(list)
+    for name in sorted({*read, *others, record.schema.target}):
+        alike[_as_seen(name, dialect)].append(name)
+    for names in alike.values():
+        if len(names) > 1 and read.intersection(names):
+            how = f"after {_NAME_BYTES} bytes" if dialect == "postgres" else "in letter case"
+            raise AuctionError(
+                f"the columns {quote_all(names)} differ only {how}, so {dialect} cannot tell "
+                "them apart; rename one, and fit again"
+            )
+
+
+def _free(name: str, taken: Collection[str], dialect: str) -> str:
+    """A new column's name. It gains a _ if it is taken, and a number if it has to be cut."""
+    if dialect == "postgres" and len(name.encode()) > _NAME_BYTES:
+        start = name.encode()[: _NAME_BYTES - _NUMBER_BYTES].decode(errors="ignore")
+        return f"{start}~{len(taken) + 1}"
+    return _free(name + "_", taken, dialect) if name.lower() in map(str.lower, taken) else name
 
 
 def _table(name: str) -> exp.Table:
