@@ -10,7 +10,8 @@ from auction_core._api.feature import Feature, plain_column
 from auction_core._api.learner import Learner, Lesson
 from auction_core._api.view import View
 from auction_core._arrays import dense
-from auction_core._fitting.learners.lightgbm_text import trees_from
+from auction_core._fitting.learners.lightgbm_text import no_trees, trees_from
+from auction_core._fitting.learners.scikit_fits import gaps_last
 from auction_core._fitting.units import ways_of
 from auction_core._formats.problems import counted
 from auction_core._recipes.shapes import Levels, axis_of
@@ -58,10 +59,8 @@ class Boosting(Learner):
     def fit(self, lesson: Lesson) -> Trees:
         import lightgbm
 
-        x, width = (
-            np.column_stack(list(map(dense, lesson.inputs))).astype(float),
-            lesson.scores.shape[1],
-        )
+        x = gaps_last(np.column_stack(list(map(dense, lesson.inputs))))
+        width = lesson.scores.shape[1]
         signs = self.signs or (0,) * x.shape[1]
         aside = _set_aside(lesson)
         losses = [_loss_on(lesson, rows) for rows in (~aside, aside)]
@@ -93,8 +92,13 @@ class Boosting(Learner):
         }
         scores = scores[:, 0] if width == 1 else scores
         data = lightgbm.Dataset(
-            x[~aside], init_score=scores[~aside], categorical_feature=list(self.factors)
-        )
+            x[~aside],
+            init_score=scores[~aside],
+            categorical_feature=list(self.factors),
+            params=options | {"objective": "none"},
+        ).construct()
+        if all(data.feature_num_bin(at) < 2 for at in range(x.shape[1])):
+            return no_trees(width, signs)
         booster = lightgbm.train(
             options,
             data,

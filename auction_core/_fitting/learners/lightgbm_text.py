@@ -45,6 +45,13 @@ def trees_from(
     )
 
 
+def no_trees(width: int, signs: tuple[int, ...]) -> Trees:
+    """What is grown where no input can be split, which LightGBM takes for an error."""
+    splits = ("left_child", "right_child", "decision_type", "split_feature", "threshold")
+    leaf = "\n".join(["\nTree=0", "num_leaves=1", "leaf_value=0", *(f"{key}=" for key in splits)])
+    return trees_from(leaf * width, width, 1, signs, np.zeros(len(signs)))
+
+
 def _sets(tree: dict[str, str], levels: int) -> list[np.ndarray]:
     """The levels that go left at each of a tree's splits on levels, in order. They come as bits."""
     if "cat_boundaries" not in tree:

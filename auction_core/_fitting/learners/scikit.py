@@ -14,7 +14,7 @@ from auction_core._api.feature import Feature
 from auction_core._api.learner import Learner, Lesson
 from auction_core._api.view import unknown
 from auction_core._fitting.learners.classes import class_scores
-from auction_core._fitting.learners.scikit_fits import as_recipe
+from auction_core._fitting.learners.scikit_fits import as_recipe, gaps_last
 from auction_core._recipes.linear import Combine
 from auction_core._runtime.memory import require
 
@@ -107,7 +107,7 @@ class Sklearn(Learner):
         if x.dtype.kind not in "biuf":
             raise ConfigError("it needs numbers, and an input holds text or dates")
         if not sparse.issparse(x):
-            return x.astype(float)
+            return gaps_last(x) if get_tags(self._given).input_tags.allow_nan else x.astype(float)
         if x.shape[1] > _WIDEST_DENSE and get_tags(self._given).input_tags.sparse:
             places = x.indices.astype(np.int32), x.indptr.astype(np.int32)
             return sparse.csr_array((x.data.astype(float), *places), x.shape)

@@ -13,6 +13,7 @@ from auction_core._recipes.linear import Combine
 from auction_core._recipes.trees import Trees
 
 _CHECKED_ROWS = 200
+_GAP = 1e30  # It fits in a float32.
 _MOST_PICKS = 300  # Beyond this, a block's columns are picked together, which is much quicker.
 
 
@@ -39,6 +40,11 @@ def as_recipe(estimator: Any, x: Any, inputs: Sequence[Feature]) -> Feature:
     )
 
 
+def gaps_last(x: np.ndarray) -> np.ndarray:
+    """Doubles to grow trees on, with each gap above every value, since `Trees` sends it right."""
+    return np.where(np.isnan(x), _GAP, x.astype(float))
+
+
 def _only_votes(classifier: Any) -> bool:
     return not any(hasattr(classifier, name) for name in ("decision_function", "predict_log_proba"))
 
@@ -58,12 +64,12 @@ def _scores(estimator: Any, x: Any, *, logs: bool) -> np.ndarray:
 
 
 def _agree(found: np.ndarray, due: np.ndarray) -> bool:
-    """In nearly every row, since scikit-learn rounds a value before it meets a tree's threshold."""
+    """In every row, up to a constant for each score."""
     if found.shape != due.shape or not (np.isfinite(due).all() and np.isfinite(found).all()):
         return False
     gaps = found - due
     allowed = 1e-4 * due.std() + 1e-9 * np.abs(due).max()
-    return bool((np.abs(gaps - np.median(gaps, axis=0)) <= allowed).mean() > 0.98)
+    return bool((np.abs(gaps - np.median(gaps, axis=0)) <= allowed).all())
 
 
 def _plane(estimator: Any, x: Any) -> tuple[np.ndarray, np.ndarray]:
@@ -124,7 +130,15 @@ def grown(estimator: Any, score: int, values: np.ndarray) -> _Tree:
     left, right = tree.children_left, tree.children_right
     losses = tree.impurity * tree.weighted_n_node_samples
     gains = losses - losses[left] - losses[right]
-    return _Tree(score, left, right, tree.feature, tree.threshold, values, gains)
+    return _Tree(score, left, right, tree.feature, _for_doubles(tree.threshold), values, gains)
+
+
+def _for_doubles(thresholds: np.ndarray) -> np.ndarray:
+    """The greatest doubles that go left, as scikit-learn first rounds a value to float32."""
+    singles, up = thresholds.astype(np.float32), np.float32(np.inf)
+    below = np.where(singles > thresholds, np.nextafter(singles, -up), singles)
+    middle = (below.astype(float) + np.nextafter(below, up)) / 2
+    return np.where(middle.astype(np.float32) > below, np.nextafter(middle, -np.inf), middle)
 
 
 def _binned(nodes: np.ndarray, score: int) -> _Tree:
