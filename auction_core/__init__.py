@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from auction_core._api.family import Family
     from auction_core._api.feature import Feature, Transform
     from auction_core._api.final import Coefficients, FinalFit, Selection
+    from auction_core._api.installing import install_command
     from auction_core._api.learner import Learner, Lesson
     from auction_core._api.plugin import (
         Account,
@@ -70,6 +71,7 @@ else:
             "Group": "_api.plugin",
             "Groups": "_api.plugin",
             "Learner": "_api.learner",
+            "install_command": "_api.installing",
             "Lesson": "_api.learner",
             "Model": "_tasks.model",
             "Reader": "_api.reader",
@@ -135,6 +137,7 @@ __all__ = [
     "View",
     "connect",
     "hookimpl",
+    "install_command",
     "jit",
     "progress",
     "round_edges",

@@ -8,7 +8,7 @@ from typing import Literal, Self
 import numpy as np
 from pydantic import Field, PositiveInt, model_validator
 
-from auction_core import Boosting, Expert, Feature, Groups, Shapes, Verdict, View
+from auction_core import Boosting, Expert, Feature, Groups, Shapes, Verdict, View, install_command
 from experts._offers import features_of
 from experts._pieces import single_columns
 
@@ -151,7 +151,7 @@ class BoostedTrees(_OfColumns):
     @model_validator(mode="after")
     def _has_lightgbm(self) -> Self:
         if find_spec("lightgbm") is None:
-            raise ValueError('boosted trees need LightGBM: pip install "feature-auction[boost]"')
+            raise ValueError(f"boosted trees need LightGBM: {install_command('boost')}")
         return self
 
     def start(self, view: View) -> Iterator[Feature]:

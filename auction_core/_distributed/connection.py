@@ -10,6 +10,7 @@ from contextlib import ExitStack, contextmanager
 from typing import Any
 
 from auction_core._api.errors import AuctionError, ConfigError
+from auction_core._api.installing import install_command
 
 _CONNECT_SECONDS = 10
 _WORKER_WAIT_SECONDS = 60
@@ -47,7 +48,7 @@ def check_scheduler(scheduler: Any) -> None:
     try:
         from distributed import Client
     except ImportError:
-        raise ConfigError("--scheduler needs Dask: install feature-auction[cluster]") from None
+        raise ConfigError(f"--scheduler needs Dask: {install_command('cluster')}") from None
     if isinstance(scheduler, Client):
         if scheduler.status != "running":
             raise ConfigError(f"the Client given as the scheduler is {scheduler.status}")

@@ -9,7 +9,7 @@ from typing import Self
 
 from pydantic import BaseModel, ConfigDict
 
-from auction_core import ConfigError, DataError, progress
+from auction_core import ConfigError, DataError, install_command, progress
 from featurizers.encoder import _own_settings
 
 # All that decides an encoder's output, and nothing that could hold code or a pickle.
@@ -78,8 +78,7 @@ class Checkpoint(BaseModel):
 def _require_extra() -> None:
     if not (find_spec("torch") and find_spec("transformers")):
         raise ConfigError(
-            "pretrained encoders need transformers and torch: "
-            "pip install 'feature-auction[encoder]'"
+            f"pretrained encoders need transformers and torch: {install_command('encoder')}"
         )
 
 

@@ -11,7 +11,7 @@ from typing import Any, Self
 import numpy as np
 from pydantic import BaseModel, ConfigDict
 
-from auction_core import ConfigError, DataError, Feature, Transform, View, progress
+from auction_core import ConfigError, DataError, Feature, Transform, View, install_command, progress
 from featurizers.encoder._checkpoint import SEARCH, digest_of, first_line
 from featurizers.encoder._opinions import OfWordsOrTexts
 from featurizers.encoder.texts import joined
@@ -53,7 +53,7 @@ class Pinned(BaseModel):
 def _folder(name: str) -> Path | None:
     """A package's data is found without importing it, so that a model file runs no code."""
     if not find_spec("spacy"):
-        raise ConfigError("a spaCy pipeline needs spaCy: pip install 'feature-auction[spacy]'")
+        raise ConfigError(f"a spaCy pipeline needs spaCy: {install_command('spacy')}")
     if not (root := Path(name).expanduser()).is_dir():
         if not (name.isidentifier() and (spec := find_spec(name)) and spec.origin):
             return None

@@ -3,7 +3,6 @@ import warnings
 
 import numpy as np
 import pytest
-from gensim.models import KeyedVectors
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -13,6 +12,10 @@ from featurizers import AttributeDictionary
 WORDS = ["the", "café", "1984", "2001", "no\u00a0break"]
 VECTORS = np.random.default_rng(0).normal(size=(5, 12)).astype(np.float32)
 UNIT = VECTORS / np.linalg.norm(VECTORS, axis=1, keepdims=True)
+
+
+def keyed_vectors():
+    return pytest.importorskip("gensim.models").KeyedVectors
 
 
 @pytest.mark.parametrize(
@@ -25,7 +28,7 @@ UNIT = VECTORS / np.linalg.norm(VECTORS, axis=1, keepdims=True)
     ],
 )
 def test_reads_what_gensim_writes(tmp_path, name, options):
-    theirs = KeyedVectors(12)
+    theirs = keyed_vectors()(12)
     theirs.add_vectors(WORDS, VECTORS)
     theirs.save_word2vec_format(str(tmp_path / name), **options)
     loaded = AttributeDictionary.load(tmp_path / name)
@@ -36,7 +39,7 @@ def test_reads_what_gensim_writes(tmp_path, name, options):
 @pytest.mark.parametrize("name", ["a.vec", "a.bin", "a.vec.gz"])
 def test_gensim_reads_the_export(dictionary, tmp_path, name):
     dictionary.export(tmp_path / name, bundle="right")
-    theirs = KeyedVectors.load_word2vec_format(str(tmp_path / name), binary=name == "a.bin")
+    theirs = keyed_vectors().load_word2vec_format(str(tmp_path / name), binary=name == "a.bin")
     assert tuple(theirs.index_to_key) == dictionary.words
     ours = dictionary.vectors(dictionary.words, bundle="right")
     np.testing.assert_allclose(theirs.vectors, ours, atol=1e-5)

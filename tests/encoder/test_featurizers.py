@@ -248,7 +248,7 @@ def test_unusable_encoders_are_refused_by_cause(tiny_encoder, tmp_path):
 def test_without_the_extra_the_message_names_it(monkeypatch):
     monkeypatch.setattr(_checkpoint, "find_spec", lambda name: None)
     _checkpoint._require_extra.cache_clear()
-    with pytest.raises(ConfigError, match=r"pip install 'feature-auction\[encoder\]'"):
+    with pytest.raises(ConfigError, match=r'pip install (-e )?".+\[encoder\]'):
         blocks_of(Corpus.from_sentences(SENTENCES), "acme/tiny")
 
 

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from auction_core._api.errors import AuctionWarning, DataError
+from auction_core._api.installing import install_command
 from auction_core._formats.problems import Problems, quote, quote_all
 from auction_core._formats.source import DataFile
 from auction_core._formats.tables.frames import frame_grid
@@ -33,7 +34,7 @@ def read_with_readstat(source: DataFile, function: str) -> CellGrid:
         import pyreadstat
     except ImportError:
         raise DataError(
-            f"{source.name}: SPSS and SAS files need pip install 'feature-auction[readstat]'; "
+            f"{source.name}: SPSS and SAS files need {install_command('readstat')}; "
             "or export the data as CSV"
         ) from None
     options = {"encoding": source.options.encoding} if source.options.encoding else {}

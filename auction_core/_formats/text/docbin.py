@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import ClassVar
 
 from auction_core._api.errors import DataError
+from auction_core._api.installing import install_command
 from auction_core._api.reader import Reader, Record, Source
 
 _PREFIXES = {"B": "B-", "I": "I-", "O": "O"}  # A token with none has not been annotated.
@@ -20,7 +21,7 @@ class Docbin(Reader):
             from spacy.tokens import DocBin
             from spacy.vocab import Vocab
         except ImportError:
-            raise DataError(f"{source.name} needs `pip install 'feature-auction[spacy]'`") from None
+            raise DataError(f"{source.name} needs spaCy: {install_command('spacy')}") from None
         docs = list(DocBin().from_bytes(source.contents()).get_docs(Vocab()))
         layers = {"ner": ("ENT_IOB",), "pos": ("POS", "TAG")}
         keys = [k for k in layers if any(d.has_annotation(a) for d in docs for a in layers[k])]
