@@ -17,6 +17,8 @@ class Inflation(NamedTuple):
     """At least 1."""
     freedom: float
     """The degrees of freedom of the inflated variance."""
+    skew: float
+    """gamma, for the part of the score that is due to whole entities."""
 
 
 class Likeness:
@@ -34,7 +36,8 @@ class Likeness:
         The residuals are taken from after r joins, or a real effect would count as noise.
         """
         r, e = (x.astype(float).reshape(len(x), -1) for x in (r, e))
-        e = e - r * (np.vdot(r, e) / max(np.vdot(r, r), 1e-300))
+        score = np.vdot(r, e)
+        e = e - r * (score / max(np.vdot(r, r), 1e-300))
         parts = [] if self._entities is None else [_of_entities(r, e, self._entities)]
         if lattice := self._lattice:
             excess = lattice.excess(r, e)
@@ -42,7 +45,10 @@ class Likeness:
         factor = 1 + sum(excess for excess, _ in parts)
         # Satterthwaite's rule.
         doubt = sum((excess / factor) ** 2 / max(freedom, 1) for excess, freedom in parts)
-        return Inflation(factor, 1 / (doubt + 1 / len(e)))
+        skew = 0.0
+        if self._entities is not None and r.shape[1] == 1:
+            skew = _skew(r[:, 0] * np.sign(score), e[:, 0], self._entities, factor)
+        return Inflation(factor, 1 / (doubt + 1 / len(e)), skew)
 
 
 def _of_entities(r: np.ndarray, e: np.ndarray, entities: np.ndarray) -> tuple[float, float]:
@@ -55,6 +61,18 @@ def _of_entities(r: np.ndarray, e: np.ndarray, entities: np.ndarray) -> tuple[fl
     sums = np.bincount(entities, pulls) / np.sqrt(np.maximum(1 - shares, 1e-3))
     jackknife = sums @ sums / max(pulls @ pulls, 1e-300) - 1
     return max(moulton * (of_r[0] > 0), jackknife, 0.0), 1 / (shares @ shares) - 2
+
+
+def _skew(r: np.ndarray, e: np.ndarray, entities: np.ndarray, factor: float) -> float:
+    """The entities' mean residuals are taken to share one shape, each at the spread of its size."""
+    products, squares, pairs = within(e[:, None], entities)
+    sizes = np.maximum(np.bincount(entities), 1)
+    shared = np.clip(len(e) * products / max(squares * pairs, 1e-300), 0, 1)
+    spreads = np.sqrt(shared + (1 - shared) / sizes)
+    z = np.bincount(entities, e) / sizes / spreads
+    shape = np.mean(z**3) / max(np.mean(z**2), 1e-100) ** 1.5
+    weights = np.bincount(entities, r) * spreads / np.sqrt(max(factor * (r @ r), 1e-300))
+    return float(2 * np.maximum(-shape * weights**3, 0).sum())
 
 
 @summed

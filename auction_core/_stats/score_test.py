@@ -11,7 +11,7 @@ from scipy import linalg, sparse, special
 from auction_core._distributed.rowwise import filled, summed, summed_together
 from auction_core._stats import column_sums, wald
 from auction_core._stats.basis import coordinates_of, row_chunks
-from auction_core._stats.clustering import Clustering, clustering_of
+from auction_core._stats.clustering import clustering_of
 from auction_core._stats.float32_screen import Float32Screen, Item
 from auction_core._stats.likeness import Likeness
 from auction_core._stats.methods import Method
@@ -49,7 +49,6 @@ class ScoreTest:
         self._variance = self._model_variance()
         self._clustering = clustering_of(fit, self._sample, leaving_out=self._robust)
         self._likeness = Likeness(self._sample.entities, self._sample.places)
-        self._entities = Clustering(fit, self._sample.entities, leaving_out=False)
         self._by_wald = self._robust and wald.applies_to(fit)
 
     def screen(self, block: Any) -> tuple[np.ndarray, np.ndarray]:
@@ -163,7 +162,6 @@ class ScoreTest:
         skew = max(
             self._row_skew(r, k, abs(score) / math.sqrt(max(model, sandwich))),
             self._clustering.skew(r, k),
-            self._entities.skew(r, k),
         )
         return self._robust_p_value(r[:, None], slice(k, k + 1), score, model, sandwich, skew)
 
@@ -173,10 +171,12 @@ class ScoreTest:
         variance = max(model, sandwich)
         if not self._likeness:
             return _two_sided(_guarded(abs(score) / math.sqrt(variance), skew))
-        factor, freedom = self._likeness.inflation(r, self._weighted[:, scores])
+        factor, freedom, lean = self._likeness.inflation(r, self._weighted[:, scores])
         # A sandwich of clusters already holds the neighbours that share one.
         variance += (factor - 1) * (variance if self._sample.clusters is None else model)
-        return float(2 * special.stdtr(freedom, -_guarded(abs(score) / math.sqrt(variance), skew)))
+        return float(
+            2 * special.stdtr(freedom, -_guarded(abs(score) / math.sqrt(variance), max(skew, lean)))
+        )
 
     def _classical_p_value(self, statistic: float) -> float:
         if self._dispersion is None:

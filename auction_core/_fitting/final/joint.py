@@ -56,7 +56,11 @@ class Joint(FinalFit):
         work = _Work(self, selection, sorted_terms)
         work.converge()
         intercept, weighted = work.terms()
-        units = units_of(selection._evaluator, selection.response)
+        # A model with the effects of entities or of a map is for more rows of the same ones.
+        response = selection.response
+        relaxed = (response.for_columns(columns_used(axes)) for axes in work.fit.grids)
+        response = next((own for own in relaxed if own is not response), response)
+        units = units_of(selection._evaluator, response)
         losses, held_out = None, partial(held_out_scores, work.fit, units)
         if trees := sorted_terms.trees:
             scores = [selection._dense(term.feature) for term in trees]

@@ -23,6 +23,7 @@ from auction_core._tasks.documents.classifiers import trimmed
 from auction_core._tasks.documents.config import DocumentConfig, DocumentData
 from auction_core._tasks.rows import inputs, texts
 from auction_core._tasks.rows.assessment import profiled
+from auction_core._tasks.rows.examination import examined
 from auction_core._tasks.rows.inputs import Training
 from auction_core._tasks.rows.schema import schema_of
 from auction_core._tasks.text_findings.confirming import with_text_findings
@@ -32,7 +33,8 @@ def train(data: Any, selector: Selector[DocumentConfig]) -> Record:
     options = selector.plan.config.data
     columns = inputs.load(data, options)
     training = inputs.read_training(columns, texts.LABEL, options, selector.plan.family)
-    record = fit_texts(training, selector, split=texts_of(training, options))[0]
+    split = texts_of(training, options)
+    record = fit_texts(examined(training, options, split), selector, split=split)[0]
     values = training.response.values
     return record if record.labels else record.clipped([values.min(), values.max()])
 

@@ -14,7 +14,7 @@ from auction_core._tasks.rows.dependence.probes import (
     without,
 )
 
-_FEWEST, _LARGEST_SHARE, _FEWEST_EFFECTIVE = 20, 0.15, 15
+_FEWEST, _LARGEST_SHARE, _FEWEST_EFFECTIVE = 20, 0.15, 18
 _LEAST_OF_TEXT, _LEAST_OF_NUMBERS = 0.1, 0.4  # another column's correlation within an entity
 _LEAST_EXCESS, _MOST_ROWS, _LAGS = 0.2, 30_000, 6
 
