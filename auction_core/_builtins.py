@@ -16,6 +16,7 @@ _KINDS = {
     "auction_core._recipes.marks": "fires.v1 layouts.v1 marks.v1",
     "auction_core._recipes.shapes": "grid.v1 knots.v1 levels.v1",
     "auction_core._api.tokenizer": "treebank.v1 web.v1",
+    "auction_core._formats.text.adaptive": "web.v2",
     "auction_core._recipes.trees": "trees.v1",
     "auction_core._model.preparation": "clip.v1 fill.v1 lower.v1 tokens.v1",
     "auction_core._stats.families.gaussian": "gaussian",
@@ -45,6 +46,7 @@ def _everything() -> list[type]:
     from auction_core._engine import bidders
     from auction_core._fitting.learners.scikit import Sklearn
     from auction_core._fitting.ridge import Ridge
+    from auction_core._formats.text.adaptive import AdaptiveTokenizer
     from auction_core._model import preparation
     from auction_core._recipes import (
         cells,
@@ -73,5 +75,5 @@ def _everything() -> list[type]:
         *(indicators.Which, runs.MentionIds, runs.OtherMentions, runs.Smooth),
         *(words.Form, words.Letters, words.Uncased),
         *_readers(),
-        *(tokenizer.Tokenizer, tokenizer.WebTokenizer),
+        *(tokenizer.Tokenizer, tokenizer.WebTokenizer, AdaptiveTokenizer),
     ]

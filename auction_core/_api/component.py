@@ -33,6 +33,11 @@ class Component(BaseModel):
     def __hash__(self) -> int:
         return hash((type(self), repr(encode(self))))
 
+    def __getstate__(self) -> dict[str, Any]:
+        """Without its cached properties, which are quicker to make again than to send."""
+        fields = {name: getattr(self, name) for name in _fields(type(self))}
+        return super().__getstate__() | {"__dict__": fields}
+
 
 def encode(value: Any, arrays: dict[str, np.ndarray] | None = None) -> Any:
     """Turn a field's value into strict JSON.

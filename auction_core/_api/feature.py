@@ -88,12 +88,6 @@ class Transform(Component):
         values, to stand in `own` or in the `steps` that read it. `steps` are all the model's."""
         return {}
 
-    def __getstate__(self) -> dict[str, Any]:
-        """Without its cached properties, which are quicker to make again than to send."""
-        return super().__getstate__() | {
-            "__dict__": {n: getattr(self, n) for n in type(self).model_fields}
-        }
-
     def of(self, *inputs: "Feature") -> "Feature":
         """The Feature that applies this Transform to `inputs`."""
         return Feature(self, inputs)

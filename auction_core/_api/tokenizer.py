@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cache
 from itertools import pairwise
 from typing import Any, ClassVar
@@ -113,7 +113,25 @@ class Tokenizer(Component):
         """The (start, end) of each token, such that `text[start:end]` is the token."""
         if self._defines("tokens") and not self._defines("spans"):
             return _located(self.tokens(text), text)
+        return self._spans(text)
+
+    def _spans(self, text: str) -> list[Span]:
         return [match.span() for match in _pattern(self._knows_the_web).finditer(text)]
+
+    def _plain(self, text: str) -> tuple[str, Sequence[int]]:
+        """The text that `_spans` splits, and the offset in `text` of each of its characters."""
+        return text, range(len(text))
+
+    @property
+    def _runs(self) -> dict[str, Any]:
+        """How some runs of characters between spaces were split, for `Scan` to fill and to read."""
+        # Not a cached_property, whose lock a fork could copy while another thread held it.
+        return vars(self).setdefault("_known_runs", {})
+
+    @property
+    def _keeps_words(self) -> bool:
+        """Whether a run of ASCII letters, or of digits, is always one token."""
+        return True
 
     def _defines(self, method: str) -> bool:
         return getattr(type(self), method) is not getattr(Tokenizer, method)
@@ -124,7 +142,9 @@ class Tokenizer(Component):
         A sentence ends at a stop with its closing quotes, at an empty line, and at a line break
         unless the line seems to be wrapped: it ends in a comma or the next is in lower case.
         """
-        spans = list(self.spans(text))
+        return self._sentences(text, list(self.spans(text)))
+
+    def _sentences(self, text: str, spans: list[Span]) -> list[list[Span]]:
         tokens, starts = [text[a:b] for a, b in spans], [start for start, _ in spans]
         later = sentence_starts(text, tokens, starts, range(1, len(spans)), self._knows_the_web)
         return [spans[a:b] for a, b in pairwise([0, *later, len(spans)])] if spans else []

@@ -23,7 +23,7 @@ class Use(Section):
 class Tokenized(Section):
     """The key that every task on text has."""
 
-    tokenizer: Use = Use(use="web.v1")
+    tokenizer: Use = Use(use="web.v2")
     """How raw text is split. The saved model keeps it."""
 
 

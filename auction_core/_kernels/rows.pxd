@@ -2,6 +2,8 @@
 """The functions of `rows.py`, as inline loops that the C compiler vectorises."""
 
 from cython cimport floating
+from libc.math cimport INFINITY
+from libc.stdint cimport int64_t
 
 
 cdef extern from *:
@@ -57,26 +59,29 @@ cdef inline double dot(
 
 
 cdef inline void product(
-    double[:, ::1] x, Py_ssize_t t,
-    const double[:, ::1] y, Py_ssize_t s, const double[:, ::1] matrix,
+    double[:, ::1] x, Py_ssize_t t, const double[:, ::1] y, Py_ssize_t s,
+    const double[:, ::1] matrix, const int64_t[:, ::1] reach,
 ) noexcept nogil:
-    cdef Py_ssize_t j
+    cdef Py_ssize_t j, k
+    cdef double before
     clear(x, t)
     for j in range(matrix.shape[0]):
-        add(x, t, y[s, j], matrix, j, 0)
+        before = y[s, j]
+        for k in range(reach[j, 0], reach[j, 1]):
+            x[t, k] += before * matrix[j, k]
 
 
 cdef inline void max_sum(
-    double[:, ::1] x, Py_ssize_t t,
-    const double[:, ::1] y, Py_ssize_t s, const double[:, ::1] matrix,
+    double[:, ::1] x, Py_ssize_t t, const double[:, ::1] y, Py_ssize_t s,
+    const double[:, ::1] matrix, const int64_t[:, ::1] reach,
 ) noexcept nogil:
     cdef Py_ssize_t j, k
     cdef double before
     for k in range(x.shape[1]):
-        x[t, k] = y[s, 0] + matrix[0, k]
-    for j in range(1, matrix.shape[0]):
+        x[t, k] = -INFINITY
+    for j in range(matrix.shape[0]):
         before = y[s, j]
-        for k in range(x.shape[1]):
+        for k in range(reach[j, 0], reach[j, 1]):
             x[t, k] = max(x[t, k], before + matrix[j, k])
 
 

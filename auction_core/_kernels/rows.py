@@ -26,11 +26,17 @@ def dot(x: np.ndarray, t: int, y: np.ndarray, s: int) -> float:
     return x[t].dot(y[s])
 
 
-def product(x: np.ndarray, t: int, y: np.ndarray, s: int, matrix: np.ndarray) -> None:
+def product(
+    x: np.ndarray, t: int, y: np.ndarray, s: int, matrix: np.ndarray, reach: np.ndarray
+) -> None:
+    """Row j of the matrix is 0 outside the columns from `reach[j, 0]` to `reach[j, 1]`."""
     x[t] = y[s].dot(matrix)
 
 
-def max_sum(x: np.ndarray, t: int, y: np.ndarray, s: int, matrix: np.ndarray) -> None:
+def max_sum(
+    x: np.ndarray, t: int, y: np.ndarray, s: int, matrix: np.ndarray, reach: np.ndarray
+) -> None:
+    """As `product`, for logarithms and with the maximum in place of the sum."""
     x[t] = (y[s, :, None] + matrix).max(axis=0)
 
 

@@ -4,6 +4,7 @@ spaCy imports this module whenever it makes any pipeline, so the rest is importe
 """
 
 import tempfile
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
@@ -12,7 +13,7 @@ from typing import TYPE_CHECKING, Any, Self
 from spacy.language import Language
 from spacy.scorer import get_ner_prf
 from spacy.tokens import Doc, Span
-from spacy.util import filter_spans, minibatch
+from spacy.util import minibatch
 
 from auction_core._api.errors import ConfigError
 
@@ -38,8 +39,6 @@ def make_component(
     abstain: float | None,
     plugin: str | list[str] | None,
 ) -> "EntityComponent":
-    if not Span.has_extension("auction_probability"):
-        Span.set_extension("auction_probability", default=None)
     decoding = {"threshold": threshold, "recall_bias": recall_bias, "abstain": abstain}
     return EntityComponent(model, decoding, [plugin] if isinstance(plugin, str) else plugin or [])
 
@@ -51,6 +50,15 @@ class EntityComponent:
         self, path: str | None, decoding: Mapping[str, float | None], plugins: list[str]
     ) -> None:
         self._path, self._decoding, self._plugins = path, decoding, plugins
+        _declare_extension()
+
+    def __getstate__(self) -> dict[str, Any]:
+        """With the tagger itself, since the path may mean nothing where the pickle is opened."""
+        return vars(self) | {"_tagger": self._tagger} if self.labels else vars(self)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        _declare_extension()
 
     @cached_property
     def _tagger(self) -> "Tagger":
@@ -79,20 +87,26 @@ class EntityComponent:
 
     def _annotated(self, doc: Doc, entities: list["Entity"]) -> Doc:
         # The tagger splits the text as in training, and spans then grow to spaCy's own tokens.
-        found: dict[Span, float] = {}
+        found: list[tuple[Span, float]] = []
         for entity in entities:
             span = doc.char_span(entity.start, entity.end, entity.label, alignment_mode="expand")
             if span and not any(token.ent_iob_ in ("B", "I") for token in span):
-                found[span] = entity.probability
-        spans, labels = filter_spans(found), self.labels
-        kept = [span for span in spans if span.label_ in labels]
-        for span in kept:
-            span._.auction_probability = found[span]
+                found.append((span, entity.probability))
+        # Entities that share one of spaCy's tokens cannot be told apart, so neither is set.
+        taken, labels, kept = (
+            Counter(token.i for span, _ in found for token in span),
+            self.labels,
+            [],
+        )
+        for span, probability in found:
+            if span.label_ in labels and all(taken[token.i] == 1 for token in span):
+                span._.auction_probability = probability
+                kept.append(span)
+        unsure = taken.keys() - {token.i for span in kept for token in span}
         # A blocked token begins an entity with no type. An abstention is left as missing.
-        taken = {token.i for span in spans for token in span}
         doc.set_ents(
             kept,
-            missing=[span for span in spans if span.label_ not in labels],
+            missing=[doc[at : at + 1] for at in unsure],
             outside=[doc[t.i : t.i + 1] for t in doc if not t.ent_iob and t.i not in taken],
             default="unmodified",
         )
@@ -116,6 +130,11 @@ class EntityComponent:
         with tempfile.TemporaryDirectory() as folder:
             Path(folder, _FILE).write_bytes(content)
             return self.from_disk(folder)
+
+
+def _declare_extension() -> None:
+    if not Span.has_extension("auction_probability"):
+        Span.set_extension("auction_probability", default=None)
 
 
 def _load(path: Path, plugins: list[str]) -> "Tagger":

@@ -10,6 +10,7 @@ import numpy as np
 from auction_core import ConfigError, DataError
 from auction_core.text import Tokenizer
 from featurizers.dictionary import foreign, spelling
+from featurizers.dictionary._places import locate
 from featurizers.dictionary.contents import DictionaryArrays
 from featurizers.dictionary.quantized import unit_rows
 from featurizers.dictionary.resources import Resources
@@ -147,7 +148,7 @@ class AttributeDictionary:
         rows = [contents.rows.get(word, -1) for word in normal]
         if -1 not in rows:  # Spares fitting the speller.
             return unit_rows(contents.aspects[name].rows(np.array(rows, int)))
-        places = spelling.locate(normal, contents.rows, contents.speller.clues)
+        places = locate(normal, contents.rows, contents.speller.clues)
         return spelling.assemble(places, contents.aspects[name], contents.speller.effects(name))
 
     def neighbors(

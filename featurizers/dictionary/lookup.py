@@ -8,19 +8,17 @@ import numpy as np
 from auction_core import COMPILED, Feature, Transform
 from auction_core.text import Tokenizer
 from auction_core.transforms import OneHot
+from featurizers.dictionary._places import CLUES, PARTS, PackedIndex, locate
 from featurizers.dictionary.dictionary import AttributeDictionary
 from featurizers.dictionary.quantized import Quantized
 from featurizers.dictionary.rough import Mixed, Rough
 from featurizers.dictionary.settings import Aspect
 from featurizers.dictionary.spelling import (
-    CLUES,
     PART_WEIGHTS,
-    PARTS,
     assemble,
-    locate,
     number_clues,
 )
-from featurizers.dictionary.storage import PackedIndex, pack_words, unpack_words
+from featurizers.dictionary.storage import pack_words, unpack_words
 
 _STATISTICS = ("known", "log_count", "capitalized", "all_capitals")
 _FULL = np.float32(255)

@@ -5,8 +5,6 @@ of the vectors of its known parts, as "based" is a part of "leeds-based". The ef
 regression fitted to the dictionary's rarer words, which unknown words resemble most.
 """
 
-import re
-from array import array
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from itertools import chain, repeat
@@ -14,33 +12,16 @@ from itertools import chain, repeat
 import numpy as np
 
 from featurizers import _sparse as sparse
+from featurizers.dictionary._places import CLUES, PARTS, clues_of
 from featurizers.dictionary.quantized import Quantized, unit_rows
 from featurizers.dictionary.rough import Mixed
-from featurizers.dictionary.storage import PackedIndex
 
-CLUES = 7
-PARTS = 2
 PART_WEIGHTS = (0.15, 0.5)
 _COMMON_WORDS = 20_000
 _EXAMPLES = 60_000
 _FEWEST_EXAMPLES = 6
 _RIDGE = 8.0
 _SWEEPS = 2
-_NO_SPELLING = array("i", [-1] * PARTS + [0] * CLUES)
-_LETTERS, _DIGITS = re.compile(r"[^\W\d_]+"), re.compile(r"\d+")
-_JOINER = re.compile(r"[-/_ ]")
-
-
-def _clues(word: str) -> tuple[str, ...]:
-    """CLUES strings, whose first characters tell them apart."""
-    endings = "2" + word[-2:], "3" + word[-3:], "4" + word[-4:], "5" + word[-5:]
-    return "=" + _shape(word), *endings, "<" + word[:3], "[" + word[:5]
-
-
-def _shape(word: str) -> str:
-    if word.isalpha():
-        return ("a" if word.isascii() else "é") + str(min(len(word), 8))
-    return _DIGITS.sub("0", _LETTERS.sub("a", word))[:8]
 
 
 class Speller:
@@ -49,7 +30,7 @@ class Speller:
     def __init__(self, words: Sequence[str], aspects: Mapping[str, Quantized]) -> None:
         first = min(len(words) // 2, _COMMON_WORDS)
         self._examples = slice(first, None, 1 + (len(words) - first) // _EXAMPLES)
-        kinds = list(zip(*map(_clues, words[self._examples]), strict=True)) or [()] * CLUES
+        kinds = list(zip(*map(clues_of, words[self._examples]), strict=True)) or [()] * CLUES
         seen = Counter(chain.from_iterable(kinds))
         self.clues = number_clues([clue for clue in seen if seen[clue] >= _FEWEST_EXAMPLES])
         self._design = _number(kinds, self.clues)
@@ -92,27 +73,6 @@ def _backfit(vectors: np.ndarray, clues: np.ndarray, count: int) -> np.ndarray:
             residuals -= change[column]
     effects[0] = mean
     return effects
-
-
-def locate(
-    words: Sequence[str], rows: Mapping[str, int] | PackedIndex, clues: Mapping[str, int]
-) -> np.ndarray:
-    """int32 (words, 1 + PARTS + CLUES): a word's row and, if unknown, its parts' rows and clues.
-
-    Rows count from 0, with -1 for none.
-    """
-    places = array("i")
-    for word in words:
-        if (row := rows.get(word, -1)) >= 0:
-            places.append(row)
-            places += _NO_SPELLING
-            continue
-        first = last = -1
-        if not word.isalnum():
-            parts = _JOINER.split(word.strip("#@.'"))
-            first, last = rows.get(parts[0], -1), rows.get(parts[-1], -1)
-        places.extend((-1, first, last, *map(clues.get, _clues(word), repeat(0))))
-    return np.ndarray((len(words), 1 + PARTS + CLUES), np.int32, places)
 
 
 def assemble(places: np.ndarray, known: Quantized | Mixed, effects: np.ndarray) -> np.ndarray:

@@ -8,9 +8,10 @@ from hypothesis import strategies as st
 
 from auction_core import AuctionWarning, DataError
 from auction_core._formats.options import TagOptions
+from auction_core._formats.text.adaptive import AdaptiveTokenizer
 from auction_core._formats.text.predictions import write_tagged
 from auction_core._formats.text.tagged import read_tagged, stream_tagged
-from auction_core.text import Tokenizer, read_conll
+from auction_core.text import read_conll
 
 TEXT = "Ann Lee won. Bo lost."
 SPAN = {"start": 0, "end": 7, "label": "PER"}
@@ -138,9 +139,10 @@ def test_offsets_index_the_users_own_string(jsonl, text):
     text = "a " + text
     (record,) = tag_every_token(jsonl({"text": text}))
     pieces = [text[entity["start"] : entity["end"]] for entity in record["entities"]]
-    assert pieces == [entity["text"] for entity in record["entities"]] == Tokenizer().tokens(text)
-    corpus = read_conll(jsonl(record))
-    assert corpus.tokens == [unicodedata.normalize("NFC", piece) for piece in pieces]
+    assert pieces == [entity["text"] for entity in record["entities"]]
+    tokenizer, corpus = AdaptiveTokenizer(), read_conll(jsonl(record))
+    assert pieces == [text[start:end] for start, end in tokenizer.spans(text)]
+    assert corpus.tokens == [unicodedata.normalize("NFC", word) for word in tokenizer.tokens(text)]
     assert corpus.tags == ["B-X"] * len(pieces)
 
     (record,) = tag_every_token(jsonl({"text": text}), offsets="utf16")

@@ -1,5 +1,9 @@
 """The spaCy component."""
 
+import pickle
+import subprocess
+import sys
+
 import pytest
 
 from auction_core import Auction, ConfigError
@@ -46,9 +50,29 @@ def test_earlier_entities_are_kept(saved):
 
 def test_entities_grow_to_spacys_own_tokens(saved):
     nlp = pipeline(saved)
-    words = ["Maria Novak flew from Paris", "to", "Oslo on", "Monday", "."]
+    words = ["Maria Novak flew", "to", "Oslo on", "Monday", "."]
     doc = nlp(spacy.tokens.Doc(nlp.vocab, words))
     assert [entity.text for entity in doc.ents] == [words[0], words[2]]
+
+
+@pytest.mark.parametrize("mark", ";|+")
+def test_two_entities_in_one_of_spacys_tokens_never_become_one(tagger, saved, mark):
+    nlp, text = pipeline(saved), f"Maria Novak flew to Paris{mark}London on Monday"
+    assert [entity.text for entity in tagger.entities(text)] == ["Maria Novak", "Paris", "London"]
+    doc = nlp(spacy.tokens.Doc(nlp.vocab, text.split()))
+    assert [entity.text for entity in doc.ents] == ["Maria Novak"]
+    assert doc[4].ent_iob_ == ""
+
+
+def test_a_pickled_pipeline_works_in_a_new_process(saved):
+    pickled, doc = pickle.dumps(pipeline(saved)), pipeline(saved)(TEXT)
+    saved.unlink()
+    script = (
+        f"import pickle, sys; doc = pickle.load(sys.stdin.buffer)({TEXT!a}); "
+        "print([(e.text, e._.auction_probability) for e in doc.ents])"
+    )
+    said = subprocess.check_output([sys.executable, "-c", script], input=pickled).decode()
+    assert doc.ents and said.strip() == str([(e.text, e._.auction_probability) for e in doc.ents])
 
 
 def test_a_saved_pipeline_needs_no_other_file(saved, tmp_path):

@@ -81,7 +81,7 @@ def test_the_probability_of_every_run_of_a_path(model):
         for first, last in zip(*np.triu_indices(stop - start + 1, 1), strict=True):
             runs.append((start + first, start + last))
             expected.append(np.exp(logs[agrees[:, first:last].all(axis=1)]).sum())
-    found = Lattice(transitions).run_probabilities(scores, BOUNDS, path, np.array(runs))
+    found = Lattice(transitions).run_probabilities(scores, BOUNDS, path, *np.array(runs).T.tolist())
     assert_allclose(found, expected, atol=1e-5)
 
 

@@ -13,8 +13,9 @@ from auction_core._model.predictor import Predictor
 from auction_core._tasks.tagging import inputs
 from auction_core.text import Corpus
 from featurizers import AttributeDictionary
+from featurizers.dictionary._places import PackedIndex
 from featurizers.dictionary.rough import Rough
-from featurizers.dictionary.storage import PackedIndex, pack_words, unpack_words
+from featurizers.dictionary.storage import pack_words, unpack_words
 
 seeded = settings(derandomize=True, max_examples=40, deadline=None)
 

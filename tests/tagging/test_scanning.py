@@ -1,9 +1,11 @@
 """The quick way through raw text finds what the tokeniser finds."""
 
+from itertools import accumulate
+
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from auction_core._formats.text.scanning import Scan
+from auction_core._formats.text.adaptive import AdaptiveTokenizer
 from auction_core._tasks.tagging import raw
 from auction_core.text import Tokenizer, WebTokenizer
 
@@ -17,20 +19,23 @@ class Spaces(Tokenizer):
 
 WORDS = ["The", "Oslo", "he", "Mr", "Inc", "U.S", "I", "n't", "'s", "3", "a@b.org", "www.a.org/x"]
 MARKS = [*" " * 8, *"..!?,\"')\n\n\t\f\u200b\u00a0\x1c\u0301。東é😀", "\r\n", "...", "x" * 45]
+MARKS += [*"-/\u00ad\u200d", "-\n"]
 TEXTS = st.lists(st.sampled_from(WORDS + MARKS) | st.text(max_size=2), max_size=25).map("".join)
 
 
-@settings(derandomize=True, max_examples=300, deadline=None)
-@given(st.lists(TEXTS, max_size=4), st.sampled_from([Tokenizer(), WebTokenizer(), Spaces()]))
-def test_a_scan_has_the_tokenisers_tokens_and_sentences(texts, tokenizer):
-    scan, passages = Scan(tokenizer), [raw.passage_of(text, tokenizer) for text in texts]
-    for text in texts:
-        scan.add(text)
-    found, expected = scan.corpus(), raw.corpus_of(passages)
-    assert found.tokens == expected.tokens
-    assert list(map(list, found._edges)) == list(map(list, expected._edges))
-    spans = [(at, at + len(token)) for at, token in zip(scan.starts, scan.tokens, strict=True)]
-    assert spans == [span for passage in passages for span in passage.offsets]
+TAUGHT = AdaptiveTokenizer(
+    marks=("a - a", "a' a", "a/a"), cuts=("a A", "0 a", "CJK CJK"), words=("東東", "he.")
+)
+TOKENIZERS = [Tokenizer(), WebTokenizer(), AdaptiveTokenizer(), TAUGHT, Spaces()]
+
+
+@settings(derandomize=True, max_examples=400, deadline=None)
+@given(TEXTS, st.sampled_from(TOKENIZERS))
+def test_a_scan_has_the_tokenisers_tokens_and_sentences(text, tokenizer):
+    passage, sentences = raw.passage_of(text, tokenizer), tokenizer.sentences(text)
+    assert passage.tokens == tokenizer.tokens(text)
+    assert passage.offsets == [span for spans in sentences for span in spans]
+    assert passage.sentence_starts == list(accumulate(map(len, sentences), initial=0))[:-1]
 
 
 @settings(derandomize=True, max_examples=20, deadline=None)

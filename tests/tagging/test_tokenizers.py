@@ -88,7 +88,7 @@ def test_a_classifier_keeps_it_too(tmp_path, task, use, mark):
 
 
 def test_faults_are_named():
-    with pytest.raises(ConfigError, match=r"web\.v1"):
+    with pytest.raises(ConfigError, match=r"web\.v2"):
         Tagger(BARE, settings={"tokenizer.use": "web"})
     tagger = Tagger(BARE, settings={"tokenizer.use": Backwards.kind}, plugins=[Backwards])
     with pytest.raises(PluginError, match=r"'acme\.backwards\.v1'.*in order"):

@@ -16,6 +16,7 @@ from auction_core._formats.text.records import Numbered, Record, first_key, text
 from auction_core._formats.text.schemes import OUTSIDE, Span
 from auction_core._formats.text.source import TaggedFile
 from auction_core._formats.text.spellings import UNLABELLED
+from auction_core._formats.text.tokenizer_learning import from_spans, learns
 
 _IGNORED = (None, "", -100)  # The last is what PyTorch's losses pass over.
 
@@ -42,11 +43,25 @@ class RecordParser:
         if source.labelled is not False:
             records = keys.accepted(records, source)
             self._span_keys = keys.gold_keys(records, source)
+            if learns(source.tokenizer):
+                source.tokenizer = from_spans(source.tokenizer, self._spans_in(records))
+        source.has_split_all = True
         for batch in batches(self._passages(records), source.size):
             if source.labelled is not False:
                 self._require_labels(batch)
             yield join(batch, source)
         self._aligner.finish()
+
+    def _spans_in(self, records: Iterable[Numbered]) -> Iterator[tuple[str, list[Span]]]:
+        """Each text that is ours to split, with its spans in characters.
+
+        A span whose unit is in doubt is left out, and so is a faulty one until its turn comes.
+        """
+        for _, record in records:
+            text, key = text_of(record), first_key(record, self._span_keys)
+            if text and key and not _has_tokens(record):
+                given = keys.readable_mentions(record[key])
+                yield text, self._aligner.certain_spans(text, given)
 
     def _passages(self, records: Iterable[Numbered]) -> Iterator[Passage]:
         read = None
@@ -132,9 +147,9 @@ class RecordParser:
 
     def _adopt_tokens(self, passage: Passage) -> None:
         """Use the record's own tokens if they have offsets, since its spans were drawn on them."""
-        text, tokens = passage.text, passage.record.get("tokens")
-        if not (tokens and isinstance(tokens, list) and all(map(_has_offsets, tokens))):
+        if not _has_tokens(passage.record):
             return
+        text, tokens, self.source.has_split_all = passage.text, passage.record["tokens"], False
         own = [Span(token["start"], token["end"], "") for token in tokens]
         own = from_utf16(text, own) if self.options.offsets == "utf16" else own
         offsets = [(start, end) for start, end, _ in own if text[start:end].strip()]
@@ -148,6 +163,11 @@ class RecordParser:
         starts = {0, *(bisect_left(offsets, position) for position in breaks)}
         passage.sentence_starts = sorted(starts - {len(offsets)})
         passage.offsets, passage.tokens = offsets, [text[start:end] for start, end in offsets]
+
+
+def _has_tokens(record: Record) -> bool:
+    tokens = record.get("tokens")
+    return bool(tokens) and isinstance(tokens, list) and all(map(_has_offsets, tokens))
 
 
 def _has_offsets(token: Any) -> bool:

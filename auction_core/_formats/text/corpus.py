@@ -10,6 +10,7 @@ from typing import Protocol, overload
 import numpy as np
 
 from auction_core._api.errors import DataError
+from auction_core._api.tokenizer import Tokenizer
 from auction_core._formats import limits
 from auction_core._formats.options import Scheme
 from auction_core._formats.problems import Problems, quote
@@ -64,6 +65,8 @@ class Corpus(Sequence[Sentence]):
     _origin: Origin | None = None
     _spaces: list[str] | None = None
     """What stands before each token, if the raw text is known."""
+    _tokenizer: Tokenizer | None = None
+    """What split the texts, if they did not come as tokens."""
 
     @classmethod
     def from_sentences(
@@ -95,7 +98,13 @@ class Corpus(Sequence[Sentence]):
             document_starts=None if ids is None else starts[_run_starts(ids)],
             tags=None if labels is None else list(chain.from_iterable(labels)),
         )
-        return checked(corpus, problems, lambda token: np.searchsorted(starts, token, "right") - 1)
+
+        def sentence_of(token: int) -> np.integer:
+            return np.searchsorted(starts, token, "right") - 1
+
+        if labels is not None:
+            check_lengths(corpus, problems, sentence_of)
+        return checked(corpus, problems, sentence_of)
 
     def spans(self) -> list[Span]:
         """The labelled spans, in token offsets."""
@@ -170,6 +179,7 @@ class Corpus(Sequence[Sentence]):
             document_starts=documents,
             tags=None if self.tags is None else take(self.tags),
             scheme=self.scheme,
+            _tokenizer=self._tokenizer,
             columns={name: take(values) for name, values in self.columns.items()},
             dropped=[
                 Span(span.start - extent.start + start, span.end - extent.start + start, span.label)
@@ -214,6 +224,18 @@ def _string_lists(lists: Iterable[Iterable[str]], what: str, problems: Problems)
     return result
 
 
+def check_lengths(
+    corpus: Corpus, problems: Problems, line_of: Callable[[int], int | np.integer]
+) -> None:
+    """Among labelled tokens, one so long shows that the data was not split as was meant."""
+    if max(map(len, corpus.tokens), default=0) > limits.TOKEN_CHARACTERS:
+        cause = f"a token is longer than the limit of {limits.TOKEN_CHARACTERS:,} characters"
+        for offset, token in enumerate(corpus.tokens):
+            if len(token) > limits.TOKEN_CHARACTERS:
+                problems.add(int(line_of(offset)), cause)
+        problems.raise_any()
+
+
 def checked(
     corpus: Corpus,
     problems: Problems,
@@ -230,10 +252,6 @@ def checked(
             if value in causes:
                 problems.add(int(line_of(offset)), causes[value])
 
-    if max(map(len, corpus.tokens), default=0) > limits.TOKEN_CHARACTERS:
-        cause = f"a token is longer than the limit of {limits.TOKEN_CHARACTERS:,} characters"
-        report(corpus.tokens, {t: cause for t in corpus.tokens if len(t) > limits.TOKEN_CHARACTERS})
-        problems.raise_any()
     tags, scheme, unlabelled = corpus.tags, None, None
     if tags is not None:
         tags = _composed(tags if corpus.scheme == "plain" else respelt(tags, note))

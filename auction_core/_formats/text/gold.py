@@ -97,6 +97,17 @@ class Aligner:
                 self._doubts.append(self._at(passage, cause))
         return spans
 
+    def certain_spans(self, text: str, mentions: list[Mention]) -> list[Span]:
+        """In characters, those spans whose unit is in no doubt and that hold their own words."""
+        spans, unit = [mention.span for mention in mentions], self.options.offsets
+        converted = spans if unit == "characters" or text.isascii() else from_utf16(text, spans)
+        found = []
+        for span, other, mention in zip(spans, converted, mentions, strict=True):
+            readings = {other} if unit else {span, other}
+            agreeing = [reading for reading in readings if _agrees(text, reading, mention)]
+            found += agreeing if len(agreeing) == 1 else []
+        return found
+
     def finish(self) -> None:
         self.source.problems.raise_any()
         notices = self._notices if self._counts_characters else self._doubts + self._notices

@@ -11,9 +11,9 @@ from auction_core._api.tokenizer import Tokenizer
 from auction_core._formats.tables.spelling import as_json
 from auction_core._formats.text.alignment import Offsets, utf16_offsets
 from auction_core._formats.text.corpus import Corpus, starts_of
+from auction_core._formats.text.scanning import Scan
 from auction_core._formats.text.schemes import Span, to_spans
 from auction_core._formats.text.source import TaggedFile
-from auction_core._formats.text.splitting import sentences_of
 
 ENTITIES, KEPT_ENTITIES, TAGS = "entities", "input_entities", "predicted_tags"
 
@@ -35,11 +35,9 @@ class Passage:
     def of_text(
         cls, line: int, record: dict[str, Any], text: str, tokenizer: Tokenizer
     ) -> "Passage":
-        sentences = sentences_of(text, tokenizer)
-        offsets = list(chain.from_iterable(sentences))
-        starts = starts_of([len(sentence) for sentence in sentences]).tolist()
-        tokens = [text[start:end] for start, end in offsets]
-        return cls(line, record, tokens, starts, offsets, text=text)
+        (scan := Scan(tokenizer)).add(text)
+        offsets = [scan.extent(0, token, token) for token in range(len(scan.tokens))]
+        return cls(line, record, scan.tokens, scan.sentences, offsets, text=text)
 
 
 def batches(passages: Iterable[Passage], size: int | None) -> Iterator[list[Passage]]:
@@ -86,6 +84,7 @@ def join(passages: list[Passage], source: TaggedFile) -> Corpus:
             for span in passage.dropped
         ),
         _spaces=spaces_of(passages),
+        _tokenizer=source.tokenizer if source.has_split_all and has_texts else None,
         _origin=PassageOrigin(passages, starts, options.offsets == "utf16"),
     )
     return source.checked(

@@ -149,6 +149,18 @@ def mentions(items: list[Any], text: str, source: TaggedFile) -> list[Mention]:
     return found
 
 
+def readable_mentions(items: list[Any]) -> list[Mention]:
+    """The `mentions`, with no note of any, and none if one is faulty."""
+    with suppress(DataError):
+        fields = [item if isinstance(item, dict) else {} for item in items]
+        return [
+            Mention(_span(item), own["text"] if isinstance(own.get("text"), str) else None)
+            for item, own in zip(items, fields, strict=True)
+            if own.get("answer") not in _TURNED_DOWN
+        ]
+    return []
+
+
 def _has_gaps(pieces: Any, text: str) -> bool:
     """brat also splits a span where it crosses the end of a line, which is no gap."""
     for pair in pairwise(pieces if isinstance(pieces, list) else ()):

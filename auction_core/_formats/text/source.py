@@ -7,13 +7,14 @@ from collections.abc import Callable
 import numpy as np
 
 from auction_core._api.errors import AuctionWarning
-from auction_core._api.tokenizer import WebTokenizer
+from auction_core._api.tokenizer import Tokenizer
 from auction_core._formats.opening import PathLike
 from auction_core._formats.options import AnyOptions, TagOptions
 from auction_core._formats.problems import counted
 from auction_core._formats.source import DataFile
 from auction_core._formats.tables.numerals import Numeral
-from auction_core._formats.text.corpus import Corpus, checked
+from auction_core._formats.text.adaptive import AdaptiveTokenizer
+from auction_core._formats.text.corpus import Corpus, check_lengths, checked
 
 
 class TaggedFile(DataFile):
@@ -22,6 +23,8 @@ class TaggedFile(DataFile):
     options: AnyOptions
     size: int | None = None
     """About how many tokens make a chunk, or None for the whole file as one."""
+    has_split_all = False
+    """Whether `tokenizer` made all the tokens so far, and the file gave none."""
     is_written_back = True
     """If not, and no tags are asked for, there is no need to find the column that has them."""
 
@@ -34,7 +37,7 @@ class TaggedFile(DataFile):
         self.labelled = labelled
         self.fractions = Numeral if labelled is False else float
         """The type of JSON's fractions. What is written back must keep its digits."""
-        self.tokenizer = options._tokenizer or WebTokenizer()
+        self.tokenizer: Tokenizer = options._tokenizer or AdaptiveTokenizer()
         self._tallies: Counter[tuple[str, str]] = Counter()
 
     def first_lines(self) -> list[str]:
@@ -51,4 +54,6 @@ class TaggedFile(DataFile):
         warnings.warn(f"{self.name}: {cause}", AuctionWarning, stacklevel=2)
 
     def checked(self, corpus: Corpus, line_of: Callable[[int], int | np.integer]) -> Corpus:
+        if self.labelled is not False:  # Text that is only to be tagged may hold anything.
+            check_lengths(corpus, self.problems, line_of)
         return checked(corpus, self.problems, line_of, self.note)

@@ -7,14 +7,13 @@ from auction_core._api.errors import PluginError, plugin_fault
 from auction_core._api.tokenizer import Span, Tokenizer, WebTokenizer
 from auction_core._formats.problems import quote
 from auction_core._formats.tables.cells import as_text
+from auction_core._formats.text.adaptive import AdaptiveTokenizer
 
-BUILT_IN = (Tokenizer, WebTokenizer)
+BUILT_IN = (Tokenizer, WebTokenizer, AdaptiveTokenizer)
 
 
 def sentences_of(text: str, tokenizer: Tokenizer) -> list[list[Span]]:
-    """The spans of the tokens, in order, in sentences that are not empty."""
-    if type(tokenizer) in BUILT_IN:
-        return tokenizer.sentences(text)
+    """The spans of a plugin's tokens, in order, in sentences that are not empty."""
     try:
         found = [[(int(a), int(b)) for a, b in spans] for spans in tokenizer.sentences(text)]
         spans = list(chain.from_iterable(found))
@@ -47,5 +46,6 @@ class Splitter(dict[str, list[str]]):
             return list(map(as_text, text))
         text = as_text(text)
         if type(self.tokenizer) in BUILT_IN:
-            return list(chain.from_iterable(map(self.__getitem__, text.split())))
+            runs = self.tokenizer._plain(text)[0].split()
+            return list(chain.from_iterable(map(self.__getitem__, runs)))
         return [text[a:b] for spans in sentences_of(text, self.tokenizer) for a, b in spans]

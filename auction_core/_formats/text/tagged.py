@@ -35,7 +35,7 @@ def read_conll(
     """Read tagged text in any of its formats. A file with no tags gives `tags=None`.
 
     The options are those of the YAML `data` section, which docs/formats.md describes. Raw text
-    is split by `tokenizer`, or else by `Tokenizer()`.
+    is split by `tokenizer`, or else as a fit would split it.
     """
     given = {name: value for name, value in locals().items() if name not in ("path", "tokenizer")}
     try:
@@ -43,7 +43,7 @@ def read_conll(
     except ValidationError as error:
         first = error.errors()[0]
         raise ConfigError(f"{first['loc'][0]}={first['input']!r}: {first['msg']}") from None
-    options._tokenizer = tokenizer or Tokenizer()
+    options._tokenizer = tokenizer
     return read_tagged(path, options, labelled=None)
 
 

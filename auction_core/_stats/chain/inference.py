@@ -9,13 +9,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from auction_core._kernels import chain
+from auction_core._kernels.chain import Chain
 
 _LOWEST = -60.0  # Emissions are floored here, so that some legal path always has weight.
 
 
 class Messages(NamedTuple):
-    """What `chain.forward_backward` fills in, and the best score of each token."""
+    """What `Chain.forward_backward` fills in, and the best score of each token."""
 
     forward: np.ndarray
     backward: np.ndarray
@@ -33,15 +33,17 @@ class Lattice:
     """The steps between states. `bounds` are int64, and rise from 0 to the number of tokens."""
 
     def __init__(self, transitions: np.ndarray) -> None:
-        steps, ends = transitions[:-1, :-1], [transitions[-1, :-1], transitions[:-1, -1]]
-        self._logs = [np.ascontiguousarray(part, float) for part in (steps, steps.T, ends)]
-        self._odds = [np.exp(part) for part in self._logs]
+        self._transitions, self._allowed = transitions, transitions > -np.inf
+        self._odds = Chain(np.exp(transitions), self._allowed)
+        self._logs: Chain | None = None  # Training has no use for it.
 
     def viterbi(self, scores: np.ndarray, bounds: np.ndarray) -> np.ndarray:
         """The most probable state of each token."""
         self._check(scores)
-        path, scores = np.empty(len(scores), np.int64), np.ascontiguousarray(scores, float)
-        chain.viterbi(path, np.empty(scores.shape), scores, bounds, *self._logs)
+        self._logs = self._logs or Chain(self._transitions, self._allowed)
+        path, best = np.empty(len(scores), np.int64), np.empty((len(scores) + 1, scores.shape[1]))
+        best[:-1] = scores
+        self._logs.viterbi(path, best, bounds)
         return path
 
     def marginals(self, scores: np.ndarray, bounds: np.ndarray) -> np.ndarray:
@@ -50,23 +52,27 @@ class Lattice:
         return np.clip(messages.forward * messages.backward, 0, 1)
 
     def run_probabilities(
-        self, scores: np.ndarray, bounds: np.ndarray, path: np.ndarray, runs: np.ndarray
-    ) -> np.ndarray:
-        """For each run (start, stop) within a sentence, P(y[start:stop] = path[start:stop])."""
-        chances = np.empty(len(runs))
-        if len(runs):
-            path, runs = np.ascontiguousarray(path, np.int64), np.asarray(runs, np.int64)
-            chain.follow(chances, runs, path, *self.messages(scores, bounds)[:3], self._odds[0])
-        return chances
+        self,
+        scores: np.ndarray,
+        bounds: np.ndarray,
+        path: np.ndarray,
+        starts: list[int],
+        stops: list[int],
+    ) -> list[float]:
+        """For each start and stop within a sentence, P(y[start:stop] = path[start:stop])."""
+        if not starts:
+            return []
+        path = np.ascontiguousarray(path, np.int64)
+        return self._odds.follow(starts, stops, path, *self.messages(scores, bounds)[:3])
 
     def messages(self, scores: np.ndarray, bounds: np.ndarray) -> Messages:
         self._check(scores)
         tops = scores.max(axis=1, keepdims=True)
         emissions = np.exp(np.maximum(scores - tops, _LOWEST)).astype(float, order="C", copy=False)
         filled = np.empty(scores.shape), np.empty(scores.shape), emissions, np.empty(len(scores))
-        chain.forward_backward(*filled, bounds, *self._odds)
+        self._odds.forward_backward(*filled, bounds)
         return Messages(*filled, tops)
 
     def _check(self, scores: np.ndarray) -> None:
-        if self._logs[0].shape != (scores.shape[1],) * 2:
+        if self._allowed.shape != (scores.shape[1] + 1,) * 2:
             raise ValueError(f"{scores.shape[1]} scores do not fit the transitions")

@@ -87,8 +87,8 @@ class Decoder:
 
     def probabilities(self, corpus: Corpus, scores: np.ndarray, path: np.ndarray) -> np.ndarray:
         """The probability of each span of a path, or of each token's label."""
-        bounds, runs = _bounds(corpus, scores), self.tagset.runs(path)
-        return self._lattice.run_probabilities(scores, bounds, path, runs)
+        bounds, (starts, stops, _) = _bounds(corpus, scores), self.tagset.runs(path)
+        return np.array(self._lattice.run_probabilities(scores, bounds, path, starts, stops))
 
     def tags(self, corpus: Corpus) -> list[str]:
         """IOB2 tags, or plain labels."""
@@ -112,9 +112,8 @@ class Decoder:
         """`spans`, as columns."""
         scores = self.scores(corpus) if scores is None else scores
         path = self.path(corpus, scores)
-        starts, stops = (runs := self.tagset.runs(path)).T
-        chances = self._lattice.run_probabilities(scores, corpus._edges[0], path, runs).tolist()
-        spans = starts.tolist(), stops.tolist(), self.tagset.labels_of(path[starts])
+        spans = self.tagset.runs(path)
+        chances = self._lattice.run_probabilities(scores, corpus._edges[0], path, *spans[:2])
         if not (self._threshold or self.abstain) or not corpus.tokens:
             return *spans, chances
         found = [

@@ -66,24 +66,24 @@ def _entities(decoder: Decoder, scan: Scan) -> list[list[Entity]]:
     found: list[list[Entity]] = [[] for _ in scan.texts]
     if not scan.tokens:
         return found
-    starts, tokens, corpus = scan.starts, scan.tokens, scan.corpus()
+    corpus = scan.corpus()
     if WRITTEN in decoder.columns:
         corpus = replace(corpus, _spaces=list(_spaces_of(scan)))
     for first, stop, label, chance in zip(*decoder.answers(corpus), strict=True):
         at = bisect_right(scan.firsts, first) - 1
-        start, end = starts[first], starts[stop - 1] + len(tokens[stop - 1])
+        start, end = scan.extent(at, first, stop - 1)
         found[at].append(Entity(scan.texts[at][start:end], label, start, end, chance))
     return found
 
 
 def _spaces_of(scan: Scan) -> Iterator[str]:
     """What stands before each token."""
-    extents = pairwise([*scan.firsts, len(scan.tokens)])
-    for text, (first, stop) in zip(scan.texts, extents, strict=True):
-        end = 0
-        for start, token in zip(scan.starts[first:stop], scan.tokens[first:stop], strict=True):
-            yield text[end:start]
-            end = start + len(token)
+    for at, tokens in enumerate(pairwise([*scan.firsts, len(scan.tokens)])):
+        before = 0
+        for token in range(*tokens):
+            start, end = scan.extent(at, token, token)
+            yield scan.texts[at][before:start]
+            before = end
 
 
 def _as_text(text: str) -> str:

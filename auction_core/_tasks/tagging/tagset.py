@@ -9,6 +9,7 @@ import numpy as np
 from auction_core._api.errors import DataError
 from auction_core._formats.text.corpus import Corpus
 from auction_core._formats.text.schemes import OUTSIDE, Span
+from auction_core._kernels.chain import spans_of
 
 _BEGIN, _INSIDE, _END, _SINGLE = range(4)
 
@@ -81,30 +82,19 @@ class Tagset:
         same = label[:, None] == label
         return np.where(is_open[:, None], continues & same, ~continues)
 
-    def runs(self, path: np.ndarray) -> np.ndarray:
-        """The (start, stop) of each span of a legal path, or of each token, shape (m, 2)."""
-        if not self.spans:
-            return np.arange(len(path))[:, None] + [0, 1]
-        opens, closes = self._edges
-        return np.array([opens[path].nonzero()[0], closes[path].nonzero()[0] + 1]).T
+    def runs(self, path: np.ndarray) -> tuple[list[int], list[int], list[str]]:
+        """The starts, stops and labels of the spans of a legal path, or of its tokens."""
+        return spans_of(path.tolist(), *self._roles)
 
     @cached_property
-    def _edges(self) -> tuple[np.ndarray, np.ndarray]:
-        """Which states begin a span, and which end one."""
-        parts = np.array([name[0] for name in self.names])
-        return (parts == "B") | (parts == "S"), (parts == "E") | (parts == "S")
-
-    def labels_of(self, states: np.ndarray) -> list[str]:
-        """The label of each state that is not outside."""
-        return self._labels[states].tolist()
-
-    @cached_property
-    def _labels(self) -> np.ndarray:
-        return np.array([name[2:] for name in self.names] if self.spans else self.labels, object)
+    def _roles(self) -> tuple[list[bool], list[bool], list[str]]:
+        """Which states begin a span, which end one, and their labels."""
+        names = self.names if self.spans else [f"S-{label}" for label in self.labels]
+        opens, closes = ([name[0] in parts for name in names] for parts in ("BS", "ES"))
+        return opens, closes, [name[2:] for name in names]
 
     def to_spans(self, path: np.ndarray) -> list[Span]:
-        starts, stops = self.runs(path).T
-        return list(map(Span, starts.tolist(), stops.tolist(), self.labels_of(path[starts])))
+        return list(map(Span, *self.runs(path)))
 
     def to_tags(self, path: np.ndarray) -> list[str]:
         """IOB2 tags, or the plain labels."""

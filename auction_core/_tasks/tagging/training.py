@@ -18,11 +18,10 @@ from auction_core._model.preparation import Lower
 from auction_core._model.record import Record
 from auction_core._model.tokens.compact import compacted
 from auction_core._stats.families.logistic import Multinomial
-from auction_core._tasks.tagging import assessment, coverage, sources, stretches
+from auction_core._tasks.tagging import assessment, coverage, sources, splitting, stretches
 from auction_core._tasks.tagging.config import TaggingConfig
 from auction_core._tasks.tagging.hard import with_hard_rules
 from auction_core._tasks.tagging.inputs import WORD, with_written
-from auction_core._tasks.tagging.text import Text
 from auction_core._tasks.tagging.uncased import with_uncased_copies
 from auction_core._tasks.text_findings.confirming import with_token_findings
 
@@ -37,9 +36,9 @@ def train(data: Any, selector: Selector[TaggingConfig]) -> Record:
         coverage.check_plan(selector.plan, context)
         context.client  # noqa: B018  An unreachable scheduler is reported before the long read.
     chunks = sources.labelled_chunks(data, config.data, context)
-    text = Text.of(map(with_written, chunks) if selector.plan.rules else chunks)
+    chunks = map(with_written, chunks) if selector.plan.rules else chunks
+    text, tokenizer = splitting.read(chunks, selector.plan.tokenizer, config.private)
     text, tagset = text.recased(str.lower) if options.lowercase else text, text.tagset
-    text = text.private() if config.private else text
     of_state = tagset.class_of_each(np.flatnonzero(np.bincount(text.states)))
     labels = tuple(range(of_state[text.states.max()] + 1))
     if len(labels) < 2:
@@ -96,7 +95,7 @@ def train(data: Any, selector: Selector[TaggingConfig]) -> Record:
         ridge=options.ridge,
         seed=rules.seed,
     )
-    record = replace(selector.finish(result, chain), labels=tagset.names)
+    record = replace(selector.finish(result, chain), labels=tagset.names, tokenizer=tokenizer)
     evaluator, tokens = result.fit.evaluator, (tagset, text.states[own], clusters[own])
     record = with_token_findings(record, selector, evaluator, result.groups, *tokens)
     record = compacted(record) if options.compact else record
