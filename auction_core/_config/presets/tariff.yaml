@@ -5,7 +5,7 @@ model: {tables: true}
 
 auction:
   # Each pass allows higher bids than the last, so that the strongest effects enter first.
-  passes: [1e-60, 1e-25, 1e-12, 1e-7, 1e-4, 0.01, 0.05]
+  passes: [1e-40, 1e-12, 1e-5, 0.01, 0.05]
   revisit: true
   royalty: 0.8
   ridge: 0.1
@@ -39,6 +39,7 @@ experts:
     bidder: {use: finite}
   crossings:
     use: crossings
+    from_pass: 3
     share: 1
     income: payouts
     order: oldest

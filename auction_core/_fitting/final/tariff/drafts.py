@@ -11,7 +11,7 @@ from auction_core._model.tariff import Cell, RateTable, Span
 
 # How far each kind of term is pulled towards zero, in standard errors. A number's bands lean on
 # their neighbours, and so need less than a level or a corner does, which stands alone.
-_OF_BANDS, _OF_LEVELS, _OF_CORNERS = 1.5, 2.5, 3.0
+_OF_EDGES, _OF_TRENDS, _OF_LEVELS, _OF_CORNERS = 1.0, 1.0, 3.0, 4.0
 
 
 @dataclass(frozen=True)
@@ -32,25 +32,29 @@ class Draft:
     def size(self) -> int:
         return int(np.prod(self.loadings.shape[:-1]))
 
-    def table(self, strength: float) -> RateTable:
-        """A table of one column also gets a term for each edge or group, and one for its gap."""
-        loadings, locked, pull = self.loadings.reshape(self.size, -1), self.locked, _OF_CORNERS
+    def table(self, of_won: float, of_edges: float) -> RateTable:
+        """A table of one column also gets a term for each edge or group, and one for its gap.
+        The arguments multiply the usual penalties."""
+        loadings, locked = self.loadings.reshape(self.size, -1), self.locked
+        pulls = np.full(len(locked), of_won * _OF_CORNERS)
         if len(self.sides) == 1:
-            banded, own = self.sides[0][0].band is not None, np.eye(self.size)
-            kept = locked | np.array([len(np.unique(term)) > 2 for term in loadings.T], bool)
-            cuts = np.tri(self.size)[:, 1:-1] if banded else own[:, :-1]
-            loadings = np.column_stack([loadings[:, kept], cuts, own[:, -1]])
-            locked = np.r_[locked[kept], np.zeros(cuts.shape[1] + 1, bool)]
+            own = np.eye(self.size)
+            if self.sides[0][0].band:
+                cuts, won, each = np.tri(self.size)[:, 1:-1], _OF_TRENDS, of_edges * _OF_EDGES
+            else:
+                cuts, won, each = own[:, :-1], _OF_LEVELS, of_won * _OF_LEVELS
+            loadings = np.column_stack([loadings, cuts, own[:, -1]])
+            pulls = np.repeat([of_won * won, each], [len(locked), cuts.shape[1] + 1])
+            locked = np.pad(locked, (0, cuts.shape[1] + 1))
             # Until its own term says otherwise, a gap scores as the commonest cell does.
             like = np.flatnonzero(~locked[:-1] | (self.rows[-1] == 0))
             loadings[-1, like] = loadings[self.rows[:-1].argmax(), like]
-            pull = _OF_BANDS if banded else _OF_LEVELS
         cells = zip(product(*self.sides), loadings.tolist(), strict=True)
         return RateTable(
             name=self.name,
             columns=self.columns,
             cells=tuple(Cell(spans=spans, loadings=tuple(own)) for spans, own in cells),
-            penalties=tuple(np.where(locked, 0.0, strength * pull).tolist()),
+            penalties=tuple(np.where(locked, 0.0, pulls).tolist()),
             won=self.won,
         )
 

@@ -22,9 +22,6 @@ from auction_core._stats.additive.loss import Loss
 _MOST_STEPS, _HALVINGS = 60, 20
 _SETTLED = 0.01  # the squared length of a step, in standard errors, that ends the fit
 _JITTER = 1e-7
-# Penalties reach their full size once the model explains this much deviance. A weaker model cannot
-# spare the accuracy, and gets less in proportion to the square root, down to a third.
-_AMPLE, _LEAST_STRENGTH = 5000.0, 1 / 3
 _Z = 1.96
 
 
@@ -102,6 +99,15 @@ class Estimation:
         self.point = data.loss.at(data.start if start is None else start)
         self._converge()
 
+    @property
+    def explained(self) -> float:
+        """The deviance that the tables remove, in units of the dispersion."""
+        return (
+            2
+            * max(self._data.loss.at(self._data.start).loss - self.point.loss, 0)
+            / self.dispersion
+        )
+
     def information(self) -> np.ndarray:
         """What each row adds to one over the variance of its cell's score."""
         return self._data.loss.weights(self.point.scores)[:, 0] / self.dispersion
@@ -129,22 +135,17 @@ class Estimation:
         pulls = np.array([pull for sheet in self.sheets for pull in sheet.table.penalties])
         ranges = np.array([np.ptp(own) for sheet in self.sheets for own in sheet.loadings.T])
         allowed = np.hstack([np.empty((2, 0), bool), *(sheet.allowed for sheet in self.sheets)])
-        ridges, null = (
-            data.ridge * (not data.family.quadratic) * ranges**2,
-            loss.at(data.start).loss,
-        )
+        ridges = data.ridge * (not data.family.quadratic) * ranges**2
         values: np.ndarray | None = None
         for _ in range(_MOST_STEPS):
             scores, weights = self.point.scores[:, 0], loss.weights(self.point.scores)[:, 0]
             self.dispersion = loss.dispersion(self.point.scores, 0.0, 1)
-            explained = 2 * max(null - self.point.loss, 0) / self.dispersion
-            strength = np.clip(np.sqrt(explained / _AMPLE), _LEAST_STRENGTH, 1)
             gram = self._gram(weights)
             right = self._sums(weights * (scores - fixed) + self.point.residuals[:, 0])
             means = gram[0, 1:] / gram[0, 0]
             centred = gram[1:, 1:] - np.outer(means, gram[0, 1:])
             varies = np.diag(centred) > 1e-10 * gram[0, 0] * ranges**2 + 1e-12 * np.diag(gram)[1:]
-            penalties = strength * pulls * np.sqrt(np.diag(centred).clip(0) * self.dispersion)
+            penalties = pulls * np.sqrt(np.diag(centred).clip(0) * self.dispersion)
             slopes = right[1:] - means * right[0]
             aim = _lasso(centred + np.diag(ridges), slopes, penalties, allowed & varies)
             aim = np.r_[right[0] / gram[0, 0] - means @ aim, aim]

@@ -12,7 +12,13 @@ from auction_core._fitting.final.tariff.estimation import Estimation, Experience
 from auction_core._fitting.final.tariff.tabulation import drafts_of
 from auction_core._model.tariff import BASE, Cell, RateTable, Tariff, multiplies
 
-_DISTINCT = 2.0  # the square of the t-statistic that a cell must have against its neighbour
+_DISTINCT = 0.5  # the square of the t-statistic that a cell must have against its neighbour
+# The penalties are at their largest for a model that explains this much deviance, and fall with
+# the square root on either side, down to a third. A weaker model cannot spare the accuracy, and
+# with more evidence two samples agree with less help. An edge that was not won keeps its penalty
+# in a weak model, or noise would cut bands.
+_AMPLE, _LEAST = 5000.0, 1 / 3
+_OF_CORNERS = 8  # A corner costs a row and a column of cells, so it must add so many times more.
 _PLACES = 4  # the digits that are kept of a score, beyond its usual size
 _MOST_ROUNDS, _STRICTER = 40, 1.25
 
@@ -39,30 +45,34 @@ class Tabulated(FinalFit):
         )
         terms = [term for term in selection.terms if term.feature not in self.stand_ins]
         drafts = drafts_of(terms, evaluator.table, [BASE, *(t.name for t in self.inherited)])
-        room, strength = self.max_cells - 1 - sum(len(t.cells) for t in self.inherited), 1.0
-        found = Estimation(self._blank(drafts, data, strength), data)
+        room, strict = self.max_cells - 1 - sum(len(t.cells) for t in self.inherited), 1.0
+        found = Estimation(self._blank(drafts, data, 1.0, 1.0), data)
+        evidence = math.sqrt(found.explained / _AMPLE)
+        of_edges = max(1 / max(evidence, 1), _LEAST)
+        of_won = max(min(evidence, of_edges), _LEAST)
         for _ in range(_MOST_ROUNDS):
-            fewer = list(_simplified(drafts, found, _DISTINCT * strength**2))
+            blank = self._blank(drafts, data, strict * of_won, strict * of_edges)
+            found = Estimation(blank, data, found.point.scores)
+            fewer = list(_simplified(drafts, found, _DISTINCT * strict**2))
             if (cells := sum(draft.size for draft in fewer)) > room:
-                strength *= _STRICTER
+                strict *= _STRICTER
             elif cells == sum(draft.size for draft in drafts):
                 break
             drafts = fewer
-            found = Estimation(self._blank(drafts, data, strength), data, found.point.scores)
         if not self.shrink:
-            found = Estimation(self._blank(drafts, data, 0.0), data, found.point.scores)
+            found = Estimation(self._blank(drafts, data, 0.0, 0.0), data, found.point.scores)
         tariff = found.tariff(rebase=True)
         tables = list(tariff.terms())
         weights = [np.ones((1, 1))] * len(tables)
         intercept = tariff.scores([tariff.base])
         return Coefficients(intercept=intercept, weights=weights, terms=tables, _tariff=tariff)
 
-    def _blank(self, drafts: Sequence[Draft], data: Experience, strength: float) -> Tariff:
+    def _blank(self, drafts: Sequence[Draft], data: Experience, *pulls: float) -> Tariff:
         spread = float(data.response.values.std()) if data.family.quadratic else 1.0
         return Tariff(
             multiplies=multiplies(data.family),
             base=Cell(),
-            tables=(*(draft.table(strength) for draft in drafts), *self.inherited),
+            tables=(*(draft.table(*pulls) for draft in drafts), *self.inherited),
             places=_PLACES - math.floor(math.log10(spread or 1.0)),
         )
 
@@ -73,6 +83,9 @@ def _simplified(drafts: Sequence[Draft], found: Estimation, least: float) -> Ite
         if len(draft.columns) == 1:
             simpler = draft.merged(sheet.scores, sheet.sum(information), least)
         else:
-            simpler = draft.keeping(sheet.coefficients != 0)
+            weights = sheet.sum(information)
+            added = sheet.loadings * sheet.coefficients
+            squares = weights @ (added - weights @ added / weights.sum()) ** 2
+            simpler = draft.keeping(draft.locked | (squares >= _OF_CORNERS * least))
         if simpler is not None:
             yield simpler

@@ -6,7 +6,7 @@ such functions over two columns.
 
 import warnings
 from collections.abc import Collection, Sequence
-from functools import cache, reduce
+from functools import cache, cached_property, reduce
 from itertools import pairwise
 from typing import Any
 
@@ -92,13 +92,19 @@ class _Values:
         self._probe = np.array([*self._values, *more], column.dtype)
         self._evaluator = Evaluator(Table({name: self._probe}))
 
+    @cached_property
+    def _edges(self) -> list[float]:
+        return round_edges(self._column, _SMOOTH_BANDS)
+
     def cut(self, terms: Sequence[Term]) -> _Side:
         """The spans within which no term changes, with their rows and heights in each term."""
         heights = np.column_stack([self._heights(term.feature) for term in terms])
         if self._column.dtype == object:
             return self._levels(heights)
         starts = np.flatnonzero((heights[1:-1] != heights[:-2]).any(axis=1)) + 1
-        edges = [roundest(self._values[at - 1], self._values[at]) for at in starts]
+        cuts = {at: roundest(self._values[at - 1], self._values[at]) for at in starts.tolist()}
+        cuts |= {int(np.searchsorted(self._values, edge)): edge for edge in self._edges}
+        starts, edges = sorted(cuts), sorted(cuts.values())
         bands = [Span(band=band) for band in pairwise([-np.inf, *edges, np.inf])]
         rows = np.r_[np.add.reduceat(self._rows, [0, *starts]), self._gaps]
         return [*bands, Span(missing=True)], rows, heights[[0, *starts, -1]]
@@ -121,7 +127,7 @@ class _Values:
         known = heights[:-1]
         if self._column.dtype != object and np.count_nonzero(np.diff(known)) > _MOST_STEPS:
             # A smooth term, such as a forced number, takes its mean in each band.
-            bands = np.searchsorted(round_edges(self._column, _SMOOTH_BANDS), self._values, "right")
+            bands = np.searchsorted(self._edges, self._values, "right")
             known[:] = (np.bincount(bands, known * self._rows) / np.bincount(bands, self._rows))[
                 bands
             ]
