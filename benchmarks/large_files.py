@@ -1,9 +1,9 @@
 """`auction predict` on a large generated table, beside pandas merely reading and writing it.
 
-python benchmarks/large_files.py [--rows COUNT ...] [--release COMMIT]
+python benchmarks/large_files.py [--rows COUNT ...] [--runs COUNT] [--release COMMIT]
 
-With `--release`, that commit of this repository fits the model, and predicts the CSV file too.
-Each figure is for a whole process, and comes from the quickest of three runs.
+With `--release`, that commit of this repository fits the model, and reads and predicts the CSV
+file too. Each figure comes from the quickest run, and all but reading are for a whole process.
 """
 
 import argparse
@@ -16,9 +16,20 @@ from contextlib import chdir
 from pathlib import Path
 from typing import NamedTuple
 
-ROOT, RUNS = Path(__file__).resolve().parents[1], 3
+ROOT = Path(__file__).resolve().parents[1]
 AUCTION = "from auction_core._cli.main import main; main()"
 COPY = "import pandas, sys; pandas.read_csv(sys.argv[1]).to_csv(sys.argv[2], index=False)"
+READ = """
+import pathlib, sys, time
+from auction_core._formats.options import GridOptions
+from auction_core._formats.tables.reading import read_table
+times = []
+for _ in range(1 + int(sys.argv[1])):  # The first run has the imports.
+    started = time.process_time()
+    read_table("in.csv", GridOptions())
+    times.append(time.process_time() - started)
+pathlib.Path("seconds").write_text(str(min(times[1:])))
+"""
 GENERATE = """
 import sys, numpy as np, polars as pl
 rng, rows = np.random.default_rng(0), int(sys.argv[1])
@@ -50,9 +61,15 @@ def run(script: str, *arguments: str, code: Path = ROOT) -> Cost:
     return Cost(time.perf_counter() - started, used.ru_utime + used.ru_stime, used.ru_maxrss / 1024)
 
 
-def predict(suffix: str, code: Path = ROOT) -> Cost:
+def predict(suffix: str, runs: int, code: Path = ROOT) -> Cost:
     arguments = "predict", "model", f"in.{suffix}", "-o", f"out.{suffix}"
-    return min(run(AUCTION, *arguments, code=code) for _ in range(RUNS))
+    return min(run(AUCTION, *arguments, code=code) for _ in range(runs))
+
+
+def read(runs: int, code: Path = ROOT) -> str:
+    """The time to read the CSV file into converted columns, as a fit does."""
+    run(READ, str(runs), code=code)
+    return f"{float(Path('seconds').read_text()):.3f} CPU s"
 
 
 def checked_out(commit: str) -> Path:
@@ -66,21 +83,27 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, nargs="+", default=[2_000, 500_000, 2_000_000])
     parser.add_argument("--release", metavar="COMMIT")
+    parser.add_argument("--runs", type=int, default=3)
     arguments = parser.parse_args()
+    runs = arguments.runs
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
         release = checked_out(arguments.release) if arguments.release else None
         run(GENERATE, "2000")
         run(AUCTION, "fit", "in.csv", "--config", "table", "-o", "model", code=release or ROOT)
-        heads = ["Rows", "CSV", "Parquet", "pandas copying the CSV file"]
-        heads += [f"{arguments.release} on CSV", "Times as fast"] if release else []
+        heads = ["Rows", "CSV", "Parquet", "pandas copying the CSV file", "Reading"]
+        heads += [f"{arguments.release} on CSV", "Times as fast", "Its reading"] if release else []
         print(f"| {' | '.join(heads)} |\n{'|---' * len(heads)}|")
         for rows in arguments.rows:
             run(GENERATE, str(rows))
-            ours, copy = predict("csv"), min(run(COPY, "in.csv", "out.csv") for _ in range(RUNS))
-            cells = [f"{rows:,}", ours, predict("parquet"), copy]
+            ours, copy = (
+                predict("csv", runs),
+                min(run(COPY, "in.csv", "out.csv") for _ in range(runs)),
+            )
+            cells = [f"{rows:,}", ours, predict("parquet", runs), copy, read(runs)]
             if release:
-                old = predict("csv", release)
+                old = predict("csv", runs, release)
                 cells += [old, f"{old.seconds / ours.seconds:.1f}; by CPU {old.cpu / ours.cpu:.1f}"]
+                cells += [read(runs, release)]
             print(f"| {' | '.join(map(str, cells))} |", flush=True)
 
 

@@ -21,9 +21,6 @@ from auction_core._kernels import COMPILED
 from auction_core._lazy import special
 from auction_core._recipes.evaluator import picked_columns, sources
 
-_FEW_ROWS = 64
-"""With so few, one product of all the columns costs less than one for each."""
-
 
 class Combine(_Private):
     """`intercept + sum_j inputs[j] @ weights[j]`. An input without weights is added as it is."""
@@ -44,7 +41,7 @@ class Combine(_Private):
                 _add_compact(total, block, weights)
             elif weights is None:
                 total += as_block(block)
-            elif len(weights) < total.shape[1] or (block.ndim == 1 and rows <= _FEW_ROWS):
+            elif len(weights) < total.shape[1]:
                 narrow.append((as_block(block), weights))
             else:
                 total += as_block(block).astype(total.dtype, copy=False) @ weights

@@ -36,7 +36,7 @@ def predicted(model, *cells):
 def test_the_decimal_mark_of_training_settles_a_doubt(fit):
     model = fit([(f"{k},5", 10 * k + 5) for k in range(9)])
     assert predicted(model, "1,250") == predicted(model, "1.25") == predicted(model, 1.25) == [12.5]
-    with pytest.warns(AuctionWarning, match="takes '1.250' as 1250"):
+    with pytest.warns(AuctionWarning, match="a comma as its decimal mark, .* even in '1.250'"):
         doubtful = predicted(model, "1.250")
     assert doubtful == predicted(model, 1250)
     assert predicted(fit([(f"{k}.5", 10 * k + 5) for k in range(9)]), "1.250") == [12.5]

@@ -90,9 +90,8 @@ class ParquetFiles:
     def _size(self, *, held: bool) -> Counter[str]:
         size = sum(map(_declared, self.parts), Counter[str]())
         _check_size(self.name, size, held=held)
-        if held:
-            size["bytes"] += sum(map(_repeated_bytes, self.parts))
-            _check_size(self.name, size, held=held)
+        size["bytes"] += sum(map(_repeated_bytes, self.parts))  # This unpacks a little of it.
+        _check_size(self.name, size, held=held)
         return size
 
     @contextmanager
