@@ -23,7 +23,7 @@ MARK = r"(?!(?<=[nN])['’][tT]\b)[!-/:-@\[-`{-~’·\u2010-\u2013]"
 JOINER = re.compile(rf"(?<={LETTER_OR_DIGIT}){MARK}(?={LETTER_OR_DIGIT})")
 """A punctuation mark between letters or digits. That of "n't" is left to the fixed rule."""
 QUANTITY = re.compile(r"(?<![^\W_])\d+([^\W\d_]{1,5})(?![^\W_])")
-ADDRESS = re.compile(r"://|^www\.|\w@[\w-]+\.\w")
+ADDRESS = re.compile(r"://|^www\.|\w@[\w-]+\.\w|\w\.(?:[a-z]{2,}/|(?:com|org|net|edu|gov)\b)")
 _CLITIC = re.compile(r"(?i:s|re|ve|ll|d|m)\b")
 _PLAIN_MARKS = {"’": "'", "\u2010": "-", "\u2011": "-"}
 
