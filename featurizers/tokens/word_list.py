@@ -1,8 +1,10 @@
 """Word lists, or gazetteers: names of one kind, each of one word or several."""
 
+import re
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
+from unicodedata import category
 
 import numpy as np
 
@@ -11,6 +13,8 @@ from auction_core.files import read_lines
 from auction_core.text import Tokenizer, WebTokenizer
 
 _PARTS = ("in", "begins", "ends")
+_ELISION = re.compile(r"(?<=\w)'(?=\w\w)")  # As in "d'Or".
+_HYPHEN = re.compile(r"(?<=\w)-(?=\w)")
 
 
 class Listed(Transform):
@@ -81,12 +85,28 @@ class WordLists(Featurizer):
         lines = read_lines(path, encoding=self.encoding)
         # The text to match may have an address as one token, or cut at its dots.
         splits = (tokenizer.tokens, WebTokenizer().tokens)
-        phrases = {tuple(tokenizer.normalize(split(line))) for line in lines for split in splits}
+        spellings = (spelling for line in lines for spelling in _spellings(line))
+        phrases = {
+            tuple(tokenizer.normalize(split(each))) for each in spellings for split in splits
+        }
+        phrases |= {tuple(_ELISION.sub("' ", " ".join(phrase)).split()) for phrase in phrases}
         phrases.discard(())
         if not phrases:
             raise DataError(f"the word list {path} is empty")
         title = path.name.partition(".")[0] or path.name
         return Listed(title=title, phrases=tuple(sorted(phrases)), lowercase=self.lowercase)
+
+
+def _spellings(name: str) -> set[str]:
+    """The name as it is, and split at its hyphens and into letters with no case.
+
+    A tagger splits text as its training text was split, which may be in any of these ways.
+    """
+    if name.isascii() and name.replace(" ", "").isalnum():
+        return {name}
+    found = {name, _HYPHEN.sub(" - ", name)}
+    found |= {"".join(f" {c}" if category(c) == "Lo" else c for c in each) for each in found}
+    return found
 
 
 COMPONENTS = (WordLists, Listed)

@@ -4,10 +4,12 @@ import json
 import textwrap
 from itertools import product
 
+import numpy as np
 import pytest
 
 from auction_core import DataError
 from auction_core.text import Tagger, read_conll
+from featurizers.tokens.word_list import WordLists
 
 pytestmark = pytest.mark.filterwarnings("ignore:there are only:auction_core.AuctionWarning")
 QUICK = {
@@ -54,9 +56,9 @@ def spans_file(texts, tmp_path):
                 "an ATM|B-X - linked long - term non - coding form",
                 "by e-mail today",
             ],
-            "the anti-ATM e-mail of IL-2 at a-b.org/x-y",
-            None,
-            ["ATM"],
+            "the anti-TNF drug by e-mail of IL-2 at a-b.org/x-y",
+            "the anti - TNF drug by e-mail of IL - 2 at a-b.org/x-y",
+            ["TNF"],
         ),
         (
             ["take 500|B-X mg daily", "take 20|B-X ml daily", "the 3rd day"],
@@ -105,7 +107,6 @@ def spans_file(texts, tmp_path):
 )
 def test_raw_text_is_split_as_the_training_tokens_were(training, text, tokens, entities, tmp_path):
     tagger = fitted_to_tokens(training, tmp_path)
-    tokens = tokens or "the anti - ATM e-mail of IL - 2 at a-b.org/x-y"
     assert tagger.model.tokenizer.tokens(text) == tokens.split()
     assert entities is None or [words for words, _ in found(tagger, text)] == entities
 
@@ -162,6 +163,17 @@ def test_no_word_of_one_document_is_kept(tmp_path):
     tagger = Tagger(QUICK).fit(common + rare, [["O", "O", "B-X", "O", "O"]] * 6)
     kept = repr(tagger.model.tokenizer)
     assert "C++" in kept and not any(word in kept for word in ("Zyx", "qux", "secret"))
+
+
+@pytest.mark.parametrize(
+    ("name", "tokens"),
+    [("Tay-Sachs Inc.", "Tay - Sachs Inc."), ("Côte d'Or", "Côte d' Or"), ("서울", "서 울")],
+)
+def test_a_word_list_matches_text_that_is_split_more_finely(name, tokens, tmp_path):
+    (path := tmp_path / "names.txt").write_text(name, "utf-8")
+    words = np.array(["in", *tokens.split(), "today"], object)
+    marks = WordLists(files=[path])._read(path).apply(words, np.zeros(len(words)))
+    assert marks[:, 0].tolist() == [0, *[1] * len(tokens.split()), 0]
 
 
 TEXT = "Maria Novak flew from Oslo to Boston."
