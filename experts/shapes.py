@@ -1,5 +1,6 @@
 """The experts that offer learned shapes: curves, pooled levels, surfaces and boosted trees."""
 
+import math
 from collections.abc import Iterable, Iterator
 from importlib.util import find_spec
 from itertools import islice
@@ -13,6 +14,7 @@ from experts._offers import features_of
 from experts._pieces import single_columns
 
 _ROWS_PER_KNOT = 4
+_MAP_KNOTS = 48
 
 
 class _OfColumns(Expert):
@@ -80,13 +82,15 @@ class Curves(_OfColumns):
     def start(self, view: View) -> list[Feature]:
         knots, folds, columns = _knots(view, self.knots), _folds(view), self._columns(view)
         learner, named = Shapes(knots=knots, folds=folds), {item.name: item for item in columns}
+        fine = min(math.isqrt(view.rows) // 2 + 4, _MAP_KNOTS)
         first = [
-            Shapes(ways=len(own), knots=knots, folds=folds).on(view, [named[name] for name in own])
+            Shapes(ways=len(own), knots=fine, folds=folds).on(view, [named[name] for name in own])
             for own in view.locators
             if named.keys() >= {*own}
         ]
-        rest = (learner.on(view, [item]) for item in columns if _is_graded(view, item))
-        return list(dict.fromkeys([*first, *rest]))
+        placed = {name for own in view.locators for name in own}
+        rest = [item for item in columns if item.name not in placed and _is_graded(view, item)]
+        return [*first, *(learner.on(view, [item]) for item in rest)]
 
 
 class PooledCurves(_Repeated):

@@ -30,7 +30,7 @@ _SWEEPS, _MOST_SWEEPS, _STEPS, _LAST_STEPS = 3, 30, 6, 100
 _SETTLED = 0.5  # the change in penalised log-likelihood at which penalties are left alone
 _OCCAM, _OCCAM_OF_CLASSES = 0.7, 0.4
 _PILE, _PILE_GAIN = 0.05, 0.02
-_FINER, _FINER_EVIDENCE, _FINEST = 2, 50.0, 60
+_FINER, _FINER_EVIDENCE, _FINEST, _FINEST_MAP = 2, 50.0, 60, 96
 _FLAT = 1e-7
 _MERGE_LOSS = 2.0  # the log-likelihood that one term fewer is worth
 
@@ -58,8 +58,8 @@ class Joint(FinalFit):
         intercept, weighted = work.terms()
         # A model with the effects of entities or of a map is for more rows of the same ones.
         response = selection.response
-        relaxed = (response.for_columns(columns_used(axes)) for axes in work.fit.grids)
-        response = next((own for own in relaxed if own is not response), response)
+        if located := [axes for axes in work.fit.grids if work.locates(axes)]:
+            response = response.for_columns(columns_used(located[0]))
         units = units_of(selection._evaluator, response)
         losses, held_out = None, partial(held_out_scores, work.fit, units)
         if trees := sorted_terms.trees:
@@ -138,16 +138,20 @@ class _Work:
             weighted.append((replace(term, feature=shape), np.eye(self._width)))
         return intercept, [(formulas[at], own) for at, own in weights.items()] + weighted
 
+    def locates(self, axes: Axes) -> bool:
+        """Whether a shape is that of a map, or the effects of an entity."""
+        response = self._selection.response
+        return response.for_columns(columns_used(axes)) is not response
+
     def _allow_for_dependence(self) -> None:
         """A column that is constant within clusters has only as many points as clusters."""
-        fit, effects, response = self.fit, self._effects, self._selection.response
+        fit, effects = self.fit, self._effects
         if not (effects and fit.grids):
             return
         noise = effects.correlations(fit.point.residuals)
         for axes, grid in fit.grids.items():
             if axes not in self._overlaps:
-                own = response.for_columns(columns_used(axes))
-                self._overlaps[axes] = effects.overlap(grid.wiggle()) * (own is response)
+                self._overlaps[axes] = effects.overlap(grid.wiggle()) * (not self.locates(axes))
             grid.inflation = 1 + float(self._overlaps[axes] @ noise)
 
     def _block(self, axes: Axes) -> GridBlock:
@@ -177,9 +181,9 @@ class _Work:
         """Halve the cells of a strong surface, for as long as that raises its evidence."""
         fit, shapes, rows = self.fit, self._terms.shapes, self._selection._evaluator.sample.rows
 
-        def finer(axis: Feature) -> Feature:
+        def finer(axis: Feature, most: int) -> Feature:
             knots = _FINER * axis_in(axis).size
-            if not axis_in(axis).graded or knots > _FINEST:
+            if not axis_in(axis).graded or knots > most:
                 return axis
             return axis_for(rows(axis.inputs[0]), knots=knots, levels=0).of(axis.inputs[0])
 
@@ -187,7 +191,9 @@ class _Work:
             while (
                 len(axes) == 2 and self._width == 1 and fit.grids[axes].evidence > _FINER_EVIDENCE
             ):
-                other = tuple(map(finer, axes))
+                other = tuple(
+                    finer(axis, _FINEST_MAP if self.locates(axes) else _FINEST) for axis in axes
+                )
                 if other in fit.grids or not fit.swap(axes, other, self._block(other)):
                     break
                 shapes[other], axes = shapes[axes], other
