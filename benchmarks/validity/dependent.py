@@ -18,13 +18,14 @@ POWER_HEADER = ["Rows", "Fits", "Power", "Power, not allowed for"]
 _FITS, _POWER_FITS, _UNGUARDED_SHARE = 100, 200, 0.1
 _REAL = frozenset(["customer", "firm", "lat", "lon"])
 """The response does differ between entities and between places."""
-_OFF = {"data.dependence": False}
+_USUAL = {"auction.confirm": False}  # The findings come after the auction, and change no verdict.
+_OFF = _USUAL | {"data.dependence": False}
 
 
 def size_rows(scale: float, only: str) -> Iterator[list[str]]:
     fits = max(2, round(_FITS * scale))
     for name in filter(lambda name: only in name, rows.CASES):
-        each = [_counts(name, kind, fits, {}) for kind in get_args(rows.Kind)]
+        each = [_counts(name, kind, fits, _USUAL) for kind in get_args(rows.Kind)]
         unguarded = _counts(name, "A number", max(2, round(fits * _UNGUARDED_SHARE)), _OFF)
         found = np.mean([counts[2] for counts in each])
         yield [name, str(fits), f"{found:.0%}", *map(_ratio, [*each, unguarded])]
@@ -60,7 +61,7 @@ def power_rows(scale: float, only: str) -> Iterator[list[str]]:
     fits = max(2, round(_POWER_FITS * scale))
     for name in filter(lambda name: only in name, _POWER_CASES):
         powers = []
-        for auction in (Auction("table"), Auction("table", settings=_OFF)):
+        for auction in (Auction("table", settings=_USUAL), Auction("table", settings=_OFF)):
             tables = (_with_effect(rng, *_POWER_CASES[name]) for rng in _generators("power", fits))
             powers.append(np.mean([{"real"} in _accepted(auction.fit(t)) for t in tables]))
         yield [name, str(fits), *(f"{power:.2f}" for power in powers)]

@@ -67,11 +67,13 @@ class Shapes(Learner):
         steady = steadied(residuals, weights, dispersion)
         effects = DesignEffects(lesson.response)
         noise = effects.correlations(residuals)
+        inflations: dict[tuple[int, ...], float] = {}
 
         def fitted(part: tuple[int, ...]) -> GridBlock:
             block = GridBlock([sides[at] for at in part], weights.shape[1])
-            if noise.any():
-                block.inflation = 1 + effects.overlap(block.wiggle()) @ noise
+            if noise.any() and part not in inflations:
+                inflations[part] = 1 + effects.overlap(block.wiggle()) @ noise
+            block.inflation = inflations.get(part, 1.0)
             values, constant = block.solve(residuals, steady, dispersion, self.ways == 1)
             block.values = values + constant
             return block

@@ -95,8 +95,8 @@ def _looks_like_time(x: np.ndarray, steps: np.ndarray) -> bool:
 
 def _is_address(values: np.ndarray) -> bool:
     """A few e-mail addresses name people. Other addresses must be many, or they are sites."""
-    some = values[:: len(values) // (10 * _LOOKED_AT) + 1].tolist()
-    texts = [*dict.fromkeys(x.strip() for x in some if isinstance(x, str))][:_LOOKED_AT]
+    some = values[:: len(values) // _LOOKED_AT + 1].tolist()
+    texts = {x.strip() for x in some if isinstance(x, str)}
     forms = [_EMAIL, _OTHER_ADDRESS][: 1 + (len(texts) >= _FEWEST_ADDRESSES)]
     short = [text for text in texts if len(text) < _LOOKED_AT]
     return 2 * sum(any(form.fullmatch(text) for form in forms) for text in short) > len(texts)

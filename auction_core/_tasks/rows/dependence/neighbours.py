@@ -59,7 +59,7 @@ def _arrangements(
     """Each way to place the rows, with their cells (n, 1) or (n, 2)."""
     ordered = {name: x for name, x in keys.items() if x.ndim == 1 and x.dtype.kind in "fM"}
     for pair in _coordinates(ordered):
-        side = min(int(np.sqrt(rows)), _MOST_CELLS)
+        side = min(int(np.sqrt(rows / 2)), _MOST_CELLS)
         yield pair, np.column_stack([_shares(ordered[name]) * side for name in pair]).astype(int)
     for name, x in ordered.items():
         if is_time(name, x):
