@@ -12,6 +12,7 @@ from pydantic import ConfigDict
 from auction_core._api.component import Component, encode
 from auction_core._api.errors import PluginError
 from auction_core._api.sql import Sql
+from auction_core._api.typical import WordValues, common_words
 
 
 class Transform(Component):
@@ -87,6 +88,11 @@ class Transform(Component):
         """For a tagger's `model.compact`: Transforms that take less room and give nearly the same
         values, to stand in `own` or in the `steps` that read it. `steps` are all the model's."""
         return {}
+
+    def known_words(self) -> Sequence[str]:
+        """If it turns words into latent values, the words that it knows, the commonest first. Its
+        columns, and those made from them, are then named by their typical words."""
+        return ()
 
     def of(self, *inputs: "Feature") -> "Feature":
         """The Feature that applies this Transform to `inputs`."""
@@ -238,7 +244,9 @@ class Pick(Transform):
     def describe(self, inputs: Sequence[Feature]) -> str:
         block, first, last = inputs[0], self.columns[0], self.columns[-1]
         if len(self.columns) == 1:
-            return block.transform.describe_column(block.inputs, first) or f"{block.name}#{first}"
+            own, latent = block.transform.describe_column(block.inputs, first), _latent(block)
+            typical = latent.typical(first) if latent and (latent.are_classes or not own) else ""
+            return (own or f"{block.name}#{first}") + f"{{{typical}}}" * bool(typical)
         if len(self.columns) == last - first + 1:
             return f"{block.name}#{first}..{last}"
         return f"{block.name}#({len(self.columns)} of {min(self.columns)}..{max(self.columns)})"
@@ -363,6 +371,24 @@ def plain_column(feature: Feature) -> str | None:
     first, *steps = (step.transform for step in in_order([feature]))
     plain = all(step.keeps_values for step in steps)
     return first.name if plain and isinstance(first, Column) else None
+
+
+@lru_cache(maxsize=16)
+def _latent(block: Feature) -> WordValues | None:
+    """The block's values for common words, if it is made row by row from their latent values."""
+    transform = block.transform
+    if block.uses_fit or not transform.rowwise:
+        return None
+    if words := common_words(transform.known_words()):
+        known = np.array(words, object)
+        return WordValues(known, transform.apply(known))
+    parts = [part for item in block.inputs if (part := _latent(item)) and not part.are_classes]
+    if not parts or len(parts) < len(block.inputs):
+        return None
+    if any(not np.array_equal(part.words, parts[0].words) for part in parts):
+        return None
+    values = (p.values[:, 0] if p.values.shape[1:] == (1,) else p.values for p in parts)
+    return WordValues(parts[0].words, transform.apply(*values))
 
 
 def _factors(feature: Feature) -> tuple[Feature, ...]:

@@ -1,10 +1,15 @@
 """Names a latent class or direction by the words that are typical of it."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
-_SHOWN = 3
+_SHOWN, _COMMON = 3, 8000
+
+
+def common_words(known: Sequence[str]) -> list[str]:
+    return [word for word in known[:_COMMON] if word.isalpha()]
 
 
 class WordValues(NamedTuple):

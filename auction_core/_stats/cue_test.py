@@ -74,16 +74,31 @@ def screened(present: Any, own: np.ndarray, outcome: Outcome) -> np.ndarray:
 
 
 def tested_cues(
-    present: Any, own: np.ndarray, cues: np.ndarray, ranks: np.ndarray, outcome: Outcome
+    present: Any,
+    own: np.ndarray,
+    cues: np.ndarray,
+    ranks: np.ndarray,
+    others: Any,
+    outcome: Outcome,
 ) -> CueTests:
     """Test some of the cues, given from the strongest to the weakest.
 
     A cue's company is drawn from those of its own rank or a lower one. So a phrase is tested given
-    its words, and a word is not tested given its phrases.
+    its words, and a word is not tested given its phrases. It is also drawn from `others`, a CSC
+    array of indicators that are not tested here.
     """
     entries = sparse.csc_array((own, present.indices, present.indptr), present.shape)[:, cues]
     x = sparse.csc_array((np.ones(entries.nnz), entries.indices, entries.indptr), entries.shape)
-    loadings, constants, twin_of = _company(x, outcome.at(outcome.scores)[1], ranks)
+    shares = outcome.at(outcome.scores)[1]
+    shares = shares / (shares.sum() or 1)
+    if others is not None:
+        _, other, links = _correlations(x, others, shares)
+        x = sparse.hstack([x, others[:, np.unique(other[np.abs(links) > _GOES_WITH])]], "csc")
+        ranks = np.append(ranks, np.full(x.shape[1] - len(cues), -1))
+    loadings, constants, twin_of = _company(x, shares, ranks)
+    loadings, constants, twin_of = (
+        part[..., : len(cues)] for part in (loadings, constants, twin_of)
+    )
     found = np.zeros((3, len(cues)))
     for start in range(0, len(cues), _AT_ONCE):
         some = slice(start, start + _AT_ONCE)
@@ -91,15 +106,24 @@ def tested_cues(
     return CueTests(cues, found[0], found[1], found[2], cues[twin_of])
 
 
-def _company(x: Any, weights: np.ndarray, ranks: np.ndarray) -> tuple[Any, np.ndarray, np.ndarray]:
+def _spreads(means: np.ndarray) -> np.ndarray:
+    return np.sqrt(np.maximum(means * (1 - means), 1e-6))
+
+
+def _correlations(x: Any, y: Any, shares: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The pairs of a column of x and one of y that share a row, and their correlations."""
+    pairs, left, right = (x.T @ y.multiply(shares[:, None])).tocoo(), x.T @ shares, y.T @ shares
+    left, right = left[pairs.row], right[pairs.col]
+    return pairs.row, pairs.col, (pairs.data - left * right) / (_spreads(left) * _spreads(right))
+
+
+def _company(x: Any, shares: np.ndarray, ranks: np.ndarray) -> tuple[Any, np.ndarray, np.ndarray]:
     """A (m, m) and c (m,), such that the columns of `x A + c` are the cues' r; and their twins."""
-    count, shares = x.shape[1], weights / (weights.sum() or 1)
-    means, gram = x.T @ shares, (x.T @ x.multiply(shares[:, None])).tocsr()
-    gram.sort_indices()
-    spreads = np.sqrt(np.maximum(means * (1 - means), 1e-6))
-    pairs = gram.tocoo()
-    cue, other = pairs.row, pairs.col
-    links = (pairs.data - means[cue] * means[other]) / (spreads[cue] * spreads[other])
+    count, means = x.shape[1], x.T @ shares
+    (cue, other, links), spreads = _correlations(x, x, shares), _spreads(means)
+    # Cues that share no row have a correlation too, which is minus the product of these.
+    apart = means / spreads
+    shared = sparse.csr_array((links + apart[cue] * apart[other], (cue, other)), (count, count))
     twins = (np.abs(links) > _TWIN) & (ranks[cue] == ranks[other])
     twin_of = np.arange(count)
     np.minimum.at(twin_of, cue[twins], other[twins])
@@ -112,8 +136,8 @@ def _company(x: Any, weights: np.ndarray, ranks: np.ndarray) -> tuple[Any, np.nd
     members[cue[near], 1 + places[near]] = other[near]
     used = members[:, 1:] != members[:, :1]
     left, right = np.broadcast_arrays(members[:, :, None], members[:, None, :])
-    together = gram[left.ravel(), right.ravel()].reshape(left.shape) if count else 0
-    links = (together - means[left] * means[right]) / (spreads[left] * spreads[right])
+    together = shared[left.ravel(), right.ravel()].reshape(left.shape) if count else 0
+    links = together - apart[left] * apart[right]
     among = links[:, 1:, 1:] * (used[:, :, None] & used[:, None, :]) + 1e-6 * np.eye(_COMPANIONS)
     slopes = np.linalg.solve(among, links[:, 1:, :1] * used[:, :, None])[:, :, 0]
     values = np.column_stack([np.ones(count), -slopes * spreads[:, None] / spreads[members[:, 1:]]])

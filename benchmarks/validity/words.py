@@ -80,23 +80,21 @@ def generated_labels(
 
 
 def planted_in_tokens(corpus: Corpus, rng: np.random.Generator) -> Outcome:
-    """A random word takes the place and the case of a token. An echo takes the place of one
-    outside any entity, after a common name or at random."""
-    tokens = list(corpus.tokens)
-    for number in range(_RANDOM_WORDS):
-        for at in rng.choice(len(tokens), rng.integers(10, 100)):
-            word = _planted("r", number)
+    """A planted word takes the place and the case of a token. An echo follows a common name."""
+    tokens, inside = list(corpus.tokens), np.array(corpus.tags) != "O"
+
+    def plant(word: str, places: np.ndarray) -> None:
+        for at in places[places < len(tokens)]:
             tokens[at] = word.title() if tokens[at][0].isupper() else word
-    words, outside = np.array(corpus.tokens), np.array(corpus.tags) == "O"
-    followed = np.append(outside[1:], False)
-    followed[corpus.sentence_starts - 1] = False
-    for number, name in enumerate(pd.Series(words[~outside]).value_counts().index[:_ECHOES]):
-        beside = np.flatnonzero((words == name) & followed & (rng.random(len(words)) < 0.5))
-        for at in [*beside, *rng.choice(np.flatnonzero(followed), len(beside) // 4)]:
-            tokens[at + 1] = _planted("e", number)
-    found = Auction("ner", settings=_QUICK).fit(replace(corpus, tokens=tokens)).findings()
-    # An echo is itself never an entity, and that is a true finding.
-    return _among_planted(found[~(found["name"].str.startswith("zqe") & (found["kind"] == "word"))])
+
+    for number in range(_RANDOM_WORDS):
+        plant(_planted("r", number), rng.choice(len(tokens), rng.integers(10, 100)))
+    words = np.array(tokens)
+    for number, name in enumerate(pd.Series(words[inside]).value_counts().index[:_ECHOES]):
+        after = 1 + np.flatnonzero((words == name) & (rng.random(len(words)) < 0.5))
+        plant(_planted("e", number), np.append(after, rng.choice(len(tokens), len(after) // 4)))
+    model = Auction("ner", settings=_QUICK).fit(replace(corpus, tokens=tokens))
+    return _among_planted(model.findings())
 
 
 def rows(folder: Path, draws: int, only: str) -> Iterator[list[str]]:

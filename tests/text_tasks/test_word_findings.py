@@ -1,6 +1,7 @@
 """The words, phrases and rules that a text model confirms. All the texts are generated."""
 
 import json
+import re
 
 import numpy as np
 import pytest
@@ -8,6 +9,7 @@ from scipy import special
 
 from auction_core import Auction, ConfigError, Model
 from auction_core.text import Corpus
+from featurizers import AttributeDictionary
 
 pytestmark = pytest.mark.filterwarnings("ignore::auction_core.AuctionWarning")
 
@@ -200,3 +202,21 @@ def test_a_taggers_examples_mark_the_token(tagger):
     assert set(found.query("name == 'previous word: in'")["example"]) == {
         "we met in [balgor] today"
     }
+
+
+def test_a_latent_class_and_a_direction_are_named_by_their_typical_words():
+    days = ["Monday", "Tuesday", "Friday", "Sunday"]
+    english = list(AttributeDictionary.english().words[:400])
+    sentences = [[word, day] for word, day in zip(english, days * 100, strict=True)]
+    features = {
+        "state": {"use": "states"},
+        "kind": {"use": "classes", "options": {"group": "state", "sizes": [60]}},
+    }
+    experts = {"each": {"use": "raw", "options": {"group": "state", "limit": 5}}}
+    config = {"task": "tagging", "features": features, "experts": experts}
+    corpus = Corpus.from_sentences(sentences, [["O", "B-DAY"]] * 400)
+    model = Auction(config | {"auction": {"locked": ["kind"]}}).fit(corpus)
+    reasons = [name for name, _ in model.explain(["the", "Monday"], 1).terms]
+    assert any(re.search(r"class60.*\{.*day", name) for name in reasons)
+    offered = model.ledger["candidate"].iloc[0]
+    assert re.fullmatch(r"UD\(word\)#0\{\w+, \w+, \w+ against \w+, \w+, \w+\}", offered)

@@ -59,7 +59,9 @@ class Hypotheses:
         common = np.argsort(np.argsort(-words, kind="stable")) < _REMEMBERED
         return np.isin(self.kinds, IDEAS) | (common & (words > 0))
 
-    def tested(self, own: np.ndarray, outcome: Outcome, labels: int) -> CueTests:
+    def tested(
+        self, own: np.ndarray, outcome: Outcome, labels: int, others: Any = None
+    ) -> CueTests:
         """The tests for one of so many labels, of the cues that a screen lets through."""
         rough = np.abs(screened(self.present, own, outcome))
         screen = -special.ndtri(_SCREEN / np.sqrt(labels))
@@ -68,7 +70,7 @@ class Hypotheses:
         cues = np.flatnonzero((rough >= floor) | np.isin(self.kinds, IDEAS))
         cues = cues[np.argsort(-rough[cues], kind="stable")]
         ranks = np.fromiter(map(_rank, self.kinds[cues], self.texts[cues]), int, len(cues))
-        return tested_cues(self.present, own, cues, ranks, outcome)
+        return tested_cues(self.present, own, cues, ranks, others, outcome)
 
 
 def _rank(kind: str, text: str) -> int:

@@ -9,6 +9,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from auction_core._fitting.findings.cues import Hypotheses, findings_of
 from auction_core._model import cues
@@ -33,6 +34,9 @@ _GIVEN: dict[tuple[str, ...], list[tuple[str, ...]]] = {
     (cues.RULE,): [(cues.WORD, cues.SHAPE, *_CONTEXT)],
 }
 """For some kinds of cue, each set of slots that they are tested against."""
+_COMPANY = {cues.WORD: (-1, 1), cues.PREVIOUS: (0, 1), cues.NEXT: (0, -1), cues.PHRASE: (0, -1)}
+"""A score fits no one word exactly, so a cue is also tested given the words that go with it
+at these offsets, as they are written."""
 _ACROSS_WORDS = (cues.SHAPE, cues.ENDING)
 """These must hold over many different words, so each word counts once, and as a cluster."""
 
@@ -69,6 +73,12 @@ def confirm_tokens(
         if own := [each for kind in kinds for each in found[kind]]:
             offers.append((kinds, Hypotheses.of(own, ways), ways))
     by_word = 1 / np.bincount(types)[types]
+    slots[cues.WORD] = [words, shown]
+    common = np.bincount(shown.codes, minlength=len(shown.levels))[1:] >= cues.FEWEST_UNITS
+    near = {at: shown.shifted(at, sequences).cues("").only(common).present for at in (-1, 0, 1)}
+    company = {
+        kind: sparse.hstack([near[at] for at in own], "csc") for kind, own in _COMPANY.items()
+    }
     del slots[cues.PHRASE], found
     tests: list[list[CueTests]] = [[] for _ in offers]
     for k in range(len(labels)):
@@ -76,7 +86,7 @@ def confirm_tokens(
         for (kinds, offered, ways), own_tests in zip(offers, tests, strict=True):
             weights = by_word if kinds[0] in _ACROSS_WORDS else np.ones(len(classes))
             outcomes = [controls.outcome(given, weights, ways) for given in _GIVEN[kinds]]
-            own_tests.append(_tested(offered, outcomes, len(labels)))
+            own_tests.append(_tested(offered, outcomes, len(labels), company.get(kinds[0])))
     tested = [(offered, own) for (_, offered, _), own in zip(offers, tests, strict=True)]
     return findings_of(tested, labels, "", rate)
 
@@ -114,10 +124,10 @@ class _Controls:
         return Outcome(self._y, weights, fit[0] + columns @ fit[1:].astype(np.float32), True, ways)
 
 
-def _tested(offered: Hypotheses, outcomes: Sequence[Outcome], labels: int) -> CueTests:
+def _tested(offered: Hypotheses, outcomes: Sequence[Outcome], labels: int, others: Any) -> CueTests:
     """The tests against the first outcome, each no stronger than against any other."""
     own = np.zeros(offered.present.nnz)
-    tests = offered.tested(own, outcomes[0], labels)
+    tests = offered.tested(own, outcomes[0], labels, others)
     for outcome in outcomes[1:]:
         other = screened(offered.present, own, outcome)[tests.cues] * np.sign(tests.z)
         tests = tests._replace(z=np.sign(tests.z) * other.clip(0, np.abs(tests.z)))

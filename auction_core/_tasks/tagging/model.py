@@ -131,7 +131,8 @@ class TaggingModel(Model):
             self._decoder,
         )
         chances = decoder.marginals(corpus, decoder.scores(corpus))
-        labels = np.array(decoder.tagset.labels_of(np.arange(chances.shape[1])))
+        tagset = decoder.tagset
+        labels = np.array([name[2:] for name in tagset.names] if tagset.spans else tagset.names)
         return Passages(
             _by_sentence(corpus.tokens, corpus),
             cache(lambda label: chances @ (labels == label)),
