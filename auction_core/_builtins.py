@@ -12,6 +12,7 @@ _KINDS = {
     "auction_core._recipes.words": "form.v1 letters.v1 uncased.v1",
     "auction_core._recipes.linear": "combine.v1 held_out.v1 inverse_link.v1 penalised.v1",
     "auction_core._recipes.cells": "bands.v1 level_groups.v1",
+    "auction_core._recipes.ceiling": "ceiling.v1",
     "auction_core._recipes.formulas": "formula.v1",
     "auction_core._recipes.marks": "fires.v1 layouts.v1 marks.v1",
     "auction_core._recipes.shapes": "grid.v1 knots.v1 levels.v1",
@@ -49,6 +50,7 @@ def _everything() -> list[type]:
     from auction_core._formats.text.adaptive import AdaptiveTokenizer
     from auction_core._model import preparation
     from auction_core._recipes import (
+        ceiling,
         cells,
         formulas,
         indicators,
@@ -69,7 +71,7 @@ def _everything() -> list[type]:
         *(preparation.Clip, preparation.Fill, preparation.Lower, preparation.Tokens),
         *(linear.Combine, linear.HeldOut, linear.InverseLink, linear.Penalised, Ridge, Sklearn),
         *(cells.Bands, cells.LevelGroups),
-        *(formulas.Formula, marks.Fires, marks.Layouts, marks.Marks),
+        *(ceiling.Ceiling, formulas.Formula, marks.Fires, marks.Layouts, marks.Marks),
         *(shapes.Grid, shapes.Knots, shapes.Levels, trees.Trees),
         *(indicators.Conjunction, indicators.NearestCentre, indicators.OneHot, indicators.Split),
         *(indicators.Which, runs.MentionIds, runs.OtherMentions, runs.Smooth),

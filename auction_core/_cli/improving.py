@@ -50,6 +50,16 @@ def scores_table(scores: "Scores") -> str:
     return "\n".join(lines)
 
 
+def advice(scores: "Scores", precision: float) -> str:
+    """The threshold at which a classifier should abstain."""
+    if (found := scores.for_precision(precision)) is None:
+        return f"No threshold gives a precision of {precision:g} on this data."
+    return (
+        f"For a precision of {precision:g}, use --set model.abstain={found['abstain']:g}. On this "
+        f"data that answers {found['coverage']:.1%} of the texts, {found['precision']:.1%} rightly."
+    )
+
+
 def folds_table(folds: "pd.DataFrame") -> str:
     """A line for each score of the whole, and for each label's F1."""
     overall = [name for name in folds.columns if "[" not in name]

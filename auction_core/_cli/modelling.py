@@ -144,6 +144,10 @@ def evaluate(
     errors: Annotated[
         Path | None, typer.Option(metavar="FILE", help="List the mistakes in this table.")
     ] = None,
+    precision: Annotated[
+        float | None,
+        typer.Option(metavar="SHARE", help="Suggest the model.abstain that gives this precision."),
+    ] = None,
     encoding: Encoding = None,
     pairs: Settings = None,
     scheduler: Scheduler = None,
@@ -159,7 +163,12 @@ def evaluate(
     scores = Model.load(model).evaluate(
         data, settings=settings, errors=errors, scheduler=scheduler, memory=memory
     )
-    print(json.dumps(scores) if as_json else improving.scores_table(scores))
+    if as_json:
+        more = {} if precision is None else {"suggested": scores.for_precision(precision)}
+        print(json.dumps({**scores, **more}))
+        return
+    advice = [] if precision is None else [improving.advice(scores, precision)]
+    print(improving.scores_table(scores), *advice, sep="\n\n")
 
 
 def show(model: ModelFile, as_json: Json = False) -> None:

@@ -3,9 +3,10 @@
 import numpy as np
 
 from auction_core._api.errors import DataError
-from auction_core._api.feature import SEQUENCE, Column, columns_used
+from auction_core._api.feature import SEQUENCE, Column, columns_used, stack
 from auction_core._arrays import as_block, dense
 from auction_core._model.record import Record
+from auction_core._recipes.ceiling import under_ceiling
 from auction_core._recipes.evaluator import Evaluator, schedule
 from auction_core._recipes.linear import fold
 from auction_core._recipes.table import Table
@@ -18,11 +19,17 @@ class Predictor:
         self._record = record
         self.recipe = fold(record.weighted, record.intercept, Column(name=SEQUENCE).of())
         self._steps = schedule(self.recipe)
+        # As one recipe, the two share the steps that read the text.
+        ceiling = record.ceiling
+        self._with_ceiling = None if ceiling is None else schedule(stack([self.recipe, ceiling]))
         self.columns = columns_used([self.recipe])
 
     def scores(self, table: Table) -> np.ndarray:
-        """The linear predictor, shape (n, K), within the model's bounds."""
-        return self.bounded(self.sums(table))
+        """The linear predictor, shape (n, K), within the model's bounds and under its ceiling."""
+        if self._with_ceiling is None or not table.rows:
+            return self.bounded(self.sums(table))
+        both = finite(Evaluator(table).run(self._with_ceiling))
+        return under_ceiling(self.bounded(both[:, :-1]), both[:, -1])
 
     def sums(self, table: Table) -> np.ndarray:
         """The intercept and what all the terms add, shape (n, K)."""

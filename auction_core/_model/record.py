@@ -46,6 +46,8 @@ class Record:
     dependence: str | None = None
     """One line on the dependence between rows that the fit found and allowed for."""
     clip: Clip | None = None
+    ceiling: Feature | None = None
+    """For each text, the most that a classifier trusts its answer."""
     schema: Schema | None = None
     estimates: Estimates | None = None
     census: Census | None = None
@@ -64,12 +66,13 @@ class Record:
 
     @property
     def features(self) -> list[Feature]:
-        """The terms' Features, and then the background's."""
-        return [*(term.feature for term in self.terms), *(item for item, _ in self.background)]
+        """The terms' Features, then the background's, and then any ceiling."""
+        found = [*(term.feature for term in self.terms), *(item for item, _ in self.background)]
+        return found if self.ceiling is None else [*found, self.ceiling]
 
     @property
     def weighted(self) -> list[tuple[Feature, np.ndarray]]:
-        """Each of `features` with its weights."""
+        """The terms' and the background's Features, each with its weights."""
         terms = zip((term.feature for term in self.terms), self.weights, strict=True)
         return [*terms, *self.background]
 
@@ -81,7 +84,8 @@ class Record:
         terms = tuple(replace(term, feature=next(made)) for term in self.terms)
         background = tuple((next(made), weights) for _, weights in self.background)
         providers = {step.kind: DISTRIBUTION for step in steps.values()} | self.providers
-        return replace(self, terms=terms, background=background, providers=providers)
+        moved = replace(self, terms=terms, background=background, ceiling=next(made, None))
+        return replace(moved, providers=providers)
 
     def with_tariff(self, tariff: Tariff) -> "Record":
         """The record of a model that is these tables, and nothing else."""

@@ -81,6 +81,7 @@ def save_record(record: Record, path: str | os.PathLike[str]) -> None:
             for term, weights in zip(record.terms, record.weights, strict=True)
         ],
         "background": [[index[item], encode(w, arrays)] for item, w in record.background],
+        "ceiling": None if record.ceiling is None else index[record.ceiling],
         "intercept": encode(record.intercept, arrays),
         "parts": {name: encode(getattr(record, name), arrays) for name in _PARTS},
         "ledger": {
@@ -143,6 +144,7 @@ def _restore(meta: dict[str, Any], arrays: dict[str, np.ndarray], registry: Regi
         ),
         weights=tuple(decode(term["weights"], arrays) for term in meta["terms"]),
         intercept=decode(meta["intercept"], arrays),
+        ceiling=None if meta.get("ceiling") is None else features[meta["ceiling"]],
         background=tuple((features[at], decode(w, arrays)) for at, w in meta["background"]),
         ledger=Ledger.restore(
             meta["ledger"]["experts"],

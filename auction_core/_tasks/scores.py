@@ -4,6 +4,8 @@ from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from auction_core._api.errors import ConfigError
 from auction_core._formats.tables.kinds import as_text
 
@@ -15,6 +17,9 @@ _BY_LABEL = ("precision", "recall", "f1", "support")
 
 class Scores(dict[str, float]):
     """Numbers by name: those of the whole data, then each label's, named like `f1[PER]`."""
+
+    _answers: tuple[np.ndarray, np.ndarray, np.ndarray] | None = None
+    """Of each row: the likeliest label's probability, whether it is right, and the row's weight."""
 
     def __init__(
         self,
@@ -51,8 +56,34 @@ class Scores(dict[str, float]):
 
         return pd.DataFrame(self._mistakes())
 
+    def for_precision(self, precision: float) -> dict[str, float] | None:
+        """The least `abstain` at which this share of a classifier's answers were right, with the
+        `precision` and the `coverage` that it gave. None if no threshold reaches it."""
+        if self._answers is None:
+            raise ConfigError(
+                "a threshold is suggested only by a model that gives a text one label"
+            )
+        if not 0 < precision <= 1:
+            raise ConfigError(f"the precision is a share, such as 0.95, not {precision:g}")
+        chances, right, counts = self._answers
+        # A threshold is of use only as it is printed, so it has four decimals.
+        levels, places = np.unique(np.floor(chances * 1e4) / 1e4, return_inverse=True)
+        given, good = (
+            np.bincount(places, own)[::-1].cumsum()[::-1] for own in (counts, counts * right)
+        )
+        if not len(enough := np.flatnonzero(good / given >= precision - 1e-12)):
+            return None
+        at = enough[0]
+        return {
+            "abstain": float(levels[at]) if at else 0.0,
+            "precision": float(good[at] / given[at]),
+            "coverage": float(given[at] / given[0]),
+        }
+
     def _with(self, more: Mapping[str, float]) -> "Scores":
-        return Scores({**self._overall, **more}, labels=self._labels, errors=self._errors)
+        found = Scores({**self._overall, **more}, labels=self._labels, errors=self._errors)
+        found._answers = self._answers
+        return found
 
     def _mistakes(self) -> Mapping[str, Any]:
         if self._errors is None:

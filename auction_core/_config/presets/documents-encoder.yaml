@@ -3,6 +3,7 @@ task: documents
 
 model:
   ridge: auto
+  scope: encoder  # Confidence falls on a text that is unlike any training text.
 
 auction:
   fallback: [encoder_svm]  # untested, and only if there is too little data for anything to pass

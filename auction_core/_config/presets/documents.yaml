@@ -3,6 +3,7 @@ task: documents
 
 model:
   ridge: auto
+  scope: words  # Confidence falls on a text whose words are unlike those of every label.
 
 auction:
   fallback: [svm]  # untested, and only if there is too little data for anything to pass

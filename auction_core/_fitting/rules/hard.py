@@ -14,8 +14,7 @@ from auction_core._fitting.rules.features import RuleFeatures
 from auction_core._formats.tables.cells import as_text
 from auction_core._model.record import Record
 from auction_core._plugins.discovery import DISTRIBUTION
-
-OVERWHELMING = 1000.0
+from auction_core._recipes.ceiling import OVERWHELMING
 
 
 def check_labels(rules: Iterable[Rule], labels: Sequence[Any]) -> None:

@@ -17,9 +17,9 @@ from auction_core._model.next_word import NextWord
 from auction_core._report.contents import Assessment
 from auction_core._tasks.cloze import blanks
 from auction_core._tasks.cloze.config import ClozeConfig
+from auction_core._tasks.rows.classifier import TextClassifier
 from auction_core._tasks.rows.explanation import check_count
 from auction_core._tasks.rows.readers import MarkedRows
-from auction_core._tasks.rows.text_model import TextModel
 from auction_core._tasks.rows.texts import LABEL
 from auction_core._tasks.scores import Scores
 
@@ -28,7 +28,7 @@ _BATCH = 250
 _TRAILING_BLANK = re.compile(r"(?<!_)_{3,}+\s*\Z")
 
 
-class ClozeModel(TextModel):
+class ClozeModel(TextClassifier):
     """It is fitted and scored on raw text, and predicts for texts that each have one `___`."""
 
     _config_type = ClozeConfig

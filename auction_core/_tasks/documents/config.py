@@ -6,7 +6,7 @@ from pydantic import Field, PositiveFloat
 
 from auction_core._api.plugin import Group
 from auction_core._config.schema import Tokenized
-from auction_core._tasks.rows.config import Names, ResponseOptions, RowConfig, TableData
+from auction_core._tasks.rows.config import Abstention, Names, ResponseOptions, RowConfig, TableData
 
 
 class DocumentData(TableData):
@@ -15,7 +15,7 @@ class DocumentData(TableData):
     )
 
 
-class BlendOptions(ResponseOptions):
+class BlendOptions(Abstention, ResponseOptions):
     """The `model` section."""
 
     family: Literal["binomial", "multinomial"] = "multinomial"
@@ -25,6 +25,8 @@ class BlendOptions(ResponseOptions):
     ridge: PositiveFloat | Literal["auto"] = 4.0
     """The final fit's penalty on the terms that are not a classifier's scores. With `auto`, each
     term gets the one that makes the training rows likeliest."""
+    scope: Group | None = None
+    """A group of vectors. Confidence falls on a text whose vector is unlike those of training."""
 
 
 class DocumentConfig(Tokenized, RowConfig):
@@ -37,6 +39,8 @@ class RatingOptions(BlendOptions):
 
     family: Literal["gaussian"] = "gaussian"  # type: ignore[assignment]
     """A rating is a number."""
+    abstain: Literal[0] = 0
+    """Only a classifier that gives one label can abstain."""
 
 
 class RatingConfig(DocumentConfig):

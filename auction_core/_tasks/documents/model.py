@@ -1,10 +1,11 @@
 """The models of labelled texts: a class, or a number, for each row."""
 
 from auction_core._tasks.documents.config import DocumentConfig, RatingConfig
+from auction_core._tasks.rows.classifier import TextClassifier
 from auction_core._tasks.rows.text_model import TextModel
 
 
-class DocumentModel(TextModel):
+class DocumentModel(TextClassifier):
     """Gives each text a label."""
 
     _config_type = DocumentConfig

@@ -21,6 +21,7 @@ from auction_core._recipes.table import Table
 from auction_core._tasks.documents import privacy
 from auction_core._tasks.documents.classifiers import trimmed
 from auction_core._tasks.documents.config import DocumentConfig, DocumentData
+from auction_core._tasks.documents.scope import with_ceiling
 from auction_core._tasks.rows import inputs, texts
 from auction_core._tasks.rows.assessment import profiled
 from auction_core._tasks.rows.examination import examined
@@ -61,6 +62,7 @@ def fit_texts(
     shift = config.model.classifier is None or not response.labels
     blend = Blend(ridge=config.model.ridge, shift=shift, locked=config.auction.locked)
     record = profiled(selector.finish(result, blend), response, result.fit.evaluator)
+    record = with_ceiling(record, selector.plan, result)
     if confirm:
         record = with_text_findings(record, selector, result.fit.evaluator, result.groups, response)
     return reading_texts(record, training, split, needed), result
@@ -78,6 +80,7 @@ def table_of(
     columns = texts.tokenized(training.columns, split, plan.tokenizer)
     if split and not any(any(columns[name]) for name in split):
         raise DataError(f"there is nothing to learn: every text in {quote_all(split)} is empty")
+    plan.config.model.check_labels(training.response.labels)
     hard.check_labels(plan.rules, training.response.labels)
     raw = {RAW + name: training.columns[name] for name in split if plan.rules}
     columns, hidden = columns | raw, training.hidden.union(raw)

@@ -28,6 +28,8 @@ class MultilabelOptions(BlendOptions):
 
     family: Literal["binomial"] = "binomial"
     """Each label is given or not."""
+    abstain: Literal[0] = 0
+    """A text that has none of the labels is given none."""
 
 
 class MultilabelConfig(DocumentConfig):

@@ -86,9 +86,9 @@ class MultilabelModel(TextModel):
         )
 
     def _evaluate(self, data: Any, options: GridOptions) -> Scores:
-        return self._scored(*self._compared(data, options))
+        return self._scored_sets(*self._compared(data, options))
 
-    def _scored(
+    def _scored_sets(
         self, columns: Columns, rows: np.ndarray, truth: Response, chances: np.ndarray
     ) -> Scores:
         called, known = np.zeros_like(truth.values), len(self.labels)
@@ -106,7 +106,7 @@ class MultilabelModel(TextModel):
         columns, rows, truth, chances = self._compared(data, options)
         return Assessment(
             size=counted(len(rows), "row"),
-            scores=self._scored(columns, rows, truth, chances).overall,
+            scores=self._scored_sets(columns, rows, truth, chances).overall,
             calibration=scoring.calibration_of(chances, truth),
         )
 

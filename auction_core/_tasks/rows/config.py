@@ -1,14 +1,17 @@
 """The keys that the tasks on rows share."""
 
+from collections.abc import Sequence
 from typing import Annotated, Any, Literal, Self, TypeAlias
 
 from pydantic import BeforeValidator, Field, model_validator
 
+from auction_core._api.errors import ConfigError
 from auction_core._config.presets import standard_use
 from auction_core._config.schema import Config, Data, Use
 from auction_core._engine.rules import Section
 from auction_core._formats.options import GridOptions
 
+UNSURE = "?"
 FORCED = "data.force"
 """The name of the locked group that `data.force` stands for."""
 
@@ -51,6 +54,17 @@ class ResponseOptions(Section):
     """By default binomial for two values, multinomial for more labels, and otherwise gaussian."""
     final: str | Use | None = None
     """A plugin's final fit, in place of the task's own."""
+
+
+class Abstention(Section):
+    """The key of the `model` section that prediction may change, with no refit."""
+
+    abstain: float = Field(default=0.0, ge=0, le=1)
+    """A text whose likeliest label has a lower probability gets the label `?`."""
+
+    def check_labels(self, labels: Sequence[Any]) -> None:
+        if self.abstain and UNSURE in labels:
+            raise ConfigError(f"this model cannot abstain, as {UNSURE!r} is one of its labels")
 
 
 class RowConfig(Config):

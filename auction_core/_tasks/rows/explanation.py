@@ -80,7 +80,7 @@ def explain(
     """`row` is a Table of one row, and `contest` is given its prediction."""
     row = _tokenized(row, predictor.recipe)
     scores = predictor.sums(row)
-    predicted = record.family.predict(predictor.bounded(scores))[0]
+    predicted = record.family.predict(predictor.scores(row))[0]
     prediction, probability, rival, contrast = contest(predicted)
     words: list[tuple[str, float]] = []
     for name in row.names:

@@ -136,7 +136,12 @@ class RowModel(Model):
 
     def _evaluate(self, data: Any, options: GridOptions) -> Scores:
         rows, truth = self._labelled(columns := self._load(data, options))
-        family, scores = self._record.family, self._scores(columns)[rows]
+        return self._scored(columns, rows, truth, self._scores(columns)[rows])
+
+    def _scored(
+        self, columns: Columns, rows: np.ndarray, truth: Response, scores: np.ndarray
+    ) -> Scores:
+        family = self._record.family
         overall, labels = family.metrics(scores, truth), None
         if truth.events is not None:  # A censored time is neither right nor wrong.
             return Scores(overall)

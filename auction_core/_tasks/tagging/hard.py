@@ -6,10 +6,11 @@ from dataclasses import replace
 import numpy as np
 
 from auction_core._fitting.rules.features import RuleFeatures
-from auction_core._fitting.rules.hard import OVERWHELMING, with_overrides
+from auction_core._fitting.rules.hard import with_overrides
 from auction_core._formats.problems import quote_all
 from auction_core._formats.text.schemes import OUTSIDE
 from auction_core._model.record import Record
+from auction_core._recipes.ceiling import OVERWHELMING
 from auction_core._tasks.tagging.tagset import Tagset
 
 
