@@ -24,6 +24,8 @@ class Finding(Part):
     name: str
     columns: tuple[str, ...]
     """A table's input columns, or the one word, phrase or rule."""
+    rules: tuple[str, ...] = ()
+    """The names of a table's rules, if it is about those and `columns` are what they read."""
     kind: str = ""
     """For a text, what sort of thing it is: "word", "phrase", "ending", "rule" and so on."""
     label: Any = None
@@ -43,6 +45,11 @@ class Finding(Part):
     example: str | None = None
     curve: tuple[Point, ...] = ()
     """The effect at other values or levels."""
+
+    @property
+    def subjects(self) -> tuple[str, ...]:
+        """What it is about. Of several, at least one matters."""
+        return self.rules or self.columns
 
     def row(self) -> dict[str, Any]:
         """As plain data for JSON."""

@@ -38,6 +38,16 @@ class Estimates(Part):
     errors: np.ndarray | None = None
 
 
+class Trace(Part):
+    """How well a model's whole score predicts one column."""
+
+    share: float
+    """Of the score's variance, what the column alone explains."""
+    auc: float
+    rows: str
+    """The rows that the score tells from the rest with that AUC, such as "is b"."""
+
+
 class Census(Part):
     """What a table model keeps of its training columns, so that it can be questioned."""
 
@@ -45,6 +55,8 @@ class Census(Part):
     """The median or the commonest level of each column that it reads. A date is in seconds."""
     stand_ins: dict[str, tuple[tuple[str, float], ...]] = {}
     """For each column that was measured, the terms that it tells most of, with the shares."""
+    traces: dict[str, Trace] = {}
+    """For the same columns."""
     columns: tuple[str, ...] = ()
     """The columns that the experts could see."""
     withheld: tuple[str, ...] = ()

@@ -41,5 +41,4 @@ class RuleOutcomes(Part):
 
 def _names(findings: Findings) -> set[str]:
     """Those that may be a rule's. A word can have its name, and near copies share a finding."""
-    of_text = (own.columns for own in findings.confirmed if own.kind == "rule")
-    return {own.name for own in findings.confirmed if not own.kind}.union(*of_text)
+    return {name for own in findings.confirmed if own.kind == "rule" for name in own.subjects}

@@ -1,8 +1,8 @@
-"""The story of one column: its offers, its terms, and what stands in for it."""
+"""The story of one column: its verdict, its offers, its terms, and what stands in for it."""
 
 import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -12,11 +12,15 @@ from auction_core._api.errors import DataError
 from auction_core._api.feature import DOCUMENT, SEQUENCE, columns_used
 from auction_core._formats.problems import counted
 from auction_core._formats.tables.reading import find_column
+from auction_core._model import verdicts
+from auction_core._model.parts import Trace
 from auction_core._model.record import Record
 from auction_core._model.summary import aligned, printable
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from auction_core._model.stand_ins import StandIns
 
 _SHOWN = 12
 _FIELDS = ["pass", "expert", "candidate", "outcome", "bid", "level", "p_value", "p_bound"]
@@ -27,6 +31,11 @@ class Why:
     """Why a column is in a model or not. It prints as `auction why` does."""
 
     column: str
+    verdict: str | None
+    """One of "confirmed", "cannot be told apart", "not shown to matter" or "forced". None if
+    the model has no findings, or this was no candidate."""
+    finding: list[str]
+    """The verdict in sentences, with the effect and its interval."""
     terms: list[str]
     """The terms that read it."""
     offers: "pd.DataFrame"
@@ -34,13 +43,22 @@ class Why:
     stand_ins: list[tuple[str, float]] | None
     """Terms that do not read it, each with the share of its variance that the column tells. None
     if that was not measured."""
+    trace: Trace | None
+    """How well the whole score predicts it: the `share` of the score's variance that it explains,
+    and the `auc` with which the score picks out certain `rows`."""
     notes: list[str]
+    is_column: bool = True
 
     def __repr__(self) -> str:
         return "\n".join(self._lines())
 
     def _lines(self) -> Iterator[str]:
         name = printable(self.column)
+        yield from map(printable, self.finding)
+        if not self.is_column:
+            yield from map(printable, self.notes)
+            return
+        yield from [""] * bool(self.finding)
         if self.terms:
             yield f"{name} is in the model, in {counted(len(self.terms), 'term')}:"
             yield from (f"  {printable(term)}" for term in self.terms[:_SHOWN])
@@ -55,26 +73,70 @@ class Why:
             cells = [[f"{share:.0%}", term] for term, share in self.stand_ins]
             yield from aligned(["share", "term"], cells, "><")
         elif self.stand_ins is not None:
-            yield from ("", "No other term stands in for it.")
+            yield from ("", "No single term stands in for it.")
+        if trace := self.trace:
+            yield printable(
+                f"The whole score picks out the rows where {name} {trace.rows} with an AUC of "
+                f"{trace.auc:.2f}, where chance gives 0.5. {name} alone predicts {trace.share:.0%} "
+                "of the score."
+            )
 
 
 def known_as(record: Record, column: str) -> str:
-    """The column's name as the model spells it. An old model cannot rule any name out."""
-    names = columns_used(record.features).union(*record.ledger.reads) - {SEQUENCE, DOCUMENT}
-    if record.census:
-        names |= {*record.census.columns, *record.census.withheld}
-    if record.schema:
-        names.add(record.schema.target)
+    """The column's name as the model spells it. An old model cannot rule any name out, and any
+    word may be asked of a text's."""
+    if _is_no_column(record, column):
+        return column
     try:
-        return find_column(sorted(names), column, source="the training data")
+        return find_column(sorted(_columns(record)), column, source="the training data")
     except DataError:
         if record.ledger.rounds_reading(column) is None:
             return column
         raise
 
 
-def why(record: Record, column: str, stand_ins: Sequence[tuple[str, float]] | None) -> Why:
-    """`stand_ins` were measured on later data, and take the place of any that the fit measured."""
+def _columns(record: Record) -> set[str]:
+    names = columns_used(record.features).union(*record.ledger.reads) - {SEQUENCE, DOCUMENT}
+    if record.census:
+        names |= {*record.census.columns, *record.census.withheld}
+    return names | ({record.schema.target} if record.schema else set())
+
+
+def _is_no_column(record: Record, name: str) -> bool:
+    """It is a rule, or a word."""
+    found = record.findings
+    if any(rule.name == name for rule in (record.rules.outcomes if record.rules else ())):
+        return True
+    if found is None or found.unit == "column":
+        return False
+    return verdicts.is_named(found, name) or name not in _columns(record)
+
+
+def _of_cue(record: Record, name: str) -> Why:
+    verdict = verdicts.verdict_on(record.findings, name) if record.findings else None
+    notes = [
+        f"The rule fires {counted(rule.fires, 'time')} in training. In the auction: {rule.verdict}."
+        for rule in (record.rules.outcomes if record.rules else ())
+        if rule.name == name
+    ]
+    offers = record.ledger.to_frame()
+    return Why(
+        column=name,
+        verdict=verdict.word if verdict else None,
+        finding=verdict.sentences if verdict else [],
+        terms=[term.feature.name for term in record.terms if term.feature.name == name],
+        offers=offers.loc[offers["candidate"] == name, _FIELDS],
+        stand_ins=None,
+        trace=None,
+        notes=notes,
+        is_column=False,
+    )
+
+
+def why(record: Record, column: str, measured: "StandIns | None") -> Why:
+    """What was `measured` on later data takes the place of what the fit measured."""
+    if _is_no_column(record, column):
+        return _of_cue(record, column)
     terms = [t.feature.name for t in record.terms if column in columns_used([t.feature])]
     notes, census = [], record.census
     rounds = record.ledger.rounds_reading(column)
@@ -102,19 +164,34 @@ def why(record: Record, column: str, stand_ins: Sequence[tuple[str, float]] | No
         notes.append(
             "A candidate that read it was accepted, but the fit had no use for the column."
         )
-    if any(t.expert is None and column in columns_used([t.feature]) for t in record.terms):
-        notes.append("It is in a locked term, which was not tested.")
+    untested = [t for t in record.terms if t.expert is None and column in columns_used([t.feature])]
+    if any(not term.is_remainder for term in untested):
+        notes.append("It is in a locked term, which the auction did not test.")
+    if any(term.is_remainder for term in untested):
+        notes.append("The remainder reads it. That term is not tested, and is no evidence.")
     if stable := record.stability:
         used = stable.counts.get(column, 0)
         notes.append(
             f"It was used in {used} of {stable.runs} auctions on half of the {stable.unit}."
         )
-    if stand_ins is None and census:
-        stand_ins = census.stand_ins.get(column)
+    stand_ins, trace = measured or (None, None)
+    if measured is None and census:
+        stand_ins, trace = census.stand_ins.get(column), census.traces.get(column)
     if stand_ins is None and census and record.schema and column != record.schema.target:
         notes.append("To see which terms stand in for it, give some data with --data.")
-    found = None if stand_ins is None else list(stand_ins)
-    return Why(column=column, terms=terms, offers=offers, stand_ins=found, notes=notes)
+    found = record.findings
+    tested = found and (verdicts.is_named(found, column) or (census and not offers.empty))
+    verdict = verdicts.verdict_on(found, column) if found and tested else None
+    return Why(
+        column=column,
+        verdict=verdict.word if verdict else None,
+        finding=verdict.sentences if verdict else [],
+        terms=terms,
+        offers=offers,
+        stand_ins=None if stand_ins is None else list(stand_ins),
+        trace=trace,
+        notes=notes,
+    )
 
 
 def _of_offers(offers: "pd.DataFrame") -> Iterator[str]:
@@ -157,6 +234,7 @@ def _of_offers(offers: "pd.DataFrame") -> Iterator[str]:
     yield from ("", f"The last offer of {which} of its {counted(len(last), 'candidate')}:")
     header = ["round", "expert", "bid", "level", "p-value", "outcome", "candidate"]
     yield from aligned(header, rounds, "><>>><<")
+    yield "Each p-value is of a whole candidate, against the model as it then stood."
     if offers["p_bound"].notna().any():
         yield ">= marks a bound: a quick look refused it, and would have at any level below that."
 

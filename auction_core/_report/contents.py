@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from auction_core._api.chart import Chart
+from auction_core._model.findings import Findings
 from auction_core._model.profile import CalibrationCurve, Profile
 
 
@@ -75,6 +76,9 @@ class Contents:
     ratio: str = ""
     """What the family calls the profile's ratios."""
     assessment: Assessment | None = None
+    findings: Findings | None = None
+    in_logs: bool = False
+    """The score is a log, so that an effect is a ratio."""
 
     @property
     def experts(self) -> list[str]:

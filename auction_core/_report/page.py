@@ -6,6 +6,7 @@ from typing import Any
 import jinja2
 
 from auction_core._formats.problems import counted
+from auction_core._model import findings_text
 from auction_core._report.contents import Contents
 from auction_core._report.plots import PLOTS, draw
 from auction_core._report.style import MUTED, as_svg, colour
@@ -49,10 +50,13 @@ def _render(template: str, contents: Contents, **names: Any) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(number=_number, counted=counted)
+    environment.filters.update(number=_number, counted=counted, p_text=findings_text.p_text)
     colours = {name: colour(at) for at, name in enumerate(contents.experts)}
     return environment.get_template(template).render(
         model=contents.description,
+        found=contents.findings,
+        findings_text=findings_text,
+        in_logs=contents.in_logs,
         effects=contents.profile.effects,
         unit=contents.score_unit,
         expert_colours={**colours, None: MUTED},

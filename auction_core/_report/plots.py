@@ -6,6 +6,7 @@ from matplotlib.figure import Figure
 
 from auction_core._report.contents import Contents
 from auction_core._report.family_plots import chart_plot
+from auction_core._report.finding_plots import findings_plot
 from auction_core._report.learned_plots import trees_plot
 from auction_core._report.run_plot import run_plot
 from auction_core._report.score_plots import calibration_plot, confusions_plot
@@ -13,6 +14,7 @@ from auction_core._report.style import styled
 from auction_core._report.term_plots import effects_plot, shapes_plot
 
 PLOTS: dict[str, tuple[Callable[[Contents], Figure | None], str]] = {
+    "findings": (findings_plot, "the model has no findings"),
     "run": (run_plot, "no round was held"),
     "effects": (effects_plot, "the model has no terms"),
     "shapes": (shapes_plot, "no term is a function of just one or two numbers, levels or words"),

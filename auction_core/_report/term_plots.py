@@ -38,7 +38,7 @@ def effects_plot(contents: Contents) -> Figure | None:
     axes.set_ylim(len(largest) - 0.4, -0.6)
     axes.set_xlabel(f"standard deviation of what the term adds, in {contents.score_unit}")
     axes.margins(x=0.25)
-    _unrule_rows(axes)
+    unrule_rows(axes)
     return figure
 
 
@@ -90,10 +90,10 @@ def _draw_bars(axes: Axes, shape: Shape) -> None:
     axes.set_ylim(max(len(labels), 4) - 0.4, -0.6)
     axes.axvline(0, color=MUTED, linewidth=0.6)
     axes.xaxis.set_major_locator(MaxNLocator(3, steps=[1, 2, 5, 10]))
-    _unrule_rows(axes)
+    unrule_rows(axes)
 
 
-def _unrule_rows(axes: Axes) -> None:
+def unrule_rows(axes: Axes) -> None:
     axes.grid(False, axis="y")
     axes.tick_params(axis="y", length=0)
     axes.spines["left"].set_visible(False)

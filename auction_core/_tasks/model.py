@@ -2,7 +2,7 @@
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Self
@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from auction_core._distributed.context import ComputeContext
+    from auction_core._model.stand_ins import StandIns
     from auction_core._tasks.text_findings.examples import Passages
 
 # These say what the data means, and so hold for later files. The rest describe one file's bytes.
@@ -148,7 +149,8 @@ class Model(ABC):
     def why(
         self, column: str, *, data: Any = None, settings: Mapping[str, Any] | None = None
     ) -> Why:
-        """Who offered a column, with what result, and which terms stand in for it.
+        """Whether a column, a word or a rule was confirmed; and for a column, who offered it, with
+        what result, and which terms stand in for it.
 
         A table's stand-ins are measured on `data` if it is given, and else were in training.
         """
@@ -248,7 +250,8 @@ class Model(ABC):
         views.write_report(self._contents(data, settings), path, title, source)
 
     def plot(self, name: str = "run", *, data: Any = None) -> "Figure":
-        """A plot of the report: "run", "effects", "shapes", "calibration" or "confusions".
+        """A plot of the report: "findings", "run", "effects", "shapes", "calibration" or
+        "confusions".
 
         The last two are drawn on labelled `data`; without it, calibration is on training rows.
         Counts and amounts also have "lorenz", and times "survival".
@@ -318,16 +321,22 @@ class Model(ABC):
     def _assess(self, data: Any, options: Any) -> Assessment:
         """What a report shows of how the model does on labelled data."""
 
-    def _stand_ins(self, column: str, data: Any, options: Any) -> Sequence[tuple[str, float]]:
+    def _stand_ins(self, column: str, data: Any, options: Any) -> "StandIns":
         raise AuctionError("only a table model has terms that stand in for a column")
 
     def _contents(self, data: Any, settings: Mapping[str, Any] | None = None) -> Contents:
+        found = self._record.findings
+        # A text's examples take a second reading of the data, which a stream does not allow.
+        if found and found.unit != "column" and not settings and _can_be_read_again(data):
+            found = self._findings(data)
         return Contents(
             description=self.describe(),
             rounds=self._record.ledger.arrays(),
             profile=self._record.profile,
             score_unit=self._record.family.unit,
             ratio=self._record.family._ratio,
+            findings=found,
+            in_logs=self._record.family._in_logs or self._record.chain is not None,
             assessment=None if data is None else self._assess(data, self._read_options(settings)),
         )
 
@@ -355,3 +364,9 @@ class Model(ABC):
 
 def _path_of(data: Any) -> Path | None:
     return Path(data) if isinstance(data, str | os.PathLike) and data != "-" else None
+
+
+def _can_be_read_again(data: Any) -> bool:
+    if isinstance(data, str | os.PathLike):
+        return Path(data).is_file() or Path(data).is_dir()
+    return data is not None and not isinstance(data, Iterator)

@@ -22,7 +22,7 @@ class PlainColumns(OfColumns):
     reach: float = Field(default=1.0, ge=0)
     """How far beyond either end of its training range a number counts, as a share of that range."""
     baseline: bool = False
-    """For columns that enter whole: a factor's rarest level gets no indicator, and nor does a
+    """For columns that enter whole: a factor's commonest level gets no indicator, and nor does a
     lone gap, so that no single row is what all the others are measured against."""
 
     def features(self, view: View) -> list[Feature]:

@@ -17,17 +17,15 @@ def levels(
     """An indicator for each level that is common enough, the commonest first.
 
     Of two levels that cover every row, the commoner is the baseline and has none. With
-    `baseline`, the rarest has none if the others would leave only gaps and single rows.
+    `baseline`, so is the commonest of any number, as a comparison with a rare one is vague.
     """
     counts = Counter(
         {k: rows for k, rows in Counter(values.tolist()).items() if isinstance(k, str)}
     )
     ranked = sorted(counts, key=lambda level: (-counts[level], level))
-    if len(ranked) <= 2 and counts.total() == len(values):
+    if (len(ranked) <= 2 and counts.total() == len(values)) or (baseline and len(ranked) > 1):
         ranked = ranked[1:]
     kept = tuple(level for level in ranked if counts[level] >= min_count)
-    if baseline and len(kept) > 1 and sum(counts[level] for level in kept) < len(values):
-        kept = kept[:-1]
     if not kept:
         return None
     block = OneHot(levels=kept).of(column)

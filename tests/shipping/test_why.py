@@ -44,7 +44,8 @@ def test_a_refused_column_has_its_offers_and_its_stand_in(saved, auction):
     assert why.terms == [] and set(why.offers.expert) == {"raw", "pairs"}
     assert why.stand_ins == [("area", pytest.approx(0.89, abs=0.05))]
     status, out, _ = auction("why", saved, "rooms")
-    assert status == 0 and out.startswith("rooms is not in the model.\nIt was used in ")
+    assert status == 0 and out.startswith("rooms was not shown to matter: for each")
+    assert "rooms is not in the model.\nIt was used in " in out
     assert ">= " in out and "These terms stand in for it" in out
 
 

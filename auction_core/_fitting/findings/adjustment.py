@@ -14,6 +14,7 @@ from auction_core._fitting.findings.working import Working
 from auction_core._stats.leave_out import leave_out
 
 _MOST_ADDED, _PROJECTIONS = 60, 3
+_FIRST_CURVES, _CURVE_BAR = 3, 2.0  # The bar is Akaike's, low enough to leave little bias.
 _SLIGHT = 0.08
 """A curve or a product that explains less of a column joins only if it predicts the response. The
 bias in t from leaving it out is its correlation with the column times its own, small t. Lines are
@@ -115,11 +116,13 @@ class Adjuster:
 
     def _for_leverage(self, residuals: np.ndarray) -> np.ndarray:
         """What the fit of the base took from the residuals. Half of the step that leaves a row
-        or a cluster out restores their variance, as in HC2, and stays finite for an outlier."""
+        or a cluster out restores their variance, as in HC2, and stays finite for an outlier.
+        Clusters are fewer, and selection fits them too, so they take most of the step."""
         base, working = self._controls.base, self.working
         if not len(base):
             return np.zeros_like(residuals)
-        whitening = self._controls.whitening / self.scales[base, None] / np.sqrt(2)
+        whitening = self._controls.whitening / self.scales[base, None]
+        whitening *= np.sqrt(0.5 if working.response.clusters is None else 0.85)
         vectors = whitening.T @ working.strata.centred(self.terms.values[base])
         left_out = leave_out(
             residuals[:, None], vectors.T, working.weights, working.response.clusters
@@ -151,13 +154,25 @@ class Adjustment:
         self.noise = replace(noise, residuals=values[-1] * working.weights)
         self.gram_before: np.ndarray = working.gram[np.ix_(targets[:-1], targets[:-1])]
 
-    def every_curve(self) -> tuple[np.ndarray, Expansion]:
-        """What is new in all the rows of a number and in its steps, and the aspect with them."""
-        aspect, start = self.aspect, self._targets[0]
+    def best_curves(self) -> tuple[np.ndarray, Expansion]:
+        """What is new in a number's line, its first curves, and whichever of its others and of its
+        steps add to them; and the aspect with those rows."""
+        aspect, start, working = self.aspect, self._targets[0], self._adjuster.working
         steps = self._adjuster.terms.steps.get(start, {})
         values = self._remainders([*range(start, start + len(aspect.block)), *steps, -1])
+        values[:-1], values[-1] = (
+            self._absorbing(values[:-1]),
+            self.noise.residuals / working.weights,
+        )
+        gram = (values * working.weights) @ values.T
+        sizes = np.sqrt(gram.diagonal()) + 1e-150
+        places = np.arange(len(values))
+        bars = np.where(places < len(aspect.block), _CURVE_BAR, working.high_bar) / working.rows
+        first = places < min(_FIRST_CURVES, len(aspect.block))
+        controls = Controls(gram / sizes / sizes[:, None], first)
+        kept = np.union1d(0, controls.choose(places == places[-1], [-1], bars[None], len(values)))
         at = np.hstack([aspect.at, aspect.at[:, :1] > np.array([*steps.values()])])
-        return self._absorbing(values[:-1]), replace(aspect, at=at)
+        return values[kept], replace(aspect, at=at[:, kept])
 
     def projected(self, values: np.ndarray) -> np.ndarray:
         """Other values (t, n), with the controls taken out."""

@@ -11,7 +11,7 @@ import numpy as np
 from auction_core._api.family import Family
 from auction_core._api.response import Response
 from auction_core._distributed.rowwise import numbered
-from auction_core._fitting.findings.adjustment import Adjuster
+from auction_core._fitting.findings.adjustment import Adjuster, Adjustment
 from auction_core._fitting.findings.effects import Effects
 from auction_core._fitting.findings.evidence import Evidence, Tester
 from auction_core._fitting.findings.expansions import Candidate
@@ -47,6 +47,8 @@ class Confirmation:
         """For each tested group, what its members showed, the strongest first."""
 
     def findings(self, rate: float) -> Findings:
+        if not self._candidates:
+            return Findings(rate=rate, offered=self._offered)
         widest, forced = groups_of(self._candidates), list[Finding]()
         classes = self._classes()
         for label in classes:
@@ -66,6 +68,17 @@ class Confirmation:
             forced=tuple(forced),
             unconfirmed=tuple(self._unconfirmed(listed, q_values, rate, len(classes))),
         )
+
+    def propensities(self) -> dict[str, np.ndarray]:
+        """For each line of each forced column, what the other columns predict of it. A regression
+        that has these beside the forced columns is adjusted as the findings are."""
+        working, found = self._working(next(iter(self._classes()), None), thinned=False), {}
+        for at, adjusted in self._adjusted_forced(working):
+            aspect, name = adjusted.aspect, self._candidates[at].name
+            for point, values in zip(aspect.points[1:], aspect.block - adjusted.new, strict=False):
+                level = f" = {point}" * (aspect.ranks is None)
+                found[f"propensity({name}{level})"] = values
+        return found
 
     def _classes(self) -> list[int | None]:
         """A response with a score for each class is tested a class at a time, against the rest."""
@@ -94,18 +107,24 @@ class Confirmation:
             )  # An odds or hazard ratio depends on all that it is adjusted for.
         return Working(terms, family, response, np.flatnonzero(kept), self._unseen)
 
-    def _estimate_forced(self, working: Working, label: int | None, rate: float) -> list[Finding]:
+    def _adjusted_forced(self, working: Working) -> Iterator[tuple[int, Adjustment]]:
         """A forced column is asked for its interval, so a doubtful control is taken, not left."""
-        adjuster, found = Adjuster(working, self._candidates, room=0.7, cost=0.2), []
+        adjuster = Adjuster(working, self._candidates, room=0.7, cost=0.2)
         for at in self._forced:
-            name = self._candidates[at].name
-            shared = {"columns": (name,), "label": self._label(label), "forced": True}
             for adjusted in adjuster.adjustments(at, [at]):
-                if (aspect := adjusted.aspect).aspect in ("", "year", "gaps"):
-                    line = Sums(adjusted.new, adjusted.noise).estimate(0, aspect.lines)
-                    evidence = Evidence(candidate=at, aspect=aspect, line=line)
-                    effects = Effects(evidence, self._outcome(label), rate)
-                    found += [Finding(name=name + s, **shared, **f) for s, f in effects.as_forced()]
+                if adjusted.aspect.aspect in ("", "year", "gaps"):
+                    yield at, adjusted
+
+    def _estimate_forced(self, working: Working, label: int | None, rate: float) -> list[Finding]:
+        found = []
+        for at, adjusted in self._adjusted_forced(working):
+            name, aspect = self._candidates[at].name, adjusted.aspect
+            shared = {"columns": (name,), "label": self._label(label), "forced": True}
+            line = Sums(adjusted.new, adjusted.noise).estimate(0, aspect.lines)
+            effects = Effects(
+                Evidence(candidate=at, aspect=aspect, line=line), self._outcome(label), rate
+            )
+            found += [Finding(name=name + end, **shared, **own) for end, own in effects.as_forced()]
         return found
 
     def _test(
@@ -148,11 +167,10 @@ class Confirmation:
         if len(names) > 1:
             fields["sentence"] = f"as {names[0]}, {fields['sentence']}"
         if len(names) > _NAMED:
-            names[_NAMED - 1 :] = [f"{len(names) - _NAMED + 1} near copies"]
+            names[_NAMED - 1 :] = [f"{len(names) - _NAMED + 1} others"]
         return Finding(
             name=" or ".join(names),
-            columns=tuple(dict.fromkeys(name for one in members for name in one.columns)),
-            kind="" if members[0].inputs is None else "rule",
+            **_subjects(members),
             label=self._label(best.label),
             p_value=self._p_values[group],
             q_value=q_value,
@@ -173,8 +191,7 @@ class Confirmation:
                 fields = Effects(evidence, self._outcome(evidence.label), rate / classes).plain()
                 yield Finding(
                     name=one.name,
-                    columns=one.columns,
-                    kind="" if one.inputs is None else "rule",
+                    **_subjects([one]),
                     label=self._label(evidence.label),
                     p_value=min(evidence.p_value * classes, 1),
                     q_value=q_values[group] if q_values[group] > rate else None,
@@ -188,3 +205,9 @@ class Confirmation:
         family, labels = self._family if label is None else Binomial(), self._response.labels
         text = as_text(labels[-1 if label is None else label]) if labels else ""
         return Outcome(family._changes, self._response.name, text, family._in_logs)
+
+
+def _subjects(members: Sequence[Candidate]) -> dict[str, Any]:
+    columns = tuple(dict.fromkeys(name for one in members for name in one.columns))
+    rules = tuple(one.name for one in members if one.inputs is not None)
+    return {"columns": columns, "rules": rules, "kind": "rule" * bool(rules)}

@@ -35,15 +35,14 @@ class Effects:
             return self._of_product(found.product)
         fields, estimate, last = self.plain(), found.line, len(aspect.points) - 1
         if found.shape is not None and (found.bent or not _excludes_zero(fields)):
-            marks = np.unique(np.linspace(last / 18, last * 17 / 18, 5).round().astype(int))
-            curved = self._widest(found.shape, list(combinations(marks.tolist(), 2)))
+            marks = {*aspect.marks} if len({*aspect.marks}) > 3 else {0, *aspect.marks, last}
+            curved = self._widest(found.shape, list(combinations(sorted(marks), 2)))
             if _excludes_zero(curved) or (found.bent and not _excludes_zero(fields)):
                 fields, estimate = curved, found.shape
             elif found.bent:
                 fields["sentence"], estimate = f"on average, {fields['sentence']}", found.shape
             fields["sentence"] += ", along a curve" * (found.bent and "effect" in fields)
-        reference = 0 if aspect.ranks is None else last // 2
-        return fields | {"curve": self._curve(estimate, reference)}
+        return fields | {"curve": self._curve(estimate)}
 
     def plain(self) -> dict[str, Any]:
         """A number's slope, or the level that differs most from the baseline."""
@@ -80,15 +79,18 @@ class Effects:
         """A number's slope, or each level against the baseline, with what its name gains."""
         aspect, line = self.evidence.aspect, self.evidence.line
         if aspect.ranks is not None:
-            yield "", self.slope() | {"p_value": _p_value(line, np.ones(1))}
+            fields = self.slope() | {"p_value": _p_value(line, np.ones(1))}
+            if len(aspect.points) == 2 and "effect" in fields:  # As in the model, for each unit.
+                gap = float(aspect.points[1]) - float(aspect.points[0])
+                fields |= {key: fields[key] / gap for key in ("effect", "low", "high")}
+                fields["contrast"] = fields["contrast"] if gap == 1 else "per unit"
+            yield "", fields | {"curve": self._curve(line)}
             return
         for end, name in enumerate(aspect.points[1:], 1):
             p_value = _p_value(line, _weights(aspect, line, 0, end))
             named = len(aspect.points) > 2 or aspect.aspect == "gaps"
-            yield (
-                f" = {name}" * named,
-                self.between(line, 0, end, self.level) | {"p_value": p_value},
-            )
+            fields = self.between(line, 0, end, self.level) | {"p_value": p_value}
+            yield f" = {name}" * named, fields | {"curve": self._curve(line) if end == 1 else ()}
 
     def _widest(self, estimate: Estimate, pairs: list[tuple[int, int]]) -> dict[str, Any]:
         """The pair with the largest t, and an interval that holds whichever was taken."""
@@ -96,8 +98,10 @@ class Effects:
         best = max(pairs, key=lambda pair: _t(estimate, _weights(aspect, estimate, *pair)))
         return self.between(estimate, *best, self.level / len(pairs))
 
-    def _curve(self, estimate: Estimate, reference: int) -> tuple[Point, ...]:
+    def _curve(self, estimate: Estimate) -> tuple[Point, ...]:
+        """Against a number's median, or else the first of its two values or of its levels."""
         aspect, points = self.evidence.aspect, []
+        reference = aspect.marks[2] if aspect.marks and len(aspect.points) > 2 else 0
         for at, value in enumerate(aspect.points):
             weights = _weights(aspect, estimate, reference, at)
             if interval := _interval(estimate, weights, self.level):
@@ -134,8 +138,10 @@ def _excludes_zero(fields: dict[str, Any]) -> bool:
 
 
 def _quartiles(aspect: Expansion) -> tuple[int, int]:
-    last = len(aspect.points) - 1
-    return last // 4, last - last // 4
+    """Or wider quantiles, if those are one value."""
+    marks = aspect.marks
+    pairs = (marks[1], marks[3]), (marks[0], marks[4]), (0, len(aspect.points) - 1)
+    return next((low, high) for low, high in pairs if low < high)
 
 
 def _weights(aspect: Expansion, estimate: Estimate, start: int, end: int) -> np.ndarray:

@@ -86,8 +86,8 @@ class Tester:
         found = Evidence(p_value=p_value, candidate=at, aspect=aspect, line=line)
         if p_value < _HOPEFUL and aspect.tested > aspect.lines:
             found = replace(found, shape=(shape := sums.estimate(0, aspect.tested)))
-            if shape.bends(_BENT):  # The few curves that make a strong test make a biased picture.
-                curves, aspect = adjusted.every_curve()
+            if shape.bends(_BENT):  # The curves that make a strong test may not draw it well.
+                curves, aspect = adjusted.best_curves()
                 shape = Sums(curves, adjusted.noise).estimate(0, len(curves))
                 found = replace(found, aspect=aspect, shape=shape, bent=True)
         return found if is_rule else self._with_product(found, adjusted, sums, spare)

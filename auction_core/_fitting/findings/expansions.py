@@ -14,6 +14,7 @@ MOST_LEVELS = 30
 _FEWEST_ROWS = 3  # in a level that has an indicator, which keeps ids out of the model's file
 _QUANTILES = np.arange(1, 20) / 20
 _SPARE_WAVES = 3
+_MISSING = "(missing)"
 YEAR_SECONDS = 365.2425 * 86_400
 _SEASONS = {
     "month": ("M", "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec".split()),  # noqa: SIM905
@@ -34,6 +35,8 @@ class Expansion:
     """Rising quantiles of a number, or levels with the baseline first."""
     at: np.ndarray
     """The rows' values at `points`, shape (points, k)."""
+    marks: tuple[int, ...] = ()
+    """Where among a number's points its 10%, 25%, 50%, 75% and 90% quantiles are."""
     ranks: np.ndarray | None = None
     """A number's standardised ranks."""
     codes: np.ndarray | None = None
@@ -93,6 +96,7 @@ def _of_number(
     rows = [line, *cosines, line**2, line**3][: len(distinct) - 1 if curves else 1]
     table, tested = _standardised(np.array(rows), counts), min(1 + waves, len(rows))
     points = known[(_QUANTILES * (len(known) - 1)).round().astype(int)]
+    marks = points[[1, 4, 9, 14, 17]]
     if len(distinct) <= 10 or points[0] == points[-1]:
         points = np.r_[points, distinct[counts >= _FEWEST_ROWS][:10]]
     points = np.unique(points) if np.ptp(points) else distinct[[0, -1]]
@@ -101,6 +105,7 @@ def _of_number(
         tested=tested,
         points=tuple(points.tolist()),
         at=table[:, np.searchsorted(distinct, points)].T,
+        marks=tuple(np.searchsorted(points, marks).clip(max=len(points) - 1).tolist()),
         ranks=_standardised(places[None], counts)[0, codes],
         aspect=aspect,
     )
@@ -108,7 +113,7 @@ def _of_number(
 
 def _of_text(values: np.ndarray) -> Expansion | None:
     codes, levels = pd.factorize(values, sort=True)
-    return _of_levels(np.where(codes < 0, len(levels), codes), [*map(str, levels), "(missing)"])
+    return _of_levels(np.where(codes < 0, len(levels), codes), [*map(str, levels), _MISSING])
 
 
 def _of_levels(
@@ -117,11 +122,13 @@ def _of_levels(
     """The baseline is the commonest level. Those beyond the commonest few share an indicator."""
     counts = np.bincount(codes, minlength=len(names))
     ranked = np.argsort(-counts, kind="stable") if baseline is None else np.arange(len(names))
+    if names[ranked[0]] == _MISSING and len(ranked) > 1:
+        ranked[:2] = ranked[1], ranked[0]
     own = ranked[counts[ranked] >= _FEWEST_ROWS][:MOST_LEVELS]
     places = np.full(len(names), len(own))
     places[own] = np.arange(len(own))
     sizes = np.bincount(places[codes])
-    if len(sizes) < 2:
+    if len(sizes) < 2 or not sizes[0]:
         return None
     table = _standardised(np.eye(len(sizes))[1:], sizes)
     pooled = (places == len(own)) & (counts > 1)

@@ -10,6 +10,7 @@ from auction_core._fitting.findings.controls import Controls, bar_for, forward
 from auction_core._fitting.findings.searches import Searches
 from auction_core._fitting.findings.terms import Levels, Step, Terms
 from auction_core._stats.basis import weighted_gram
+from auction_core._stats.dependence import DesignEffects
 from auction_core._stats.regression import Regression, Sample
 
 _LOWEST_BAR = 5.0
@@ -32,7 +33,7 @@ class Working:
         """The terms `kept` are always in it. `unseen` counts the columns that have no terms."""
         self.terms, self.family, self.response = terms, family, response
         self.y, self.shares = family.encode(response, float), response.shares
-        self.unseen = unseen
+        self.unseen, self._dependence = unseen, DesignEffects(response)
         self.chosen = np.zeros(0, np.intp)
         self._gram = np.zeros((0, 0))
         self._fit(self.chosen)
@@ -55,7 +56,21 @@ class Working:
         lines, rows = np.append(self.terms.lines, False), self.rows
         bar = bar_for(lines.sum() + self.unseen, rows, cost or _OVERFIT)
         bar = bar if cost else max(bar, _LOWEST_BAR)
-        return np.where(lines, min(bar, self.high_bar), self.high_bar) / rows
+        bars = np.where(lines, min(bar, self.high_bar), self.high_bar) / rows
+        return bars if cost else bars * self._design_effects()
+
+    def _design_effects(self) -> np.ndarray | float:
+        """For each term and for z: how much dependent rows widen a t. Chance would otherwise
+        select terms that fit what neighbours share, and hide it from the sandwich."""
+        if not self._dependence:
+            return 1.0
+        effects = 1 + self._overlaps @ self._dependence.correlations(self.residuals[:, None])
+        return np.append(effects[self.terms.owners].min(axis=0), 1.0)
+
+    @cached_property
+    def _overlaps(self) -> np.ndarray:
+        lines = (self.terms.values[starts[0], :, None] for starts in self.terms.starts)
+        return np.array(list(map(self._dependence.overlap, lines)))
 
     @property
     def high_bar(self) -> float:

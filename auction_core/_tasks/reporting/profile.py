@@ -1,22 +1,23 @@
 """The summaries that a model keeps of its training data, so that a report needs no data."""
 
 import warnings
-from collections import Counter
-from collections.abc import Callable, Container
+from collections import defaultdict
+from collections.abc import Callable, Container, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from auction_core._api.errors import AuctionError, AuctionWarning
-from auction_core._api.feature import Column, Feature, Shift
-from auction_core._arrays import as_block, dense
+from auction_core._api.feature import Column, Feature, Shift, columns_used
+from auction_core._arrays import as_block, dense, take
 from auction_core._model.profile import CalibrationCurve, Effect, Shape
 from auction_core._model.record import Record
 from auction_core._recipes.evaluator import Evaluator
 from auction_core._recipes.linear import Combine
 from auction_core._recipes.shapes import Grid
+from auction_core._recipes.table import Table
 from auction_core._tasks.reporting.learned import tree_columns, with_grid
-from auction_core._tasks.reporting.shapes import PlotAxis, axes_of, shape_of
+from auction_core._tasks.reporting.shapes import Paired, PlotAxis, axes_of, shape_of
 
 SAMPLE_ROWS = 10_000
 _SHAPES, _MOST_SHAPES = 12, 120  # A curve or a surface says nothing without its picture.
@@ -49,7 +50,8 @@ def _of_terms(
     record: Record, evaluator: Evaluator, rows: np.ndarray | None, words: Container[str] | None
 ) -> tuple[tuple[Effect, ...], tuple[Shape, ...]]:
     labels = tuple(map(str, record.labels)) if len(record.intercept) > 1 else ()
-    effects, sums, counts = [], dict[frozenset[Feature], np.ndarray](), Counter[frozenset]()
+    effects, sums = [], dict[frozenset[Feature], np.ndarray]()
+    pieces = defaultdict[frozenset[Feature], list[tuple[Feature, np.ndarray]]](list)
     for term, weights in zip(record.terms, record.weights, strict=True):
         added = _added(as_block(evaluator.rows(term.feature, rows)), weights)
         sizes = np.sqrt(np.einsum("ij,ij->j", added, added) / len(added))
@@ -61,17 +63,40 @@ def _of_terms(
                 whole = piece is term.feature
                 part = added if whole else _added(as_block(evaluator.rows(piece, rows)), own)
                 sums[axes] = sums.get(axes, 0) + part
-                counts[axes] += 1
+                pieces[axes].append((piece, own))
     shapes: list[Shape] = []
     grids = {axes_of(item) for item in record.features if isinstance(item.transform, Grid)}
     for axes in sorted(sums, key=lambda axes: -sums[axes].std(axis=0).max()):
         if len(shapes) >= (_MOST_SHAPES if axes in grids else _SHAPES):
             continue
         values = [_axis(axis, evaluator, rows, words) for axis in axes]
-        shape = shape_of(values, sums[axes], labels, counts[axes])
-        shape = with_grid(shape, values, sums[axes], labels) if axes in grids else shape
+        paired = _paired(axes, pieces[axes], sums[axes], evaluator, rows)
+        shape = shape_of(values, sums[axes], labels, len(pieces[axes]), paired)
+        shape = with_grid(shape, values, sums[axes], labels, paired) if axes in grids else shape
         shapes += [shape] if shape.curves or shape.bars else []
     return tuple(effects), tuple(shapes)
+
+
+def _paired(
+    axes: frozenset[Feature],
+    pieces: Sequence[tuple[Feature, np.ndarray]],
+    added: np.ndarray,
+    evaluator: Evaluator,
+    rows: np.ndarray | None,
+) -> Paired | None:
+    """If the axes are two columns: their terms at any pair of the values that the rows have."""
+    if len(axes) != 2 or not all(isinstance(axis.transform, Column) for axis in axes):
+        return None
+    columns = {name: take(evaluator.table[name], rows) for name in columns_used(axes)}
+
+    def paired(first: PlotAxis, own: np.ndarray, other: np.ndarray) -> np.ndarray:
+        # A row of the data goes first, to give the level that `added` is centred at.
+        table = {n: x[np.r_[0, own if n == first.name else other]] for n, x in columns.items()}
+        made = Evaluator(Table(table))
+        found = sum(_added(as_block(made.rows(piece, None)), w) for piece, w in pieces)
+        return np.asarray(found)[1:] - np.asarray(found)[0] + added[0]
+
+    return paired
 
 
 def _pieces(feature: Feature, weights: np.ndarray) -> list[tuple[Feature, np.ndarray]]:

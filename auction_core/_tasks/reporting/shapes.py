@@ -1,6 +1,6 @@
 """What terms add to the score, as a function of the one or two inputs that they read."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +9,7 @@ from auction_core._api.feature import Feature, Shift, _Private
 from auction_core._arrays import Coded, factorize
 from auction_core._model.profile import Curve, Shape
 
-_POINTS, _STRATUM_POINTS, _CURVES, _BARS = 40, 8, 3, 10
+_RUNS, _CURVES, _BARS = 25, 3, 10
 FEWEST_ROWS = 3  # in a level, which also keeps ids and free text out of the model's file
 _SECONDS_IN_YEAR = 365.2425 * 24 * 3600
 
@@ -35,6 +35,11 @@ class PlotAxis(NamedTuple):
         return self.values.dtype == object
 
 
+Paired = Callable[[PlotAxis, np.ndarray, np.ndarray], np.ndarray]
+"""What the terms of two inputs add (m, K), where the given one is as in the first rows (m,) and
+the other as in the second."""
+
+
 def axes_of(feature: Feature) -> frozenset[Feature]:
     """The nearest ancestors whose value in a row decides the Feature's: columns of the data,
     those of a neighbouring row, the fit, or else whatever looks along the rows."""
@@ -48,7 +53,11 @@ def axes_of(feature: Feature) -> frozenset[Feature]:
 
 
 def shape_of(
-    axes: Sequence[PlotAxis], added: np.ndarray, labels: Sequence[str], terms: int
+    axes: Sequence[PlotAxis],
+    added: np.ndarray,
+    labels: Sequence[str],
+    terms: int,
+    paired: Paired | None,
 ) -> Shape:
     """`added` is centred, of shape (n, K). `labels` names its columns if there are several."""
     first, *others = sorted(axes, key=lambda axis: (axis.is_text, -_variety(axis), axis.name))
@@ -59,15 +68,14 @@ def shape_of(
     classes = np.argsort(-added.std(axis=0), kind="stable").tolist()
     names = labels or [""]
     if others:
-        heights, prefix = added[:, classes[0]], f"{names[classes[0]]}: " * bool(labels)
-        lines = [
-            (prefix + name, first.values[rows], heights[rows])
-            for name, rows in _strata(others[0], heights)
-        ]
+        prefix = f"{names[classes[0]]}: " * bool(labels)
+        lines = _lines(first, others[0], added, classes[0], paired)
+        curves = [_curve(prefix + name, x, heights) for name, x, heights in lines]
     else:
-        lines = [(names[at], first.values, added[:, at]) for at in classes[:_CURVES]]
-    # The second input varies within a stratum, so its curve needs wider bins to be smooth.
-    curves = [_curve(*line, _STRATUM_POINTS if others else _POINTS) for line in lines]
+        rows = _distinct(first.values, np.arange(len(added)))
+        curves = [
+            _curve(names[at], first.values[rows], added[rows, at]) for at in classes[:_CURVES]
+        ]
     return Shape(title=title, terms=terms, curves=tuple(c for c in curves if c.points))
 
 
@@ -83,38 +91,52 @@ def _variety(axis: PlotAxis) -> int:
     return len(set(axis.values) if axis.is_text else np.unique(axis.values))
 
 
-def _curve(label: str, x: np.ndarray, y: np.ndarray, bins: int) -> Curve:
-    """Medians in bins that hold equal numbers of distinct values, so that neither a long tail
-    of x nor a much-repeated value flattens the picture."""
+def _curve(label: str, x: np.ndarray, heights: np.ndarray) -> Curve:
+    """For rows with distinct values of x, rising, and then perhaps a missing one. Of many, each run
+    keeps its ends, its lowest and its highest, so that no spike or step is lost."""
     known = np.isfinite(x)
-    missing = None if known.all() else float(np.median(y[~known]))
-    order = np.argsort(x[known])
-    x, y = x[known][order], y[known][order]
-    starts = np.flatnonzero(np.diff(x, prepend=-np.inf))
-    if len(starts) > bins:
-        starts = starts[np.arange(bins) * len(starts) // bins]
-    ends = np.append(starts[1:], len(x))[: len(starts)]
-    for start, end in zip(starts.tolist(), ends.tolist(), strict=True):
-        y[start:end].sort()
-    below, above = (starts + ends - 1) // 2, (starts + ends) // 2
-    medians = (((own[below] + own[above]) / 2).tolist() for own in (x, y))
-    points = tuple(zip(*medians, strict=True))
+    missing = None if known.all() else float(heights[~known][0])
+    x, heights = x[known], heights[known]
+    kept = np.arange(len(x))
+    if len(x) > 3 * _RUNS:
+        runs = np.array_split(kept, _RUNS)
+        ends = np.array(
+            [run[[0, -1, heights[run].argmin(), heights[run].argmax()]] for run in runs]
+        )
+        # A spike's neighbours keep it narrow.
+        inner = np.setdiff1d(ends[:, 2:], ends[:, :2])
+        kept = np.unique(np.r_[ends.ravel(), inner - 1, inner + 1, 1, len(x) - 2])
+    points = tuple(zip(x[kept].tolist(), heights[kept].tolist(), strict=True))
     return Curve(label=label, points=points, missing=missing)
 
 
-def _strata(axis: PlotAxis, heights: np.ndarray) -> Iterator[tuple[str, np.ndarray]]:
-    """The rows of the levels that matter most, or of each third of a number, with their names."""
-    values = axis.values
-    if axis.is_text:
+def _distinct(x: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """One of the rows for each value of x, in its order."""
+    return np.asarray(rows[np.unique(x[rows], return_index=True)[1]])
+
+
+def _lines(
+    first: PlotAxis, second: PlotAxis, added: np.ndarray, top: int, paired: Paired | None
+) -> Iterator[tuple[str, np.ndarray, np.ndarray]]:
+    """The curve of the `top` score at the levels of the second input that matter most, or at a
+    low, a middle and a high value of it, each with its name."""
+    x, values, heights = first.values, second.values, added[:, top]
+    if second.is_text:
         levels, codes, counts = _tallied(values)
         order = np.argsort(-np.bincount(codes, np.square(heights)), kind="stable")
         for at in order[counts[order] >= FEWEST_ROWS][:_CURVES]:
-            yield levels[at], codes == at
-    elif (known := np.isfinite(values)).any():
-        thirds = np.searchsorted(np.quantile(values[known], [1 / 3, 2 / 3]), values)
-        for third in np.unique(thirds[known]):
-            rows = known & (thirds == third)
-            yield f"{axis.name} ≈ {np.median(values[rows]):.4g}", rows
+            rows = _distinct(x, np.flatnonzero(codes == at))
+            yield levels[at], x[rows], heights[rows]
+    elif paired and len(known := np.flatnonzero(np.isfinite(values))):
+        rows, known = _distinct(x, np.arange(len(x))), known[np.argsort(values[known])]
+        fixed = known[(np.array([1, 3, 5]) * len(known)) // 6]
+        # An effect at one value alone, which these three would miss, takes the middle one's place.
+        curves = {row: paired(first, rows, np.full(len(rows), row))[:, top] for row in fixed}
+        if np.abs(heights).max() > 4 * max(np.abs(own).max() for own in curves.values()):
+            fixed[1] = row = known[np.abs(heights[known]).argmax()]
+            curves[row] = paired(first, rows, np.full(len(rows), row))[:, top]
+        for row in _distinct(values, fixed):
+            yield f"{second.name} = {values[row]:.4g}", x[rows], curves[row]
 
 
 def _bars(

@@ -28,7 +28,8 @@ def with_census(record: Record, training: Training, evaluator: Evaluator) -> Rec
     typical = {name: _typical(table[name]) for name in record.schema.kinds if table[name].ndim == 1}
     census = Census(
         typical=typical,
-        stand_ins=found,
+        stand_ins={name: own.terms for name, own in found.items()},
+        traces={name: own.trace for name, own in found.items() if own.trace},
         columns=tuple(name for name in single if name not in training.hidden),
         withheld=tuple(sorted(training.hidden)),
     )

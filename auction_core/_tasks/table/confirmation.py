@@ -16,10 +16,10 @@ from auction_core._fitting.findings.columns import Confirmation
 from auction_core._fitting.findings.expansions import Candidate, expand
 from auction_core._fitting.selection import AuctionResult
 from auction_core._formats.tables.kinds import as_text
-from auction_core._formats.tables.reading import find_column
 from auction_core._model.findings import Findings
 from auction_core._model.record import Record
 from auction_core._tasks.rows.inputs import Training
+from auction_core._tasks.table.coefficients import forced_columns
 from auction_core._tasks.table.wide import BLOCK
 
 _CELLS, _FEWEST_ROWS = 2_000_000, 20_000
@@ -33,10 +33,10 @@ Rule = tuple[str, tuple[str, ...], np.ndarray]
 
 def with_findings(record: Record, training: Training, result: AuctionResult) -> Record:
     """`training` is as the auction saw it. A confirmation that fails does not cost the fit."""
-    family, options = training.family, record.config["data"]
+    family = training.family
     if family.width(training.response) > 1 and not family.classes:
         return record
-    forced = [find_column(training.columns, name, source="the data") for name in options["force"]]
+    forced = forced_columns(record, training.columns)
     reads = [columns_used([feature]) for feature in record.features]
     try:
         found = confirm(
@@ -67,15 +67,41 @@ def confirm(
     all_rows: int = 0,
 ) -> Findings:
     """The findings among the `offered` columns. A screen does not pass over the `sure` ones."""
+    count, width = len(training.response.values), len(offered) + len(training.packed) + 1
+    if count > (most := max(_CELLS // min(width, 2 * screen.MOST_TESTED), _FEWEST_ROWS)):
+        rows = _drawn(training, most)
+        columns = {
+            name: training.columns[name][rows] for name in training.columns if name in offered
+        }
+        training = replace(training, columns=columns, response=training.response.take(rows))
+        rules = [(name, inputs, values[rows]) for name, inputs, values in rules]
+    found = _confirmation(training, offered, forced, rules, sure).findings(rate)
+    notes = [
+        f"{name} was forced, but varies in too few rows to have an estimate."
+        for name in forced
+        if not any(name in own.columns for own in found.forced)
+    ]
+    found = found.model_copy(update={"notes": tuple(notes)})
+    return found.noting_sample(len(training.response.values), max(all_rows, count), "rows")
+
+
+def propensities(training: Training, forced: Sequence[str]) -> dict[str, np.ndarray]:
+    """What a regression must hold fixed for its forced columns to be unconfounded."""
+    offered = training.columns.keys() - training.hidden
+    return _confirmation(training, offered, forced, (), ()).propensities()
+
+
+def _confirmation(
+    training: Training,
+    offered: Collection[str],
+    forced: Sequence[str],
+    rules: Sequence[Rule],
+    sure: Collection[str],
+) -> Confirmation:
     single = {n: x for n, x in training.columns.items() if n in offered and _is_plain(x)}
-    packed = list(training.packed) if BLOCK in offered else []
-    count = len(training.response.values)
-    most = max(_CELLS // min(len(single) + len(packed) + 1, 2 * screen.MOST_TESTED), _FEWEST_ROWS)
-    rows: Any = slice(None) if count <= most else _drawn(training, most)
-    response = training.response if count <= most else training.response.take(rows)
-    single = {name: values[rows] for name, values in single.items()}
-    block = training.columns[BLOCK][rows] if packed else None
+    packed, response = list(training.packed) if BLOCK in offered else [], training.response
     names = [*single, *packed]
+    block: Any = training.columns.get(BLOCK)
     tested, controls = list(range(len(names))), list[int]()
     if len(names) > screen.MOST_TESTED:
         blocks = [np.column_stack(list(map(_as_line, single.values())))] if single else []
@@ -87,24 +113,21 @@ def confirm(
     def candidate(at: int, *, hopeful: bool) -> Candidate:
         name = names[at]
         values = single[name] if name in single else dense(block[:, [at - len(single)]])
+        if (name,) in response.locators and name not in forced:
+            levels = np.array(list(map(as_text, values.tolist())), object)
+            return Candidate(name=name, aspects=expand(levels), entity=pd.factorize(levels)[0])
         aspects = expand(values, curves=hopeful)
-        found = Candidate(name=name, aspects=aspects, forced=name in forced, hopeful=hopeful)
-        if (name,) not in response.locators or found.forced:
-            return found
-        codes = pd.factorize(values, sort=True, use_na_sentinel=False)[0]
-        levels = np.array(list(map(as_text, values.tolist())), object)
-        return replace(found, aspects=expand(levels), entity=codes)
+        return Candidate(name=name, aspects=aspects, forced=name in forced, hopeful=hopeful)
 
     candidates = [candidate(at, hopeful=True) for at in sorted(tested)]
     candidates += [candidate(at, hopeful=False) for at in sorted(controls)]
     for name, inputs, values in rules:
-        aspects = [aspect for x in values[rows].T for aspect in expand(x, curves=False)]
+        aspects = [aspect for x in values.T for aspect in expand(x, curves=False)]
         candidates.append(Candidate(name=name, aspects=aspects, inputs=inputs))
-    if not (candidates := [one for one in candidates if one.aspects]):
-        return Findings(rate=rate, offered=len(names))
     unseen = len(names) - len(tested) - len(controls)
-    found = Confirmation(candidates, training.family, response, unseen).findings(rate)
-    return found.noting_sample(len(response.values), max(all_rows, count), "rows")
+    return Confirmation(
+        [one for one in candidates if one.aspects], training.family, response, unseen
+    )
 
 
 def _is_plain(values: Any) -> bool:
