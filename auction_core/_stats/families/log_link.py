@@ -59,6 +59,8 @@ class _LogLink(Family):
     def evaluate(self, scores: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         logs, values, power = self._logs(scores, y), y[:, 0], self.power
         if power == 1:
+            if level := self._level:
+                logs, values = logs - level, values / math.exp(level)
             expected = np.exp(logs)
             losses = np.subtract(expected, np.multiply(values, logs, out=logs), out=logs)
             return losses, np.subtract(values, expected, out=expected)[:, None]
@@ -176,6 +178,18 @@ class Poisson(_LogLink):
     power: ClassVar[float] = 1.0  # type: ignore[misc]
     _noun = "a count"
     _ratio = "rate relativities"
+    scale: float = Field(default=1.0, gt=0)
+    """Set by the fit: the mean, for a rate. The loss is in this unit, so that none is special."""
+
+    def suited_to(self, response: Response) -> Family:
+        super().suited_to(response)
+        values = response.values
+        are_counts = not (values % 1).any()
+        return self.model_copy(update={"scale": 1.0 if are_counts else float(values.mean())})
+
+    @property
+    def _level(self) -> float:
+        return math.log(self.scale)
 
 
 class Gamma(_LogLink):
@@ -202,4 +216,4 @@ class Tweedie(_LogLink):
 
     @property
     def _level(self) -> float:
-        return math.log(self.scale) if self.power > 1 else 0.0
+        return math.log(self.scale)

@@ -30,6 +30,7 @@ from auction_core._tasks.rows.roles import EVENT
 from auction_core._tasks.table import coefficients, matrices, targets, wide
 from auction_core._tasks.table.config import TableConfig
 from auction_core._tasks.table.model import TableModel
+from auction_core._tasks.table.recoding import in_true_order
 from auction_core._tasks.table.refit import Refit
 
 _MOST_INTEGER_CLASSES = 20
@@ -145,7 +146,7 @@ class _AuctionEstimator(BaseEstimator):
         if chosen and EVENT in chosen.takes and not options.event:
             y, events = targets.times_and_events(y)
             roles = {**roles, EVENT: np.asarray(events)}
-        target, chosen = getattr(y, "name", None), in_declared_order(chosen, y)
+        target, chosen = getattr(y, "name", None), in_true_order(in_declared_order(chosen, y), y)
         y = column_or_1d(np.asarray(y), warn=True)
         check_consistent_length(X, y, *roles.values())
         timed = as_columns({"y": y}) if are_durations(y) else None
