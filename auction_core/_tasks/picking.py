@@ -8,6 +8,8 @@ from typing import Any
 from auction_core._formats.jsonlines import to_line
 from auction_core._formats.opening import PathLike, format_suffix
 from auction_core._formats.output import atomic_write
+from auction_core._formats.text.alignment import utf16_offsets
+from auction_core._formats.text.records import UNIT_KEY
 
 _SHORTLIST = 50_000
 _REPEAT = 0.3  # what is left of a doubt each time that a picked text shares it
@@ -61,9 +63,20 @@ def write_picked(records: list[dict[str, Any]], path: PathLike) -> None:
     if format_suffix(path) == ".json":
         text = "[\n" + ",\n".join(to_line(_as_task(r)).rstrip("\n") for r in records) + "\n]\n"
     else:
-        text = "".join(map(to_line, records))
+        text = "".join(to_line(_for_doccano(record)) for record in records)
     with atomic_write(path) as out:
         out.write(text.encode(errors="replace"))
+
+
+def _for_doccano(record: dict[str, Any]) -> dict[str, Any]:
+    """It counts UTF-16 units. It also exports a record's other keys, so the unit comes back."""
+    units = utf16_offsets(text := record["text"])
+    if units[-1] == len(text) or any(isinstance(guess, str) for guess in record["label"]):
+        return record
+    spans = [
+        [units[g[0]], units[g[1]], g[2]] if isinstance(g, list) else g for g in record["label"]
+    ]
+    return record | {"label": spans, UNIT_KEY: "utf16"}
 
 
 def _as_task(record: dict[str, Any]) -> dict[str, Any]:

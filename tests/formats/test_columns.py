@@ -104,7 +104,9 @@ def test_prediction_keeps_every_line_and_needs_no_gold(write):
     text = "-DOCSTART-\tO\n\nNew York\tO\n\t\n\nb\tO\n"
     expected = "-DOCSTART-\tO\tO\n\nNew York\tO\tB-X\n\n\nb\tO\tB-X\n"
     assert predicted(write("a", text), "B-X") == expected
-    assert predicted(write("a.txt", "Ann\nran\n\nBo\n"), "O") == "Ann O\nran O\n\nBo O\n"
+    assert predicted(
+        write("a.txt", "Ann\nran\n\nBo\n"), "O"
+    ) == "Ann {0}\nran {0}\n\nBo {0}\n".format("-UNTAGGED- O")
     assert read_conll(write("a.txt", "Ann\nran\n")).tags is None
 
 

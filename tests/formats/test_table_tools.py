@@ -184,4 +184,5 @@ def test_a_json_array_and_the_choices_of_label_studio(write, indent):
     chosen = [{"result": [{"value": {"choices": ["food"]}}]}]
     tasks = [{"data": {"text": "soup"}, "annotations": done} for done in (chosen, [])]
     table = read(write("a.json", json.dumps(tasks, indent=indent)))
-    assert plain(table) == {"text": ["soup", "soup"], "label": [["food"], []]}
+    expected = {"text": ["soup", "soup"], "label": [["food"], []], "annotation_id": [0, None]}
+    assert plain(table) == expected

@@ -127,7 +127,7 @@ def test_predictions_are_never_taken_for_gold_in_silence(jsonl, write):
     ours = [{"start": 0, "end": 3, "label": "ORG", "probability": 0.9}]
     path = jsonl({"text": "Ann", "entities": ours}, {"text": "Bo", "label": [[0, 2, "PER"]]})
     assert read(path).tags == ["O", "B-PER"]
-    with pytest.warns(AuctionWarning, match="a model wrote them"):
+    with pytest.raises(DataError, match="a model wrote them"):
         read(jsonl({"text": "Ann", "entities": ours}))
     twice = predicted(predicted(jsonl({"text": "Ann", "entities": [[0, 3, "PER"]]})))
     assert read(twice).tags == ["B-PER"]

@@ -55,7 +55,7 @@ class FastText(Reader):
     kind = "fasttext"
 
     def recognizes(self, source: Any) -> bool:
-        first, *rest = [line for line in source.head() if line.strip()] or [""]
+        first, *rest = [line for _, line in records.unquoted(source.head()) if line.strip()] or [""]
         labelled = sum(bool(records.FASTTEXT_LABEL.search(line)) for line in rest)
         is_header = "text" in re.split(r"[\t,;]", first.lower().replace('"', ""))
         is_table = is_header or format_suffix(source.path) in (*Csv.suffixes, *Tsv.suffixes)

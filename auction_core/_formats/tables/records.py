@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -10,12 +10,14 @@ import numpy as np
 from auction_core._formats.jsonlines import parse_json, read_records
 from auction_core._formats.problems import Problems, quote
 from auction_core._formats.source import DataFile
+from auction_core._formats.tables import studio
 from auction_core._formats.tables.frames import records_grid
 from auction_core._formats.tables.grid import CellGrid, object_array
 from auction_core._formats.tables.numerals import Numeral
 from auction_core._formats.tables.spelling import as_json
 
 FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__([^\s,]+),?")
+_QUOTED = re.compile(r'"((?:[^"]|"")*+)"\s*')
 _ARRAY = re.compile(r"\s*\[\s*\{")
 _PANDAS = re.compile(r'\s*\{\s*"(?:schema"|columns"|[^"]*":\s*\{\s*"\d+":)')
 _SPACE = re.compile(r"[\s,]*")
@@ -83,8 +85,13 @@ def _flat(record: dict[str, Any]) -> dict[str, Any]:
     """Bring the text and the chosen classes of Label Studio, Prodigy and spaCy together."""
     match record:
         case {"data": dict(data), "annotations": list(annotations)}:
-            done = [a for a in annotations if isinstance(a, dict) and not a.get("was_cancelled")]
-            return {**data, "label": _choices(done[-1].get("result")) if done else []}
+            if not (done := studio.finished(annotations)):
+                return {**data, "label": [], studio.ANNOTATION: None}
+            chosen = _choices(done[-1].get("result"))
+            return {**data, "label": chosen, studio.ANNOTATION: done[-1].get("id", 0)}
+        case {"annotation_id": _}:
+            # Several choices are an object where one is a string, so both become strings.
+            return {k: as_json(v) if isinstance(v, dict) else v for k, v in record.items()}
         case {"accept": list(chosen), "answer": str(), "text": _} | {
             "accept": list(chosen),
             "answer": str(),
@@ -114,9 +121,21 @@ def _as_spelt(grid: CellGrid, texts: list[str]) -> dict[str, np.ndarray]:
     return {name: object_array([r.get(key) for r in records]) for name, key in grid.titles.items()}
 
 
+def unquoted(lines: Iterable[str]) -> Iterator[tuple[int, str]]:
+    """Numbered lines. doccano writes them as a CSV, and so quotes one with a comma or a break."""
+    numbered = enumerate(lines, 1)
+    for number, line in numbered:
+        while line.startswith('"__label__') and line.count('"') % 2:
+            if (more := next(numbered, None)) is None:
+                break
+            line += "\n" + more[1]
+        quoted = _QUOTED.fullmatch(line) if "__label__" in line else None
+        yield number, quoted[1].replace('""', '"') if quoted else line
+
+
 def read_fasttext(source: Any) -> Numbered:
     """Each line's text, and the labels that are marked anywhere in it."""
-    lines = [(number, line) for number, line in enumerate(source.lines(), 1) if line.strip()]
+    lines = [(number, line) for number, line in unquoted(source.lines()) if line.strip()]
     labels = [FASTTEXT_LABEL.findall(line) for _, line in lines]
     several = any(len(found) > 1 for found in labels)
     for (number, line), found in zip(lines, labels, strict=True):

@@ -27,7 +27,14 @@ from auction_core._formats.text.lines import (
 from auction_core._formats.text.outline import Outline
 from auction_core._formats.text.schemes import OUTSIDE, detect_scheme
 from auction_core._formats.text.source import TaggedFile
-from auction_core._formats.text.spellings import is_span_tag, respelt
+from auction_core._formats.text.spellings import (
+    BLANKS,
+    UNTAGGED,
+    is_span_tag,
+    no_true_tags,
+    respelt,
+    span_labels,
+)
 
 _MEASURED = 10_000
 _QUOTED_QUOTE = '""""'
@@ -60,6 +67,7 @@ class _Parser:
         self._header = ""
         self._word = self._label = ""
         self._repeats_gold = False
+        self._has_tags = self._has_spans = True
 
     def parse(self, first: int, lines: list[str], marked: bool) -> Corpus:
         if (shape := Outline(lines)).is_padded:
@@ -93,7 +101,9 @@ class _Parser:
             scheme=self.options.scheme,
             columns=columns,
             _origin=ColumnOrigin(
-                single, rows.tolist(), self._delimiter, gold, self._width, marks, headers
+                *(single, rows.tolist(), self._delimiter, gold, self._width, marks, headers),
+                has_tags=self._has_tags,
+                has_spans=self._has_spans,
             ),
         )
         return self.source.checked(corpus, lambda token: rows[token] + first)
@@ -154,7 +164,7 @@ class _Parser:
                 values, is_last = columns[self._label], self._label == str(self._width)
                 self._repeats_gold = not is_last or self._for_conlleval(values) != values
             return tokens, None, self._gold(columns)
-        if source.labelled is None and not columns:
+        if source.labelled is None and not (columns and self._has_tags):
             return tokens, None, None
         if not columns:
             source.problems.raise_any()
@@ -177,13 +187,22 @@ class _Parser:
             for number, values in columns.items()
             if number not in (self._word, numbers.get(layout.PREDICTED))
         }
-        if options.label:
+        marked = [number for number, values in others.items() if values[0] == UNTAGGED]
+        if marked and numbers.get(options.label or "", options.label) in (None, *marked):
+            if source.labelled:
+                cause = f"column {self._width} holds a model's predictions"
+                raise no_true_tags(source.name, cause, str(self._width))
+            self._has_tags = False
+        elif options.label:
             self._label = numbers.get(options.label, options.label)
         elif others and (source.labelled is not False or source.is_written_back):
             warn = source.warn if source.labelled is not False else lambda cause: None
             headed = {numbers[name] for name in layout.named("tag", list(numbers))}
             others = {number: others[number] for number in others if number in headed} or others
             self._label = layout.tag_column(others, options.prefer, warn)
+            self._has_spans = any(map(_may_be_spans, others.values()))
+        else:
+            self._has_tags = False
         if any(
             sum(v.count(" ") for v in values[:99]) > 3 * len(values[:99])
             for values in columns.values()
@@ -211,6 +230,14 @@ class _Parser:
                 f"choose from {', '.join(islice(columns, 20))}"
             )
         return columns.pop(number)
+
+
+def _may_be_spans(values: list[str]) -> bool:
+    """Parts of speech and lemmas are not. Numbers may be, and so may a column of mostly blanks."""
+    commonest = Counter(values).most_common(1)[0][0]
+    return (
+        commonest.isdecimal() or commonest in (OUTSIDE, *BLANKS) or span_labels(values) is not None
+    )
 
 
 def _single_delimiters(shape: Outline, delimiter: str) -> Outline:

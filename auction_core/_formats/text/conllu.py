@@ -15,12 +15,14 @@ from auction_core._formats.text.corpus import Corpus
 from auction_core._formats.text.lines import document_starts, is_newdoc, line_chunks
 from auction_core._formats.text.schemes import detect_scheme
 from auction_core._formats.text.source import TaggedFile
+from auction_core._formats.text.spellings import no_true_tags
 
 _NAMES = ("id", "form", "lemma", "upos", "xpos", "feats", "head", "deprel", "deps", "misc")
 _ID = re.compile(r"[0-9]+([-.][0-9]+)?")
 _DECLARATION = re.compile(r"#\s*global\.columns\s*=(.*)")
 _SPAN_KEY = "NER"
 _ADDED_COLUMN = "AUCTION:PREDICTED"
+_PREDICTED = "# predicted = "  # before the name of tags that the input did not have
 _ESCAPES = str.maketrans({"%": "%25", "|": "%7C", "=": "%3D"})  # For FEATS within MISC
 
 
@@ -72,6 +74,8 @@ def _parse(
     choices, label = Choices(names, columns), source.options.label
     if source.labelled is not False and rows:
         label = label or choices.usual(source, names != _NAMES)
+        if source.labelled and not source.options.label and _PREDICTED + label in lines:
+            raise no_true_tags(source.name, f"{label} holds a model's predictions", label)
         tags = choices.take(label, source)
         scheme = scheme or ("plain" if choices.column(label) == "feats" else None)
     corpus = Corpus(
@@ -81,7 +85,7 @@ def _parse(
         tags=tags,
         scheme=scheme,
         columns=columns,
-        _origin=_ConlluOrigin(lines, rows, source.options.label, choices),
+        _origin=_ConlluOrigin(lines, rows, source.options.label, choices, first == 1),
     )
     return source.checked(corpus, lambda token: rows[token] + first)
 
@@ -113,6 +117,8 @@ class _ConlluOrigin:
     rows: list[int]
     label: str | None
     choices: Choices
+    is_first: bool
+    """Whether the lines open the file."""
 
     def render(
         self, corpus: Corpus, tags: Sequence[str], probabilities: Sequence[float] | None
@@ -124,7 +130,7 @@ class _ConlluOrigin:
         label = self.label or ("upos" if detect_scheme(tags) == "plain" else [*keys, _SPAN_KEY][0])
         column, key = self.choices.column(label), self.choices.key(label)
         gold, kept_key = self.choices.values(label), self.choices.kept_key(label)
-        if not (set(gold) - {"_"} if column else key in self.choices.keys):
+        if is_untagged := not (set(gold) - {"_"} if column else key in self.choices.keys):
             gold = list(tags)
         replaced = ("_", kept_key, None if column else key)
         lines = list(self.lines)
@@ -142,6 +148,10 @@ class _ConlluOrigin:
                 pairs.append(f"{key}={tag}")
             fields[-1] = "|".join(pairs) or "_"
             lines[row] = "\t".join(fields)
+        if is_untagged and self.is_first and self.rows:
+            lines.insert(
+                next(r for r, x in enumerate(lines) if x[:1].isdecimal()), _PREDICTED + label
+            )
         return "\n".join(lines) + "\n"
 
     def _with_column(self, tags: Sequence[str]) -> str:

@@ -15,7 +15,7 @@ from auction_core._formats import limits
 from auction_core._formats.options import Scheme
 from auction_core._formats.problems import Problems, quote
 from auction_core._formats.text.schemes import OUTSIDE, Span, detect_scheme, stray_tags, to_spans
-from auction_core._formats.text.spellings import UNLABELLED, respelt
+from auction_core._formats.text.spellings import UNLABELLED, in_one_case, respelt
 
 
 class Origin(Protocol):
@@ -264,6 +264,7 @@ def checked(
         hint = "mend it, or choose with --set data.scheme=NAME or --set data.label=COLUMN"
         strays = stray_tags(tags, scheme)
         report(tags, {tag: f"{quote(tag)} is not a tag of {scheme}; {hint}" for tag in strays})
+        tags = tags if scheme == "plain" else in_one_case(tags, note)
     problems.raise_any()
     if tags is not None and (classes := len(set(tags))) > limits.CLASSES:
         raise DataError(

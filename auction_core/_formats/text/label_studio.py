@@ -10,6 +10,7 @@ from auction_core._api.errors import DataError
 from auction_core._api.reader import Reader
 from auction_core._formats.jsonlines import parse_json, read_records, to_line
 from auction_core._formats.problems import quote
+from auction_core._formats.tables import studio
 from auction_core._formats.tables.spelling import as_json
 from auction_core._formats.text.annotations import RecordParser
 from auction_core._formats.text.corpus import Corpus
@@ -97,21 +98,12 @@ def _task_record(task: Record, source: TaggedFile) -> Record | None:
     record = {"text": data["text"] if "text" in data else max(texts, key=len, default=None)}
     if source.labelled is False:
         return record
-    done = [
-        each
-        for each in _annotations(task)
-        if not (each.get("was_cancelled") or each.get("skipped"))
-    ]
-    if not done:
+    if not (done := studio.finished(_annotations(task))):
         source.tally("skipped", "unannotated task")
         return None
     if len(done) > 1:
         source.tally("left out", "further annotation", len(done) - 1)
-    chosen = max(
-        reversed(done),
-        key=lambda each: (bool(each.get("ground_truth")), str(each.get("updated_at"))),
-    )
-    wanted = source.options.label
+    chosen, wanted = done[-1], source.options.label
     values = [r["value"] for r in _regions(chosen) if wanted in (None, r.get("from_name"))]
     spans = [value | {"label": label} for value in values for label in value["labels"]]
     return record | {wanted or "spans": spans}

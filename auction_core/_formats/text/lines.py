@@ -10,6 +10,7 @@ import numpy as np
 from auction_core._formats.text.corpus import Corpus
 from auction_core._formats.text.layout import PREDICTED
 from auction_core._formats.text.schemes import OUTSIDE
+from auction_core._formats.text.spellings import UNTAGGED, span_labels
 
 DOCUMENT_MARK = "-DOCSTART-"
 _NEW_DOCUMENT = re.compile(r"\s*#\s*newdoc\b")
@@ -57,6 +58,7 @@ class ColumnOrigin:
     """Adds a last column. As conlleval asks, rows are equally wide and the gold tag comes before.
 
     `lines` has single delimiters. `gold` is given if the last column will not serve as that.
+    If no column has tags of the kind predicted, one of UNTAGGED says so, lest those pass for gold.
     """
 
     lines: list[str]
@@ -66,15 +68,19 @@ class ColumnOrigin:
     width: int = 0
     marks: Sequence[int] = field(default_factory=list)
     headers: Sequence[int] = field(default_factory=list)
+    has_tags: bool = True
+    has_spans: bool = True
 
     def render(
         self, corpus: Corpus, tags: Sequence[str], probabilities: Sequence[float] | None
     ) -> str:
-        lines, delimiter = list(self.lines), self.delimiter
-        for added in (tags,) if self.gold is None else (self.gold, tags):
+        lines, delimiter, gold = list(self.lines), self.delimiter, self.gold
+        if not self.has_tags or not (self.has_spans or span_labels(tags) is None):
+            gold = [UNTAGGED] * len(tags)
+        for added in (tags,) if gold is None else (gold, tags):
             for row, tag in zip(self.rows, added, strict=True):
                 lines[row] += delimiter + tag.replace(delimiter, "_")
-        names = [PREDICTED] if self.gold is None else ["gold", PREDICTED]
+        names = [PREDICTED] if gold is None else ["gold", PREDICTED]
         for row in self.marks:
             lines[row] = delimiter.join([*self._mark(lines[row]), *[OUTSIDE] * len(names)])
         for row in self.headers:

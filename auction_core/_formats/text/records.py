@@ -2,15 +2,18 @@
 
 from collections.abc import Iterable
 from contextlib import suppress
-from itertools import pairwise
+from itertools import compress, pairwise
 from typing import Any
 
 from auction_core._api.errors import DataError
 from auction_core._formats.problems import counted, quote
+from auction_core._formats.tables import studio
+from auction_core._formats.text.alignment import from_utf16
 from auction_core._formats.text.gold import Mention
 from auction_core._formats.text.passages import ENTITIES, KEPT_ENTITIES
 from auction_core._formats.text.schemes import Span
 from auction_core._formats.text.source import TaggedFile
+from auction_core._formats.text.spellings import no_true_tags
 
 Record = dict[str, Any]
 Numbered = tuple[int, Record]
@@ -21,6 +24,7 @@ PLAIN_TAG_KEYS = ("pos_tags", "upos", "pos", "xpos")
 SPAN_KEYS = ("spans", KEPT_ENTITIES, ENTITIES, "ents", "labels", "label")
 _OLD_KEY = "annotations"
 TEXT_KEYS = ("text", "data", "content", "sentence")
+UNIT_KEY = "offsets"
 _TURNED_DOWN = ("reject", "ignore")
 
 
@@ -62,7 +66,7 @@ def text_of(record: Record) -> str | None:
 
 def accepted(records: Iterable[Numbered], source: TaggedFile) -> list[Numbered]:
     """Prodigy keeps what its user turned down, and may save a record for each span of a text."""
-    records = list(records)
+    records = [(line, _with_words(record)) for line, record in _annotated(list(records), source)]
     kept = [pair for pair in records if pair[1].get("answer") not in _TURNED_DOWN]
     if skipped := len(records) - len(kept):
         source.note("skipped", f"{counted(skipped, 'record')} that were not accepted")
@@ -82,6 +86,31 @@ def accepted(records: Iterable[Numbered], source: TaggedFile) -> list[Numbered]:
     return [pair for pair in kept if id(pair[1]) not in merged]
 
 
+def _annotated(records: list[Numbered], source: TaggedFile) -> list[Numbered]:
+    """Label Studio's flat exports have a row for each annotation, and for a task that has none."""
+    if not any(studio.ANNOTATION in record for _, record in records):
+        return records
+    kept = list(compress(records, studio.counting([record for _, record in records])))
+    tasks = {str(record.get("id", line)) for line, record in records}
+    if unannotated := max(len(tasks) - len(kept), 0):
+        source.tally("skipped", "unannotated task", unannotated)
+    if further := len(records) - len(kept) - unannotated:
+        source.tally("left out", "further annotation", further)
+    return kept
+
+
+def _with_words(record: Record) -> Record:
+    """A record that says it counts UTF-16 units gets its spans' words, which settle the unit."""
+    text, key = text_of(record), first_key(record, SPAN_KEYS)
+    if record.get(UNIT_KEY) != "utf16" or not (text and key):
+        return record
+    with suppress(DataError):  # It is reported with its line when its turn comes.
+        spans = list(map(_span, record[key]))
+        pairs = zip(spans, from_utf16(text, spans), strict=True)
+        return record | {key: [a._asdict() | {"text": text[b.start : b.end]} for a, b in pairs]}
+    return record
+
+
 def gold_keys(records: list[Numbered], source: TaggedFile) -> tuple[str, ...]:
     """The keys to take spans from. What `predict` wrote counts only if there is nothing else."""
     used = [k for k in SPAN_KEYS if any(isinstance(record.get(k), list) for _, record in records)]
@@ -97,7 +126,7 @@ def gold_keys(records: list[Numbered], source: TaggedFile) -> tuple[str, ...]:
         used = others
     elif predicted and source.labelled:
         cause = f"the spans under {quote(predicted[0])} have probabilities, so a model wrote them"
-        source.warn(f"{cause}; if they are right, say so with --set data.label={predicted[0]}")
+        raise no_true_tags(source.name, cause, predicted[0])
     for line, record in records:
         filled = [key for key in others if record.get(key) and _has_spans(record, key)]
         if any(record[key] != record[filled[0]] for key in filled[1:]):

@@ -4,10 +4,14 @@ import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 
+from auction_core._api.errors import DataError
 from auction_core._formats.text.schemes import OUTSIDE
 
 UNLABELLED = ""
 """What a reader gives for a token whose label is not known."""
+
+UNTAGGED = "-UNTAGGED-"
+"""What `predict` writes in place of the true tags of a file that had none."""
 
 BLANKS = ("-", "_")
 _OUTSIDES = (*BLANKS, "0", "o", "*")
@@ -29,6 +33,27 @@ def respelt(tags: list[str], note: Callable[[str, str], None] = lambda *_: None)
     if changed := [f"{old} is {new}" for old, new in changes.items() if new]:
         note("spelling", ", ".join(changed[:3]))
     return [changes.get(tag, tag) for tag in tags] if changes else tags
+
+
+def in_one_case(tags: list[str], note: Callable[[str, str], None]) -> list[str]:
+    """Tags of spans, where PER and per are one label. Its commonest spelling is taken."""
+    counts, uses = Counter(tags), Counter[str]()
+    labels = {tag: tag[2:] if _USUAL.fullmatch(tag) else tag for tag in counts if tag != OUTSIDE}
+    for tag, label in labels.items():
+        uses[label] += counts[tag]
+    usual = {label.casefold(): label for label, _ in reversed(uses.most_common())}
+    if len(usual) == len(uses):
+        return tags
+    meant = {label: usual[label.casefold()] for label in uses}
+    note("letter case", ", ".join(f"{a} is {b}" for a, b in meant.items() if a != b))
+    changes = {tag: tag.removesuffix(label) + meant[label] for tag, label in labels.items()}
+    return [changes.get(tag, tag) for tag in tags]
+
+
+def no_true_tags(name: str, cause: str, place: str) -> DataError:
+    """A model that was scored on its own predictions would seem perfect."""
+    hint = f"if they are right or have been corrected, say so with --set data.label={place}"
+    return DataError(f"{name} has no true tags: {cause}; {hint}")
 
 
 def span_labels(values: Sequence[str]) -> set[str] | None:

@@ -3,14 +3,16 @@
 import math
 import os
 from collections.abc import Callable, Iterable, Mapping, Set
+from dataclasses import replace
 from typing import Any, Self, TypeVar
 
 import numpy as np
 from scipy import sparse
 from sklearn.base import BaseEstimator
+from sklearn.exceptions import NotFittedError
 from sklearn.utils import ClassifierTags, RegressorTags, Tags
 
-from auction_core._api.errors import ConfigError, DataError
+from auction_core._api.errors import AuctionError, ConfigError, DataError
 from auction_core._api.view import unknown
 from auction_core._formats.opening import PathLike
 from auction_core._formats.problems import quote
@@ -23,13 +25,24 @@ from auction_core._tasks.rows.texts import LABEL, TEXT
 from auction_core._tasks.scores import Scores
 
 M = TypeVar("M", bound=TextModel)
-_SETTING = "settings__"
+_SETTING, _WEIGHT = "settings__", "<weight>"
+
+
+class _NotFittedError(AuctionError, NotFittedError):
+    """Both ours and scikit-learn's."""
 
 
 class _OfTexts(Facade[M], BaseEstimator):
-    def predict(self, data: Any) -> np.ndarray:
+    @property
+    def model(self) -> M:
+        """The fitted Model, with its terms, ledger and summary."""
+        if self._model is None:
+            raise _NotFittedError(f"this {type(self).__name__} is not fitted yet; call fit first")
+        return self._model
+
+    def predict(self, X: Any) -> np.ndarray:
         """A prediction for each of a sequence of texts, or for each row of a table or a file."""
-        return self.model.predict(_many(data))
+        return self.model.predict(_many(X))
 
     def explain(
         self, row: str | Mapping[str, Any], *, count: int | None = 10, label: Any = None
@@ -69,21 +82,44 @@ class Labelled(_OfTexts[M]):
     """Learns from texts with their labels, or from a table, a file or a folder that holds both."""
 
     def fit(
-        self, data: Any, labels: Iterable[Any] | None = None, *, checkpoint: PathLike | None = None
+        self,
+        X: Any,
+        y: Iterable[Any] | None = None,
+        sample_weight: Any = None,
+        *,
+        checkpoint: PathLike | None = None,
     ) -> Self:
         """Train on texts and their labels, or on a table or a file that has the labels in it."""
         options = self._auction._plan.config.data if hasattr(self, "_auction") else None
         target = getattr(options, "target", None) or LABEL
-        return self._fit(_with_labels(data, labels, target, _named), checkpoint)
+        data = _with_labels(X, y, target, _named)
+        if sample_weight is None or options is None:
+            return self._fit(data, checkpoint)
+        if y is None or getattr(options, "weight", None):
+            raise DataError("with sample_weight, give the labels as y, and no data.weight")
+        settings = {**(self.settings or {}), "data.weight": _WEIGHT}
+        weighted = type(self)(**self.get_params(deep=False) | {"settings": settings})
+        data = data | {_WEIGHT: np.asarray(sample_weight)}
+        self._model = weighted._fit(data, checkpoint)._model
+        return self
 
     def evaluate(self, data: Any, labels: Iterable[Any] | None = None) -> Scores:
         """The scores that `auction evaluate --json` prints. The arguments are those of `fit`."""
         target = self.model._schema.target
         return self.model.evaluate(_with_labels(data, labels, target, self.model._rows.named))
 
-    def score(self, data: Any, labels: Iterable[Any] | None = None) -> float:
+    def score(self, X: Any, y: Iterable[Any] | None = None, sample_weight: Any = None) -> float:
         """What scikit-learn's searches compare: accuracy, R², or for several labels micro-F1."""
-        scores = self.evaluate(data, labels)
+        if sample_weight is None:
+            scores = self.evaluate(X, y)
+        elif y is None:
+            raise DataError("with sample_weight, give the labels as y")
+        else:
+            record = self.model._record
+            schema = self.model._schema.model_copy(update={"weight": _WEIGHT})
+            data = _with_labels(X, y, schema.target, self.model._rows.named)
+            weighing = type(self.model)(replace(record, schema=schema))
+            scores = weighing.evaluate(data | {_WEIGHT: np.asarray(sample_weight)})
         return next((scores[k] for k in ("micro_f1", "accuracy", "r2") if k in scores), math.nan)
 
     def __sklearn_tags__(self) -> Tags:
@@ -113,13 +149,11 @@ class Classifying(_OfTexts[M]):
     @property
     def classes_(self) -> np.ndarray:
         """`labels`, as scikit-learn has them."""
-        if self._model is None:
-            raise AttributeError(f"this {type(self).__name__} is not fitted yet; call fit first")
         return np.array(self.labels, object if isinstance(self.labels[-1], str) else None)
 
-    def predict_proba(self, data: Any) -> np.ndarray:
+    def predict_proba(self, X: Any) -> np.ndarray:
         """The probability of each of `labels`, shape (n, classes)."""
-        return self.model.predict_proba(_many(data))
+        return self.model.predict_proba(_many(X))
 
     def top_labels(self, data: Any, *, count: int = 3) -> list[list[tuple[Any, float]]]:
         """For each row, the likeliest labels with their probabilities."""
@@ -158,7 +192,10 @@ def _plain(data: Any) -> Any:
 
 def _column(labels: Any) -> Any:
     if sparse.issparse(labels) or (getattr(labels, "ndim", 1) == 2 and labels.shape[1] > 1):
-        raise DataError("expected a label or a list of labels for each text, not a matrix")
+        marks = labels.toarray() if sparse.issparse(labels) else np.asarray(labels)
+        if marks.dtype.kind not in "biuf" or not np.isin(marks, (0, 1)).all():
+            raise DataError("expected a label or a list of labels for each text, not a matrix")
+        return [np.flatnonzero(row).tolist() for row in marks]
     if getattr(labels, "ndim", 1) == 2:
         return np.asarray(labels)[:, 0]
     labels = sized(labels)

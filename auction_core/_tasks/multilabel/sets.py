@@ -10,18 +10,22 @@ import numpy as np
 
 from auction_core._api.errors import AuctionWarning
 from auction_core._formats.problems import quote
+from auction_core._formats.tables import studio
 from auction_core._formats.tables.cells import as_text
 from auction_core._formats.tables.reading import Columns
 
 _PRINTED_LIST = re.compile(r"""\[\s*(['"\d].*)?\]""", re.DOTALL)
+_PRINTED_MARKS = re.compile(r"\[?[01](\.0*)?(\s+[01](\.0*)?)+\]?")  # as numpy prints them
+_MARKS = {"0": 0, "0.": 0, "0.0": 0, "false": 0, "1": 1, "1.": 1, "1.0": 1, "true": 1}
 _JOINTS = "#|;,"
 
 
 def sets_of(columns: Columns, target: str, separator: str) -> list[tuple[Any, ...]]:
     """Each row's labels, in order. An empty cell has none."""
     problems, sets = columns.grid.problems, []
-    for line, cell in zip(columns.grid.lines, columns[target].tolist(), strict=True):
-        items = _items(cell, separator)
+    cells = columns[target].tolist()
+    lists = _positions([_items(studio.choices_in(cell), separator) for cell in cells])
+    for line, cell, items in zip(columns.grid.lines, cells, lists, strict=True):
         if items is None or not all(isinstance(item, str | int | float) for item in items):
             problems.add(line, f"{quote(cell)} in {quote(target)} is not a list of labels")
             continue
@@ -29,6 +33,20 @@ def sets_of(columns: Columns, target: str, separator: str) -> list[tuple[Any, ..
         sets.append(in_order(label for label in labels if label != ""))
     problems.raise_any()
     return sets
+
+
+def _positions(lists: list[Any]) -> list[Any]:
+    """Lists of 0 and 1, all of one length, mark labels by position. As sets they would not be so
+    long, or in any order but 0, 1."""
+    marks = [[_MARKS.get(as_text(item).strip().lower()) for item in own or ()] for own in lists]
+    given = {tuple(own) for own, items in zip(marks, lists, strict=True) if items != [""] and own}
+    widths = set(map(len, given))
+    if len(widths) != 1 or widths == {1} or given == {(0, 1)} or any(None in own for own in given):
+        return lists
+    return [
+        items and [at for at, mark in enumerate(own) if mark]
+        for own, items in zip(marks, lists, strict=True)
+    ]
 
 
 def in_order(labels: Iterable[Any]) -> tuple[Any, ...]:
@@ -62,6 +80,8 @@ def _items(cell: Any, separator: str) -> list[Any] | None:
     """pandas and JSON write a list into a flat file as they print it."""
     if isinstance(cell, list):
         return [item.item() if isinstance(item, np.generic) else item for item in cell]
+    if _PRINTED_MARKS.fullmatch(as_text(cell)):
+        return re.findall(r"[01](?:\.0*)?", as_text(cell))
     if not _PRINTED_LIST.fullmatch(text := as_text(cell)):
         return text.split(separator)
     if re.search(r"""['"]\s+['"]""", text):  # numpy prints no commas, and Python would join these.

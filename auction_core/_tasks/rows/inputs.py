@@ -150,7 +150,8 @@ def training_of(
     kept = {name: values if every else values[rows] for name, values in columns.items()}
     family, response = response_of(kept.pop(target), target, family)
     labels.warn_of_joined(response.labels, response.values, source)
-    hidden = frozenset(name for name in kept if name in {weight, *ways, *excluded, *roles.values()})
+    unused = {weight, *ways, *excluded, *roles.values(), *labels.bookkeeping(kept)}
+    hidden = frozenset(name for name in kept if name in unused)
     if len(hidden) == len(kept):
         raise DataError(f"{source} has no columns to predict {quote(target)} from")
     weights = kept[weight] if weight else None
@@ -175,7 +176,8 @@ def labelled_rows(columns: Columns, target: str) -> np.ndarray:
 def report_unlabelled(source: str, target: str, rows: int, refused: int, missing: int) -> None:
     if refused:
         message = f"{source}: left out {refused:,} of {rows:,} rows"
-        warnings.warn(f"{message} whose answer is reject or ignore", AuctionWarning, stacklevel=3)
+        cause = "whose answer is reject or ignore, or that have no annotation or a better one"
+        warnings.warn(f"{message} {cause}", AuctionWarning, stacklevel=3)
     if missing + refused == rows:
         raise DataError(f"{source} has no rows with a value of {quote(target)}")
     if missing:

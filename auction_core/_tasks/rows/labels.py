@@ -2,13 +2,14 @@
 
 import re
 import warnings
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import numpy as np
 
 from auction_core._api.errors import AuctionWarning, DataError
 from auction_core._formats.problems import quote, quote_all
+from auction_core._formats.tables import studio
 from auction_core._formats.tables.cells import as_text
 from auction_core._formats.tables.grid import object_array
 from auction_core._formats.tables.reading import Columns
@@ -21,8 +22,15 @@ _SEVERAL = "for those, use the preset multilabel"
 
 
 def turned_down(columns: Columns, target: str) -> np.ndarray:
-    """Which rows Prodigy kept though its user rejected or skipped them."""
+    """Which rows Prodigy kept though its user rejected or skipped them, and which of Label
+    Studio's nobody annotated or somebody annotated again."""
     cells = columns.grid.cells
+    if studio.ANNOTATION in cells and target != studio.ANNOTATION:
+        names = [name for name in studio.BOOKKEEPING if name in cells]
+        rows = zip(*(map(as_text, cells[name].tolist()) for name in names), strict=True)
+        return ~np.array(
+            studio.counting([dict(zip(names, row, strict=True)) for row in rows]), bool
+        )
     if target != _ANSWER and {_ANSWER, "text"} <= cells.keys():
         answers = list(map(as_text, cells[_ANSWER].tolist()))
         if set(answers) - {""} <= _VERDICTS:
@@ -30,11 +38,19 @@ def turned_down(columns: Columns, target: str) -> np.ndarray:
     return np.zeros(len(columns[target]), bool)
 
 
+def bookkeeping(names: Collection[str]) -> tuple[str, ...]:
+    """The columns that tell of the labelling, which no new text will have."""
+    return studio.BOOKKEEPING if studio.ANNOTATION in names else ()
+
+
 def take_single_labels(columns: Columns, target: str, known: Sequence[Any] = ()) -> None:
     """Put its label in place of each list of one, even one printed in a CSV. [] is no label."""
     values = columns[target]
     if values.dtype != object:
         return
+    if studio.ANNOTATION in columns.grid.cells:
+        chosen = map(studio.choices_in, values.tolist())
+        values = object_array([[cell] if isinstance(cell, str) else cell for cell in chosen])
     if list not in set(map(type, values)):
         printed = {value: _PRINTED.fullmatch(str(value)) for value in set(values) - {None}}
         if all(printed.values()) and printed.keys().isdisjoint(known):
