@@ -14,6 +14,7 @@ from auction_core._api.jit import jit
 from auction_core._api.progress import progress
 from auction_core._kernels import COMPILED
 from auction_core._lazy import lazy_names as _lazy_names
+from auction_core._runtime.cores import usable_cores
 
 if TYPE_CHECKING:
     from auction_core._api.family import Family
@@ -141,4 +142,5 @@ __all__ = [
     "jit",
     "progress",
     "round_edges",
+    "usable_cores",
 ]

@@ -7,10 +7,12 @@ import re
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from importlib.util import find_spec
 from typing import Any
 
 from auction_core._api.errors import AuctionError, ConfigError
 from auction_core._api.installing import install_command
+from auction_core._runtime.cores import usable_cores
 
 _CONNECT_SECONDS = 10
 _WORKER_WAIT_SECONDS = 60
@@ -36,9 +38,10 @@ def connect(scheduler: Any) -> Iterator[Any]:
         if not isinstance(scheduler, str):
             client = scheduler
         elif local := _LOCAL.fullmatch(scheduler):
-            client = _started(int(local[1] or cores()), stack)
+            client = _started(int(local[1] or usable_cores()), stack)
         else:
             client = stack.enter_context(_reached(scheduler))
+        _check_package(client)
         wait_for_a_worker(client)
         yield client
 
@@ -67,9 +70,13 @@ def wait_for_a_worker(client: Any) -> None:
         raise AuctionError(f"the cluster has no worker; run `dask worker {address}`") from None
 
 
-def cores() -> int:
-    found = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return found or 1
+def _check_package(client: Any) -> None:
+    """A scheduler unpacks the tasks that it is sent. A lambda travels whole, needing no import."""
+    if not client.run_on_scheduler(lambda: bool(find_spec("auction_core"))):
+        raise ConfigError(
+            f"the scheduler at {client.scheduler.address} lacks feature-auction; install the same "
+            "packages there as on the workers"
+        )
 
 
 def _reached(address: str) -> Any:

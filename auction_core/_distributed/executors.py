@@ -17,8 +17,8 @@ from auction_core._distributed.connection import wait_for_a_worker
 from auction_core._distributed.program import Program
 from auction_core._distributed.spool import Spool
 
-_SHELVES: dict[tuple[str, str], PartCache] = {}
-"""On a worker: the shelf of each fit, by its driver's client and its own token."""
+_CACHES: dict[tuple[str, str], PartCache] = {}
+"""On a worker: the cache of each fit, by its driver's client and its own token."""
 
 
 @dataclass
@@ -46,23 +46,23 @@ class Executor(Protocol):
 class Threads:
     def __init__(self, spool: Spool, count: int) -> None:
         self._spool, self._count, self._libraries = spool, count, ThreadpoolController()
-        self._shelf: PartCache | None = None
+        self._cache: PartCache | None = None
 
     def members(self) -> list[str]:
         return ["here"]
 
     def hand(self, member: str, numbers: Sequence[int], budget: float) -> bool:
-        self._shelf = PartCache(self._spool.folder, self._spool.folder, self._count, budget)
+        self._cache = PartCache(self._spool.folder, self._spool.folder, self._count, budget)
         return True
 
     def run(self, program: Program, work: Mapping[str, Sequence[int]]) -> dict[str, list[Any]]:
-        assert self._shelf
+        assert self._cache
         with self._libraries.limit(limits=1):
-            return {name: self._shelf.run(program, numbers) for name, numbers in work.items()}
+            return {name: self._cache.run(program, numbers) for name, numbers in work.items()}
 
     def close(self) -> None:
-        if self._shelf:
-            self._shelf.close()
+        if self._cache:
+            self._cache.close()
 
 
 class Workers:
@@ -75,8 +75,10 @@ class Workers:
         (spool.folder / self._key[1]).touch()
 
     def members(self) -> list[str]:
-        wait_for_a_worker(self._client)
-        return sorted(self._client.nthreads())
+        # The only worker may be lost just after the wait.
+        while not (found := sorted(self._client.nthreads())):
+            wait_for_a_worker(self._client)
+        return found
 
     def hand(self, member: str, numbers: Sequence[int], budget: float) -> bool:
         drivers = self._client.run_on_scheduler(_drivers)
@@ -136,31 +138,31 @@ async def _serve(function: Any, key: Any, *args: Any, dask_worker: Any) -> Any:
 
 def _open(worker: Any, key: Any, spool: Path, budget: float, drivers: list[str]) -> bool:
     """Whether this worker can read the driver's own spool, and so needs no copies."""
-    for other in [other for other in _SHELVES if other[0] not in drivers]:
-        _SHELVES.pop(other).close()  # Its driver was killed.
+    for other in [other for other in _CACHES if other[0] not in drivers]:
+        _CACHES.pop(other).close()  # Its driver was killed.
     shared = (spool / key[1]).exists()
-    if key not in _SHELVES:
+    if key not in _CACHES:
         budget = min(budget, (worker.memory_manager.memory_limit or float("inf")) / 3)
         folder, threads = Path(worker.local_directory), worker.state.nthreads
-        _SHELVES[key] = PartCache(spool if shared else None, folder, threads, budget)
+        _CACHES[key] = PartCache(spool if shared else None, folder, threads, budget)
     return shared
 
 
 def _receive(worker: Any, key: Any, number: int, files: dict[str, bytes]) -> None:
-    _SHELVES[key].receive(number, files)
+    _CACHES[key].receive(number, files)
 
 
 def _run(worker: Any, key: Any, sent: bytes, work: dict[str, list[int]]) -> bytes | None:
-    if worker.address not in work or key not in _SHELVES:
+    if worker.address not in work or key not in _CACHES:
         return None
     try:
         program = pickle.loads(sent)
     except (ImportError, AttributeError) as error:
         lacks = f"the worker {worker.address} lacks a plugin that this fit uses ({error})"
         raise AuctionError(f"{lacks}; install the same packages on every worker") from None
-    return pickle.dumps(_SHELVES[key].run(program, work[worker.address]), pickle.HIGHEST_PROTOCOL)
+    return pickle.dumps(_CACHES[key].run(program, work[worker.address]), pickle.HIGHEST_PROTOCOL)
 
 
 def _close(worker: Any, key: Any) -> None:
-    if key in _SHELVES:
-        _SHELVES.pop(key).close()
+    if key in _CACHES:
+        _CACHES.pop(key).close()

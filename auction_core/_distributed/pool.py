@@ -8,11 +8,11 @@ import numpy as np
 from auction_core._api.errors import AuctionError
 from auction_core._arrays import take
 from auction_core._distributed.array import Extent, PartitionedArray, unwrapped
-from auction_core._distributed.connection import cores
 from auction_core._distributed.executors import Executor, Threads, Traffic, Workers
 from auction_core._distributed.lineage import Lineage, Node, TripPlan
 from auction_core._distributed.program import PART
 from auction_core._distributed.spool import INDEX, Partition, Spool
+from auction_core._runtime.cores import usable_cores
 from auction_core._runtime.memory import free_bytes
 
 # What a process needs apart from stored values: libraries, the sample, and one part's temporaries.
@@ -31,7 +31,7 @@ class Pool:
         self.spool, self.lineage, self.traffic = spool, Lineage(), Traffic()
         self.extent = Extent(self, lambda: spool.rows)
         self._memory, self._local = memory, client is None
-        self._crew: Executor = (
+        self._executor: Executor = (
             Threads(spool, workers_within(memory))
             if client is None
             else Workers(spool, client, self.traffic)
@@ -42,7 +42,7 @@ class Pool:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._crew.close()
+        self._executor.close()
 
     @property
     def rows(self) -> int:
@@ -105,7 +105,7 @@ class Pool:
         work: dict[str, list[int]] = {}
         for number in numbers:
             work.setdefault(self._owners[number], []).append(number)
-        answers = self._crew.run(plan.program(afresh=afresh), work) if work else {}
+        answers = self._executor.run(plan.program(afresh=afresh), work) if work else {}
         self._owners = {
             number: owner
             for number, owner in self._owners.items()
@@ -117,7 +117,7 @@ class Pool:
 
     def _deal(self, numbers: Sequence[int]) -> list[int]:
         """Give each part to the member with the fewest rows. Returns those that arrived."""
-        members, sizes = self._crew.members(), self.spool.sizes
+        members, sizes = self._executor.members(), self.spool.sizes
         loads = dict.fromkeys(members, 0)
         for number, owner in self._owners.items():
             loads[owner] = loads.get(owner, 0) + sizes[number]
@@ -127,7 +127,7 @@ class Pool:
             hands.setdefault(member, []).append(number)
             loads[member] += sizes[number]
         for member, own in hands.items():
-            if self._crew.hand(member, own, self._budget(len(members))):
+            if self._executor.hand(member, own, self._budget(len(members))):
                 self._owners |= dict.fromkeys(own, member)
         return [number for number in numbers if number in self._owners]
 
@@ -142,7 +142,7 @@ class Pool:
 def workers_within(memory: float | None) -> int:
     """How many threads or local workers the cores and the memory allow."""
     room = float("inf") if memory is None else (memory - _DRIVER_BYTES) / _WORKER_BYTES
-    return int(max(min(cores(), room), 1))
+    return int(max(min(usable_cores(), room), 1))
 
 
 def _column(part: Partition, name: str) -> np.ndarray:

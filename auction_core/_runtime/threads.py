@@ -14,6 +14,8 @@ from typing import Any, TypeVar
 
 from threadpoolctl import ThreadpoolController
 
+from auction_core._runtime.cores import usable_cores
+
 T = TypeVar("T")
 R = TypeVar("R")
 
@@ -55,11 +57,11 @@ _BLAS = _Blas()
 
 @contextmanager
 def own_threads(count: int | None) -> Iterator[None]:
-    """Within it, `each` has `count` threads, or else as many as BLAS had."""
+    """Within it, `each` has `count` threads, or else as many as BLAS had and the cores allow."""
     with (
         _BLAS.on_one_thread() as usual,
         ThreadPoolExecutor(
-            count := count or usual, initializer=_pool.set, initargs=(None,)
+            count := count or min(usual, usable_cores()), initializer=_pool.set, initargs=(None,)
         ) as pool,
     ):
         token = _pool.set(pool if count > 1 else None)

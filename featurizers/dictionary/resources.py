@@ -1,6 +1,5 @@
 """The memory and threads that a build may use."""
 
-import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -8,7 +7,7 @@ from dataclasses import dataclass
 from threading import Event
 from typing import TypeVar
 
-from auction_core import ConfigError
+from auction_core import ConfigError, usable_cores
 from featurizers.dictionary.settings import MEMORY_GB
 
 Item = TypeVar("Item")
@@ -37,8 +36,7 @@ class Resources:
 
     @property
     def workers(self) -> int:
-        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-        return self.threads or cores or 1
+        return self.threads or usable_cores()
 
     @property
     def readers(self) -> int:

@@ -5,7 +5,7 @@ import pytest
 from distributed_fits.cutting import fit, generated
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from auction_core import Auction, Featurizer
+from auction_core import Auction, Featurizer, usable_cores
 from auction_core._runtime import threads
 
 
@@ -57,3 +57,15 @@ def test_fits_that_overlap_leave_blas_as_it_was():
         assert counts() == {1}
         second.__exit__(None, None, None)
         assert counts() == {2}
+
+
+@pytest.mark.parametrize(
+    ("quota", "variable", "cores"), [(8, "", 8), (8, "3", 3), (8, "2,1", 2), (1, "4", 1)]
+)
+def test_a_quota_and_the_environment_bound_the_threads(monkeypatch, quota, variable, cores):
+    monkeypatch.setattr("joblib.cpu_count", lambda: quota)
+    monkeypatch.setenv("OMP_NUM_THREADS", variable)
+    assert usable_cores() == cores
+    with threadpool_limits(8), threads.own_threads(None):
+        used = set(threads.each(lambda _: threading.get_ident(), range(200), rows=10**6))
+    assert len(used) <= cores

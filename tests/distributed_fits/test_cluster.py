@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 from distributed_fits.cutting import fit, generated, in_parts
 
-from auction_core import AuctionError
-from auction_core._distributed import executors
+from auction_core import AuctionError, ConfigError
+from auction_core._distributed import connection, executors
 from auction_core._distributed.connection import connect
 from auction_core._distributed.pool import Pool
 from auction_core._distributed.spool import Spool
@@ -84,11 +84,11 @@ def test_a_worker_that_dies_at_its_work_is_replaced(client, spool, tmp_path):
 
 def test_workers_that_cannot_see_the_driver_s_disk_are_sent_their_parts(client, spool):
     with Pool(spool, client) as pool:
-        (spool.folder / pool._crew._key[1]).unlink()
+        (spool.folder / pool._executor._key[1]).unlink()
         assert pool.column("x").sum() == 66
         spool.folder.rename(spool.folder.with_name("gone"))
         assert pool.column("x").max() == 11
-    assert not any(client.run(lambda: len(executors._SHELVES)).values())
+    assert not any(client.run(lambda: len(executors._CACHES)).values())
 
 
 def test_a_worker_that_lacks_a_plugin_is_named(client, spool, monkeypatch):
@@ -104,3 +104,20 @@ def test_a_worker_that_lacks_a_plugin_is_named(client, spool, monkeypatch):
 def test_a_fault_in_the_work_reaches_the_driver(client, spool):
     with Pool(spool, client) as pool, pytest.raises(ZeroDivisionError):
         pool.each(lambda part: part.rows // 0)
+
+
+def test_the_only_worker_may_be_lost(spool):
+    with connect("local:1") as lone, Pool(spool, lone) as pool:
+        doubled = pool.column("x") * 2
+        assert doubled.max() == doubled.max() == 22
+        os.kill(*lone.run(os.getpid).values(), 9)
+        assert doubled.sum() == 132
+
+
+def test_a_scheduler_that_lacks_the_package_is_named(client, monkeypatch):
+    monkeypatch.setattr(connection, "find_spec", lambda name: None)
+    with (
+        pytest.raises(ConfigError, match=r"scheduler at .* lacks feature-auction"),
+        connect(client),
+    ):
+        pass

@@ -28,7 +28,7 @@ class Boosting(Learner):
     """Boosted trees, stopped early on a part of their training rows. Offer it with `on`."""
 
     kind = "boosting"
-    bagged = True
+    bagged = _on_threads = True
     folds: int = Field(default=3, ge=2)
     learn: Literal["response", "residuals"] = "response"
     """Learn the response afresh, or what the model so far has left of it."""
@@ -85,6 +85,9 @@ class Boosting(Learner):
             "monotone_constraints": list(signs),
             "use_missing": False,
             "feature_pre_filter": False,
+            # Its threads wait for each other by spinning, which stalls a busy machine. The folds
+            # are fitted side by side instead.
+            "num_threads": 1,
             "deterministic": True,
             "force_col_wise": True,
             "seed": int(lesson.rng.integers(2**31 - 1)),
