@@ -14,7 +14,9 @@ from auction_core._api.final import Coefficients
 from auction_core._api.learner import is_proposal
 from auction_core._api.term import REMAINDER, Term
 from auction_core._api.view import View
+from auction_core._arrays import as_block
 from auction_core._config.rules.bidding import EXPERTS
+from auction_core._distributed.rowwise import filled
 from auction_core._fitting.dataset import Dataset
 from auction_core._fitting.final.dense import DenseModel
 from auction_core._fitting.fit import Fit
@@ -22,17 +24,19 @@ from auction_core._fitting.forward import ForwardFolds
 from auction_core._fitting.learners.dense import DenseRidge, columns_of, dense_learner
 from auction_core._fitting.ridge import Ridge
 from auction_core._recipes.linear import Combine
+from auction_core._stats.score_test import ScoreTest
 
 FoldsFor = Callable[[Feature], ForwardFolds]
 
 _MOST_ROWS, _MOST_TOKENS = 5_000, 100_000
+_DOUBT = 0.05
 
 
-def is_due(fit: Fit, data: Dataset) -> bool:
-    """On much data the test has the power, so a refusal stands unless only rules have passed."""
+def is_due(fit: Fit, data: Dataset, *, alone: bool) -> bool:
+    """On much data the test has the power, so a refusal stands, unless no more than rules have
+    passed in an auction that is `alone`, and not one of a series."""
     most = _MOST_TOKENS if data.stretched else _MOST_ROWS
-    nothing = all(term.expert in (None, *EXPERTS) for term in fit.terms)
-    return nothing or len(data.all_responses.values) <= most
+    return len(data.all_responses.values) <= most or (alone and _nothing_passed(fit))
 
 
 def left_over(features: Sequence[Feature], terms: Sequence[Term]) -> list[Feature]:
@@ -55,11 +59,35 @@ def lock(fit: Fit, features: Sequence[Feature], folds_for: FoldsFor) -> None:
 
 
 def admit(fit: Fit, features: Sequence[Feature], folds_for: FoldsFor) -> None:
-    """Add the classifiers among the features to the model, and a ridge on all the others."""
-    plain, before = [item for item in features if not item.uses_fit], len(fit.terms)
+    """Add the classifiers among the features to the model, and a ridge on all the others.
+
+    Each has to show on held-out rows that it helps, unless the model has nothing else to go on.
+    """
+    plain, alone = [item for item in features if not item.uses_fit], _nothing_passed(fit)
     pooled = [Ridge().of(*plain)] if plain else []
-    lock(fit, [*pooled, *(item for item in features if item.uses_fit)], folds_for)
-    fit.terms[before:] = [replace(term, learner=REMAINDER) for term in fit.terms[before:]]
+    for feature in (*pooled, *(item for item in features if item.uses_fit)):
+        term = folds_for(feature).term(Term(feature)) if is_proposal(feature) else Term(feature)
+        if alone or _helps(fit, term.feature):
+            before = len(fit.terms)
+            if is_proposal(feature):
+                fit.admit_learned(term)
+                fit.refit()
+            else:
+                fit.lock([feature])
+            fit.terms[before:] = [replace(own, learner=REMAINDER) for own in fit.terms[before:]]
+
+
+def _helps(fit: Fit, feature: Feature) -> bool:
+    """Whether cross-fitted scores lean clearly with what the model leaves. It is no test."""
+    if feature.width != fit.regression.sample.width:
+        return False
+    scores = as_block(fit.everywhere.rows(feature, fit.rows)).astype(fit.dtype)
+    test = ScoreTest(fit.regression, "classical")
+    return test.learned_p_value(scores, filled(scores, True, bool)) < _DOUBT
+
+
+def _nothing_passed(fit: Fit) -> bool:
+    return all(term.expert in (None, *EXPERTS) for term in fit.terms)
 
 
 def candidates_of(features: Sequence[Feature], view: View) -> list[Feature]:

@@ -168,7 +168,8 @@ class Selector(Generic[T]):
             self.fault, stopped = error, FAULT
         self.rescue.hold_interrupts()
         transcript.note(run.ledger, now=True)
-        due = rules.remainder and stopped != "max_terms" and remainder.is_due(fit, data)
+        wanted = rules.remainder and stopped != "max_terms"
+        due = wanted and remainder.is_due(fit, data, alone=self.cache is None)
         offered = [item for name in rules.fallback for item in groups[name]] if due else []
         left, dense = remainder.left_over(offered, fit.terms), []
         if not blend:

@@ -113,7 +113,7 @@ def test_labels_of_noise_give_an_untested_model_that_says_so(topic_texts):
     texts, labels = topic_texts(30)
     with pytest.warns(AuctionWarning, match="untested"):
         model = DocumentClassifier().fit(texts, np.random.default_rng(0).permutation(labels)).model
-    assert model.terms == ["svm"]
+    assert model.terms == ["remainder"]
     assert model.describe()["untested"] > 100
     assert "untested" in model.summary()
 

@@ -54,8 +54,12 @@ def test_a_label_of_noise_wins_nothing():
     sets = [
         ["food"] * ("food" in own) + ["noise"] * int(k) for own, k in zip(sets, chance, strict=True)
     ]
+    kept = DocumentClassifier("multilabel").fit(texts, sets).model
+    assert [term for term in kept.terms if not term.startswith("food: ")] == ["remainder"]
+    assert kept.predict_proba(tagged_texts(100, 1)[0])[:, 1].std() < 0.02
+    tested = DocumentClassifier("multilabel", settings={"auction.remainder": False})
     with pytest.warns(AuctionWarning, match="1 of 2 labels.*'noise'"):
-        model = DocumentClassifier("multilabel").fit(texts, sets).model
+        model = tested.fit(texts, sets).model
     assert all(term.startswith("food: ") for term in model.terms)
     np.testing.assert_allclose(model.predict_proba(texts)[:, 1], chance.mean(), atol=0.01)
 

@@ -17,7 +17,7 @@ from auction_core._recipes.evaluator import Evaluator
 from auction_core._recipes.linear import HeldOut
 from auction_core._recipes.table import Table
 from auction_core._stats.chain.batches import SentenceColumns
-from auction_core._stats.chain.calibration import calibrated
+from auction_core._stats.chain.calibration import Runs, calibrated
 from auction_core._stats.chain.fit import Sentences, Weights, fit_chain
 from auction_core._stats.chain.prior import GroupPrior
 from auction_core._stats.columns import Scaling
@@ -34,6 +34,7 @@ class ChainFit(FinalFit):
     kind = "chain"
     labels: tuple[str, ...]
     spans: bool
+    runs: Runs | None
     stretched: Stretched
     opening: Table
     """A few tokens, to show which form each Feature takes."""
@@ -76,7 +77,7 @@ class ChainFit(FinalFit):
                 rng=np.random.default_rng([self.seed, 2]),
                 advance=advance,
             )
-        fitted = calibrated(fitted, trial, spans=self.spans)
+        fitted = calibrated(fitted, trial, self.runs)
         columns, intercept = scaling.unpack(fitted.columns, fitted.intercept)
         found = dict(zip(features, layout.split(columns), strict=True))
         terms, weights = closed(selection.terms, found)

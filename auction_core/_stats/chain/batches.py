@@ -12,6 +12,7 @@ from auction_core._stats.chain.loops import Matrix, copy_dense, copy_sparse
 from auction_core._stats.columns import BlockColumns, Scaling
 
 BATCH_TOKENS = 512
+UNSEEN = 2
 _LONGEST_SENTENCE = 2000
 _MASK_LENGTH = 1 << 16
 
@@ -24,6 +25,8 @@ class SentenceColumns(BlockColumns):
     bounds: np.ndarray
     held_out: np.ndarray
     """Whether each sentence is kept from the first epochs."""
+    unseen: np.ndarray
+    """Whether each token is a word that only those sentences have."""
 
     @classmethod
     def of(
@@ -34,9 +37,10 @@ class SentenceColumns(BlockColumns):
         held_out: np.ndarray,
         legal: np.ndarray,
     ) -> "SentenceColumns":
-        """`held_out` marks tokens, and a sentence goes by its first."""
+        """`held_out` marks tokens with 1, or UNSEEN, and a sentence goes by its first."""
         bounds, own = _with_long_ones_cut(bounds, legal[states, -1]), columns.narrowed()
-        return cls(own.blocks, own.indicators, own.used, states, bounds, held_out[bounds[:-1]])
+        marks = held_out[bounds[:-1]] > 0, held_out == UNSEEN
+        return cls(own.blocks, own.indicators, own.used, states, bounds, *marks)
 
 
 class Batch(NamedTuple):

@@ -98,10 +98,13 @@ def descend(
 
 def held_out_scores(
     part: SentenceColumns, descent: Descent, thin: np.ndarray, scales: np.ndarray
-) -> list[tuple[np.ndarray, np.ndarray, np.ndarray]]:
-    """The states, the lengths and the scores of the held-out sentences, a batch at a time."""
+) -> list[tuple[np.ndarray, ...]]:
+    """The states, lengths, scores and unseen words of the held-out sentences, batch by batch."""
     _, batches = descent.batches.of(part, np.flatnonzero(part.held_out), scales, hide=False)
-    return [(part.states[b.rows], np.diff(b.edges), descent.scores(b, thin)) for b in batches]
+    return [
+        (part.states[b.rows], np.diff(b.edges), descent.scores(b, thin), part.unseen[b.rows])
+        for b in batches
+    ]
 
 
 def _slope(

@@ -56,6 +56,8 @@ class HeldOutScores:
     bounds: np.ndarray
     scores: np.ndarray
     transitions: np.ndarray
+    unseen: np.ndarray
+    """Whether each token is a word that the fit had not met."""
 
 
 def fit_chain(
@@ -157,12 +159,14 @@ class _EpochRunner:
 
     def trial(self) -> HeldOutScores:
         descent, scales = self._descent, self._scaling.scales[self._scaling.width :]
-        found = [(np.empty(0, np.int32), np.zeros(1, int), descent.root[:0])]
+        found = [(np.empty(0, np.int32), np.zeros(1, int), descent.root[:0], np.empty(0, bool))]
         for at in np.flatnonzero(self._tried).tolist():
             thin, used = self._thin[self._used[at]], self._used[at]
             found += self._parts.one(at, held_out_scores, descent, thin, scales[used])
-        states, lengths, scores = map(np.concatenate, zip(*found, strict=True))
-        return HeldOutScores(states, np.cumsum(lengths), scores, descent.transitions.values.copy())
+        states, lengths, scores, unseen = map(np.concatenate, zip(*found, strict=True))
+        return HeldOutScores(
+            states, np.cumsum(lengths), scores, descent.transitions.values.copy(), unseen
+        )
 
 
 def _outline(part: SentenceColumns) -> tuple[int, int, bool, np.ndarray]:

@@ -22,10 +22,10 @@ from auction_core._tasks.tagging import assessment, coverage, sources, splitting
 from auction_core._tasks.tagging.config import TaggingConfig
 from auction_core._tasks.tagging.hard import with_hard_rules
 from auction_core._tasks.tagging.inputs import WORD, with_written
+from auction_core._tasks.tagging.late import late_tokens
 from auction_core._tasks.tagging.uncased import with_uncased_copies
 from auction_core._tasks.text_findings.confirming import with_token_findings
 
-_HELD_SHARE, _MOST_HELD = 0.08, 12_000
 _TOKENS_TO_SHOW_FORMS = 100
 
 
@@ -52,14 +52,15 @@ def train(data: Any, selector: Selector[TaggingConfig]) -> Record:
     )
     shown = text.corpus(assessment.sampled(text.sentence_starts, text.document_starts, text.size))
     rng, clusters = np.random.default_rng([rules.seed, 3]), text.clusters(config.data.cluster)
+    late = late_tokens(text)
     text, copied = with_uncased_copies(text, 0 if options.lowercase else options.uncased, rng)
     coverage.check_size(text, context)
-    late, clusters = _held_out(clusters, rng), np.append(clusters, clusters[copied])
+    late, clusters = np.append(late, late[copied]), np.append(clusters, clusters[copied])
     response = Response(values=of_state[text.states], labels=labels, clusters=clusters)
 
     def more(rows: np.ndarray) -> dict[str, np.ndarray]:
         own = {STATE: text.states[rows], CLASS: response.values[rows], UNIT: clusters[rows]}
-        return own | {LATE: late[clusters[rows]]}
+        return own | {LATE: late[rows]}
 
     dealt = stretches.dealt(text, rng)
     tables = stretches.tables(text, dealt, more)
@@ -81,6 +82,7 @@ def train(data: Any, selector: Selector[TaggingConfig]) -> Record:
     chain = ChainFit(
         labels=tagset.labels,
         spans=tagset.spans,
+        runs=tagset.runs if tagset.spans else None,
         stretched=stretched,
         opening=text.table(np.arange(min(text.size, _TOKENS_TO_SHOW_FORMS))),
         rows_in_memory=0 if context else text.size,
@@ -103,11 +105,3 @@ def train(data: Any, selector: Selector[TaggingConfig]) -> Record:
         record = with_hard_rules(record, hearing.rules, tagset)
     record = assessment.profiled(record, shown, dataset.table)
     return record.on_raw_columns({WORD: Lower()} if options.lowercase else {})
-
-
-def _held_out(clusters: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """Marks a few of the clusters, which the chain meets only late."""
-    sizes = np.bincount(clusters)
-    order = rng.permutation(len(sizes))
-    fits = np.cumsum(sizes[order]) <= min(_HELD_SHARE * len(clusters), _MOST_HELD)
-    return fits[np.argsort(order)]
