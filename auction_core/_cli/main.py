@@ -25,6 +25,7 @@ from auction_core._cli import (
     report,
     scaffold,
     shipping,
+    tariffs,
 )
 from auction_core._cli.options import PluginFiles, taking_plugins
 
@@ -40,6 +41,9 @@ _COMMANDS: dict[str, Callable[..., Any]] = {
     "explain": shipping.explain,
     "why": shipping.why,
     "export": shipping.export,
+    "import": tariffs.import_tables,
+    "refit": tariffs.refit,
+    "drift": tariffs.drift,
     "compare": compare.compare,
     "check": check.check,
     "config": inspection.config,

@@ -53,6 +53,10 @@ def fit(
     folds: Annotated[
         int | None, typer.Option(metavar="K", help="First print scores from K-fold validation.")
     ] = None,
+    forward: Annotated[
+        str | None,
+        typer.Option(metavar="COLUMN", help="With --folds, score later times by earlier ones."),
+    ] = None,
     stability: Annotated[
         int | None,
         typer.Option(metavar="N", help="Count each column's use in N more runs, on halves."),
@@ -68,6 +72,8 @@ def fit(
 
     if output is None and folds is None:
         raise typer.BadParameter("say where to save the model", param_hint="'--output' / '-o'")
+    if forward and folds is None:
+        raise ConfigError("--forward says how to make folds, so it needs --folds")
     if folds is not None and (scheduler or memory):
         raise ConfigError(f"{'--scheduler' if scheduler else '--memory'} does not cover --folds")
     settings = settings_from(pairs, target=target, cluster=cluster, encoding=encoding)
@@ -82,7 +88,8 @@ def fit(
                 "--folds with -o reads the data twice, so it needs a file, not a pipe"
             )
     if folds is not None:
-        print(improving.folds_table(auction.cross_validate(data, folds=folds)), flush=True)
+        scores = auction.cross_validate(data, folds=folds, forward=forward)
+        print(improving.folds_table(scores), flush=True)
     if output is None:
         return
     try:

@@ -16,6 +16,12 @@ def report(
     data: Annotated[
         str | None, typer.Option("--data", metavar="DATA", help="Labelled data to score it on.")
     ] = None,
+    against: Annotated[
+        str | None, typer.Option(metavar="COLUMN|MODEL", help="The incumbent, for a double lift.")
+    ] = None,
+    by: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help="Score and calibrate each of its groups.")
+    ] = None,
     encoding: Encoding = None,
     pairs: Settings = None,
 ) -> None:
@@ -25,5 +31,7 @@ def report(
 
     check_output(output, inputs=[model, data])
     settings = settings_from(pairs, encoding=encoding)
-    Model.load(model).report(output, data=data, settings=settings, title=model.name)
+    Model.load(model).report(
+        output, data=data, settings=settings, title=model.name, against=against, by=by
+    )
     logging.getLogger("auction").info("saved %s", output)

@@ -43,6 +43,11 @@ class Histogram(Part):
         bands = cls(reading=reading, edges=tuple(edges))
         return bands.model_copy(update={"counts": tuple(bands.count(values).tolist())})
 
+    @property
+    def typical(self) -> float | str | None:
+        """The commonest level, or the middle edge."""
+        return next(iter(self.levels or self.edges[len(self.edges) // 2 :]), None)
+
     def places(self, values: np.ndarray) -> np.ndarray:
         """Each value's position in `counts`."""
         if self.reading.kind == "text":

@@ -8,6 +8,10 @@ ABSENT = (
     "This model holds no findings: an earlier release fitted it, its task has none, its fit was "
     "cut short, or auction.confirm was off. Fit it again to confirm what matters."
 )
+CHANGED = (
+    "This model holds no findings, since it was imported or refitted, and nothing was tested "
+    "then. The model that `auction fit` made has them, for its own data."
+)
 
 
 def heading(found: Findings) -> str:

@@ -28,6 +28,13 @@ class Event(Part):
         source = self.data or "data in memory"
         return f"{what} {source}{rows}, on {self.date}, by feature-auction {self.version}"
 
+    def lines(self) -> list[str]:
+        imported = self.action == "imported"
+        if not self.changes:
+            return [self.heading + (". Nothing was changed." if imported else ".")]
+        ending = ". These edits were not tested:" if imported else ":"
+        return [self.heading + ending, *(f"  {change}" for change in self.changes)]
+
 
 class History(Part):
     events: tuple[Event, ...] = ()
@@ -40,19 +47,9 @@ class History(Part):
         *earlier, last = self.events
         return History(events=(*earlier, last.model_copy(update={"data": name})))
 
-    def since_the_auction(self) -> tuple[Event, ...]:
-        """What has changed the model since its terms were last tested."""
-        fits = [at for at, event in enumerate(self.events) if event.action == "fitted"]
-        return tuple(event for event in self.events[max(fits, default=-1) + 1 :] if event.changes)
-
     def lines(self) -> list[str]:
         """Each event, with its changes beneath."""
-        lines = []
-        for event in self.events:
-            untested = ". These edits were not tested:" * (event.action == "imported")
-            lines.append(event.heading + (untested or ":") * bool(event.changes))
-            lines += [f"  {change}" for change in event.changes]
-        return lines
+        return [line for event in self.events for line in event.lines()]
 
 
 class Loading(Part):

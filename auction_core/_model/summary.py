@@ -116,9 +116,11 @@ def as_text(description: dict[str, Any]) -> str:
         f"{accepted_in(won, description['rounds'])} at alpha "
         f"{description['alpha']:g}; stopped{early}: {description['stopped']}",
     ]
+    if imported := bool(accepted and not description["rounds"]):
+        lines[1] = "The record of its auction stayed with the model that was exported."
     if found := description["dependence"]:
         lines.append(printable(f"{found[0].upper()}{found[1:]}."))
-    if accepted != won:
+    if accepted != won and not imported:
         lines.append(f"The final fit pruned, merged or split them: {counted(accepted, 'term')}.")
     if description["test"] != "robust":
         lines.append(f"The {description['test']} test was used, so nothing is promised.")
@@ -142,7 +144,11 @@ def as_text(description: dict[str, Any]) -> str:
         ]
         for e in description["experts"]
     ]
-    lines += ["", *aligned(["expert", "rounds", "accepted", "spent", "wealth"], experts, "<>>>>")]
+    if not imported:
+        lines += [
+            "",
+            *aligned(["expert", "rounds", "accepted", "spent", "wealth"], experts, "<>>>>"),
+        ]
     if not terms:
         return "\n".join([*lines, "", "No candidate passed its test, so there are no terms."])
     header = ["round", "expert", "p-value", "effect", "term"]

@@ -62,8 +62,13 @@ class Cell(Part):
     interval: tuple[float, float] | None = None
     loadings: tuple[float, ...] = ()
     """The cell's height in each of its table's terms. A fit weighs these to get its score."""
-    held: Literal["", "edited", "offset"] = ""
-    """Why no fit may change the value, if none may."""
+    mark: Literal["", "edited", "reshaped", "offset"] = ""
+    """Its value was set by hand, only its spans were, or it is of the fit's offset."""
+
+    @property
+    def held(self) -> bool:
+        """Whether a refit leaves its value alone."""
+        return self.mark in ("edited", "offset")
 
 
 class RateTable(Part):
@@ -115,6 +120,27 @@ class RateTable(Part):
         return RateTable(**fields | {"cells": tuple(cells)})
 
 
+class Points(Part):
+    """The scale of a scorecard."""
+
+    score: float
+    odds: float
+    """The odds of the good class at `score`."""
+    doubling: float
+    """The points that double those odds."""
+    good: int
+    """The position of the good class among the labels."""
+
+    @property
+    def factor(self) -> float:
+        """Points for each unit of the model's log odds."""
+        return self.doubling / math.log(2) * (1 if self.good else -1)
+
+    @property
+    def at_evens(self) -> float:
+        return self.score - self.doubling * math.log2(self.odds)
+
+
 class Tariff(Part):
     multiplies: bool
     """Whether the values are relativities."""
@@ -122,6 +148,22 @@ class Tariff(Part):
     tables: tuple[RateTable, ...]
     places: int = _DIGITS
     """The decimal places of fitted values that add."""
+    commoner: int = 1
+    """Of two classes, the position of the one that had more training rows."""
+    points: Points | None = None
+    """The scale that its file is in, while it travels in a scorecard."""
+
+    def shown(self, value: float, *, base: bool = False) -> float:
+        """A value as its file has it."""
+        if (points := self.points) is None:
+            return value
+        return round(value * points.factor + base * points.at_evens)
+
+    def meant(self, shown: float, *, base: bool = False) -> float:
+        """The value that a figure in its file stands for."""
+        if (points := self.points) is None:
+            return shown
+        return (shown - base * points.at_evens) / points.factor
 
     @property
     def cells(self) -> int:

@@ -8,7 +8,9 @@ import numpy as np
 
 from auction_core._api.chart import Chart
 from auction_core._model.findings import Findings
+from auction_core._model.history import Event
 from auction_core._model.profile import CalibrationCurve, Profile
+from auction_core._report.review import Review
 
 
 @dataclass(frozen=True)
@@ -76,6 +78,10 @@ class Contents:
     ratio: str = ""
     """What the family calls the profile's ratios."""
     assessment: Assessment | None = None
+    review: Review | None = None
+    events: Sequence[Event] = ()
+    """The model's history."""
+    seed: int = 0
     findings: Findings | None = None
     in_logs: bool = False
     """The score is a log, so that an effect is a ratio."""

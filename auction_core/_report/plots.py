@@ -8,6 +8,7 @@ from auction_core._report.contents import Contents
 from auction_core._report.family_plots import chart_plot
 from auction_core._report.finding_plots import findings_plot
 from auction_core._report.learned_plots import trees_plot
+from auction_core._report.review_plots import columns_plot, groups_plot, lift_plot
 from auction_core._report.run_plot import run_plot
 from auction_core._report.score_plots import calibration_plot, confusions_plot
 from auction_core._report.style import styled
@@ -21,6 +22,9 @@ PLOTS: dict[str, tuple[Callable[[Contents], Figure | None], str]] = {
     "trees": (trees_plot, "the model has no trees"),
     "calibration": (calibration_plot, "the model predicted nothing to check"),
     "confusions": (confusions_plot, "it needs labelled data, and a model of classes"),
+    "columns": (columns_plot, "it is in the report of a table's model on labelled data"),
+    "lift": (lift_plot, "it is in a report that has an incumbent"),
+    "groups": (groups_plot, "it is in a report by groups"),
 }
 """How each is drawn, and why there may be nothing to draw."""
 

@@ -165,16 +165,20 @@ class Auction:
             raise selector.fault
         return model
 
-    def cross_validate(self, data: Any = None, *, folds: int = 5) -> "pd.DataFrame":
+    def cross_validate(
+        self, data: Any = None, *, folds: int = 5, forward: str | None = None
+    ) -> "pd.DataFrame":
         """A row of scores for each fold, from a whole auction on the other folds.
 
-        A document, or a cluster of rows, is never split between folds.
+        A document, or a cluster of rows, is never split between folds. `forward` names a table's
+        column of times: each fold is then a later period, scored by a fit to all that came before.
         """
         import pandas as pd
 
         rows, inner = {}, copy(self)
         inner._plan = without_findings(self._plan)
-        for fold, (rest, own) in enumerate(splits(self._training(data), self._plan, folds)):
+        pairs = splits(self._training(data), self._plan, folds, forward)
+        for fold, (rest, own) in enumerate(pairs):
             logging.getLogger("auction").info("fold %d of %d", fold + 1, folds)
             if (model := inner.fit(rest)).stopped == "interrupted":
                 raise KeyboardInterrupt

@@ -27,7 +27,7 @@ def trainer(task: str) -> Any:
     return import_module(f"auction_core._tasks.{TASKS[task][0]}.training").train
 
 
-def cutter(task: str) -> Any:
-    """The function that cuts the task's labelled data into folds."""
+def cutter(task: str, name: str = "cut") -> Any:
+    """The function that cuts the task's labelled data into folds, or None if it has no such."""
     folder = task if task in ("cloze", "tagging") else "rows"
-    return import_module(f"auction_core._tasks.{folder}.folds").cut
+    return getattr(import_module(f"auction_core._tasks.{folder}.folds"), name, None)

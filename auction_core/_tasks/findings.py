@@ -9,7 +9,7 @@ from auction_core._api.errors import AuctionError
 from auction_core._formats.output import atomic_write
 from auction_core._formats.tables.writing import write_columns
 from auction_core._model.findings import FIELDS, Findings
-from auction_core._model.findings_text import ABSENT
+from auction_core._model.findings_text import ABSENT, CHANGED
 from auction_core._model.record import Record
 
 if TYPE_CHECKING:
@@ -21,7 +21,8 @@ _TYPES = dict.fromkeys(("effect", "low", "high", "p_value", "q_value"), float) |
 
 def findings_of(record: Record) -> Findings:
     if record.findings is None:
-        raise AuctionError(ABSENT)
+        changed = any(event.action != "fitted" for event in record.history.events[-1:])
+        raise AuctionError(CHANGED if changed else ABSENT)
     return record.findings
 
 

@@ -172,6 +172,52 @@ class Model(ABC):
         keep = [keep] if isinstance(keep, str) else keep
         return to_sql(self._record, table=table, dialect=dialect, keep=keep)
 
+    def export_tables(
+        self,
+        path: str | os.PathLike[str],
+        *,
+        points: bool = False,
+        base_score: float = 600,
+        base_odds: float = 50,
+        pdo: float = 20,
+        good: Any = None,
+    ) -> None:
+        """Write a tariff's cells to a .xlsx or .csv file, which is exactly the model.
+
+        With `points`, two classes become a scorecard in whole points. At `base_score` the odds of
+        the class `good`, by default the commoner, are `base_odds`, and `pdo` points double them.
+        """
+        self._export_tables(os.fspath(path), (base_score, base_odds, pdo, good) if points else None)
+
+    @staticmethod
+    def import_tables(
+        path: str | os.PathLike[str],
+        *,
+        settings: Mapping[str, Any] | None = None,
+        plugins: Iterable[Plugin] = (),
+    ) -> "Model":
+        """The model of a file that `export_tables` wrote, with any edits that were made to it."""
+        return model_type("table")._imported(path, settings or {}, Registry(plugins))
+
+    def refit(self, data: Any, *, settings: Mapping[str, Any] | None = None) -> "Model":
+        """A table's model with new coefficients for labelled data, and the same terms, bands and
+        edits. Nothing is tested, so it has no findings. Its `history` says what moved."""
+        source = _path_of(data)
+        model = self._refit(data, self._read_options(settings), source.name if source else None)
+        model._readers = self._readers
+        return model
+
+    def drift(self, data: Any, *, settings: Mapping[str, Any] | None = None) -> dict[str, Any]:
+        """How a table differs from training's, as `auction drift --json` gives it. It prints as
+        `auction drift` does."""
+        return self._drift(data, self._read_options(settings))
+
+    @property
+    def history(self) -> list[str]:
+        """In words, the fit and each import and refit with what it changed, the oldest first."""
+        events = self._record.history.events
+        return ["\n".join(map(summary.printable, event.lines())) for event in events]
+
     def evaluate(
         self,
         data: Any,
@@ -241,13 +287,19 @@ class Model(ABC):
         data: Any = None,
         settings: Mapping[str, Any] | None = None,
         title: str | None = None,
+        against: "str | os.PathLike[str] | Model | None" = None,
+        by: str | None = None,
     ) -> None:
-        """Write the HTML page of `auction report`. Labelled `data` adds how well the model does."""
+        """Write the HTML page of `auction report`. Labelled `data` adds how well the model does.
+
+        For a table, `against` is an incumbent: a column of its predictions, or a model or its path.
+        `by` is a column whose groups are each scored.
+        """
         from auction_core._report import views
 
         source = _path_of(data)
-        check_output(path, inputs=[source])
-        views.write_report(self._contents(data, settings), path, title, source)
+        check_output(path, inputs=[source, _path_of(against)])
+        views.write_report(self._reviewed(data, settings, against, by), path, title, source)
 
     def plot(self, name: str = "run", *, data: Any = None) -> "Figure":
         """A plot of the report: "findings", "run", "effects", "shapes", "calibration" or
@@ -258,7 +310,7 @@ class Model(ABC):
         """
         from auction_core._report import views
 
-        return views.plot(name, self._contents(data))
+        return views.plot(name, self._reviewed(data, None, None, None))
 
     @property
     def terms(self) -> list[str]:
@@ -333,12 +385,35 @@ class Model(ABC):
             description=self.describe(),
             rounds=self._record.ledger.arrays(),
             profile=self._record.profile,
+            events=self._record.history.events,
+            seed=self._record.config["auction"]["seed"],
             score_unit=self._record.family.unit,
             ratio=self._record.family._ratio,
             findings=found,
             in_logs=self._record.family._in_logs or self._record.chain is not None,
             assessment=None if data is None else self._assess(data, self._read_options(settings)),
         )
+
+    def _reviewed(
+        self, data: Any, settings: Mapping[str, Any] | None, against: Any, by: str | None
+    ) -> Contents:
+        """`_contents`, with what a validation committee asks of a table's model."""
+        if against is not None or by is not None:
+            raise ConfigError("--against and --by need a table's model, and labelled --data")
+        return self._contents(data, settings)
+
+    def _export_tables(self, path: str, scale: tuple[Any, ...] | None) -> None:
+        raise self._not_of_a_table("exported as tables")
+
+    def _refit(self, data: Any, options: Any, source: str | None) -> "Model":
+        raise self._not_of_a_table("refitted")
+
+    def _drift(self, data: Any, options: Any) -> dict[str, Any]:
+        raise self._not_of_a_table("watched for drift")
+
+    def _not_of_a_table(self, done: str) -> AuctionError:
+        task = self._record.config["task"]
+        return AuctionError(f"only a table's model can be {done}, and this is a {task} model")
 
     def _prospects(self, data: Any, options: Any) -> Iterable[Prospect]:
         """What each unlabelled text has to teach the model."""

@@ -72,7 +72,7 @@ def test_the_shortest_runs(numbers, tmp_path, recwarn, rounds, drawn):
     model = Auction(RAW, settings={"auction.max_rounds": rounds}).fit(numbers)
     recwarn.clear()
     page = Page.of(model, tmp_path, numbers)
-    assert set(page.plots) == {"findings", "calibration", *drawn}
+    assert set(page.plots) == {"findings", "calibration", "columns", *drawn}
     assert ("there are no terms" in page.text) == (rounds == 0)
     assert not [
         str(w.message) for w in recwarn if issubclass(w.category, UserWarning | RuntimeWarning)

@@ -16,6 +16,7 @@ from auction_core._fitting.final.arrangement import Arrangement, axis_in, column
 from auction_core._fitting.final.shrinkage import refitted
 from auction_core._fitting.final.stacking import held_out_scores, stacked
 from auction_core._fitting.units import units_of
+from auction_core._recipes.evaluator import Evaluator
 from auction_core._recipes.shapes import Grid, Knots, axis_for
 from auction_core._stats.additive.formulas import FormulaBlock
 from auction_core._stats.additive.grid import GridBlock, Side
@@ -75,6 +76,14 @@ class Joint(FinalFit):
         fitted = Coefficients(intercept=intercept, weights=weights, terms=terms)
         fitted = refitted(selection, fitted, self.ridge)
         return replace(fitted, _bounds=work.fit.loss.bounds, _losses=losses, _held_out=held_out)
+
+
+def grid_block(axes: Axes, evaluator: Evaluator, terms: Arrangement, width: int) -> GridBlock:
+    """The block that fits a shape over these axes, in any direction that is asked of them."""
+    sides = [
+        Side(evaluator.rows(a), axis_in(a).size, axis_in(a).graded, terms.sign(a)) for a in axes
+    ]
+    return GridBlock(sides, width, _OCCAM_OF_CLASSES if width > 1 and len(axes) > 1 else _OCCAM)
 
 
 class _Work:
@@ -155,10 +164,7 @@ class _Work:
             grid.inflation = 1 + float(self._overlaps[axes] @ noise)
 
     def _block(self, axes: Axes) -> GridBlock:
-        rows, sign = self._selection._evaluator.rows, self._terms.sign
-        sides = [Side(rows(a), axis_in(a).size, axis_in(a).graded, sign(a)) for a in axes]
-        many = self._width > 1 and len(axes) > 1
-        return GridBlock(sides, self._width, _OCCAM_OF_CLASSES if many else _OCCAM)
+        return grid_block(axes, self._selection._evaluator, self._terms, self._width)
 
     def _mean_score(self) -> np.ndarray:
         selection = self._selection

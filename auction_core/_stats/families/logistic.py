@@ -45,9 +45,10 @@ class _Logistic(Family):
 
 
 class Binomial(_Logistic):
-    """Two classes, fitted by logistic regression."""
+    """Two classes, fitted by logistic regression. Any offset is a second column of `y`."""
 
     kind = "binomial"
+    takes = ("offset",)
 
     def suited_to(self, response: Response) -> Family:
         if (count := len(response.labels)) > 2:
@@ -57,7 +58,27 @@ class Binomial(_Logistic):
             )
         return self
 
+    def encode(self, response: Response, dtype: type) -> np.ndarray:
+        if response.offset is None:
+            return super().encode(response, dtype)
+        return np.stack([response.values, response.offset], dtype=dtype).T
+
+    def start(self, y: np.ndarray, weights: np.ndarray) -> float:
+        return 0.0 if y.shape[1] == 1 else -float(y[:, 1].mean())
+
+    def information(self, scores: np.ndarray, y: np.ndarray) -> np.ndarray:
+        return super().information(*_with_offset(scores, y))
+
+    def third_moments(self, scores: np.ndarray, y: np.ndarray) -> np.ndarray:
+        return super().third_moments(*_with_offset(scores, y))
+
+    def metrics(self, scores: np.ndarray, truth: Response) -> dict[str, float]:
+        return super().metrics(
+            scores if truth.offset is None else scores + truth.offset[:, None], truth
+        )
+
     def evaluate(self, scores: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        scores, y = _with_offset(scores, y)
         if loops := _loops_for(scores, y):
             return loops.of_two(scores, y, _LOWEST_SCORE)
         return np.logaddexp(0, (1 - 2 * y) * scores)[:, 0], y - self._mean(scores)
@@ -77,7 +98,13 @@ class Binomial(_Logistic):
     def to_statsmodels(self, x: Any, response: Response) -> Any:
         import statsmodels.api as sm
 
-        model = sm.GLM(outcome(response), x, sm.families.Binomial(), var_weights=response.weights)
+        model = sm.GLM(
+            outcome(response),
+            x,
+            sm.families.Binomial(),
+            offset=response.offset,
+            var_weights=response.weights,
+        )
         return model.fit(**robust(response))
 
     def _mean(self, scores: np.ndarray) -> np.ndarray:
@@ -156,6 +183,10 @@ class Multinomial(_Logistic):
             return loops.chances_of_many(scores, _LOWEST_SCORE)
         odds = np.exp(np.maximum(scores - scores.max(axis=1, keepdims=True), _LOWEST_SCORE))
         return odds / odds.sum(axis=1, keepdims=True)
+
+
+def _with_offset(scores: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    return (scores, y) if y.shape[1] == 1 else (scores + y[:, 1:], y[:, :1])
 
 
 def _loops_for(*arrays: np.ndarray) -> Any:

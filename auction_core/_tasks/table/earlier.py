@@ -111,7 +111,7 @@ class Earlier:
 
 
 def _held(table: RateTable, taken: Sequence[str]) -> RateTable:
-    cells = tuple(Cell(spans=cell.spans, value=cell.value, held="offset") for cell in table.cells)
+    cells = tuple(Cell(spans=cell.spans, value=cell.value, mark="offset") for cell in table.cells)
     name = free_name(f"{table.name.removesuffix(' (offset)')} (offset)", taken)
     return RateTable(name=name, columns=table.columns, cells=cells, edited=table.edited)
 

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -11,24 +12,32 @@ from auction_core._api.errors import ConfigError, DataError
 from auction_core._config.document import Document
 from auction_core._config.plan import validate
 from auction_core._formats.options import GridOptions
+from auction_core._formats.tables.cells import is_missing
 from auction_core._formats.tables.kinds import Converter
 from auction_core._formats.tables.reading import Columns, find_column, grid_of
 from auction_core._formats.tables.spans import are_durations
 from auction_core._formats.tables.writing import write_table
 from auction_core._model.stand_ins import stand_ins
 from auction_core._model.summary import printable, stability_lines
+from auction_core._plugins.registry import Registry
 from auction_core._recipes.evaluator import Evaluator
+from auction_core._report.contents import Contents
+from auction_core._report.review import DoubleLift
 from auction_core._runtime.notices import held_back
+from auction_core._tasks.model import Model
 from auction_core._tasks.rows.explanation import check_count
 from auction_core._tasks.rows.model import RowModel
+from auction_core._tasks.rows.readers import Rows
 from auction_core._tasks.table import coefficients
 from auction_core._tasks.table.config import TableConfig, TableOptions
 from auction_core._tasks.table.reasons import Reasons
+from auction_core._tasks.table.tariff import text as tariff_text
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from auction_core._distributed.context import ComputeContext
+    from auction_core._tasks.table.review import Reviewer
 
 _REASONS = 3
 
@@ -168,11 +177,95 @@ class TableModel(RowModel):
         evaluator = Evaluator(self._rows.table(columns))
         return stand_ins(self._record, evaluator, {column: values})[column]
 
+    def _export_tables(self, path: str, scale: tuple[Any, ...] | None) -> None:
+        from auction_core._tasks.table.tariff.exporting import in_points, write_tables
+
+        write_tables(in_points(self._record, *scale) if scale else self._record, path)
+
+    @classmethod
+    def _imported(cls, path: Any, settings: Mapping[str, Any], registry: Registry) -> "TableModel":
+        from auction_core._tasks.table.tariff.importing import import_tables
+
+        return cls(import_tables(path, settings, registry))
+
+    def _refit(self, data: Any, options: GridOptions, source: str | None) -> "TableModel":
+        from auction_core._tasks.table.refitting import refit
+
+        self._rows.truth(columns := self._load_known(data, options))
+        return TableModel(refit(self._record, columns, source))
+
+    def _drift(self, data: Any, options: GridOptions) -> dict[str, Any]:
+        from auction_core._tasks.table.drift import drift_of
+
+        columns, outcome = self._load_known(data, options), None
+        target = self._schema.target
+        if target in columns and not is_missing(columns[target]).all():
+            with held_back():  # The result itself tells of new levels and gaps.
+                _, reviewer = self._reviewer(columns)
+            # A hazard is only relative, so its events add up whatever the rows.
+            outcome = reviewer.outcomes.overall() if reviewer.truth.events is None else None
+        return drift_of(self._record, columns, outcome)
+
+    def _load_known(self, data: Any, options: GridOptions) -> Columns:
+        """Also the columns that the model does not need, read as they were in training."""
+        from auction_core._tasks.table.drift import watching
+
+        with held_back():  # They are about to be read again.
+            grid = self._load(data, options).grid
+        return Rows(watching(self._record), self.labels).converted(grid, options)
+
+    def _reviewer(self, columns: Columns) -> tuple[np.ndarray, "Reviewer"]:
+        from auction_core._tasks.table.outcomes import Outcomes
+        from auction_core._tasks.table.review import Reviewer
+
+        rows, truth = self._labelled(columns)
+        scores = self._scores(columns)[rows]
+        outcomes = Outcomes.of_rows(self._record, scores, truth, columns, rows)
+        return rows, Reviewer(self._record.family, scores, truth, outcomes)
+
+    def _reviewed(
+        self, data: Any, settings: Mapping[str, Any] | None, against: Any, by: str | None
+    ) -> Contents:
+        from auction_core._tasks.table.review import review_of
+
+        if data is None:
+            return super()._reviewed(data, settings, against, by)
+        columns = self._load(data, self._read_options(settings))
+        contents = self._contents(columns, settings)
+        with held_back():  # The assessment has given the same warnings.
+            rows, reviewer = self._reviewer(columns)
+        lift = None if against is None else self._lift(against, columns, rows, reviewer)
+        return replace(contents, review=review_of(self._record, reviewer, columns, rows, lift, by))
+
+    def _lift(
+        self, against: Any, columns: Columns, rows: np.ndarray, reviewer: "Reviewer"
+    ) -> DoubleLift:
+        """`against` is a model, a column's name, or else the path of a model."""
+        name = "the other model" if isinstance(against, Model) else Path(against).name
+        if not isinstance(against, Model):
+            if against in columns or not Path(against).is_file():
+                name = find_column(columns, str(against), source=columns.grid.problems.name)
+                return reviewer.double_lift(name, *reviewer.from_column(name, columns[name][rows]))
+            against = Model.load(against)
+        if not isinstance(against, TableModel) or against.labels != self.labels:
+            raise ConfigError(f"{name} must be a table's model of the same response")
+        other = against._rows.converted(columns.grid, against._usual_options)
+        made, event = against._predicted(against._load(other))[rows], reviewer.outcomes.event
+        return reviewer.double_lift(name, made if event is None else made[:, event], "")
+
     def describe(self) -> dict[str, Any]:
         """What `auction show --json` prints."""
         formula = {"coefficients": coefficients.describe(self._record)}
         found = super().describe() | formula | coefficients.ratios(self._record)
         profile = self._record.profile
+        if self._record.tariff:  # Its own cells are its ratios.
+            found |= {"tariff": tariff_text.describe(self._record), "ratios": [], "term_ratios": []}
+        if loading := self._record.loading:
+            found["loading"] = {"cap": loading.cap, "shift": loading.shift, "note": str(loading)}
+        if edits := [
+            c for e in self._record.history.events if e.action == "imported" for c in e.changes
+        ]:
+            found["edits"] = edits
         if (added := profile.added_by_trees) is not None:
             found["trees"] = {"added": added, "columns": dict(profile.tree_columns)}
         return found
@@ -180,6 +273,8 @@ class TableModel(RowModel):
     def summary(self) -> str:
         """The run and its terms, and then the formula, as `auction show` prints them."""
         formula = coefficients.as_lines(self._record, self._schema.target)
+        if self._record.tariff:
+            formula = list(tariff_text.as_lines(tariff_text.describe(self._record)))
         stability = stability_lines(super().describe()["stability"])
         return "\n".join([super().summary(), "", *formula, *self._notes(), *stability])
 
@@ -187,6 +282,10 @@ class TableModel(RowModel):
         profile = self._record.profile
         for name, unit in self._units.items():
             yield printable(f"{name} is counted in {unit}.")
+        if self._record.loading:
+            yield str(self._record.loading)
+        if len(self._record.history.events) > 1:
+            yield from ["", *self.history]
         if profile.bounds:
             yield "The sum is held between {:.6g} and {:.6g}.".format(*profile.bounds)
         if (added := profile.added_by_trees) is not None:

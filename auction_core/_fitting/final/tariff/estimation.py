@@ -62,17 +62,15 @@ class Sheet:
         places = tuple(data.evaluator.rows(axis).astype(np.intp) for axis in table.axes)
         self.table, self.cells = table, table.owners[places]
         self.exposure = self.sum(data.sizes)
-        held, none = (
-            np.array([bool(cell.held) for cell in table.cells]),
-            0 * np.array(table.penalties),
-        )
-        self.loadings = np.array([none if cell.held else cell.loadings for cell in table.cells])
-        self.fixed = np.zeros(len(held))
-        self.fixed[held] = tariff.scores([cell for cell in table.cells if cell.held])
+        none = np.zeros(len(table.penalties))
+        given = np.array([not cell.loadings for cell in table.cells])
+        self.loadings = np.array([cell.loadings or none for cell in table.cells])
+        self.fixed = np.zeros(len(given))
+        self.fixed[given] = tariff.scores([cell for cell in table.cells if not cell.loadings])
         self.coefficients = none
         self.allowed = np.ones((2, len(none)), bool)
         """Whether each coefficient may be above zero, and whether below."""
-        grid = np.where(held[:, None], np.nan, self.loadings)[table.owners]
+        grid = np.where(given[:, None], np.nan, self.loadings)[table.owners]
         for at, name in enumerate(table.columns):
             if sign := data.evaluator.table.monotone.get(name):
                 rises = sign * np.diff(np.moveaxis(grid, at, 0)[:-1], axis=0)  # A gap has no order.
@@ -118,6 +116,8 @@ class Estimation:
         for sheet in self.sheets:
             if rebase and not any(cell.held for cell in sheet.table.cells):
                 origin = sheet.loadings[sheet.exposure.argmax()].copy()
+                if len(sheet.table.columns) == 1 and not sheet.exposure[-1]:
+                    sheet.loadings[-1, :-1] = origin[:-1]  # No row had a gap, so it is neutral.
                 sheet.loadings -= origin
                 base += origin @ sheet.coefficients
         of_base, *variances = self._variances()

@@ -71,6 +71,7 @@ class Tabulated(FinalFit):
         spread = float(data.response.values.std()) if data.family.quadratic else 1.0
         return Tariff(
             multiplies=multiplies(data.family),
+            commoner=int(data.response.values.mean() >= 0.5),
             base=Cell(),
             tables=(*(draft.table(*pulls) for draft in drafts), *self.inherited),
             places=_PLACES - math.floor(math.log10(spread or 1.0)),

@@ -1,0 +1,1 @@
+"""A tariff as a file that people read and edit, and the way back to a model."""
