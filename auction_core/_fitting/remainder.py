@@ -28,7 +28,7 @@ from auction_core._stats.score_test import ScoreTest
 
 FoldsFor = Callable[[Feature], ForwardFolds]
 
-_MOST_ROWS, _MOST_TOKENS = 5_000, 100_000
+_MOST_ROWS, _MOST_TOKENS = 5_000, 60_000
 _DOUBT = 0.05
 
 
@@ -58,16 +58,18 @@ def lock(fit: Fit, features: Sequence[Feature], folds_for: FoldsFor) -> None:
         fit.refit()
 
 
-def admit(fit: Fit, features: Sequence[Feature], folds_for: FoldsFor) -> None:
+def admit(fit: Fit, features: Sequence[Feature], folds_for: FoldsFor, data: Dataset) -> None:
     """Add the classifiers among the features to the model, and a ridge on all the others.
 
     Each has to show on held-out rows that it helps, unless the model has nothing else to go on.
+    A tagger's chain decides that for itself, as it needs more than each token's label.
     """
-    plain, alone = [item for item in features if not item.uses_fit], _nothing_passed(fit)
+    plain = [item for item in features if not item.uses_fit]
+    anyway = bool(data.stretched) or _nothing_passed(fit)
     pooled = [Ridge().of(*plain)] if plain else []
     for feature in (*pooled, *(item for item in features if item.uses_fit)):
         term = folds_for(feature).term(Term(feature)) if is_proposal(feature) else Term(feature)
-        if alone or _helps(fit, term.feature):
+        if anyway or _helps(fit, term.feature):
             before = len(fit.terms)
             if is_proposal(feature):
                 fit.admit_learned(term)

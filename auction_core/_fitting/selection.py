@@ -173,7 +173,7 @@ class Selector(Generic[T]):
         offered = [item for name in rules.fallback for item in groups[name]] if due else []
         left, dense = remainder.left_over(offered, fit.terms), []
         if not blend:
-            remainder.admit(fit, left, folds_for)
+            remainder.admit(fit, left, folds_for, data)
         elif stopped not in (INTERRUPTED, NO_MEMORY, FAULT):
             verdicts = dict.fromkeys(remainder.candidates_of(left, view))
             verdicts |= {item: won for item, won in judge.aside.items() if won or due}

@@ -191,5 +191,5 @@ def test_calibration_undoes_an_overconfident_fit():
     scores = rng.normal(size=(3000, 3)).astype(np.float32)
     states = (scores + rng.gumbel(size=scores.shape)).argmax(axis=1).astype(np.int32)
     trial = HeldOutScores(states, np.arange(0, 3001, 10), 2 * scores, np.zeros((4, 4)), states < 0)
-    weights = calibrated(Weights(*[np.ones(3)] * 3), trial)
+    weights, _ = calibrated(Weights(*[np.ones(3)] * 3), trial)
     assert [*weights.columns, *weights.transitions] == pytest.approx([0.5] * 6, abs=0.04)

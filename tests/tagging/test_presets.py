@@ -19,8 +19,10 @@ TEST = generated_corpus(40, seed=1)
 QUICK = {"model.epochs": 3}
 
 
-def test_everything_in_the_model_won_a_round_and_every_expert_was_heard(tagger):
-    assert tagger.model.describe()["untested"] == 0
+def test_all_but_the_remainder_won_a_round_and_every_expert_was_heard(tagger):
+    shown = tagger.model.describe()
+    assert all(term["expert"] or term["name"] == "remainder" for term in shown["terms"])
+    assert not shown["background_columns"]
     assert {"pca", "kernel", "interactions", "calibration"} <= set(tagger.model.ledger.expert)
 
 
@@ -95,3 +97,17 @@ def test_unlabelled_text_reaches_the_preset_or_is_refused(tmp_path):
     assert Auction("ner", settings=settings)._plan.featurizers["domain"].unlabelled == tmp_path
     with pytest.raises(ConfigError, match="no featurizer of this config learns from unlabelled"):
         Auction("table", settings=settings)
+
+
+def test_one_thin_term_does_not_leave_a_small_tagger_without_its_words():
+    rng = np.random.default_rng(0)
+    genes, diseases = ["TSC2", "PAH", "FMR1"], ["gout", "Niemann - Pick disease", "cri du chat"]
+    sentences, tags = [], []
+    for gene, disease in zip(rng.choice(genes, 100), rng.choice(diseases, 100), strict=True):
+        words = disease.split()
+        sentences.append(["A", gene, "-", "bound", "kind", "of", *words, "."])
+        tags.append(["O", "B-G", "O", "O", "O", "O", "B-D", *["I-D"] * (len(words) - 1), "O"])
+    thin = {f"experts.{name}": None for name in ("shape", "state", "words", "spelt", "around")}
+    tagger = Tagger(settings=QUICK | thin).fit(sentences, tags)
+    assert tagger.model.terms[0] == "ridge(usages)" and tagger.model.terms[-1] == "remainder"
+    assert tagger.evaluate(sentences, tags)["f1"] > 0.95

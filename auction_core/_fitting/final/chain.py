@@ -1,6 +1,7 @@
 """The final fit of a tagger: a linear chain over the terms."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -25,6 +26,7 @@ from auction_core._stats.columns import Scaling
 STATE, LATE = "<state>", "<late>"
 """Columns of a stretch: each token's state, and whether the chain meets it only late."""
 _NARROW = 4
+_LEAST_GAIN = 0.5  # in log-likelihood
 _TRUST_IN_THE_FIT = 0.01
 
 
@@ -53,6 +55,19 @@ class ChainFit(FinalFit):
     seed: int
 
     def fit(self, selection: Selection) -> Coefficients:
+        """The remainder stays if the chain does better with it on the held-out sentences."""
+        fitted, loss = self._fitted(selection)
+        pairs = zip(selection.terms, selection.start.weights, strict=True)
+        kept = [(term, weights) for term, weights in pairs if not term.is_remainder]
+        if not (loss and 0 < len(kept) < len(selection.terms)):
+            return fitted
+        terms, weights = zip(*kept, strict=True)
+        start = replace(selection.start, weights=weights)
+        tested, other = self._fitted(replace(selection, terms=terms, start=start))
+        return fitted if loss < other - _LEAST_GAIN else tested
+
+    def _fitted(self, selection: Selection) -> tuple[Coefficients, float]:
+        """The fit, and its held-out loss, which is 0 if no sentence could be held out."""
         start, intercept = opened(selection)
         offered = (item for name in self.background for item in selection._groups[name])
         background = [item for item in dict.fromkeys(offered) if item not in start]
@@ -77,7 +92,7 @@ class ChainFit(FinalFit):
                 rng=np.random.default_rng([self.seed, 2]),
                 advance=advance,
             )
-        fitted = calibrated(fitted, trial, self.runs)
+        fitted, loss = calibrated(fitted, trial, self.runs)
         columns, intercept = scaling.unpack(fitted.columns, fitted.intercept)
         found = dict(zip(features, layout.split(columns), strict=True))
         terms, weights = closed(selection.terms, found)
@@ -91,7 +106,7 @@ class ChainFit(FinalFit):
                 spans=self.spans,
                 transitions=fitted.transitions,
             ),
-        )
+        ), loss
 
     def _parts(self, evaluator: Evaluator, layout: Layout) -> Holder:
         evaluator.clear()

@@ -19,14 +19,16 @@ _NEW_PRIOR_WEIGHT = 30.0
 _SURE = 1e-4
 
 
-def calibrated(weights: Weights, trial: HeldOutScores, runs: Runs | None = None) -> Weights:
+def calibrated(
+    weights: Weights, trial: HeldOutScores, runs: Runs | None = None
+) -> tuple[Weights, float]:
     """The weights times a factor and, for entities, with a shift of every state but the first.
 
     The two make the held-out states likeliest. Without the shift, the entities that a small model
-    misses would make it seem unsure of those that it finds.
+    misses would make it seem unsure of those that it finds. Also returns the held-out loss.
     """
     if not len(trial.states):
-        return weights
+        return weights, 0.0
     inside = (np.arange(len(weights.intercept)) > 0).astype(np.float32) * (runs is not None)
 
     def loss(point: np.ndarray) -> float:
@@ -42,7 +44,7 @@ def calibrated(weights: Weights, trial: HeldOutScores, runs: Runs | None = None)
         further = _for_new_names(trial, factor * trial.scores + shift, factor, runs)
         factor, shift = further * factor, further * shift
     intercept = factor * weights.intercept + shift
-    return Weights(factor * weights.columns, intercept, factor * weights.transitions)
+    return Weights(factor * weights.columns, intercept, factor * weights.transitions), best.fun
 
 
 def _for_new_names(trial: HeldOutScores, scores: np.ndarray, factor: float, runs: Runs) -> float:
