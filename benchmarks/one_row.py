@@ -2,8 +2,8 @@
 
 python benchmarks/one_row.py --data DATA [--sets pol ames] [--models FOLDER]
 
-Each figure is the median over 200 test rows, in microseconds. Both get the same pandas frame. Then
-each gets its quickest input: ours a dict of lists, and LightGBM's Booster an array of numbers in
+Each figure is the median over 200 test rows, in CPU microseconds. Both get the same pandas frame.
+Then each gets its quickest input: ours a dict of lists, and LightGBM's Booster an array in
 which the factors are coded already.
 """
 
@@ -31,9 +31,9 @@ def microseconds(calls: Sequence[tuple[Callable[[Any], Any], Sequence[Any]]]) ->
     for first in range(0, ROWS, 20):
         for own, (predict, rows) in zip(times, calls, strict=True):
             for row in rows[first : first + 20]:
-                started = time.perf_counter_ns()
+                started = time.thread_time_ns()
                 predict(row)
-                own.append(time.perf_counter_ns() - started)
+                own.append(time.thread_time_ns() - started)
     return [float(np.median(own)) / 1000 for own in times]
 
 
