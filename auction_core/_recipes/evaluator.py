@@ -97,8 +97,9 @@ class Evaluator:
     def run(self, steps: Sequence[Step]) -> Any:
         """`once`, for a Feature whose `schedule` has been kept."""
         values: list[Any] = []
+        value_at = values.__getitem__
         for feature, reads, spent in steps:
-            values.append(self._from_inputs(feature, [values[at] for at in reads]))
+            values.append(self._from_inputs(feature, [*map(value_at, reads)]))
             for at in spent:
                 values[at] = None
         return take(values[-1], None)
@@ -282,10 +283,6 @@ def _equal(first: np.ndarray, second: np.ndarray) -> bool:
 
 
 def _as_input(value: Any, keep_sparse: bool) -> Any:
-    if type(value) is np.ndarray and (value.ndim == 1 or value.shape[1] != 1):
-        view = value.view()
-        view.setflags(False)
-        return view
     if isinstance(value, Coded):
         return value
     return read_only(value if keep_sparse and is_sparse(value) else dense(value))
@@ -294,9 +291,15 @@ def _as_input(value: Any, keep_sparse: bool) -> Any:
 def applied(feature: Feature, inputs: Sequence[Any], count: int) -> Any:
     """Call a Transform, and hold it to its contract."""
     transform = feature.transform
-    inputs = [_as_input(value, transform.takes_sparse) for value in inputs]
+    given = []
+    for value in inputs:
+        if type(value) is np.ndarray and (value.ndim == 1 or value.shape[1] != 1):
+            given.append(view := value.view())
+            view.setflags(False)
+        else:
+            given.append(_as_input(value, transform.takes_sparse))
     try:
-        result = transform.apply(*inputs)
+        result = transform.apply(*given)
         # Most results need no conversion, and on a few rows the checks would take the time.
         if type(result) is np.ndarray and result.dtype.kind in "fi":
             if result.shape == ((count,) if feature.width == 1 else (count, feature.width)):

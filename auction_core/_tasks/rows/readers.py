@@ -63,13 +63,14 @@ class Rows:
         return self._found(self._read(data, options))
 
     def table(self, columns: Any) -> Table:
+        needed = {name: columns[name] for name in self.schema.kinds}
         strata = self.schema.roles.get("strata")  # Its family says what a new one lacks.
-        warn_of_unseen(columns, {k: v for k, v in self.schema.levels.items() if k != strata})
-        warn_of_outliers(columns, self.schema.ranges)
-        warn_of_blanks(columns, self.schema.complete)
+        warn_of_unseen(needed, {k: v for k, v in self.schema.levels.items() if k != strata})
+        warn_of_outliers(needed, self.schema.ranges)
+        warn_of_blanks(needed, self.schema.complete)
         # A model with no terms needs no column, but still has to count the rows.
         rows = np.arange(next(iter(columns.values())).shape[0])
-        return Table({_ROW: rows} | {name: columns[name] for name in self.schema.kinds})
+        return Table({_ROW: rows} | needed)
 
     def named(self, values: Any) -> dict[str, Any]:
         """A sequence of texts as the one column that the model needs."""
