@@ -3,6 +3,7 @@
 import math
 import os
 from collections.abc import Callable, Iterable, Mapping, Set
+from copy import copy
 from dataclasses import replace
 from typing import Any, Self, TypeVar
 
@@ -154,6 +155,12 @@ class Classifying(_OfTexts[M]):
     def predict_proba(self, X: Any) -> np.ndarray:
         """The probability of each of `labels`, shape (n, classes)."""
         return self.model.predict_proba(_many(X))
+
+    def with_decoding(self, *, abstain: float) -> Self:
+        """A copy that predicts `?` where its probability is lower. Nothing is fitted again."""
+        twin = copy(self)
+        twin._model = self.model._with({"model.abstain": abstain})[0]
+        return twin
 
     def top_labels(self, data: Any, *, count: int = 3) -> list[list[tuple[Any, float]]]:
         """For each row, the likeliest labels with their probabilities."""
