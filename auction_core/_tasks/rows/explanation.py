@@ -18,9 +18,11 @@ from auction_core._model.record import Record
 from auction_core._recipes.evaluator import Evaluator
 from auction_core._recipes.marks import Tokenized
 from auction_core._recipes.table import Table
+from auction_core._tasks.rows.marks import INDEX
 
 _TOKEN_BUDGET = 3_000_000
-_FEWEST_WORDS = 20
+_FEWEST_WORDS, _SHORTLIST = 20, 40
+_SHORT_TEXT, _PIECE = 400, 12  # tokens
 SHOWN_WORDS, _SHOWN_TERMS = 5, 3
 
 
@@ -79,13 +81,16 @@ def explain(
 ) -> Explanation:
     """`row` is a Table of one row, and `contest` is given its prediction."""
     row = _tokenized(row, predictor.recipe)
-    scores = predictor.sums(row)
     predicted = record.family.predict(predictor.scores(row))[0]
     prediction, probability, rival, contrast = contest(predicted)
     words: list[tuple[str, float]] = []
+
+    def score(rows: Table) -> np.ndarray:
+        return predictor.sums(rows) @ contrast
+
     for name in row.names:
-        if isinstance(row[name][0], list) and (blanked := _words(row[name][0])):
-            losses = (scores - predictor.sums(_without(row, name, blanked))) @ contrast
+        if isinstance(row[name][0], list) and (blanked := _words(row, name, count, score)):
+            losses = score(row) - score(_without(row, name, blanked))
             words += zip(blanked, losses.tolist(), strict=True)
     terms = _ranked(list(_terms(record, row, contrast)), count)
     return Explanation(prediction, probability, rival, _ranked(words, count), terms)
@@ -122,20 +127,48 @@ def _tokenized(row: Table, recipe: Feature) -> Table:
     return Table(columns)
 
 
-def _words(tokens: Sequence[str]) -> list[str]:
-    """The distinct words; of a very long text, the commonest, since each costs a prediction."""
+def _words(
+    row: Table, name: str, count: int | None, score: Callable[[Table], np.ndarray]
+) -> list[str]:
+    """The distinct words. Each costs a prediction, so of a long text only those that may lead.
+
+    They are found by blanking each word within short pieces of the text, in linear time.
+    """
+    tokens = row[name][0]
+    counts = Counter(token.lower() for token in tokens if token)
     most = max(_TOKEN_BUDGET // max(len(tokens), 1), _FEWEST_WORDS)
-    return [word for word, _ in Counter(t.lower() for t in tokens if t).most_common(most)]
+    most = most if count is None else min(most, _SHORTLIST + 4 * count)
+    if len(counts) <= most or len(tokens) <= _SHORT_TEXT or INDEX in row:  # Pieces have no mark.
+        return [word for word, _ in counts.most_common(most if len(tokens) > _SHORT_TEXT else None)]
+    pieces = [tokens[at : at + _PIECE] for at in range(0, len(tokens), _PIECE)]
+    pieces = [Tokenized(p, " ".join(p)) if isinstance(tokens, Tokenized) else p for p in pieces]
+    cases = [
+        (at, word) for at, own in enumerate(pieces) for word in dict.fromkeys(map(str.lower, own))
+    ]
+    owners, words = zip(*cases, strict=True)
+    whole = score(_with(row, name, pieces))[list(owners)]
+    losses = whole - score(_with(row, name, [_blanked(pieces[at], word) for at, word in cases]))
+    totals = dict.fromkeys(words, 0.0)
+    for word, loss in zip(words, losses.tolist(), strict=True):
+        totals[word] += loss
+    # In the whole text, each further occurrence counts for less.
+    return sorted(counts, key=lambda word: -abs(totals[word]) / counts[word] ** 0.5)[:most]
 
 
 def _without(row: Table, name: str, words: Sequence[str]) -> Table:
-    """A copy of the row for each word, with gaps in its place so that no new n-gram arises."""
-    pairs = [(token, token.lower()) for token in row[name][0]]
-    texts = [["" if lower == word else token for token, lower in pairs] for word in words]
-    if isinstance(whole := row[name][0], Tokenized):  # Rules read the text itself.
-        texts = [Tokenized(own, _cut(whole.text, w)) for own, w in zip(texts, words, strict=True)]
-    copies = {column: row[column].repeat(len(words)) for column in row.names}
+    return _with(row, name, [_blanked(row[name][0], word) for word in words])
+
+
+def _with(row: Table, name: str, texts: list[list[str]]) -> Table:
+    """A copy of the row for each text."""
+    copies = {column: row[column].repeat(len(texts)) for column in row.names}
     return Table({**copies, name: object_array(texts)})
+
+
+def _blanked(tokens: list[str], word: str) -> list[str]:
+    """With gaps in the word's place, so that no new n-gram arises. Rules read the text itself."""
+    left = ["" if token.lower() == word else token for token in tokens]
+    return Tokenized(left, _cut(tokens.text, word)) if isinstance(tokens, Tokenized) else left
 
 
 def _cut(text: str, word: str) -> str:
