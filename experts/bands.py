@@ -36,6 +36,9 @@ class Stairs(Transform):
             return f"[{name} {'<' if self.heights[0] else '>='} {first:.10g}]"
         return f"trend({name}, from {first:.10g} to {last:.10g})"
 
+    def is_sound(self, inputs: Sequence[Feature]) -> bool:
+        return len(self.heights) == len(self.edges) + 1 and list(self.edges) == sorted(self.edges)
+
 
 class Trends(Expert):
     """Offer each number as a trend: bands with round edges, whose heights lie on a line.

@@ -40,6 +40,9 @@ class Bump(Piece):
         parts = zip(inputs, self.centres, self.widths, strict=True)
         return f"near({', '.join(f'{x.name} = {c:.10g} ± {w:.10g}' for x, c, w in parts)})"
 
+    def is_sound(self, inputs: Sequence[Feature]) -> bool:
+        return len(self.centres) == len(self.widths) == len(inputs) and all(self.widths)
+
 
 class Bumps(Expert):
     """Offer Gaussian bumps over the plane of any two features whose product is accepted.

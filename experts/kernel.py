@@ -56,6 +56,9 @@ class Gaussians(Transform):
     def describe_column(self, inputs: Sequence[Feature], index: int) -> str:
         return f"kernel({abridged(inputs)})#{self.first + index}"
 
+    def is_sound(self, inputs: Sequence[Feature]) -> bool:
+        return self.centres.shape[1:] == self.scale.shape == (sum(item.width for item in inputs),)
+
 
 class Kernel(Expert):
     """Offer Gaussian kernels around k-means centres of a group, the most populous first."""

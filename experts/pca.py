@@ -35,6 +35,9 @@ class Projection(Transform):
     def describe(self, inputs: Sequence[Feature]) -> str:
         return f"pca({abridged(inputs)})"
 
+    def is_sound(self, inputs: Sequence[Feature]) -> bool:
+        return self.loadings.shape == (sum(item.width for item in inputs), *self.offsets.shape)
+
 
 class Pca(Expert):
     """Offer the principal components of a group, the largest first."""

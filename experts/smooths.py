@@ -34,6 +34,9 @@ class Interpolation(Transform):
     def describe(self, inputs: Sequence[Feature]) -> str:
         return self.label
 
+    def is_sound(self, inputs: Sequence[Feature]) -> bool:
+        return self.points.shape == self.heights.shape and bool((np.diff(self.points) >= 0).all())
+
 
 class Smooths(Expert):
     """Offer smooths of a group's features at several lengths, along the text or along a column."""

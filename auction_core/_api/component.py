@@ -1,14 +1,18 @@
 """The base of everything that a plugin registers, and the encoding of its fields."""
 
 import hashlib
+import inspect
 import math
 from collections.abc import Mapping
 from functools import lru_cache
 from pathlib import PurePath
+from types import FunctionType
 from typing import Any, ClassVar
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict
+
+from auction_core._api.errors import PluginError
 
 _PLAIN = (str, int, bool, type(None))
 
@@ -26,6 +30,16 @@ class Component(BaseModel):
 
     kind: ClassVar[str]
 
+    @classmethod
+    def __pydantic_init_subclass__(cls, **options: Any) -> None:
+        """A method that cannot take its arguments fails here, where its line is still known."""
+        super().__pydantic_init_subclass__(**options)
+        if cls.__module__.startswith("auction_core."):
+            return
+        for name, method in vars(cls).items():
+            if isinstance(method, FunctionType) and not name.startswith("_"):
+                _check_signature(cls, name, method)
+
     def __eq__(self, other: object) -> bool:
         # pydantic's own comparison fails on fields that hold arrays.
         return type(other) is type(self) and encode(self) == encode(other)
@@ -37,6 +51,21 @@ class Component(BaseModel):
         """Without its cached properties, which are quicker to make again than to send."""
         fields = {name: getattr(self, name) for name in _fields(type(self))}
         return super().__getstate__() | {"__dict__": fields}
+
+
+def _check_signature(owner: type, name: str, method: FunctionType) -> None:
+    bases = [base for base in owner.__mro__ if base.__module__.startswith("auction_core._api.")]
+    due = next((vars(base)[name] for base in bases if name in vars(base)), None)
+    if not isinstance(due, FunctionType) or due.__code__.co_flags & inspect.CO_VARARGS:
+        return
+    given = due.__code__.co_varnames[: due.__code__.co_argcount - len(due.__defaults__ or ())]
+    try:
+        inspect.signature(method).bind(*given)
+    except TypeError:
+        place = f"{method.__code__.co_filename}, line {method.__code__.co_firstlineno}"
+        raise PluginError(
+            f"{owner.__name__}.{name} must be defined as {name}({', '.join(given)}) ({place})"
+        ) from None
 
 
 def encode(value: Any, arrays: dict[str, np.ndarray] | None = None) -> Any:

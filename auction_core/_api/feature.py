@@ -10,7 +10,7 @@ import numpy as np
 from pydantic import ConfigDict
 
 from auction_core._api.component import Component, encode
-from auction_core._api.errors import PluginError
+from auction_core._api.errors import AuctionError, PluginError, plugin_fault
 from auction_core._api.sql import Sql
 from auction_core._api.typical import WordValues, common_words
 
@@ -69,6 +69,11 @@ class Transform(Component):
     def output_width(self, inputs: Sequence["Feature"]) -> int:
         """The number of columns that `apply` returns: by default, that of the widest input."""
         return max((feature.width for feature in inputs), default=1)
+
+    def is_sound(self, inputs: Sequence["Feature"]) -> bool:
+        """Whether the fields' shapes and indices fit each other and the inputs. A file in which
+        they do not is refused as damaged."""
+        return True
 
     def describe(self, inputs: Sequence["Feature"]) -> str:
         """A name for people, which should read like a formula."""
@@ -135,7 +140,15 @@ class Feature:
     def name(self) -> str:
         """A name for people. It plays no part in the Feature's identity."""
         if not (self._label or self._name):
-            self._name = self.transform.describe(self.inputs)
+            try:
+                self._name = self.transform.describe(self.inputs)
+            except (AuctionError, RecursionError):
+                raise
+            except Exception as error:
+                who = f"transform {self.transform.kind!r}"
+                raise PluginError(
+                    f"{who} failed to give its name: {plugin_fault(error)}"
+                ) from error
         return self._label or self._name or ""
 
     @property
@@ -250,6 +263,9 @@ class Pick(Transform):
         if len(self.columns) == last - first + 1:
             return f"{block.name}#{first}..{last}"
         return f"{block.name}#({len(self.columns)} of {min(self.columns)}..{max(self.columns)})"
+
+    def is_sound(self, inputs: Sequence[Feature]) -> bool:
+        return len(inputs) == 1 and 0 <= min(self.columns) <= max(self.columns) < inputs[0].width
 
 
 class Shift(Transform):

@@ -15,7 +15,7 @@ from auction_core._api.term import Term
 from auction_core._api.tokenizer import Tokenizer
 from auction_core._formats.archive import read_archive, write_archive
 from auction_core._ledger import Ledger
-from auction_core._model import steps
+from auction_core._model import soundness, steps
 from auction_core._model.baseline import Baseline
 from auction_core._model.findings import Findings
 from auction_core._model.history import History, Loading
@@ -99,16 +99,17 @@ def load_record(path: str | os.PathLike[str], registry: Registry) -> Record:
     meta, arrays, version = read_archive(path, kind=_KIND, version=_VERSION)
     try:
         steps.unpack(arrays, meta.get("steps", {}))
+        soundness.check_digests(arrays)
         record = _restore(meta, arrays, registry)
         if version == 1:
             record = from_version_1(record, decode(meta["extras"], arrays))
-        _check_shapes(record)
+        soundness.check_record(record)
         _warn_of_changed_files(record, registry)
         record = with_typical_row(record)
     except PluginError as error:
         raise PluginError(f"{path} {error}") from error
     except (LookupError, TypeError, ValueError, AttributeError, RecursionError) as error:
-        cause = f"{type(error).__name__}: {str(error).splitlines()[0]}"
+        cause = f"{type(error).__name__}: {error}".splitlines()[0]
         raise DataError(f"{path} is damaged ({cause}).") from error
     return record
 
@@ -187,15 +188,3 @@ def _warn_of_changed_files(record: Record, registry: Registry) -> None:
         if record.plugins.get(package.name, package.version) != package.version:
             message = f"{package.name} has changed since the model was fitted with it"
             warnings.warn(f"{message}, so predictions may have too", AuctionWarning, stacklevel=2)
-
-
-def _check_shapes(record: Record) -> None:
-    for feature, weights in record.weighted:
-        if weights.shape != (feature.width, len(record.intercept)):
-            raise ValueError(f"the weights of {feature.name} have shape {weights.shape}")
-    if record.chain and record.chain.transitions.shape != (len(record.intercept) + 1,) * 2:
-        raise ValueError("its transitions do not fit its labels")
-    if len(record.profile.effects) not in (0, len(record.terms)):
-        raise ValueError("its profile does not fit its terms")
-    if record.schema is None and record.chain is None:
-        raise ValueError("it does not say how to read data")

@@ -40,6 +40,12 @@ class Ceiling(Transform):
     def output_width(self, inputs: Sequence[Feature]) -> int:
         return 1
 
+    def is_sound(self, inputs: Sequence[Feature]) -> bool:
+        classes, width = self.means.shape
+        centred = self.centre is None or self.centre.shape == (width,)
+        whole = self.examples is None or self.examples.shape[::2] == (classes, width)
+        return centred and whole and width <= inputs[0].width
+
 
 def unit_rows(x: Any) -> np.ndarray:
     x = x.toarray() if is_sparse(x) else np.asarray(x)

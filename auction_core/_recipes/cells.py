@@ -1,9 +1,11 @@
 """The sides of a tariff's tables. Their places are whole numbers, so a Grid only looks them up."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
+from auction_core._api.feature import Feature
 from auction_core._api.sql import Sql
 from auction_core._recipes.shapes import Axis
 
@@ -24,6 +26,9 @@ class Bands(Axis):
     def to_sql(self, sql: Sql, x: Any) -> Any:
         below = [(x < edge, float(at)) for at, edge in enumerate(self.edges)]
         return sql.case([(x.is_(None), self.size - 1.0), *below], float(len(self.edges)))
+
+    def is_sound(self, inputs: Sequence[Feature]) -> bool:
+        return list(self.edges) == sorted(self.edges)
 
 
 class LevelGroups(Axis):

@@ -61,6 +61,9 @@ class NearestCentre(Transform):
     def describe_column(self, inputs: Sequence[Feature], index: int) -> str:
         return f"[class{len(self.centres)}({inputs[0].name}) = {index}]"
 
+    def is_sound(self, inputs: Sequence[Feature]) -> bool:
+        return self.centres.shape[1:] == (inputs[0].width,)
+
 
 class Split(Transform):
     """A block twice: where the flag is 0, and then where it is 1. It is zero elsewhere."""
@@ -145,6 +148,10 @@ class Conjunction(Transform):
     def describe_column(self, inputs: Sequence[Feature], index: int) -> str:
         values = np.unravel_index(self.cells[index], [self.base] * len(inputs))
         return " & ".join(map(_describe_value, inputs, map(int, values)))
+
+    def is_sound(self, inputs: Sequence[Feature]) -> bool:
+        cells, is_whole = self.cells, self.cells.ndim == 1 and self.cells.dtype.kind == "i"
+        return is_whole and bool(0 <= cells.min() <= cells.max() < self.base ** len(inputs))
 
 
 def _one_hot(columns: np.ndarray, width: int) -> "sparse.csr_array":

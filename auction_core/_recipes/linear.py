@@ -62,6 +62,13 @@ class Combine(_Private):
     def describe(self, inputs: Sequence[Feature]) -> str:
         return "fit"
 
+    def is_sound(self, inputs: Sequence[Feature]) -> bool:
+        (width,) = self.intercept.shape
+        return all(
+            item.width in (1, width) if own is None else own.shape == (item.width, width)
+            for item, own in zip(inputs, self.weights, strict=True)
+        )
+
 
 class Penalised(Combine):
     """A Combine that a ridge fitted."""

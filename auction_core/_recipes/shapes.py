@@ -55,6 +55,9 @@ class Knots(Axis):
     def to_sql(self, sql: Sql, x: Any) -> Any:
         return sql.interp(x, self.knots, range(self.size))
 
+    def is_sound(self, inputs: Sequence[Feature]) -> bool:
+        return bool((np.diff(self.knots) >= 0).all())
+
 
 class Levels(Axis):
     """i for the i-th level, and `len(levels)` for any other, or for none."""
@@ -119,6 +122,14 @@ class Grid(Transform):
         names = [shape_name([inputs[at] for at in part]) for part in self.parts]
         more = len(names) - _MOST_NAMED
         return " + ".join(names[:_MOST_NAMED] + [f"{more} more"] * (more > 0))
+
+    def is_sound(self, inputs: Sequence[Feature]) -> bool:
+        axes: list[Any] = [item.transform for item in inputs]
+        return all(
+            min(part) >= 0
+            and values.shape == (*(axes[at].size for at in part), self.values[0].shape[-1])
+            for part, values in zip(self.parts, self.values, strict=True)
+        )
 
 
 def _floor(place: np.ndarray, most: int) -> np.ndarray:

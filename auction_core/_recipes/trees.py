@@ -125,3 +125,12 @@ class Trees(Transform):
             and ((children < 0) | (children > np.arange(count))).all()
         ):
             raise ValueError("the arrays do not describe trees over these inputs")
+
+    def is_sound(self, inputs: Sequence[Feature]) -> bool:
+        self._check(np.empty((0, sum(item.width for item in inputs))))
+        indices = (self.roots, self.scores, self.reads, self.sets, self.left, self.right)
+        return (
+            all(own.dtype.kind == "i" and own.ndim == 1 for own in indices)
+            and self.thresholds.ndim == self.leaves.ndim == 1
+            and self.gains.shape == (len(self.signs),) == (len(inputs),)
+        )

@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Sequence
 from functools import cached_property, lru_cache, partial
+from typing import Any
 
 import numpy as np
 
 from auction_core import COMPILED, Feature, Transform
 from auction_core.text import Tokenizer
 from auction_core.transforms import OneHot
-from featurizers.dictionary._places import CLUES, PARTS, PackedIndex, locate
+from featurizers.dictionary._places import CLUES, END, PARTS, PackedIndex, locate
 from featurizers.dictionary.dictionary import AttributeDictionary
 from featurizers.dictionary.quantized import Quantized
 from featurizers.dictionary.rough import Mixed, Rough
@@ -143,6 +144,16 @@ class StateTable(Transform):
         symbol = {"word": "UD", "left": "V1", "right": "V2"}[self.bundle]
         return f"{symbol}({inputs[0].name})"
 
+    def is_sound(self, inputs: Sequence[Feature]) -> bool:
+        words, clues = _sizes(inputs[0])
+        (rank,) = self.step.shape
+        Quantized(self.codes, self.centre, self.step).check(words - self._rough_rows, rank)
+        return self.effects.shape in ((1, rank), (1 + clues, rank))
+
+    @property
+    def _rough_rows(self) -> int:
+        return 0
+
 
 @lru_cache(maxsize=1)
 def _rough_from(table: StateTable, first: int) -> Rough:
@@ -161,6 +172,19 @@ class RoughStateTable(StateTable):
 
     def _rough(self) -> tuple[np.ndarray, np.ndarray]:
         return self.choices, Rough(self.choices, self.points, self.axes, self.mean).summands()
+
+    def is_sound(self, inputs: Sequence[Feature]) -> bool:
+        groups, points, size = self.points.shape
+        return (
+            super().is_sound(inputs)
+            and (self.choices.dtype, self.choices.shape[1:], points) == (np.uint8, (groups,), 256)
+            and self.axes.shape == (groups, size, *self.step.shape)
+            and self.mean.shape == self.step.shape
+        )
+
+    @property
+    def _rough_rows(self) -> int:
+        return len(self.choices)
 
 
 class WordStatistics(Transform):
@@ -184,6 +208,16 @@ class WordStatistics(Transform):
 
     def describe_column(self, inputs: Sequence[Feature], index: int) -> str:
         return f"{_STATISTICS[index]}({inputs[0].name})"
+
+    def is_sound(self, inputs: Sequence[Feature]) -> bool:
+        return self.table.shape == (_sizes(inputs[0])[0] + 1, len(_STATISTICS))
+
+
+def _sizes(places: Feature) -> tuple[int, int]:
+    """How many words and clues a Locate has."""
+    locate: Any = places.transform
+    words, clues = (own.tobytes().count(END) for own in (locate.words, locate.clues))
+    return words, clues
 
 
 TRANSFORMS = (Locate, StateTable, RoughStateTable, WordStatistics)

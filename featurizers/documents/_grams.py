@@ -110,6 +110,10 @@ class WordCounts(Transform):
         gram = " ".join(self.words[number] for number in self.grams[index] if number >= 0)
         return f'{inputs[0].name}:"{gram}"'
 
+    def is_sound(self, inputs: Sequence[Feature]) -> bool:
+        grams, is_whole = self.grams, self.grams.ndim == 2 and self.grams.dtype.kind == "i"
+        return is_whole and bool(-1 <= grams.min() <= grams.max() < len(self.words))
+
 
 class CharacterCounts(Transform):
     """How often each run of characters occurs within a token that has a space at either end."""

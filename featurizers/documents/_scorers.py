@@ -42,6 +42,10 @@ class SparseBlocks(Transform):
     def output_width(self, inputs: Sequence[Feature]) -> int:
         return sum(feature.width for feature in inputs)
 
+    def is_sound(self, inputs: Sequence[Feature]) -> bool:
+        blocks = zip(inputs, self.centres, self.scales, strict=True)
+        return all(centre is None or centre.shape == (item.width,) for item, centre, _ in blocks)
+
 
 class Linear(Transform):
     """`x @ weights + intercept`."""
@@ -56,6 +60,9 @@ class Linear(Transform):
 
     def output_width(self, inputs: Sequence[Feature]) -> int:
         return len(self.intercept)
+
+    def is_sound(self, inputs: Sequence[Feature]) -> bool:
+        return self.weights.shape == (inputs[0].width, *self.intercept.shape)
 
 
 def linear(weights: np.ndarray, intercept: np.ndarray) -> Linear:

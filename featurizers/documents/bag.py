@@ -46,6 +46,9 @@ class Weighted(Transform):
     def _symbol(self) -> str:
         return "tfidf" if self.idf is not None else "has" if self.tf == "binary" else "tf"
 
+    def is_sound(self, inputs: Sequence[Feature]) -> bool:
+        return self.idf is None or self.idf.shape == (inputs[0].width,)
+
 
 class Bag(OfTexts):
     """For each text, a sparse block with a column for each n-gram, the commonest first."""

@@ -29,6 +29,11 @@ class Quadratic(Transform):
     def output_width(self, inputs: Sequence[Feature]) -> int:
         return len(self.constants)
 
+    def is_sound(self, inputs: Sequence[Feature]) -> bool:
+        (classes,), (width, rank) = self.constants.shape, self.axes.shape
+        shapes = width, self.means.shape, self.whiteners.shape
+        return shapes == (inputs[0].width, (classes, rank), (classes, rank, rank))
+
 
 class _OfClouds(OfGroups):
     rank: int = Field(default=100, ge=1)

@@ -38,6 +38,11 @@ class Votes(Transform):
     def output_width(self, inputs: Sequence[Feature]) -> int:
         return int(self.classes.max()) + 1
 
+    def is_sound(self, inputs: Sequence[Feature]) -> bool:
+        (rows,) = self.classes.shape
+        shapes = self.points.shape == (rows, inputs[0].width) and self.votes.shape == (rows,)
+        return shapes and self.classes.dtype.kind == "i" and bool(self.classes.min() >= 0)
+
 
 class Nearest(OfGroups):
     """Each training row votes for its class, the more the closer it is. For dense vectors."""

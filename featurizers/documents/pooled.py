@@ -53,6 +53,10 @@ class MeanPool(Transform):
     def describe(self, inputs: Sequence[Feature]) -> str:
         return f"pool({inputs[0].name})"
 
+    def is_sound(self, inputs: Sequence[Feature]) -> bool:
+        places = self.locate.of(*inputs)
+        return self.states.is_sound([places]) and self.centre.shape == self.states.step.shape
+
 
 class Pooled(OfTexts):
     """For each text, a block with the mean of its words' coordinates in an attribute dictionary."""

@@ -1,6 +1,6 @@
 """Each word's state in its context, from a pretrained encoder."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import chain, pairwise
 from typing import TYPE_CHECKING
 
@@ -61,6 +61,9 @@ class WordStates(Encoding):
             parts.setdefault(at, {})[start] = own[:, firsts] if self.head else means
             if sum(part.shape[1] for part in parts[at].values()) == len(passages[at]):
                 yield at, np.hstack([part for _, part in sorted(parts.pop(at).items())])
+
+    def is_sound(self, inputs: Sequence[Feature]) -> bool:
+        return self.centre.shape == self.scale.shape == (self.width,)
 
 
 def _edges(sentences: np.ndarray, documents: np.ndarray, window: int) -> list[int]:

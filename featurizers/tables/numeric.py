@@ -69,6 +69,9 @@ class Rank(Transform):
     def describe(self, inputs: Sequence[Feature]) -> str:
         return f"rank({inputs[0].name})"
 
+    def is_sound(self, inputs: Sequence[Feature]) -> bool:
+        return self.points.shape == self.shares.shape and bool((np.diff(self.points) >= 0).all())
+
 
 def number(column: Feature, values: np.ndarray, reach: float = 1.0) -> Feature | None:
     """The median fills gaps, and later data may go `reach` training ranges beyond each end."""
