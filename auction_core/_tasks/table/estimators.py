@@ -31,7 +31,7 @@ from auction_core._tasks.table import coefficients, matrices, targets, wide
 from auction_core._tasks.table.config import TableConfig
 from auction_core._tasks.table.model import TableModel
 from auction_core._tasks.table.recoding import in_true_order
-from auction_core._tasks.table.refit import Refit
+from auction_core._tasks.table.refit import Forced, Refit
 
 _MOST_INTEGER_CLASSES = 20
 _POSITIONAL = re.compile(r"(?<!= )\bx\d+\b")
@@ -80,7 +80,8 @@ class _AuctionEstimator(BaseEstimator):
         values = self.model_._term_values(training.columns | wide.used(terms, training))
         names = coefficients.column_names(term.feature for term in terms if not term.is_dense)
         # The dense terms come last. On the training rows their values have seen the response.
-        self._refit = Refit(values[:, : len(names)], names, training.family, training.response)
+        values, forced = values[:, : len(names)], Forced.of(self.model_._record, training)
+        self._refit = Refit(values, names, training.family, training.response, forced)
         return self
 
     def summary(self) -> str:
@@ -88,10 +89,16 @@ class _AuctionEstimator(BaseEstimator):
         check_is_fitted(self)
         return self.model_.summary()
 
+    def findings(self) -> Any:
+        """A data frame of the columns that were confirmed to matter, as `Model.findings`."""
+        check_is_fitted(self)
+        return self.model_.findings()
+
     def to_statsmodels(self) -> Any:
         """The results of a statsmodels refit of the terms, unshrunk and with robust errors.
 
-        Its p-values and intervals are not adjusted for selection, as its `summary()` says.
+        Its p-values and intervals are not adjusted for selection, as its `summary()` says. Those
+        of forced columns are valid, since what the other columns predict of each is added.
         """
         check_is_fitted(self)
         return self._refit.results()
