@@ -27,14 +27,14 @@ def explain(
 
 def why(
     model: ModelFile,
-    column: Annotated[str, typer.Argument(metavar="COLUMN", help="A column of the training data.")],
+    column: Annotated[str, typer.Argument(metavar="NAME", help="A column, a word or a rule.")],
     data: Annotated[
         str | None, typer.Option(metavar="FILE", help="Measure what stands in for it on this data.")
     ] = None,
     encoding: Encoding = None,
     pairs: Settings = None,
 ) -> None:
-    """Print why a column is in the model or not: its offers, and what stands in for it."""
+    """Print whether a column, word or rule was confirmed, and why it is in the model or not."""
     from auction_core import Model
 
     print(

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from auction_core._api.feature import FROM_FIT, FROM_RESPONSE, Feature, columns_used
-from auction_core._api.term import REMAINDER
+from auction_core._api.term import REMAINDER, Term
 from auction_core._formats.problems import counted
 from auction_core._ledger import FAULT, INTERRUPTED, NO_MEMORY
 from auction_core._model.record import Record
@@ -26,6 +26,7 @@ def describe(record: Record) -> dict[str, Any]:
         "stopped": record.stopped,
         "stopped_early": record.stopped in (INTERRUPTED, NO_MEMORY, FAULT),
         "dependence": record.dependence,
+        "findings": [own.row() for own in record.findings.listed] if record.findings else None,
         "rules": record.rules.rows(record.findings) if record.rules else [],
         "experts": record.ledger.by_expert(),
         "terms": [
@@ -34,7 +35,7 @@ def describe(record: Record) -> dict[str, Any]:
                 "columns": term.feature.width,
                 "expert": term.expert,
                 "round": term.round,
-                "p_value": term.p_value,
+                "p_value": term.p_value if _was_tested_whole(term, record) else None,
                 "built_from": "response"
                 if term.learner
                 else _MARKS.get(term.feature._origin, "data"),
@@ -49,6 +50,13 @@ def describe(record: Record) -> dict[str, Any]:
         "plugins": record.plugins,
         "stability": _stability(record),
     }
+
+
+def _was_tested_whole(term: Term, record: Record) -> bool:
+    """A pool's p-value says nothing of one of the pieces that the final fit split it into."""
+    if term.round is None or not term.learner:
+        return True
+    return term.feature.name in record.ledger.candidates[term.round - 1 : term.round]
 
 
 def _stability(record: Record) -> dict[str, Any] | None:
@@ -151,8 +159,9 @@ def as_text(description: dict[str, Any]) -> str:
         ]
     if not terms:
         return "\n".join([*lines, "", "No candidate passed its test, so there are no terms."])
-    header = ["round", "expert", "p-value", "effect", "term"]
-    lines += ["", *aligned(header, [_term_row(term) for term in terms], "><><<")]
+    header = ["round", "expert", "effect", "term"]
+    lines += ["", "The terms predict. One may be a proxy, so read what matters from the findings."]
+    lines += aligned(header, [_term_row(term) for term in terms], "><<<")
     if any(map(_is_approximate, terms)):
         lines.append("* built from the fit or the response, so its test is approximate")
     return "\n".join(lines)
@@ -168,8 +177,8 @@ def _term_row(term: dict[str, Any]) -> list[str]:
     if term["learner"] and term["learner"] != "shapes":
         effect = f"({term['pooled'] or term['columns']:,} pooled)"
     if term["expert"] is None:
-        return ["", "(untested)" if term["learner"] == REMAINDER else "(locked)", "", effect, name]
-    return [str(term["round"]), term["expert"], f"{term['p_value']:.1e}", effect, name]
+        return ["", "(untested)" if term["learner"] == REMAINDER else "(locked)", effect, name]
+    return [str(term["round"]), term["expert"], effect, name]
 
 
 def aligned(header: Sequence[str], rows: Sequence[Sequence[str]], sides: str) -> list[str]:

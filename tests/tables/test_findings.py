@@ -51,7 +51,7 @@ def test_effects_are_in_the_units_of_the_data(loans, tmp_path, auction):
     assert pd.read_csv(tmp_path / "f.csv").name.tolist() == found.index.tolist()
     assert auction("findings", path, "-o", path)[0] != 0
     shown = auction("show", path)[1]
-    assert shown.startswith("3 findings among 4 columns") and "p-value" not in shown
+    assert shown.startswith("3 findings among 4 columns") and "  p-value" not in shown
 
 
 def test_curves_and_products_are_found_and_their_proxies_are_not():

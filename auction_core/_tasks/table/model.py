@@ -17,7 +17,7 @@ from auction_core._formats.tables.kinds import Converter
 from auction_core._formats.tables.reading import Columns, find_column, grid_of
 from auction_core._formats.tables.spans import are_durations
 from auction_core._formats.tables.writing import write_table
-from auction_core._model.stand_ins import stand_ins
+from auction_core._model.stand_ins import StandIns, stand_ins
 from auction_core._model.summary import printable, stability_lines
 from auction_core._plugins.registry import Registry
 from auction_core._recipes.evaluator import Evaluator
@@ -168,9 +168,7 @@ class TableModel(RowModel):
             reasons = self._reasons(columns)
         write_table(columns, predictions | reasons.written(_REASONS), output)
 
-    def _stand_ins(
-        self, column: str, data: Any, options: GridOptions
-    ) -> Sequence[tuple[str, float]]:
+    def _stand_ins(self, column: str, data: Any, options: GridOptions) -> StandIns:
         columns = self._load(data, options)
         name = find_column(columns.grid.cells, column, source=columns.grid.problems.name)
         values = Converter(columns.grid, options).convert(name, self._schema.kinds.get(column))
