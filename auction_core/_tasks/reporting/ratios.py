@@ -39,7 +39,10 @@ def ratios_of(
         if len(levels := list(_levels(table[name][rows], sizes))) < 2:
             continue
         labels, values, shares = zip(*levels, strict=True)
-        copies = {other: table[other][np.tile(drawn, len(levels))] for other in predictor.columns & {*table.all_names}}
+        copies = {
+            other: table[other][np.tile(drawn, len(levels))]
+            for other in predictor.columns & {*table.all_names}
+        }
         copies[name] = np.array(values, table[name].dtype).repeat(_ROWS)
         means = predictor.sums(Table(copies)).reshape(-1, _ROWS).mean(axis=1)
         ratios = np.exp(np.clip(means - means[np.argmax(shares)], -100, 100))
