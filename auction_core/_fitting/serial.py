@@ -44,6 +44,13 @@ def _autoregression(x: np.ndarray) -> np.ndarray:
     return np.linalg.lstsq(root[:count, :count], root[:count, -1])[0] if count else np.empty(0)
 
 
+class _FilteredTest(ScoreTest):
+    """A real effect now lies in the quick changes. What still wanders is left over from the noise,
+    and a candidate must not be let off for having taken it up."""
+
+    _joined = False
+
+
 class _SerialTest(ScoreTest):
     """Twice the smaller of the two p-values. Both are needed, since the filter hides a trend."""
 
@@ -57,7 +64,7 @@ class _SerialTest(ScoreTest):
         sample = Sample(y=(in_file @ errors)[:, None], places=np.arange(shape[0])[:, None])
         columns = np.asfortranarray(self._filter @ fit.basis.vectors[:, : fit.basis.width])
         filtered = Regression(Gaussian(), sample, columns)
-        self._filtered, self._basis = ScoreTest(filtered), filtered.basis
+        self._filtered, self._basis = _FilteredTest(filtered), filtered.basis
 
     def sift(self, items: Iterable[Item], take: Callable[..., None]) -> Iterable[Item]:
         return items

@@ -6,6 +6,9 @@ import numpy as np
 from scipy import fft
 
 _CLEAR = 3.5  # the standard errors at which a correlation counts, beyond the first run of them
+_WINDOW = 8  # the fewest lags in time whose correlations are judged together
+_FAINTEST = 0.01
+_STRETCHES = 25  # With so few, the factor is squared. Set by simulation, on random walks.
 
 
 class Lattice:
@@ -22,6 +25,7 @@ class Lattice:
         places = places - places.min(axis=0)
         self._shape = [fft.next_fast_len(2 * int(top) + 1, real=True) for top in places.max(axis=0)]
         self._cells = np.ravel_multi_index(tuple(places.T), self._shape)
+        self._window = _WINDOW if places.shape[1] == 1 else 2
         self.cells = int(np.count_nonzero(np.bincount(self._cells)))
         """How many hold a row."""
         lags = np.ix_(*(np.minimum(at := np.arange(size), size - at) for size in self._shape))
@@ -39,17 +43,48 @@ class Lattice:
         return products / np.where(self.pairs, self.pairs, np.inf) / mean_square
 
     def reach(self, correlations: np.ndarray) -> int:
-        """The first distance at which the correlation is no longer positive."""
-        return int(np.argmax(np.append((correlations <= 0) & (self.pairs > 0), True)))
+        """The first distance from which the correlations are no longer positive on the whole.
 
-    def excess(self, r: np.ndarray, e: np.ndarray) -> float:
-        """The sum over h above, as far as e's correlations are positive or clear. At least 0."""
-        of_e = self.correlations(e)
-        terms = of_e * self.correlations(r) * self.pairs / len(e)
-        reach = self.reach(of_e)
+        A faint correlation that lasts adds much, and any single estimate of it may be negative.
+        """
+        sums, starts = (
+            np.append(0, np.cumsum(correlations * self.pairs)),
+            np.arange(len(self.pairs)),
+        )
+        ends = np.minimum(2 * starts + self._window, len(starts))
+        return int(np.argmax(np.append(sums[ends] <= sums[starts], True)))
+
+    def excess(self, r: np.ndarray, before: np.ndarray, after: np.ndarray) -> tuple[float, float]:
+        """The sum over h above, and its degrees of freedom, from the residuals `after` r joins.
+
+        Where the rows hold few independent stretches, r takes up much of the residuals' wandering
+        by chance. So the factor is raised towards what the residuals from `before` give.
+        """
+        of_r, of_e, rows = self.correlations(r), self.correlations(after), len(r)
+        if not (excess := self._summed(of_r, of_e)):
+            return 0.0, rows
+        first = slice(self._window // 2 + 1)
+        near = np.average((of_r * of_e)[first], weights=self.pairs[first] + 1e-9)
+        stretches = min(rows * max(near, _FAINTEST) / excess, rows / (1 + excess), self.cells)
+        if (doubt := min((_STRETCHES / stretches) ** 2, 2)) > 0.02:
+            most = self._summed(of_r, self.correlations(before))
+            excess = max(min((1 + excess) ** (1 + doubt) - 1, most), excess)
+        return excess, stretches - 2
+
+    def bound(self, r: np.ndarray, e: np.ndarray) -> tuple[float, float]:
+        """As `excess`, at its largest over all reaches, for residuals whose near correlations have
+        been filtered out."""
+        terms = self.correlations(r) * self.correlations(e) * self.pairs / len(r)
+        excess = max(float(np.cumsum(terms).max()), 0.0)
+        return excess, len(r) / (1 + excess) - 2
+
+    def _summed(self, of_r: np.ndarray, of_e: np.ndarray) -> float:
+        """As far as the residuals' correlations are positive, or clear. It is at least 0."""
+        terms, reach = of_e * of_r * self.pairs / len(self._cells), self.reach(of_e)
+        first = np.cumsum(terms[: max(reach, 2)]).max()
         # Seasons, and series that alternate, are correlated again further on.
         clear = np.abs(of_e[reach:]) * np.sqrt(self.pairs[reach:] / 2) > _CLEAR
-        return float(max(terms[:reach].sum() + max(terms[reach:][clear].sum(), 0), 0))
+        return float(max(first, 0) + max(terms[reach:][clear].sum(), 0))
 
     def _products(self, values: np.ndarray) -> np.ndarray:
         sums = np.bincount(self._cells, values, len(self._distances)).reshape(self._shape)

@@ -30,18 +30,20 @@ class Likeness:
     def __bool__(self) -> bool:
         return self._entities is not None or self._lattice is not None
 
-    def inflation(self, r: np.ndarray, e: np.ndarray) -> Inflation:
+    def inflation(self, r: np.ndarray, e: np.ndarray, *, joined: bool = True) -> Inflation:
         """For the sum of r e, both of shape (n,), or (n, K) if it is over K scores too.
 
         The residuals are taken from after r joins, or a real effect would count as noise.
+        Without `joined`, neighbours are judged by those from before, which is the safer.
         """
         r, e = (x.astype(float).reshape(len(x), -1) for x in (r, e))
-        score = np.vdot(r, e)
+        score, before = np.vdot(r, e), e
         e = e - r * (score / max(np.vdot(r, r), 1e-300))
         parts = [] if self._entities is None else [_of_entities(r, e, self._entities)]
-        if lattice := self._lattice:
-            excess = lattice.excess(r, e)
-            parts.append((excess, min(len(e) / (1 + excess), lattice.cells) - 2))
+        if self._lattice:
+            parts.append(
+                self._lattice.excess(r, before, e) if joined else self._lattice.bound(r, before)
+            )
         factor = 1 + sum(excess for excess, _ in parts)
         # Satterthwaite's rule.
         doubt = sum((excess / factor) ** 2 / max(freedom, 1) for excess, freedom in parts)

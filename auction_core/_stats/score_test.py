@@ -35,6 +35,9 @@ class ScoreTest:
     pulled towards zero by a guard against skew.
     """
 
+    _joined = True
+    """Whether neighbours are judged by the residuals from after the candidate joins."""
+
     def __init__(
         self, fit: Regression, method: Method = "robust", sample: Sample | None = None
     ) -> None:
@@ -171,7 +174,9 @@ class ScoreTest:
         variance = max(model, sandwich)
         if not self._likeness:
             return _two_sided(_guarded(abs(score) / math.sqrt(variance), skew))
-        factor, freedom, lean = self._likeness.inflation(r, self._weighted[:, scores])
+        factor, freedom, lean = self._likeness.inflation(
+            r, self._weighted[:, scores], joined=self._joined
+        )
         # A sandwich of clusters already holds the neighbours that share one.
         variance += (factor - 1) * (variance if self._sample.clusters is None else model)
         return float(

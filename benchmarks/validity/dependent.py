@@ -18,7 +18,8 @@ POWER_HEADER = ["Rows", "Fits", "Power", "Power, not allowed for"]
 _FITS, _POWER_FITS, _UNGUARDED_SHARE = 100, 200, 0.1
 _REAL = frozenset(["customer", "firm", "lat", "lon"])
 """The response does differ between entities and between places."""
-_USUAL = {"auction.confirm": False}  # The findings come after the auction, and change no verdict.
+# The findings and the remainder come after the auction, and change no verdict.
+_USUAL = {"auction.confirm": False, "auction.remainder": False}
 _OFF = _USUAL | {"data.dependence": False}
 
 
@@ -45,7 +46,9 @@ def _counts(name: str, kind: rows.Kind, fits: int, settings: dict[str, Any]) -> 
         model = auction.fit(frame := rows.CASES[name](rng, kind))
         real = {column for column in _REAL & {*frame} if frame[column].dtype.kind != "i"}
         read = _accepted(model)
-        counts.append([sum(not own <= real for own in read), len(read), bool(model.dependence)])
+        counts.append(
+            [sum(not (own and own <= real) for own in read), len(read), bool(model.dependence)]
+        )
     return np.array(counts).T
 
 
@@ -53,7 +56,7 @@ def _accepted(model: Model) -> list[frozenset[str]]:
     """The columns that each accepted candidate reads."""
     won = np.flatnonzero(model.ledger["outcome"] == "accepted")
     ledger = model._record.ledger
-    return [ledger.reads[at] for at in ledger.arrays()["reads"][won]]
+    return [ledger.reads[at] for at in ledger.arrays()["reads"][won].astype(int)]
 
 
 def power_rows(scale: float, only: str) -> Iterator[list[str]]:
