@@ -9,14 +9,16 @@ from libc.stdint cimport int64_t
 cdef extern from *:
     """
     #if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__)
-    #define VECTORISED __attribute__((target_clones("avx512f", "fma", "default")))
+    #define CLONED(...) __attribute__((target_clones(__VA_ARGS__, "default")))
     #else
-    #define VECTORISED
+    #define CLONED(...)
     #endif
     """
-    # A function that returns this returns nothing. GCC compiles it for each width of vector, and
-    # the processor's own is chosen on import, so one wheel is quick on old and new machines.
-    ctypedef void vectorised "VECTORISED void"
+    # A function that returns one of these returns nothing. GCC compiles it for several widths of
+    # vector and the processor's own is chosen on import, so one wheel suits old and new machines.
+    # The widest vectors pay only in long rows.
+    ctypedef void vectorised 'CLONED("fma") void'
+    ctypedef void widely_vectorised 'CLONED("avx512f", "fma") void'
 
 
 cdef inline void add(
@@ -26,6 +28,15 @@ cdef inline void add(
     cdef Py_ssize_t k
     for k in range(x.shape[1]):
         x[t, k] += <floating>share * y[s, column + k]
+
+
+cdef inline void blend(
+    floating[:, ::1] x, Py_ssize_t t, double keep,
+    const floating[:, ::1] y, Py_ssize_t s, Py_ssize_t column,
+) noexcept nogil:
+    cdef Py_ssize_t k
+    for k in range(x.shape[1]):
+        x[t, k] = <floating>keep * x[t, k] + <floating>(1 - keep) * y[s, column + k]
 
 
 cdef inline void clear(floating[:, ::1] x, Py_ssize_t t) noexcept nogil:

@@ -10,6 +10,10 @@ def add(x: np.ndarray, t: int, share: float, y: np.ndarray, s: int, column: int)
     x[t] += share * y[s, column : column + x.shape[1]]
 
 
+def blend(x: np.ndarray, t: int, keep: float, y: np.ndarray, s: int, column: int) -> None:
+    x[t] = keep * x[t] + (1 - keep) * y[s, column : column + x.shape[1]]
+
+
 def clear(x: np.ndarray, t: int) -> None:
     x[t] = 0
 

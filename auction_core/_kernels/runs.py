@@ -27,8 +27,7 @@ def add_smooth(
         t = edges[run] if step > 0 else edges[run + 1] - 1
         rows.clear(held, 0)
         for _ in range(edges[run + 1] - edges[run] - 1):
-            rows.scale(held, 0, keep)
-            rows.add(held, 0, 1 - keep, source, picks[t], column)
+            rows.blend(held, 0, keep, source, picks[t], column)
             t += step
             rows.add(total, t, 1, held, 0, 0)
 

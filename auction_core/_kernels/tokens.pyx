@@ -16,6 +16,7 @@ cdef enum:
     # A product's sums for so many rows and columns fill the processor's vector registers.
     TILE_ROWS = 3
     TILE_COLUMNS = 32
+    LINE = 16  # Floats in a line of the cache.
 
 
 def keys_of(list tokens, const int64_t[::1] edges):
@@ -66,7 +67,11 @@ cdef class Matrix:
         height, self.width = weights.shape
         padded = np.pad(weights, [(0, 0), (0, -weights.shape[1] % TILE_COLUMNS)])
         tiles = padded.reshape(height, -1, TILE_COLUMNS).swapaxes(0, 1)
-        self.tiles = np.ascontiguousarray(tiles, np.float32)
+        # A vector that straddles two lines of the processor's cache takes two reads.
+        room = np.empty(tiles.size + LINE, np.float32)
+        aligned = room[-(room.ctypes.data // 4) % LINE :][: tiles.size].reshape(tiles.shape)
+        aligned[:] = tiles
+        self.tiles = aligned
 
     def add_product(self, float[:, ::1] total, const float[:, ::1] x):
         """total += x @ weights"""
@@ -77,7 +82,7 @@ cdef class Matrix:
         _add_product(total, x, self.tiles)
 
 
-cdef rows.vectorised _add_product(
+cdef rows.widely_vectorised _add_product(
     float[:, ::1] total, const float[:, ::1] x, const float[:, :, ::1] tiles
 ) noexcept nogil:
     cdef float sums[TILE_ROWS][TILE_COLUMNS]
@@ -117,16 +122,25 @@ cdef class Lookup:
 
 def add_lookups(float[:, ::1] total, list lookups, list values):
     """For each Lookup, add the rows that its value picks. A pick of -1 adds nothing."""
+    cdef int64_t[::1] picks = np.empty(total.shape[0], np.int64)
+    cdef Py_ssize_t t, place = -1
     cdef Lookup lookup
-    cdef list picks
-    cdef Py_ssize_t t, k, row
     for lookup in lookups:
-        picks = values[lookup.place]
-        for t in range(total.shape[0]):
-            row = picks[t]
-            if 0 <= row < lookup.weights.shape[0]:
-                for k in range(lookup.weights.shape[1]):
-                    total[t, lookup.column + k] += lookup.weights[row, k]
+        if lookup.place != place:
+            place = lookup.place
+            for t in range(total.shape[0]):
+                picks[t] = (<list?>values[place])[t]
+        _add_picked(total, lookup.column, lookup.weights, picks)
+
+
+cdef rows.vectorised _add_picked(
+    float[:, ::1] total, Py_ssize_t column, const float[:, ::1] weights, const int64_t[::1] picks
+) noexcept nogil:
+    cdef Py_ssize_t t, k
+    for t in range(total.shape[0]):
+        if 0 <= picks[t] < weights.shape[0]:
+            for k in range(weights.shape[1]):
+                total[t, column + k] += weights[picks[t], k]
 
 
 def add_shifted(

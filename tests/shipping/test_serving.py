@@ -87,7 +87,7 @@ def test_warnings_that_one_thread_holds_back_do_not_silence_another():
         model.predict(data | {"kind": ["mine"] * 3})
         with pytest.warns(auction_core.AuctionWarning, match="theirs"):
             pool.submit(model.predict, data | {"kind": ["theirs"] * 3}).result()
-    assert len(held) == 1 and "mine" in held[0]
+    assert len(held) == 1 and "mine" in str(held[0])
 
 
 def test_a_loop_compiles_where_no_cache_can_be_written(tmp_path):
