@@ -131,9 +131,9 @@ def speeds(models: dict[str, Path], test: Path, repeats: int) -> Iterator[Row]:
             yield title, text, *(f"{each:,.1f}" for each in times), f"{times[1] / times[0]:.2f}"
 
 
-def _serve(model: Path, texts: list[str], bytecode: str, code: Path) -> tuple[float, float, float]:
+def _serve(model: Path, texts: list[str], bytecode: str) -> tuple[float, float, float]:
     """The wall and CPU seconds and the peak resident MB of a program that tags each text."""
-    env = os.environ | {"PYTHONPYCACHEPREFIX": bytecode, "NUMBA_CACHE_DIR": str(code)}
+    env = os.environ | {"PYTHONPYCACHEPREFIX": bytecode}
     env.pop("PYTHONDONTWRITEBYTECODE", None)
     command = [sys.executable, "-c", _SERVER, str(model)]
     started, spent = time.perf_counter(), sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
@@ -147,15 +147,14 @@ def starts(model: Path, files: list[Path], repeats: int) -> Iterator[Row]:
     yield "Process", "Wall s", "CPU s", "Peak resident MB"
     every = [text for file in files for text in _texts(file)]
     work = {
-        "First, with no bytecode even for Python's own library": ([_OPENING], "bare"),
-        "First, with bytecode as pip leaves it": ([_OPENING], "code"),
-        "Later": ([_OPENING], "code"),
-        f"Later, with {len(every):,} sentences to fill the word cache": (every, "code"),
+        "With no bytecode even for Python's own library": [_OPENING],
+        "With bytecode as pip leaves it": [_OPENING],
+        f"The same, with {len(every):,} sentences to fill the word cache": every,
     }
     trials = []
     for _ in range(repeats):
         with tempfile.TemporaryDirectory() as top:
-            trials.append([_serve(model, texts, top, Path(top, at)) for texts, at in work.values()])
+            trials.append([_serve(model, texts, top) for texts in work.values()])
     for title, (wall, spent, peak) in zip(work, np.median(trials, axis=0), strict=True):
         yield title, f"{wall:.2f}", f"{spent:.2f}", f"{peak:.0f}"
 
