@@ -41,7 +41,7 @@ class Combine(_Private):
                 _add_compact(total, block, weights)
             elif weights is None:
                 total += as_block(block)
-            elif len(weights) < total.shape[1]:
+            elif rows == 1 or len(weights) < total.shape[1]:  # One product serves all of these.
                 narrow.append((as_block(block), weights))
             else:
                 total += as_block(block).astype(total.dtype, copy=False) @ weights

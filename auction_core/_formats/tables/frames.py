@@ -36,6 +36,7 @@ def records_grid(
 
 def frame_grid(data: Any, problems: Problems, *, first: int) -> CellGrid:
     """The columns of a pandas, polars or Arrow table or a mapping. Its rows count from `first`."""
+    columns: Iterable[Any]
     cells_of = _cells
     if isinstance(data, Mapping):
         titles, columns = list(data), data.values()

@@ -87,7 +87,7 @@ class RowBlocks:
 
     def _to_a_quote(self) -> str:
         """The next lines, as far as one that may close a field."""
-        taken, size = [], 0
+        taken, size = list[str](), 0
         while size <= limits.LINE_CHARACTERS and (text := self._next()):
             if closing := _CLOSING.match(text):
                 self._spare = text[closing.end() :]

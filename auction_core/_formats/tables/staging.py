@@ -9,7 +9,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeGuard
 
 import numpy as np
 
@@ -179,6 +179,6 @@ class Stage:
         return values.astype(verdict.dtype, copy=False)
 
 
-def _is_doubt(notice: Any) -> bool:
+def _is_doubt(notice: str | Notice) -> TypeGuard[Notice]:
     """Whether it is about how the column is read, as against a count of some of its cells."""
     return isinstance(notice, Notice) and not notice.count
