@@ -163,3 +163,27 @@ def test_a_classifier_of_texts_takes_scikit_learn_s_arguments():
     assert classifier.predict(X=["bank", "goal"]).tolist() == ["a", "b"]
     assert classifier.score(X=texts, y=labels) == pytest.approx(0.5)
     assert classifier.score(texts, labels, sample_weight=weights) == pytest.approx(0.9)
+
+
+@pytest.mark.filterwarnings("ignore::auction_core.AuctionWarning")
+def test_doccano_s_joined_labels_are_parted():
+    labels = ["money", "sport", "money#sport", "C#"] * 10
+    texts = ["bank", "goal", "bank goal", "code"] * 10
+    model = Auction("multilabel").fit({"text": texts, "label": labels})
+    assert model.labels == ("C#", "money", "sport")
+    assert model.evaluate({"text": ["bank goal"], "label": ["sport#money"]})["micro_f1"] == 1
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.tsv", "1.0\tAnn\tB-PER\n2.0\tmet\tO\n3.0\tBo\tB-PER\n"),
+        ("a.tsv", "# Exported today\nlabel\tword\tid\nB-PER\tAnn\t1\nO\tmet\t2\nB-PER\tBo\t3\n"),
+        ("a.tsv", '"Ann "\t"B-PER"\n"met"\t"O"\n"Bo"\t"B-PER."\n'),
+        ("a.jsonl", '{"tokens": [" Ann ", "met", "Bo"], "tags": ["B-PER ", "O", "B-PER"]}'),
+        ("a.jsonl", '{"text": "Ann met Bo", "label": [["0", "3", "PER"], [8, 10, "ＰＥＲ"]]}'),
+    ],
+)
+def test_a_file_as_it_is_saved_reads_as_a_clean_one(tmp_path, name, text):
+    (tmp_path / name).write_text(text, "utf-8")
+    assert entities(read_conll(tmp_path / name)) == [("Ann", "PER"), ("Bo", "PER")]

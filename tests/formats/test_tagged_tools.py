@@ -116,7 +116,7 @@ def test_prodigy(jsonl):
 
 def test_offsets_that_fit_in_either_unit(jsonl):
     path = jsonl({"text": "𠮷田在北京住", "label": [[0, 3, "PER"], [4, 6, "LOC"]]})
-    with pytest.warns(AuctionWarning, match=r"'𠮷田在'.*'𠮷田'.*data\.offsets"):
+    with pytest.raises(DataError, match=r"'𠮷田在'.*'𠮷田'.*data\.offsets"):
         read(path)
     assert read(path, offsets="utf16").spans() == [(0, 2, "PER"), (3, 5, "LOC")]
     assert read(path, offsets="characters").spans() == [(0, 3, "PER"), (4, 6, "LOC")]

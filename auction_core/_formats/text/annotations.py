@@ -107,6 +107,7 @@ class RecordParser:
         tokens = record.get(first_key(record, keys.TOKEN_KEYS) or "")
         if not isinstance(tokens, list) or not all(isinstance(token, str) for token in tokens):
             raise DataError(f'expected a list of strings under "tokens", not {quote(tokens)}')
+        tokens = [token.strip(" ") or token for token in tokens]
         passage = Passage(line, record, tokens, [0] if tokens else [])
         if self.source.labelled is not False and (key := first_key(record, self._tag_keys)):
             self.source.note("tags", f"key {key}")
@@ -120,7 +121,7 @@ class RecordParser:
         if tag in _IGNORED or (names and tag == -1):
             return UNLABELLED
         if isinstance(tag, str):
-            return tag
+            return tag.strip(" ")
         if type(tag) is not int:
             raise DataError(f"{quote(tag)} is not a tag")
         if names and 0 <= tag < len(names):

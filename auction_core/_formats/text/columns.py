@@ -36,7 +36,7 @@ from auction_core._formats.text.spellings import (
     span_labels,
 )
 
-_MEASURED = 10_000
+_MEASURED, _TOP_LINES = 10_000, 20
 _QUOTED_QUOTE = '""""'
 _KEPT = "kept; conlleval takes none, so for it use --set data.output=conlleval"
 
@@ -72,8 +72,10 @@ class _Parser:
     def parse(self, first: int, lines: list[str], marked: bool) -> Corpus:
         if (shape := Outline(lines)).is_padded:
             shape = Outline(lines := [line.strip(" \t") for line in lines])
-        if first == 1 and layout.header_names(top := next(filter(None, lines), "")):
-            self._header = top
+        if first == 1:
+            tops = list(islice(filter(None, lines), _TOP_LINES))
+            top = next((line for line in tops if line[0] != "#"), "")
+            self._header = next(filter(layout.header_names, [*tops[:1], top]), "")
         marks, hashed = shape.starting(DOCUMENT_MARK), shape.starting("#")
         headers = [row for row in shape.starting(self._header) if lines[row] == self._header]
         is_token = shape.is_filled
@@ -149,7 +151,7 @@ class _Parser:
             return self.options.quoting
         all_quoted = bool(fields) and all(_unquoted(field) != field for field in fields[:50])
         has_quote = self._delimiter == "\t" and _QUOTED_QUOTE in fields
-        return (all_quoted or has_quote) and '"' not in fields
+        return all_quoted or (has_quote and '"' not in fields)
 
     def _choose(
         self, columns: dict[str, list[str]], starts: np.ndarray
@@ -251,4 +253,4 @@ def _single_delimiters(shape: Outline, delimiter: str) -> Outline:
 
 def _unquoted(field: str) -> str:
     enclosed = len(field) > 2 and field[0] == field[-1] == '"'
-    return field[1:-1].replace('""', '"') if enclosed else field
+    return field[1:-1].replace('""', '"').strip(" ") if enclosed else field

@@ -110,7 +110,9 @@ class Aligner:
 
     def finish(self) -> None:
         self.source.problems.raise_any()
-        notices = self._notices if self._counts_characters else self._doubts + self._notices
+        if self._doubts and not self._counts_characters:
+            raise FileProblems(self._doubts)
+        notices = self._notices
         if self._settled:
             note = f"data.misaligned={self.options.misaligned} settled these spans"
             notices += [f"{note}; one that was dropped still counts as a miss", *self._settled]

@@ -47,6 +47,7 @@ def word_column(columns: Columns, starts: np.ndarray) -> str:
         head = columns[name][:200]
         if place < len(names) - 2 and _are_ids(head, columns[names[place + 1]][:200]):
             continue
+        head = [value.removesuffix(".0") for value in head]  # as pandas writes a column with gaps
         if len(head) < 3 or not all(value.isdecimal() and len(value) < 19 for value in head):
             return name
         pairs = enumerate(pairwise(map(int, head)), 1)

@@ -200,6 +200,8 @@ def _has_gaps(pieces: Any, text: str) -> bool:
 
 
 def _is_whole(number: Any) -> bool:
+    if isinstance(number, str):
+        return number.isdecimal() and len(number) < 19
     return type(number) is int or (isinstance(number, float) and number.is_integer())
 
 

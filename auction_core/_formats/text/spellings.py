@@ -1,6 +1,7 @@
 """Other ways to write tags, such as PER_B, (PER* or - for outside, and tokens that have none."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Sequence
 
@@ -36,16 +37,17 @@ def respelt(tags: list[str], note: Callable[[str, str], None] = lambda *_: None)
 
 
 def in_one_case(tags: list[str], note: Callable[[str, str], None]) -> list[str]:
-    """Tags of spans, where PER and per are one label. Its commonest spelling is taken."""
+    """Tags of spans, where PER, per and PER. are one label. Its commonest spelling is taken."""
     counts, uses = Counter(tags), Counter[str]()
     labels = {tag: tag[2:] if _USUAL.fullmatch(tag) else tag for tag in counts if tag != OUTSIDE}
     for tag, label in labels.items():
         uses[label] += counts[tag]
-    usual = {label.casefold(): label for label, _ in reversed(uses.most_common())}
+    keys = {label: unicodedata.normalize("NFKC", label).casefold().strip(" .") for label in uses}
+    usual = {keys[label]: label for label, _ in reversed(uses.most_common())}
     if len(usual) == len(uses):
         return tags
-    meant = {label: usual[label.casefold()] for label in uses}
-    note("letter case", ", ".join(f"{a} is {b}" for a, b in meant.items() if a != b))
+    meant = {label: usual[keys[label]] for label in uses}
+    note("labels spelt alike", ", ".join(f"{a} is {b}" for a, b in meant.items() if a != b))
     changes = {tag: tag.removesuffix(label) + meant[label] for tag, label in labels.items()}
     return [changes.get(tag, tag) for tag in tags]
 

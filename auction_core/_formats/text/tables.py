@@ -12,6 +12,7 @@ import numpy as np
 from auction_core._api.errors import DataError
 from auction_core._formats.jsonlines import parse_json
 from auction_core._formats.opening import PathLike
+from auction_core._formats.tables import studio
 from auction_core._formats.tables.cells import as_text
 from auction_core._formats.tables.grid import CellGrid, name_key
 from auction_core._formats.tables.reading import convert_as_learnt, read_grid
@@ -25,7 +26,7 @@ from auction_core._formats.text.source import TaggedFile
 from auction_core._formats.text.token_rows import read_token_rows
 
 _KNOWN_KEYS = {name_key(key): key for key in ("text", *TOKEN_KEYS, *TAG_KEYS, *SPAN_KEYS)}
-_KNOWN_KEYS["tag"] = "tags"
+_KNOWN_KEYS |= {name_key(key): key for key in studio.BOOKKEEPING} | {"tag": "tags"}
 _ITEM = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|-?\d++"""
 _NUMPY = re.compile(rf"\[(?:\s*+(?:{_ITEM}))++\]")
 

@@ -70,7 +70,8 @@ class MultilabelModel(TextModel):
         columns, weight = self._load(data, options), self._schema.weight
         target = find_column(columns, self._schema.target, source=columns.grid.problems.name)
         rows = np.flatnonzero(~turned_down(columns, target))
-        cells = list(map(sets.sets_of(columns, target, options.separator).__getitem__, rows))
+        every = sets.sets_of(columns, target, options.separator, self.labels)
+        cells = [every[row] for row in rows]
         unseen = sorted({str(label) for own in cells for label in own} - set(map(str, self.labels)))
         if unseen:
             message = f"training never saw these labels, so they are misses: {quote_all(unseen)}"

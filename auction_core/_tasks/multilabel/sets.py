@@ -1,14 +1,13 @@
 """The set of labels in each cell of the response."""
 
 import ast
+import logging
 import re
-import warnings
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 
-from auction_core._api.errors import AuctionWarning
 from auction_core._formats.problems import quote
 from auction_core._formats.tables import studio
 from auction_core._formats.tables.cells import as_text
@@ -17,11 +16,13 @@ from auction_core._formats.tables.reading import Columns
 _PRINTED_LIST = re.compile(r"""\[\s*(['"\d].*)?\]""", re.DOTALL)
 _PRINTED_MARKS = re.compile(r"\[?[01](\.0*)?(\s+[01](\.0*)?)+\]?")  # as numpy prints them
 _MARKS = {"0": 0, "0.": 0, "0.0": 0, "false": 0, "1": 1, "1.": 1, "1.0": 1, "true": 1}
-_JOINTS = "#|;,"
+_JOINTS = "#|;"
 
 
-def sets_of(columns: Columns, target: str, separator: str) -> list[tuple[Any, ...]]:
-    """Each row's labels, in order. An empty cell has none."""
+def sets_of(
+    columns: Columns, target: str, separator: str, known: Sequence[Any] = ()
+) -> list[tuple[Any, ...]]:
+    """Each row's labels, in order. An empty cell has none. `known` are training's labels."""
     problems, sets = columns.grid.problems, []
     cells = columns[target].tolist()
     lists = _positions([_items(studio.choices_in(cell), separator) for cell in cells])
@@ -32,7 +33,8 @@ def sets_of(columns: Columns, target: str, separator: str) -> list[tuple[Any, ..
         labels = (item if type(item) is int else as_text(item).strip() for item in items)
         sets.append(in_order(label for label in labels if label != ""))
     problems.raise_any()
-    return sets
+    is_usual = separator == "," and not any(isinstance(cell, list) for cell in cells)
+    return _parted(sets, known) if is_usual else sets
 
 
 def _positions(lists: list[Any]) -> list[Any]:
@@ -64,16 +66,17 @@ def membership(sets: Sequence[tuple[Any, ...]], labels: Sequence[Any]) -> np.nda
     return given
 
 
-def warn_of_other_separator(labels: Sequence[Any], source: str) -> None:
-    """doccano's CSV has food#music, which would pass for one label."""
-    known = set(map(str, labels))
+def _parted(sets: list[tuple[Any, ...]], known: Sequence[Any]) -> list[tuple[Any, ...]]:
+    """doccano's CSV has food#music. A mark parts labels if it joins some that also stand alone."""
+    labels = {label for own in sets for label in own if isinstance(label, str)} - set(known)
+    alone = labels.union(map(str, known))
     for joint in _JOINTS:
-        for label in sorted(known):
-            if joint in label and known >= {part.strip() for part in label.split(joint)}:
-                advice = f"if it is several, --set 'data.separator=\"{joint}\"'"
-                message = f"{source}: {quote(label)} is taken for one label; {advice}"
-                warnings.warn(message, AuctionWarning, stacklevel=2)
-                return
+        parts = {label: [part.strip() for part in label.split(joint)] for label in labels}
+        parts = {label: own for label, own in parts.items() if len(own) > 1 and all(own)}
+        if any(map(alone.issuperset, parts.values())):
+            logging.getLogger("auction").info("labels are also parted at %s", quote(joint))
+            return [in_order(p for label in own for p in parts.get(label, [label])) for own in sets]
+    return sets
 
 
 def _items(cell: Any, separator: str) -> list[Any] | None:

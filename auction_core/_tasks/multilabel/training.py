@@ -100,7 +100,6 @@ def _read(data: Any, options: MultilabelData) -> Training:
             f"{quote(target)} has {len(labels):,} labels, and the most is {MAX_CLASSES:,}; check "
             "--target and data.separator"
         )
-    sets.warn_of_other_separator(labels, source)
     given = sets.membership(distinct, labels)[codes]
     return replace(training, response=replace(training.response, values=given, labels=labels))
 
