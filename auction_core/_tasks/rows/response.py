@@ -33,7 +33,7 @@ def response_of(column: np.ndarray, name: str, family: Family | None) -> tuple[F
     family = family or (Gaussian() if kind == "number" and len(distinct) > 2 else Multinomial())
     if family.classes:
         labels = _as_labels(distinct)
-        _check_classes(labels, len(column), name)
+        _check_classes(labels, len(column), name, asked=given)
         order = family.arrange(tuple(map(as_text, labels)), name)
         codes, labels = np.argsort(order)[codes], tuple(labels[at] for at in order)
         return family, Response(values=codes, labels=labels, name=name)
@@ -100,7 +100,8 @@ def _as_labels(distinct: np.ndarray) -> tuple[Any, ...]:
     return tuple(map(int, values) if whole else values)
 
 
-def _check_classes(labels: Sequence[Any], rows: int, name: str) -> None:
+def _check_classes(labels: Sequence[Any], rows: int, name: str, *, asked: bool) -> None:
+    """`asked` says that the user wants classes, as against their being inferred."""
     count, column = len(labels), f"the response {quote(name)}"
     if count == 1:
         raise DataError(
@@ -112,4 +113,11 @@ def _check_classes(labels: Sequence[Any], rows: int, name: str) -> None:
             "if it is the wrong column, name another with --target"
         )
     if count == rows > _FEW_VALUES:
-        raise DataError(f"{column} has a different label in every row; name another with --target")
+        message = f"{column} has a different label in every row"
+        if not asked:
+            advice = "or set model.family=multinomial if it has one example of each class"
+            raise DataError(f"{message}; name another with --target, {advice}")
+        advice = "if it is the wrong column, name another with --target"
+        warnings.warn(
+            f"{message}, so nothing can be tested; {advice}", AuctionWarning, stacklevel=2
+        )
