@@ -180,6 +180,14 @@ def test_text_for_which_a_frame_has_no_type_is_still_read():
     assert Auction(PLAIN).fit(frame).predict({"share": [0.125]}) == pytest.approx([12.5], abs=0.1)
 
 
+def test_numbers_among_objects_are_numbers():
+    frame = pd.DataFrame({"x": [4, 6, 8] * 20, "k": ["a", "b"] * 30}, dtype=object)
+    y = frame.x.astype(float) + noise(60)
+    for x in (frame, frame.to_numpy()):
+        fitted = AuctionRegressor(PLAIN).fit(x, y)
+        assert fitted.terms_ in (["x"], ["x0"])
+
+
 def test_integer_labels_are_matched_in_any_order():
     frame = pd.DataFrame(noise((60, 3), 1))
     fitted = AuctionRegressor(PLAIN).fit(frame, 2 * frame[0] + noise(60))

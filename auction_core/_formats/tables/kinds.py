@@ -53,7 +53,7 @@ class Converter(Settler):
 
     def _converted(self, name: str, cells: Cells, kind: str | None) -> np.ndarray:
         if is_arrow(cells):
-            return self._from_text(name, cells.fill_null(""), kind)
+            return self._from_text(name, cells.fill_null("") if cells.null_count else cells, kind)
         sort = cells.dtype.kind
         if sort in "iuf" and self._stays_numeric(cells, kind):
             numbers = cells.astype(np.float64)
@@ -90,7 +90,7 @@ class Converter(Settler):
         cells = list(texts)
         for row in typed if kind != "text" else ():
             cells[row] = conventions.without_mark(texts[row])
-        column = self._from_text(name, cells, kind)
+        column = self._from_text(name, cells, kind, mixed=True)
         if kind != "text" and kind_of(column) == "text":
             column[typed] = [texts[row] or None for row in typed]
         return column
@@ -107,11 +107,13 @@ class Converter(Settler):
                     self.grid.problems.add(line, cause)
         return object_array(lists)
 
-    def _from_text(self, name: str, cells: Any, kind: str | None) -> np.ndarray:
-        """`cells` is a list or an Arrow array of strings."""
+    def _from_text(
+        self, name: str, cells: Any, kind: str | None, *, mixed: bool = False
+    ) -> np.ndarray:
+        """`cells` is a list or an Arrow array of strings. If `mixed`, some were of other types."""
         if missing := set(self.options.missing):
             cells = ["" if cell.strip() in missing else cell for cell in _listed(cells)]
-        if kind is None and self._are_names(name, cells):
+        if kind is None and self._are_names(name, cells, name in self.grid.strings and not mixed):
             kind = "text"
         if kind != "text" and (column := self._cast(name, cells, kind)) is not None:
             return column
@@ -134,10 +136,10 @@ class Converter(Settler):
                 )
         return object_array([text or None for text in texts])[codes]
 
-    def _are_names(self, name: str, cells: Any) -> bool:
+    def _are_names(self, name: str, cells: Any, declared: bool) -> bool:
         """Whether numerals are to stay text. A look at the first cells rules most columns out."""
         head = _listed(cells[:_HEAD])
-        framed = name in self.grid.strings and (not any(head) or conventions.are_labels({*head}))
+        framed = declared and (not any(head) or conventions.are_labels({*head}))
         digits = all(cell.isdecimal() for cell in head if cell)
         if not (framed or (digits and _any(pc.match_substring_regex, cells, conventions.CODE))):
             return False
@@ -267,14 +269,15 @@ def _as_type(cells: Any, kind: Any) -> np.ndarray | None:
     """None if a cell is neither of the Arrow type nor missing, or if all are missing."""
     for prepared in (_as_arrow, _without_gaps):
         with suppress(ValueError):
-            prepared(cells[:_HEAD]).cast(kind)  # Arrow goes on through a column that fails, slowly.
+            if len(cells) > _HEAD:  # Arrow goes on through a column that fails, and slowly.
+                prepared(cells[:_HEAD]).cast(kind)
             values = prepared(cells).cast(kind).to_numpy(zero_copy_only=False, writable=True)
             return None if np.isnan(values).all() else values
     return None
 
 
 def _as_arrow(cells: Any) -> Any:
-    return pa.array(cells, pa.large_string())
+    return pa.array(cells, pa.large_string()) if isinstance(cells, list) else cells
 
 
 def _without_gaps(cells: Any) -> Any:
