@@ -12,8 +12,8 @@ import numpy as np
 
 from auction_core._formats.problems import quote
 from auction_core._formats.tables import conventions, dates, spans, zones
+from auction_core._formats.tables.casting import HEAD, any_match, as_type, distinct, listed
 from auction_core._formats.tables.cells import (
-    MISSING,
     as_text,
     composed,
     is_missing,
@@ -31,9 +31,8 @@ __all__ = ["Converter", "as_text", "is_missing", "kind_of"]
 
 _RETURN = re.compile(r"\r\n?")
 _FRACTIONS = (float, np.floating, Decimal)
+_SPANS = (time, timedelta)
 _BITS = {"true": "1", "false": "0"}
-_GAPS = ["", "NaN", *MISSING, *map(str.upper, MISSING)]
-_HEAD = 100
 _FEW_TIMES = 10
 """So few times of day in text are the levels of a factor, as the starts of shifts are."""
 
@@ -82,8 +81,10 @@ class Converter(Settler):
             return self._lists(name, values)
         if list in types:  # doccano puts even one label in a list.
             values = [v[0] if isinstance(v, list) and len(v) == 1 else v for v in values]
-        if kind is None and any(issubclass(t, date | time | timedelta) for t in types):
-            kind = "date" if any(issubclass(t, date) for t in types) else "number"
+        if kind is None and any(issubclass(t, date) for t in types):
+            kind = "date"
+        elif kind is None and all(isinstance(v, _SPANS) or not as_text(v) for v in values):
+            kind = "number"
         zoned = kind == "date" and any(issubclass(t, datetime) for t in types)
         texts = list(map(spelt if zoned else as_text, values))
         typed = [row for row, value in enumerate(values) if isinstance(value, _FRACTIONS)]
@@ -112,21 +113,19 @@ class Converter(Settler):
     ) -> np.ndarray:
         """`cells` is a list or an Arrow array of strings. If `mixed`, some were of other types."""
         if missing := set(self.options.missing):
-            cells = ["" if cell.strip() in missing else cell for cell in _listed(cells)]
+            cells = ["" if cell.strip() in missing else cell for cell in listed(cells)]
         if kind is None and self._are_names(name, cells, name in self.grid.strings and not mixed):
             kind = "text"
         if kind != "text" and (column := self._cast(name, cells, kind)) is not None:
             return column
-        texts, codes = _distinct(cells)
+        texts, codes = distinct(cells)
         texts = [composed(text.strip()).replace("\u00a0", " ") for text in texts]
         if self.grid.format in ("csv", "tsv"):  # A cell's line breaks change with its file's.
             texts = [_RETURN.sub("\n", text) if "\r" in text else text for text in texts]
         if kind == "number":
             texts = [_BITS.get(text.lower(), text) for text in texts]
-        if (
-            kind != "text"
-            and (column := self._parsed(name, Spellings(texts, codes), kind)) is not None
-        ):
+        column = None if kind == "text" else self._parsed(name, Spellings(texts, codes), kind)
+        if column is not None:
             return column
         if name not in self.learnt and len(levels := set(texts)) <= FEW_LEVELS:
             levels = {level for level in levels if not spells_missing(level)}
@@ -138,40 +137,44 @@ class Converter(Settler):
 
     def _are_names(self, name: str, cells: Any, declared: bool) -> bool:
         """Whether numerals are to stay text. A look at the first cells rules most columns out."""
-        head = _listed(cells[:_HEAD])
+        head = listed(cells[:HEAD])
         framed = declared and (not any(head) or conventions.are_labels({*head}))
         digits = all(cell.isdecimal() for cell in head if cell)
-        if not (framed or (digits and _any(pc.match_substring_regex, cells, conventions.CODE))):
+        if not (
+            framed or (digits and any_match(pc.match_substring_regex, cells, conventions.CODE))
+        ):
             return False
-        texts = _listed(cells)
+        texts = listed(cells)
         if conventions.are_codes(texts):
             if dates.may_be_nanoseconds(texts):
                 settle = f"--set {_setting(name, 'date')} or {_setting(name, 'number')}"
                 note = f"is text, as ids are; if it has times since 1970, {settle}"
                 self.grid.detected[f"column {name}"] = note
             return True
-        if (framed := framed and conventions.are_labels(levels := {*texts})) and len(
-            levels
-        ) > FEW_LEVELS:
+        if not (framed and conventions.are_labels(levels := set(texts))):
+            return False
+        if len(levels) > FEW_LEVELS:
             settle = f"if it holds amounts, --set {_setting(name, 'number')}"
             self.warn(name, f"is read as text, which is its type in the data; {settle}")
-        return framed
+        return True
 
     def _cast(self, name: str, cells: Any, kind: str | None) -> np.ndarray | None:
         """The column, if Arrow reads all of it as plain numbers or as ISO dates with no zone."""
         mark = self.options.decimal or self._learnt(name, "decimal") or self._usual_decimal
-        if kind != "date" and (numbers := _as_type(cells, pa.float64())) is not None:
-            dotted = "." in "".join(_listed(cells[:_HEAD])) or _any(pc.match_substring, cells, ".")
+        if kind != "date" and (numbers := as_type(cells, pa.float64())) is not None:
+            dotted = "." in "".join(listed(cells[:HEAD])) or any_match(
+                pc.match_substring, cells, "."
+            )
             if not dotted or (mark == "." and not self._may_group(cells)):
                 self.found[name] = {"decimal": "."} if dotted else {}
                 return self._finite(name, numbers)
-        if kind != "number" and (moments := _as_type(cells, pa.timestamp("us"))) is not None:
+        if kind != "number" and (moments := as_type(cells, pa.timestamp("us"))) is not None:
             return self._moments(name, moments, None)
         return None
 
     def _may_group(self, cells: Any) -> bool:
         """Whether the point in 2.850 may mark thousands, as other columns have decimal commas."""
-        head = filter(None, _listed(cells[:_HEAD]))
+        head = filter(None, listed(cells[:HEAD]))
         grouped = all(spells_missing(c) or parse_number(c, ",") is not None for c in head)
         return grouped and not self.options.decimal and self._is_shown(",")
 
@@ -251,41 +254,3 @@ class Converter(Settler):
 
 def _setting(name: str, kind: str) -> str:
     return f"'data.kinds={{{name}: {kind}}}'"
-
-
-def _listed(cells: Any) -> list[str]:
-    return cells if isinstance(cells, list) else cells.tolist()
-
-
-def _distinct(cells: Any) -> Spellings:
-    if isinstance(cells, list):
-        places = {text: at for at, text in enumerate(dict.fromkeys(cells))}
-        return Spellings([*places], np.fromiter(map(places.__getitem__, cells), int, len(cells)))
-    coded = cells.dictionary_encode()
-    return Spellings(coded.dictionary.tolist(), coded.indices.to_numpy())
-
-
-def _as_type(cells: Any, kind: Any) -> np.ndarray | None:
-    """None if a cell is neither of the Arrow type nor missing, or if all are missing."""
-    for prepared in (_as_arrow, _without_gaps):
-        with suppress(ValueError):
-            if len(cells) > _HEAD:  # Arrow goes on through a column that fails, and slowly.
-                prepared(cells[:_HEAD]).cast(kind)
-            values = prepared(cells).cast(kind).to_numpy(zero_copy_only=False, writable=True)
-            return None if np.isnan(values).all() else values
-    return None
-
-
-def _as_arrow(cells: Any) -> Any:
-    return pa.array(cells, pa.large_string()) if isinstance(cells, list) else cells
-
-
-def _without_gaps(cells: Any) -> Any:
-    texts = pc.ascii_trim_whitespace(_as_arrow(cells))
-    return pc.if_else(pc.is_in(texts, pa.array(_GAPS)), None, texts)
-
-
-def _any(matches: Any, cells: Any, pattern: str) -> bool:
-    with suppress(UnicodeError):
-        return bool(pc.any(matches(_as_arrow(cells), pattern)).as_py())
-    return False
