@@ -9,6 +9,7 @@ from scipy import special
 
 from auction_core._stats.chain.inference import Lattice
 from auction_core._stats.chain.loss import loss_and_gradients
+from auction_core._tasks.tagging.tagset import Tagset
 
 STATES = 3
 BOUNDS = np.array([0, 4, 5, 7, 12])
@@ -91,3 +92,11 @@ def test_a_long_sentence_that_insists_on_an_illegal_path_stays_finite(model):
     path = Lattice(transitions).viterbi(scores, bounds)
     assert np.isfinite(transitions[path[:-1], path[1:]]).all()
     assert all(np.isfinite(x).all() for x in loss_and_gradients(scores, bounds, transitions, path))
+
+
+def test_passing_over_forbidden_steps_changes_nothing_among_a_hundred_types():
+    rng, legal = np.random.default_rng(0), Tagset(tuple(map(str, range(100))), True).legal()
+    weights, scores = rng.normal(size=legal.shape), rng.normal(size=(BOUNDS[-1], len(legal) - 1))
+    quick, whole = (Lattice(np.where(legal, weights, never)) for never in (-np.inf, -500))
+    assert quick.viterbi(scores, BOUNDS).tolist() == whole.viterbi(scores, BOUNDS).tolist()
+    assert_allclose(quick.marginals(scores, BOUNDS), whole.marginals(scores, BOUNDS), atol=1e-12)
