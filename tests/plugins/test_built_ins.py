@@ -9,6 +9,7 @@ from auction_core._tasks.tagging.generated import generated_corpus
 from auction_core.testing import check_component
 from featurizers import AttributeDictionary
 
+SAVED = Path(__file__).parents[1] / "release" / "saved"
 GROUPS = {
     "inputs": {"use": "columns"},
     "words": {"use": "indicators"},
@@ -51,8 +52,14 @@ def test_conforms(entry, files, request):
     options |= OPTIONS.get(entry.component.kind, {})
     if entry.component.kind.endswith("encoder"):
         options |= {"model": request.getfixturevalue("tiny_encoder"), "layers": [1, -1]}
+    if entry.component.kind == "huggingface":
+        request.getfixturevalue("tiny_encoder")  # It keeps the cache out of the home folder.
+        options |= {"model": str(SAVED / "text-classifier"), "exact": True}
+    if entry.component.kind == "spacy":
+        pytest.importorskip("spacy")
+        options["model"] = str(SAVED / "pipeline")
     if entry.component.kind == "more_states":
-        options["files"] = [Path(__file__).parents[1] / "release" / "saved" / "1-small.dict"]
+        options["files"] = [SAVED / "1-small.dict"]
     group = options.get("group", "inputs")
     check_component(entry.component(**options), features={group: GROUPS[group]})
 

@@ -25,7 +25,11 @@ ROOT = SAVED.parents[2]
 DICTIONARY = SAVED / "1-small.dict"
 LARGE = SAVED / "generated.vec"  # It is there only while the files are being made.
 ENCODER = SAVED / "encoder"
-ENVIRONMENT = {"AUCTION_ENCODERS": str(ENCODER), "AUCTION_CACHE_GB": "0"}
+PRETRAINED = [SAVED / name for name in ("token-classifier", "text-classifier", "pipeline")]
+ENVIRONMENT = {
+    "AUCTION_ENCODERS": os.pathsep.join(map(str, [ENCODER, *PRETRAINED])),
+    "AUCTION_CACHE_GB": "0",
+}
 WORDS = ["Paris", "bought", "unheard-of", "12"]
 
 
@@ -179,6 +183,25 @@ OF_RARE_WORDS = {
     "usage": use("usage"),
 }
 SENTENCES = ["Nina Walsh flew from Oslo to Zürich on Friday .", "Acme Corp said that sales rose ."]
+TEXT_RULES = {
+    "firms": r"\b[A-Z]\w+ (Corp|Inc|Group|Bank|Systems|Motors|Holdings|Airlines)\b",
+    "places": ["Oslo", "paris", "Tokyo", "Cairo", "Peru", "Kenya", "Texas", "Norway"],
+}
+FORMULAS = {
+    "size": "abs(x) + exp(x / 9) + ln(2 + sin(x)) + cos(atan2(x, 2)) / 9",
+    "both": "coalesce(x * z, 0) + floor(x ^ 2) / 9",
+    "name": "CASE WHEN upper(trim(kind)) || 'x' LIKE 'B_' THEN replace(lower(kind), 'b', 'c') "
+    "ELSE left(CAST(length(kind) + strpos(kind, 'q') AS TEXT), 1) END",
+}
+
+
+def pretrained(task, classifier):
+    """A config that locks what a tiny classifier and a tiny spaCy pipeline say."""
+    paths = [str(path.relative_to(ROOT)) for path in (classifier, PRETRAINED[2])]
+    features = {"spare": use("columns"), "said": use("huggingface", model=paths[0], exact=True)}
+    return locking(task, features | {"ruled": use("spacy", model=paths[1])})
+
+
 # name: (config, settings, training data, data to predict)
 MODELS = {
     "1-tagging": ("ner", {}, lambda: generated_corpus(200, seed=0), SENTENCES),
@@ -260,6 +283,36 @@ MODELS = {
         {"experts.trees.options.rounds": 12, "experts.trees.options.rate": 0.4},
         rugged,
         {"x": [-0.5, 0.2, 9], "z": [0.3, None, -1], "kind": ["k1", "k3", "new"]},
+    ),
+    "3-table-rules": (
+        {"task": "table", "rules": FORMULAS},
+        {},
+        table,
+        {"x": [-1.5, 0.2, 9], "z": [1, None, -1], "kind": ["a", "b", "c"]},
+    ),
+    "3-tagging-rules": (
+        {"task": "tagging", "rules": TEXT_RULES},
+        {"rules.days": {"pattern": "^[A-Z].*day$", "label": "DAY", "hard": True}},
+        lambda: generated_corpus(100, seed=0),
+        SENTENCES,
+    ),
+    "3-documents-rules": (
+        {"task": "documents", "rules": TEXT_RULES, "features": {"meaning": use("pooled")}},
+        {"model.scope": "meaning", "rules.moved": ["rose", "fell"]},
+        labelled,
+        SENTENCES,
+    ),
+    "3-tagging-encoder-classifiers": (
+        pretrained("tagging", PRETRAINED[0]),
+        {},
+        lambda: generated_corpus(100, seed=0),
+        SENTENCES,
+    ),
+    "3-documents-encoder-classifiers": (
+        pretrained("documents", PRETRAINED[1]),
+        {},
+        labelled,
+        SENTENCES,
     ),
     "3-table-tariff": (
         "tariff",

@@ -30,6 +30,7 @@ def test_every_transform_is_in_a_saved_model():
 def test_a_saved_model_gives_its_saved_outputs(path, monkeypatch):
     if "encoder" in path.stem:
         pytest.importorskip("transformers")
+        pytest.importorskip("spacy")
         for name, value in ENVIRONMENT.items():
             monkeypatch.setenv(name, value)
     expected, model = json.loads(path.with_suffix(".json").read_text()), Model.load(path)

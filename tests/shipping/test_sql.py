@@ -55,7 +55,8 @@ def test_the_sample_has_every_transform_of_tables_that_has_sql(models):
     }
     used = {step.transform.kind for step in in_order(models[0]._record.features)}
     used |= set(Model.load(SAVED / "2-table-boosted.model")._record.providers)
-    assert having - used <= {"clip.v1", "combine.v1"}
+    # The tests of rules put every operation of a formula through the engines.
+    assert having - used <= {"clip.v1", "combine.v1", "formula.v1"}
 
 
 def test_the_types_that_a_database_chose_do_not_matter(models, run):
