@@ -25,7 +25,7 @@ class OfTexts(Featurizer):
         elif self.columns is not None:
             texts = [view.column(name) for name in self.columns]
         else:
-            texts = [c for c in map(view.column, view.columns) if _holds_lists(view.values(c))]
+            texts = [c for c in map(view.column, view.columns) if holds_lists(view.values(c))]
             if not texts:
                 raise ConfigError("no column holds lists of tokens; name the text with `columns`")
         for text in texts:
@@ -34,7 +34,7 @@ class OfTexts(Featurizer):
         return texts
 
 
-def _holds_lists(values: np.ndarray) -> bool:
+def holds_lists(values: np.ndarray) -> bool:
     return values.dtype == object and any(isinstance(value, list) for value in values)
 
 

@@ -1,7 +1,7 @@
 """What the featurizers that run an existing model share."""
 
 from auction_core import Feature, View
-from featurizers.documents._texts import OfTexts
+from featurizers.documents._texts import OfTexts, holds_lists
 
 _WORD = "word"
 
@@ -15,5 +15,5 @@ class OfWordsOrTexts(OfTexts):
         """The column of words, if the rows are tokens."""
         if self.columns or self.group or _WORD not in view.columns:
             return None
-        in_sentences = len(set(view.values(view.sequences).tolist())) < view.rows
-        return view.column(_WORD) if in_sentences else None
+        columns = (view.values(view.column(name), sparse=True) for name in view.columns)
+        return None if any(map(holds_lists, columns)) else view.column(_WORD)

@@ -5,9 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from auction_core._api.feature import SEQUENCE, Feature, Pick
+from auction_core._api.feature import SEQUENCE, Feature, Pick, Stack
 from auction_core._api.final import Coefficients, FinalFit, Selection
 from auction_core._api.progress import progress
+from auction_core._config.rules.bidding import SINGLES
 from auction_core._distributed.holders import Holder
 from auction_core._distributed.stretches import StretchEvaluator
 from auction_core._fitting.dataset import Stretched
@@ -25,7 +26,7 @@ from auction_core._stats.columns import Scaling
 
 STATE, LATE = "<state>", "<late>"
 """Columns of a stretch: each token's state, and whether the chain meets it only late."""
-_NARROW = 4
+_NARROW, _NARROW_RULE = 4, 100
 _LEAST_GAIN = 0.5  # in log-likelihood
 _TRUST_IN_THE_FIT = 0.01
 
@@ -73,7 +74,11 @@ class ChainFit(FinalFit):
         background = [item for item in dict.fromkeys(offered) if item not in start]
         start |= {item: np.zeros((item.width, 1)) for item in background}
         features = list(start)
-        layout = Layout(Evaluator(self.opening), features, set(filter(_is_steady, features)))
+        rules = {
+            _block_of(x) for item in selection._groups.get(SINGLES, ()) for x in _parts_of(item)
+        }
+        steady = {item for item in features if _is_steady(item, rules)}
+        layout = Layout(Evaluator(self.opening), features, steady)
         with progress("Chain", total=1) as advance:
             parts = self._parts(selection._evaluator, layout)
             scaling = layout.scaling(parts.each)
@@ -171,6 +176,11 @@ def _is_of_the_fit(feature: Feature) -> bool:
     return feature.uses_fit and not isinstance(feature.transform, HeldOut)
 
 
-def _is_steady(feature: Feature) -> bool:
-    """Hiding a word list or a pattern would only teach the model to distrust it."""
-    return _block_of(feature).width <= _NARROW and not feature.uses_fit
+def _parts_of(feature: Feature) -> tuple[Feature, ...]:
+    return (feature, *feature.inputs) if isinstance(feature.transform, Stack) else (feature,)
+
+
+def _is_steady(feature: Feature, rules: set[Feature]) -> bool:
+    """Hiding a word list, a rule or another model's answer would only teach distrust of it."""
+    block = _block_of(feature)
+    return block.width <= (_NARROW_RULE if block in rules else _NARROW) and not feature.uses_fit

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from auction_core._api.feature import Feature, in_order
+from auction_core._api.term import Term
 from auction_core._api.view import View
 from auction_core._config.plan import Plan
 from auction_core._config.rules.bidding import EXPERTS
@@ -60,7 +61,8 @@ class Hearing:
         steps = set(in_order(term.feature for term in record.terms if not term.is_remainder))
         outcomes = tuple(self._outcome(own, steps) for own in self.rules.all)
         unit = "matches" if record.chain else "rows"
-        record = replace(record, rules=RuleOutcomes(unit=unit, outcomes=outcomes))
+        terms = tuple(_under_its_name(term, record.ledger) for term in record.terms)
+        record = replace(record, terms=terms, rules=RuleOutcomes(unit=unit, outcomes=outcomes))
         if record.chain or len(self.rules.tested) == len(outcomes):
             return record
         return with_hard_labels(record, self.rules, exclusive=record.config["task"] != "multilabel")
@@ -102,6 +104,13 @@ class Hearing:
             loss_change=(with_it - without) / abs(without) if without else None,
             parts=tuple(part.name for part in own.feature[:_MOST_PARTS] if own.feature.width > 1),
         )
+
+
+def _under_its_name(term: Term, ledger: Ledger) -> Term:
+    """A rule's block that lost some spanned columns as it entered is still that rule."""
+    if term.expert in EXPERTS and term.round and not term.learner and term.feature.width > 1:
+        return replace(term, feature=term.feature.named(ledger.candidates[term.round - 1]))
+    return term
 
 
 def _rank(result: _Result) -> tuple[int, float]:

@@ -14,6 +14,7 @@ from auction_core._fitting.selection import AuctionResult
 from auction_core._model.record import Record
 from auction_core._plugins.registry import Registry
 from auction_core._recipes.ceiling import Ceiling, unit_rows
+from auction_core._recipes.marks import RAW
 
 _MOST_COLUMNS, _MOST_EXAMPLES, _MOST_HELD_OUT = 10_000, 20, 2_000
 # The ceiling's log odds for a text as like the others as the average training text is, and what a
@@ -27,10 +28,11 @@ def with_ceiling(record: Record, plan: Plan[Any], result: AuctionResult) -> Reco
     options, y = plan.config.model, result.data.response.values.astype(int)
     if options.scope is None or options.classifier or not record.labels:
         return record
+    used = {name.removeprefix(RAW) for name in columns_used(record.features)}
     for block in result.groups[options.scope][:1]:
         if block.uses_fit or (x := as_block(result.fit.evaluator.rows(block))).dtype.kind != "f":
             raise ConfigError("model.scope must name a group of vectors, such as a bag of words")
-        read = block.width > 1 and columns_used([block]) <= columns_used(record.features)
+        read = block.width > 1 and columns_used([block]) <= used
         if read and (ceiling := _fitted(x, y, np.random.default_rng(plan.config.auction.seed))):
             return _with(record, ceiling.of(block), plan.registry)
     return record
