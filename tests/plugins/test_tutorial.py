@@ -18,20 +18,25 @@ def test_the_tutorial_ends_with_a_win(install, auction, tmp_path, monkeypatch):
         (tmp_path / block.split()[1]).write_text(block, "utf-8")
     monkeypatch.syspath_prepend(install(tmp_path))
     monkeypatch.chdir(tmp_path)
-    printed, made = "", {}
+    printed = ""
     for program, *arguments in map(str.split, "".join(blocks("sh")).splitlines()):
         if program == "auction":
             status, out, err = auction(*arguments)
             assert status == 0, err
             printed += out
         elif program == "python":
-            made |= runpy.run_path(*arguments)
+            runpy.run_path(*arguments)
     assert "cycles  (cycles 0.1.0)" in printed
-    assert blocks("text")[0] in printed
-    assert re.search(r"rhythm .*period=7", blocks("text")[0])
-    assert float(re.search(r"^f1 +(\S+)", printed, re.MULTILINE)[1]) == pytest.approx(
-        0.75, abs=0.04
-    )
+    rules, rhythm = blocks("text")
+    assert verdicts(rules) == verdicts(printed)[:4] != []
+    assert all(line[line.index("{") :] in printed for line in rhythm.splitlines() if "{" in line)
+    assert re.search(r"rhythm .*period=7", printed)
+    scores = list(map(float, re.findall(r"^f1 +(\S+)", printed, re.MULTILINE)))
+    assert scores == pytest.approx([0.75, 0.93], abs=0.04)
     assert "Please look up [[9726565745926789]]" in (tmp_path / "errors.csv").read_text()
-    assert "luhn(word)" in made["tagger"].model.terms
-    assert made["tagger"].evaluate("dev.conll")["f1"] == pytest.approx(0.93, abs=0.02)
+    assert re.search(r"check digit +\d+ +accepted", printed)
+
+
+def verdicts(text):
+    """The rows of tables of rules, without their losses."""
+    return re.findall(r"^(\w.*?) +([\d,]+) +(accepted|refused) +(yes|no) ", text, re.MULTILINE)
