@@ -46,7 +46,7 @@ def words_in(name: str) -> list[str]:
 
 
 def is_time(name: str, values: np.ndarray) -> bool:
-    """Dates, years, and numbers named as a time unless they go round like a clock's."""
+    """Dates, years, seconds since 1970, and other numbers named as a time, but for a clock's."""
     if values.dtype.kind == "M":
         return True
     words = _singular(name)
@@ -54,8 +54,10 @@ def is_time(name: str, values: np.ndarray) -> bool:
         return True
     if words & _CLOCK:
         return bool(np.ptp(np.nan_to_num(values)) > _LONGEST_CYCLE)
-    # A name such as departure_time is more often a time of day, unless it counts from 1970.
-    return bool(words & _TIMES) and (words_in(name)[0] in _TIMES or bool((values > 1e8).any()))
+    # A name such as departure_time is more often a time of day.
+    named = bool(words & _TIMES) and words_in(name)[0] in _TIMES
+    first = values[:_LOOKED_AT]
+    return named or any(((first > 3e8 * unit) & (first < 4e9 * unit)).all() for unit in (1, 1000))
 
 
 def _singular(name: str) -> set[str]:

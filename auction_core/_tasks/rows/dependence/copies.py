@@ -11,9 +11,10 @@ from auction_core._tasks.rows.dependence.probes import Pairs, Probes, codes_of
 _TIMES_CHANCE, _FEWEST_GROUPS = 10, 10
 _FEWEST_UNLIKE = 6
 _AGREEMENT = 0.1  # the most that copies' responses differ, as a share of what others' do
-_NEIGHBOURS, _CHANCE, _WIDEST = 24, 0.005, 0.4
+_NEIGHBOURS = (24, 120)  # Half of these is the most near copies that one row may have.
+_CHANCE, _WIDEST = 0.005, 0.4
 _MOST_ASKED, _FEWEST_ASKED, _ASKED_CELLS, _LINKS = 200, 40, 4_000_000, 6
-_LARGEST_SHARE, _ALWAYS_SMALL = 0.02, 30
+_LARGEST_SHARE, _FEWEST_CHAINED = 0.02, 30
 NO_PAIRS: Pairs = (np.empty(0, np.intp), np.empty(0, np.intp))
 
 
@@ -50,29 +51,46 @@ def near_rows(probes: Probes) -> Pairs:
     Among independent rows that fill D dimensions, the nearest of k neighbours is within the share
     t of the distance to the last with a chance of about k t^D.
     """
-    if len(probes.scores) < 2 or probes.rows < 2 * _NEIGHBOURS:
+    columns = [x for name, x in probes.scores.items() if not _is_key(probes, name)]
+    counts = [count for count in _NEIGHBOURS if 2 * count <= probes.rows]
+    if len(columns) < 2 or not counts:
         return NO_PAIRS
-    points, y = np.column_stack(list(probes.scores.values())), probes.outcome
-    count = int(np.clip(_ASKED_CELLS // probes.rows, _FEWEST_ASKED, _MOST_ASKED))
-    asked = np.random.default_rng(0).permutation(probes.rows)[:count]
-    distances, nearest = _nearest(points, asked)
-    last, middle = distances[:, -1], distances[:, _NEIGHBOURS // 2 - 1]
+    points, y = np.column_stack(columns), probes.outcome
+    size = int(np.clip(_ASKED_CELLS // probes.rows, _FEWEST_ASKED, _MOST_ASKED))
+    asked = np.random.default_rng(0).permutation(probes.rows)[:size]
+    distances, nearest = _nearest(points, asked, counts[-1])
+    gaps = np.square(y[asked, None] - y[nearest]).sum(axis=2)
+    for count in counts:
+        if radius := _radius(distances[:, :count], gaps[:, :count]):
+            return _within(points, radius, max(_FEWEST_CHAINED, count))
+    return NO_PAIRS
+
+
+def _is_key(probes: Probes, name: str) -> bool:
+    values = probes.columns[name]
+    whole = values.dtype.kind == "M" or (values.dtype.kind == "f" and not np.any(values[:100] % 1))
+    return bool(whole and probes.codes[name].max() + 1 == probes.rows)
+
+
+def _radius(distances: np.ndarray, gaps: np.ndarray) -> float:
+    """The distance within which rows are near copies, or 0 if there are none. It takes some rows'
+    distances to their nearest neighbours, and the squared gaps between their responses."""
+    asked, count = distances.shape
+    first, middle, last = distances[:, [0, count // 2 - 1, -1]].T
     if not np.median(middle):
-        return NO_PAIRS
+        return 0.0
     growth = np.median(np.log2(last[middle > 0] / middle[middle > 0]))  # It is 1 / D.
-    radius = min((_CHANCE / _NEIGHBOURS) ** growth, _WIDEST) * np.median(last)
-    close = distances[:, 0] < np.minimum(radius, _WIDEST * last)
+    radius = min((_CHANCE / count) ** growth, _WIDEST) * np.median(last)
+    close = first < np.minimum(radius, _WIDEST * last)
     # Rows that merely crowd together have as many neighbours just beyond the radius.
-    beyond = np.sum(~close & (distances[:, 0] < 1.3 * radius))
-    if np.sum(close & (distances[:, 0] > 1e-4 * radius)) < max(3, 6 * _CHANCE * len(asked), beyond):
-        return NO_PAIRS
-    gaps = np.square(y[asked[close], None] - y[nearest[close]]).sum(axis=2)
-    others = gaps[:, _NEIGHBOURS // 2 :]
+    beyond = np.sum(~close & (first < 1.3 * radius))
+    if np.sum(close & (first > 1e-4 * radius)) < max(3, 6 * _CHANCE * asked, beyond):
+        return 0.0
+    others = gaps[close, count // 2 :]
     # Where neighbours have one class in any case, their agreement is no evidence.
-    unlike = (others > 0).mean(axis=1).sum()
-    if unlike < _FEWEST_UNLIKE or gaps[:, 0].mean() > _AGREEMENT * others.mean():
-        return NO_PAIRS
-    return _within(points, radius)
+    if (others > 0).mean(axis=1).sum() < _FEWEST_UNLIKE:
+        return 0.0
+    return float(radius * (gaps[close, 0].mean() <= _AGREEMENT * others.mean()))
 
 
 def joined(rows: int, links: Iterable[Pairs]) -> np.ndarray:
@@ -82,12 +100,14 @@ def joined(rows: int, links: Iterable[Pairs]) -> np.ndarray:
     return csgraph.connected_components(graph, directed=False)[1]
 
 
-def unchained(rows: int, links: Pairs, closeness: np.ndarray) -> Pairs:
+def unchained(
+    rows: int, links: Pairs, closeness: np.ndarray, allowed: int = _FEWEST_CHAINED
+) -> Pairs:
     """The links, less the weakest of those that chain very many rows together."""
     first, second = links
     while len(first):
         groups = joined(rows, [(first, second)])
-        large = np.bincount(groups)[groups[first]] > max(_LARGEST_SHARE * rows, _ALWAYS_SMALL)
+        large = np.bincount(groups)[groups[first]] > max(_LARGEST_SHARE * rows, allowed)
         if not large.any():
             break
         kept = ~large | (closeness > np.quantile(closeness[large], 0.25))
@@ -117,22 +137,22 @@ def _equal_pairs(codes: np.ndarray) -> float:
     return float(counts @ (counts - 1)) / (len(codes) * (len(codes) - 1))
 
 
-def _nearest(points: np.ndarray, asked: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _nearest(points: np.ndarray, asked: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
     """The distances from some rows to their nearest others, rising, and which those are."""
     sizes, found = np.square(points).sum(axis=1), []
     for row in asked:
         gaps = sizes - points @ (2 * points[row])
         gaps[row] = np.inf
-        found.append(np.argpartition(gaps, _NEIGHBOURS)[:_NEIGHBOURS].copy())
+        found.append(np.argpartition(gaps, count)[:count].copy())
     nearest = np.array(found)
     distances = np.linalg.norm(points[nearest] - points[asked, None], axis=2)
     order = distances.argsort(axis=1)
     return np.take_along_axis(distances, order, 1), np.take_along_axis(nearest, order, 1)
 
 
-def _within(points: np.ndarray, radius: float) -> Pairs:
+def _within(points: np.ndarray, radius: float, allowed: int) -> Pairs:
     from scipy.spatial import KDTree
 
     distances, nearest = KDTree(points).query(points, _LINKS, eps=1, distance_upper_bound=radius)
     first, rank = np.nonzero(np.isfinite(distances) & (nearest != np.arange(len(points))[:, None]))
-    return unchained(len(points), (first, nearest[first, rank]), -distances[first, rank])
+    return unchained(len(points), (first, nearest[first, rank]), -distances[first, rank], allowed)

@@ -15,7 +15,7 @@ from auction_core._tasks.rows.dependence.neighbours import Neighbours, find_neig
 from auction_core._tasks.rows.dependence.probes import Probes, codes_of
 from auction_core._tasks.rows.identifiers import ADDRESS, COUNTER, is_time
 
-_FEWEST_ROWS, _CLEAR = 20, 2.5
+_FEWEST_ROWS, _CLEAR = 20, 3.2
 _LEAST_COPIES = 0.02  # the copies that a row has, on average
 
 
