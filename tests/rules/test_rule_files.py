@@ -48,6 +48,11 @@ def test_mistakes_in_a_ruler(tmp_path, line, cause):
         Auction("ner", rules=path)
 
 
+def test_a_rule_with_no_name_is_not_read_as_two():
+    with pytest.raises(ConfigError, match="put them under its name"):
+        Auction("ner", rules=[{"label": "ORG", "pattern": "Acme"}])
+
+
 def test_a_table_has_no_use_for_bare_words_or_hard_rules():
     with pytest.raises(ConfigError, match="need the `column`"):
         Auction("table", rules={"places": ["north"]})

@@ -109,6 +109,13 @@ def test_hard_rules_are_marked_as_untested(hard, folder):
     assert re.search(r"\(locked\).*drugs \(hard rule\)", model.summary())
 
 
+@pytest.mark.parametrize("label", ["clause", "B-CLAUSE"])
+def test_a_hard_label_is_not_a_known_one_misspelt(folder, label):
+    tagger = Tagger(SMALL, rules={"a": {"pattern": CLAUSE, "label": label, "hard": True}})
+    with pytest.raises(ConfigError, match=f"write the label '{label}' as 'CLAUSE'"):
+        tagger.fit(folder / "train.jsonl")
+
+
 def test_tokens_alone_match_with_or_without_their_spaces():
     sentences = [["pay", "$", str(n), "or", "%", str(n)] for n in range(40)]
     tags = [["O", "B-SUM", "I-SUM", "O", "O", "O"]] * 40

@@ -53,6 +53,9 @@ def _of_source(
             yield from _of_ruler("", RuleOptions(ruler=source))
             return
         document, source, keys = _opened(source)
+    if {"label", "pattern"} <= source.keys():
+        cause = "`label` and `pattern` are the keys of one rule, so put them under its name"
+        raise document.error((*keys, "label"), f"{cause}, or in an EntityRuler's .jsonl file")
     for name, written in source.items():
         own = (*keys, name)
         options = _options(written, document, own, text)

@@ -1,10 +1,13 @@
 """A tagger's hard rules, which may give labels that training never met."""
 
 import logging
+import re
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
 
+from auction_core._config.rule_options import Rule
 from auction_core._fitting.rules.features import RuleFeatures
 from auction_core._fitting.rules.hard import with_overrides
 from auction_core._formats.problems import quote_all
@@ -12,6 +15,16 @@ from auction_core._formats.text.schemes import OUTSIDE
 from auction_core._model.record import Record
 from auction_core._recipes.ceiling import OVERWHELMING
 from auction_core._tasks.tagging.tagset import Tagset
+
+
+def check_labels(rules: Iterable[Rule], tagset: Tagset) -> None:
+    """A new label is allowed, but not one that is a known one spelt otherwise."""
+    known = {label.casefold(): label for label in (*tagset.names[:1], *tagset.labels)}
+    for rule in rules:
+        if rule.options.hard and (label := str(rule.options.label)) not in known.values():
+            bare = re.sub(r"^[BIES]-", "", label) if tagset.spans else label
+            if (meant := known.get(bare.casefold(), bare)) != label:
+                raise rule.error(f"write the label {label!r} as {meant!r}")
 
 
 def with_hard_rules(record: Record, rules: RuleFeatures, tagset: Tagset) -> Record:

@@ -20,7 +20,7 @@ from auction_core._model.tokens.compact import compacted
 from auction_core._stats.families.logistic import Multinomial
 from auction_core._tasks.tagging import assessment, coverage, sources, splitting, stretches
 from auction_core._tasks.tagging.config import TaggingConfig
-from auction_core._tasks.tagging.hard import with_hard_rules
+from auction_core._tasks.tagging.hard import check_labels, with_hard_rules
 from auction_core._tasks.tagging.inputs import WORD, with_written
 from auction_core._tasks.tagging.late import late_tokens
 from auction_core._tasks.tagging.uncased import with_uncased_copies
@@ -39,6 +39,7 @@ def train(data: Any, selector: Selector[TaggingConfig]) -> Record:
     chunks = map(with_written, chunks) if selector.plan.rules else chunks
     text, tokenizer = splitting.read(chunks, selector.plan.tokenizer, config.private)
     text, tagset = text.recased(str.lower) if options.lowercase else text, text.tagset
+    check_labels(selector.plan.rules, tagset)
     of_state = tagset.class_of_each(np.flatnonzero(np.bincount(text.states)))
     labels = tuple(range(of_state[text.states.max()] + 1))
     if len(labels) < 2:
