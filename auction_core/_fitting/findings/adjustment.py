@@ -13,7 +13,7 @@ from auction_core._fitting.findings.terms import Levels
 from auction_core._fitting.findings.working import Working
 from auction_core._stats.leave_out import leave_out
 
-_MOST_ADDED, _PROJECTIONS = 60, 3
+_MOST_ADDED, _PROJECTIONS = 60, 2
 _FIRST_CURVES, _CURVE_BAR = 3, 2.0  # The bar is Akaike's, low enough to leave little bias.
 _SLIGHT = 0.08
 """A curve or a product that explains less of a column joins only if it predicts the response. The

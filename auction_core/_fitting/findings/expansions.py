@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-MOST_LEVELS = 30
+_MOST_LEVELS = 55
 _FEWEST_ROWS = 3  # in a level that has an indicator, which keeps ids out of the model's file
 _QUANTILES = np.arange(1, 20) / 20
 _SPARE_WAVES = 3
@@ -124,7 +124,7 @@ def _of_levels(
     ranked = np.argsort(-counts, kind="stable") if baseline is None else np.arange(len(names))
     if names[ranked[0]] == _MISSING and len(ranked) > 1:
         ranked[:2] = ranked[1], ranked[0]
-    own = ranked[counts[ranked] >= _FEWEST_ROWS][:MOST_LEVELS]
+    own = ranked[counts[ranked] >= _FEWEST_ROWS][:_MOST_LEVELS]
     places = np.full(len(names), len(own))
     places[own] = np.arange(len(own))
     sizes = np.bincount(places[codes])

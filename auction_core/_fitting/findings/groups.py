@@ -15,12 +15,15 @@ _ROWS, _RIDGE = 2_000, 0.002
 _ENOUGH, _GAIN, _MOST = 0.4, 1.15, 7
 """Rivals join while the share of a group's variance that is new is below the first, each raises
 it by the second, and the columns number at most the third."""
-_WIDER = 0.5
+_TRIALS = 6
+_WIDER = 0.5  # the share of a group's level that goes to the claim with rivals
+
+Members = tuple[int, ...]
 
 
 @dataclass(frozen=True, eq=False)
 class Group:
-    members: tuple[int, ...]
+    members: Members
     """Positions among the candidates."""
     children: tuple["Group", ...] = ()
     rivals: tuple[int, ...] = ()
@@ -71,42 +74,51 @@ def _with_rivals(groups: list[Group], candidates: Sequence[Candidate]) -> Iterat
     columns = np.array([one.is_plain for one in candidates])
     block *= columns[owners, None]
     precision = np.linalg.inv(block @ block.T / len(rows) + _RIDGE * np.eye(len(block)))
-    terms = {group: np.flatnonzero(np.isin(owners, group.members)) for group in groups}
+    sets = [group.members for group in groups if columns[group.members[0]]]
+    sets += [(at,) for members in sets if len(members) > 1 for at in members]
+    terms = {members: np.flatnonzero(np.isin(owners, members)) for members in sets}
+    shares = lines / np.bincount(owners, lines)[owners]
     for group in groups:
-        own = terms[group]
-        rivals = _rivals(group, terms, lines[own], precision) if columns[owners[own[0]]] else []
+        rivals = _rivals(group.members, terms, shares, precision) if group.members in terms else []
         if not rivals:
             yield group
             continue
         wider: tuple[Group, ...] = ()
         for count in range(1, len(rivals) + 1):
-            others = tuple(at for rival in rivals[:count] for at in rival.members)
+            others = tuple(at for rival in rivals[:count] for at in rival)
             wider = (Group(group.members, wider, others, group.weight * _WIDER),)
         yield from (replace(group, weight=group.weight * (1 - _WIDER)), *wider)
 
 
 def _rivals(
-    group: Group, terms: Mapping[Group, np.ndarray], lines: np.ndarray, precision: np.ndarray
-) -> list[Group]:
-    """The groups whose leaving the controls gives most back to the variance of this one's lines."""
+    members: Members, terms: Mapping[Members, np.ndarray], shares: np.ndarray, precision: np.ndarray
+) -> list[Members]:
+    """The columns or groups whose leaving the controls gives most back, for each column that
+    leaves, to the variance of the members' lines. `shares` weighs the lines of one column."""
+    weights = shares[terms[members]] / len(members)
 
     def new_share(out: np.ndarray) -> tuple[float, np.ndarray]:
         """Of the lines, given all terms that are not `out`; and a guess at each term's part."""
-        covariance = np.linalg.inv(precision[np.ix_(out, out)])[: len(lines)][lines]
-        parts = np.square(covariance @ precision[out]).sum(axis=0) / precision.diagonal()
-        return float(covariance[:, : len(lines)][:, lines].diagonal().mean()), parts
+        covariance = np.linalg.inv(precision[np.ix_(out, out)])[: len(weights)]
+        parts = weights @ np.square(covariance @ precision[out]) / precision.diagonal()
+        return float(weights @ covariance.diagonal()), parts
 
-    out, found, size = terms[group], list[Group](), len(group.members)
+    out, found, taken = terms[members], list[Members](), set(members)
     share, parts = new_share(out)
     while share < _ENOUGH:
-        others = [g for g in terms if g not in (group, *found) and size + len(g.members) <= _MOST]
-        likely = sorted(others, key=lambda other: -parts[terms[other]].sum())[:3]
+        others = [o for o in terms if taken.isdisjoint(o) and len(taken) + len(o) <= _MOST]
+        likely = sorted(others, key=lambda other: -parts[terms[other]].sum())[:_TRIALS]
         trials = {other: new_share(np.r_[out, terms[other]]) for other in likely}
-        best = max(trials, key=lambda other: trials[other][0], default=None)
-        if best is None or trials[best][0] < _GAIN * share:
+        gains = {
+            o: (new / share) ** (1 / len(o))
+            for o, (new, _) in trials.items()
+            if new > _GAIN * share
+        }
+        if not gains:
             break
-        found.append(best)
-        out, size, (share, parts) = np.r_[out, terms[best]], size + len(best.members), trials[best]
+        found.append(best := max(gains, key=gains.__getitem__))
+        taken.update(best)
+        out, (share, parts) = np.r_[out, terms[best]], trials[best]
     return found
 
 

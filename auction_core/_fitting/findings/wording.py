@@ -21,12 +21,13 @@ class Outcome:
         ends = (effect, high, low) if verb == "fall" else (effect, low, high)
         if not self.in_logs:
             amount = "by {} ({} to {})".format(*(_amount(end, high - low, verb) for end in ends))
-        elif high > math.log(4) and verb != "fall":
-            ratios = (_ratio(math.exp(min(end, 700))) for end in ends)
+        elif (high > math.log(4) and verb != "fall") or (effect < -math.log(20) and high < 0):
+            sign = -1 if verb == "fall" else 1
+            ratios = (_ratio(math.exp(min(sign * end, 700))) for end in ends)
             amount = "by a factor of {} ({} to {})".format(*ratios)
         else:
             shares = [100 * math.expm1(end) for end in ends]
-            width = min(abs(shares[2] - shares[1]), *(100 + share for share in shares), 99)
+            width = min(abs(shares[2] - shares[1]), 99 if min(shares) > -99 else 9)
             amount = "by {}% ({}% to {}%)".format(*(_amount(s, width, verb) for s in shares))
         return f"{self.changes.format(verb=verb, name=self.name, label=self.label)} {amount}"
 
@@ -58,15 +59,9 @@ def point(aspect: Expansion, at: int) -> str:
     if isinstance(value, str):
         return value
     if aspect.aspect != "year":
-        digits = next(
-            (
-                d
-                for d in range(4, 16)
-                if len({number(float(p), d) for p in aspect.points}) == len(aspect.points)
-            ),
-            16,
-        )
-        return number(value, digits)
+        others = [float(own) for own in aspect.points if own != value]
+        apart = (d for d in range(4, 16) if all(number(o, d) != number(value, d) for o in others))
+        return number(value, next(apart, 16))
     time = datetime(1970, 1, 1) + timedelta(seconds=round((value - 1970) * YEAR_SECONDS))
     brief = float(aspect.points[-1]) - float(aspect.points[0]) < 0.02
     return str(time if brief else time.date())
