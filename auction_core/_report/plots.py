@@ -15,7 +15,7 @@ from auction_core._report.style import styled
 from auction_core._report.term_plots import effects_plot, shapes_plot
 
 PLOTS: dict[str, tuple[Callable[[Contents], Figure | None], str]] = {
-    "findings": (findings_plot, "the model has no findings"),
+    "findings": (findings_plot, "the model has no finding with an effect"),
     "run": (run_plot, "no round was held"),
     "effects": (effects_plot, "the model has no terms"),
     "shapes": (shapes_plot, "no term is a function of just one or two numbers, levels or words"),

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 from scipy import linalg
 
+from auction_core._api.response import Response
 from auction_core._fitting.findings.controls import SPANNED, Controls
 from auction_core._fitting.findings.expansions import Candidate, Expansion
 from auction_core._fitting.findings.sums import Noise
@@ -37,9 +38,8 @@ class Adjuster:
         self._slopes = working.coefficients
         lost = self.remainders(controls.base, controls.coefficients[:, -1:], [-1])[0]
         residuals = working.residuals + working.weights * lost
-        dispersion = working.dispersion(residuals, len(controls.base))
-        allowance = self._for_leverage(residuals)
-        self.noise = Noise(working, working.response, residuals, allowance, dispersion)
+        self._dispersion = working.dispersion(residuals, len(controls.base))
+        self._allowance = self._for_leverage(residuals)
         self._rules = {at: one for at, one in enumerate(candidates) if one.inputs is not None}
         self._factors = {
             at: Levels(one.codes[self.terms.rows], working.weights)
@@ -51,7 +51,7 @@ class Adjuster:
         """Each aspect of a candidate, given all that is outside its group."""
         one, working = self._candidates[at], self.working
         barred = np.append(self._barred(at, group), True)
-        noise = replace(self.noise, response=working.response.for_columns(one.columns))
+        response = working.response.for_columns(one.columns)
         for aspect, start in zip(one.aspects, self.terms.starts[at], strict=True):
             own = barred.copy()
             own[start : start + len(aspect.block)] = True
@@ -64,7 +64,14 @@ class Adjuster:
             bars[-1] = self._response_bars
             most = min(_MOST_ADDED, int(working.rows / 5) + 1)
             used = self._controls.choose(own, targets, bars, most)
-            yield Adjustment(self, aspect, targets, used, self._absorbed(start, group), noise)
+            yield Adjustment(self, aspect, targets, used, self._absorbed(start, group), response)
+
+    def noise(self, residuals: np.ndarray, response: Response) -> Noise:
+        """A few curves of unrelated columns can fit all that entities or neighbours share. The
+        working model is guarded against that, so its residuals still show it."""
+        alike = response.entities is not None or response.places is not None
+        unshrunk = self.working.residuals if alike else residuals + self._allowance
+        return Noise(self.working, response, residuals, unshrunk, self._dispersion)
 
     def remainders(self, used: np.ndarray, slopes: np.ndarray, targets: list[int]) -> np.ndarray:
         """Shape (t, n): each target less its fit to the `used` terms, whose `slopes` are on the
@@ -82,12 +89,14 @@ class Adjuster:
         terms, working = self.terms, self.working
         base = terms.forced.copy()
         base[working.chosen] = True
+        levels = terms.of(terms.owners[0, base & terms.lines]) & terms.lines
         curves = terms.of(terms.owners[0, base & ~terms.lines & ~terms.products]) & ~terms.products
-        wanted = [(curves, 0.1)]
+        wanted = [(levels, 0.25), (curves, 0.1)]
         if not working.unseen:
-            wanted = [(terms.lines, room), (curves, 0.15), (~terms.products, 0.1)]
+            wanted = [(terms.lines, room), *wanted, (~terms.products, 0.1)]
+        costs = working.design_effects[:-1] * ~terms.aside
         for more, share in wanted:
-            if (base | more).sum() <= share * working.rows:
+            if costs @ (base | more) <= share * working.rows:
                 base |= more
         return base & ~terms.aside
 
@@ -140,7 +149,7 @@ class Adjustment:
         targets: list[int],
         used: np.ndarray,
         absorbed: Sequence[Levels],
-        noise: Noise,
+        response: Response,
     ) -> None:
         self.aspect, self._adjuster, self._targets = aspect, adjuster, targets
         self._used, self._absorbed, self._rows = used, absorbed, adjuster.correlations[used]
@@ -151,7 +160,7 @@ class Adjustment:
         values = self._absorbing(values)
         self.new: np.ndarray = values[:-1]
         """What is new in the tested rows of the aspect, shape (t, n)."""
-        self.noise = replace(noise, residuals=values[-1] * working.weights)
+        self.noise = adjuster.noise(values[-1] * working.weights, response)
         self.gram_before: np.ndarray = working.gram[np.ix_(targets[:-1], targets[:-1])]
 
     def best_curves(self) -> tuple[np.ndarray, Expansion]:

@@ -16,7 +16,7 @@ from auction_core._model.findings import Point
 from auction_core._stats.discoveries import margin
 
 _UNKNOWN = "its effect cannot be told apart from those of the other columns"
-_VAGUE = 300  # A standard error this many times that of an unrelated column means just that.
+_VAGUE = 1e5  # A variance this many times that of an unrelated column means just that.
 
 
 @dataclass(frozen=True)
@@ -58,14 +58,12 @@ class Effects:
         if len(points) == 2:
             return self.between(line, 0, 1, self.level)
         low, high = _quartiles(aspect)
-        step = wording.round_step(points[high] - points[low])
         weights = (aspect.at[-1, :1] - aspect.at[0, :1]) / (points[-1] - points[0])
         if (interval := _interval(line, weights, self.level)) is None:
             return {"sentence": _UNKNOWN}
-        unit = " years" * (aspect.aspect == "year")
-        change = self.outcome.change(*(step * end for end in interval))
-        sentence = f"for each {wording.number(step)}{unit} more, {change}"
-        return _fields(interval, "per year" if unit else "per unit", sentence)
+        step, words = wording.round_step(aspect, points[high] - points[low])
+        sentence = f"for each {words}, {self.outcome.change(*(step * end for end in interval))}"
+        return _fields(interval, "per year" if aspect.aspect == "year" else "per unit", sentence)
 
     def between(self, estimate: Estimate, start: int, end: int, level: float) -> dict[str, Any]:
         aspect = self.evidence.aspect
@@ -166,8 +164,8 @@ def _interval(
     estimate: Estimate, weights: np.ndarray, level: float
 ) -> tuple[float, float, float] | None:
     """None if the controls span the contrast."""
-    error = _error(estimate, weights)
-    if error > _VAGUE * estimate.least_error * np.linalg.norm(weights):
+    if weights @ estimate.inflation @ weights > _VAGUE * (weights @ weights):
         return None
+    error = _error(estimate, weights)
     effect, half = float(weights @ estimate.coefficients), margin(error, level, estimate.freedom)
     return effect, effect - float(half), effect + float(half)

@@ -113,7 +113,10 @@ class Tester:
         own, other = divmod(int(hopes.argmax()), len(others))
         product = adjusted.projected(adjusted.new[spare[[own]]] * self._partners[other])
         product -= (product * weights) @ new.T @ inverse @ new
-        sums = Sums(product, replace(adjusted.noise, residuals=residuals))
+        unshrunk = adjusted.noise.unshrunk - weights * (
+            inverse @ (new @ adjusted.noise.unshrunk) @ new
+        )
+        sums = Sums(product, replace(adjusted.noise, unshrunk=unshrunk))
         p_value, (name, aspect, line) = (
             tries * sums.wald_p_value(0),
             self._terms.partner_lines[other],

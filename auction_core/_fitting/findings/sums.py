@@ -1,7 +1,6 @@
 """Scores along directions that are orthogonal to the controls: their tests, and their slopes."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from scipy import special
@@ -16,8 +15,8 @@ class Estimate:
     coefficients: np.ndarray
     covariance: np.ndarray
     freedom: float
-    least_error: float
-    """The standard error that a standardised column would have, were it unlike all the others."""
+    inflation: np.ndarray
+    """The covariance under equal noise, over that of a column that is unlike all the others."""
 
     def bends(self, level: float) -> bool:
         """Whether the terms after the first add to it."""
@@ -36,8 +35,8 @@ class Noise:
     """Says which rows depend on each other. Its clusters are numbered."""
     residuals: np.ndarray
     """Weighted, shape (n,)."""
-    allowance: np.ndarray
-    """What to add to them for their leverage, in a sandwich."""
+    unshrunk: np.ndarray
+    """The residuals for a sandwich, with what the controls fitted of the noise given back."""
     dispersion: float
 
 
@@ -52,7 +51,6 @@ class Sums:
         weighted, total = new * working.weights, working.weights.sum()
         floor = 1e-12 * total * np.eye(len(new))
         self.scores, self.gram = new @ noise.residuals, weighted @ new.T + floor
-        self._least_error = float(np.sqrt(noise.dispersion / total))
         self._stretch, family = 1.0, working.family
         if family.joint and (
             own := family._derivatives(new[:1].T, working.scores, working.y, working.shares)
@@ -72,7 +70,7 @@ class Sums:
 
     def p_value(self, axes: np.ndarray) -> float:
         """The chi-square score test along the combinations `axes` (t, d)."""
-        sandwich = self._sandwich(self._new, self._residuals)
+        sandwich = self._sandwich(self._new, self._noise.unshrunk)
         statistics = self._guarded(
             axes @ _units(axes.T @ sandwich @ axes, axes.T @ self._model @ axes)
         )
@@ -90,17 +88,15 @@ class Sums:
             terms = slice(start, stop)
             new, inverse = self._new[terms], np.linalg.inv(self.gram[terms, terms])
             coefficients = inverse @ self.scores[terms]
-            residuals = self._residuals - self._working.weights * (coefficients @ new)
+            residuals, weights = self._noise.unshrunk, self._working.weights
+            if self._noise.response.places is None:  # Neighbours are judged by both fits.
+                residuals = residuals - weights * (inverse @ (new @ residuals) @ new)
             units = _units(self._sandwich(new, residuals), self._model[terms, terms])
             root = np.linalg.solve(units, inverse)
             freedom = self._freedom(new[0], residuals)
-            found = Estimate(coefficients, root.T @ root, freedom, self._least_error)
+            found = Estimate(coefficients, root.T @ root, freedom, inverse * weights.sum())
             self._estimates[start, stop] = found
         return self._estimates[start, stop]
-
-    @cached_property
-    def _residuals(self) -> np.ndarray:
-        return self._noise.residuals + self._noise.allowance
 
     def _sandwich(self, new: np.ndarray, residuals: np.ndarray) -> np.ndarray:
         return score_covariance(self._noise.response, new.T, residuals) * self._stretch

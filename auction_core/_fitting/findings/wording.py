@@ -6,6 +6,8 @@ from datetime import datetime, timedelta
 
 from auction_core._fitting.findings.expansions import YEAR_SECONDS, Expansion
 
+_TIMES = {"year": YEAR_SECONDS, "day": 86_400, "hour": 3_600, "minute": 60, "second": 1}
+
 
 @dataclass(frozen=True)
 class Outcome:
@@ -75,7 +77,13 @@ def contrast(aspect: Expansion, start: int, end: int) -> str:
     return f"from {point(aspect, start)} to {point(aspect, end)}"
 
 
-def round_step(spread: float) -> float:
-    """The largest of 1, 2 or 5 times a power of ten that is no more than `spread`."""
-    power = 10.0 ** math.floor(math.log10(spread))
-    return max(step * power for step in (1, 2, 5) if step == 1 or step * power <= spread)
+def round_step(aspect: Expansion, spread: float) -> tuple[float, str]:
+    """The largest of 1, 2 or 5 times a power of ten that is no more than `spread`, and in words."""
+    size, unit = 1.0, ""
+    if aspect.aspect == "year":
+        unit = next((name for name in _TIMES if _TIMES[name] <= spread * YEAR_SECONDS), "second")
+        size = _TIMES[unit] / YEAR_SECONDS
+    power = 10.0 ** math.floor(math.log10(spread / size))
+    count = max(step * power for step in (1, 2, 5) if step == 1 or step * power <= spread / size)
+    units = f" {unit}{'s' * (count != 1)}" * bool(unit)
+    return count * size, f"{number(count)}{units} {'later' if unit else 'more'}"

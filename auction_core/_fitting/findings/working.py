@@ -3,6 +3,7 @@
 from functools import cached_property
 
 import numpy as np
+from scipy import special
 
 from auction_core._api.family import Family
 from auction_core._api.response import Response
@@ -13,7 +14,7 @@ from auction_core._stats.basis import weighted_gram
 from auction_core._stats.dependence import DesignEffects
 from auction_core._stats.regression import Regression, Sample
 
-_LOWEST_BAR = 5.0
+_LOWEST_BAR, _ALIKE = 5.0, 3.0  # A line whose design effect is above the second has the high bar.
 _ROUNDS, _MOST_TERMS, _NEW_PRODUCTS, _SURFACES = 3, 150, 12, 4
 _OVERFIT = 0.015
 """The share of the noise that terms selected by chance may fit."""
@@ -33,11 +34,14 @@ class Working:
         """The terms `kept` are always in it. `unseen` counts the columns that have no terms."""
         self.terms, self.family, self.response = terms, family, response
         self.y, self.shares = family.encode(response, float), response.shares
-        self.unseen, self._dependence = unseen, DesignEffects(response)
+        self.unseen = unseen
         self.chosen = np.zeros(0, np.intp)
         self._gram = np.zeros((0, 0))
         self._fit(self.chosen)
-        searches = Searches(terms)
+        self._design_effects, searches = np.ones(len(terms.starts)), Searches(terms)
+        if dependence := DesignEffects(response):
+            overlaps = [dependence.overlap(terms.values[own[0], :, None]) for own in terms.starts]
+            self._design_effects += overlaps @ dependence.correlations(self.residuals[:, None])
         for turn in range(_ROUNDS):
             chosen = self._select(kept)
             if turn and set(chosen) == set(self.chosen):
@@ -56,21 +60,17 @@ class Working:
         lines, rows = np.append(self.terms.lines, False), self.rows
         bar = bar_for(lines.sum() + self.unseen, rows, cost or _OVERFIT)
         bar = bar if cost else max(bar, _LOWEST_BAR)
-        bars = np.where(lines, min(bar, self.high_bar), self.high_bar) / rows
-        return bars if cost else bars * self._design_effects()
+        effects = np.ones(len(lines)) if cost else self.design_effects
+        bars = np.where(lines & (effects < _ALIKE), min(bar, self.high_bar), self.high_bar)
+        freedom = np.maximum(rows / effects - 2, 1)
+        squares = np.square(special.stdtrit(freedom, special.ndtr(-np.sqrt(bars))))
+        return np.asarray(squares / (freedom + squares))
 
-    def _design_effects(self) -> np.ndarray | float:
-        """For each term and for z: how much dependent rows widen a t. Chance would otherwise
-        select terms that fit what neighbours share, and hide it from the sandwich."""
-        if not self._dependence:
-            return 1.0
-        effects = 1 + self._overlaps @ self._dependence.correlations(self.residuals[:, None])
-        return np.append(effects[self.terms.owners].min(axis=0), 1.0)
-
-    @cached_property
-    def _overlaps(self) -> np.ndarray:
-        lines = (self.terms.values[starts[0], :, None] for starts in self.terms.starts)
-        return np.array(list(map(self._dependence.overlap, lines)))
+    @property
+    def design_effects(self) -> np.ndarray:
+        """For each term and for z: how many times dependent rows raise the variance of its score.
+        Chance would otherwise select terms that fit what neighbours share, and so hide it."""
+        return np.append(self._design_effects[self.terms.owners].min(axis=0), 1.0)
 
     @property
     def high_bar(self) -> float:
