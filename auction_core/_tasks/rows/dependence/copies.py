@@ -51,7 +51,7 @@ def near_rows(probes: Probes) -> Pairs:
     Among independent rows that fill D dimensions, the nearest of k neighbours is within the share
     t of the distance to the last with a chance of about k t^D.
     """
-    columns = [x for name, x in probes.scores.items() if not _is_key(probes, name)]
+    columns = [x for name, x in probes.scores.items() if _is_spread(probes, name)]
     counts = [count for count in _NEIGHBOURS if 2 * count <= probes.rows]
     if len(columns) < 2 or not counts:
         return NO_PAIRS
@@ -66,10 +66,11 @@ def near_rows(probes: Probes) -> Pairs:
     return NO_PAIRS
 
 
-def _is_key(probes: Probes, name: str) -> bool:
-    values = probes.columns[name]
+def _is_spread(probes: Probes, name: str) -> bool:
+    """Rows that are mostly zeros lie close together by nature, and a key holds copies apart."""
+    values, sizes = probes.columns[name], np.bincount(probes.codes[name])
     whole = values.dtype.kind == "M" or (values.dtype.kind == "f" and not np.any(values[:100] % 1))
-    return bool(whole and probes.codes[name].max() + 1 == probes.rows)
+    return bool(2 * sizes.max() < probes.rows and not (whole and len(sizes) == probes.rows))
 
 
 def _radius(distances: np.ndarray, gaps: np.ndarray) -> float:
