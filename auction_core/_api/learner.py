@@ -66,6 +66,8 @@ class Learner(Component):
     _on_drawn_rows: ClassVar[bool] = False
     _on_threads: ClassVar[bool] = False
     """Several of its fits may run at once."""
+    _stratified: ClassVar[bool] = False
+    """Its cross-fitting deals each class out evenly, where the rows are in memory."""
 
     folds: int = Field(default=10, ge=2)
     """How many parts the rows are cut into. Each is predicted by a fit to those before it."""

@@ -21,7 +21,7 @@ from auction_core._arrays import Coded, as_block, dense, take
 from auction_core._distributed.rowwise import filled
 from auction_core._fitting.fit import Fit
 from auction_core._fitting.ridge import Ridge
-from auction_core._fitting.units import FoldAssigner, ways_of
+from auction_core._fitting.units import FoldAssigner, folds_of, ways_of
 from auction_core._recipes.evaluator import applied, numeric
 from auction_core._recipes.linear import Combine, HeldOut, Penalised
 from auction_core._runtime.threads import each
@@ -74,6 +74,8 @@ class ForwardFolds:
     def term(self, won: Term) -> Term:
         """`won` as a trained term, whose values on the training rows are cross-fitted."""
         folds = self._cross_dealer.folds(self._ways[0])
+        if self._learner._stratified and self._fit.everywhere is self._fit.evaluator:
+            folds = folds_of(self._response, _CROSS_FOLDS, self._seed)
         lessons = {-1 - fold: folds[self._taught] != fold for fold in range(folds.max() + 1)}
         lessons = {turn: rows for turn, rows in lessons.items() if rows.sum() >= _FEWEST_ROWS}
         if not (self._learner.bagged and lessons):

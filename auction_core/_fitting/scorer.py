@@ -82,6 +82,7 @@ class Scorer(Supervised):
 class _Scoring(Learner):
     """A Scorer as a learner of the whole response."""
 
+    _stratified = True
     scorer: Scorer
     method: str
 

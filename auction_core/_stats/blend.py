@@ -11,6 +11,7 @@ from auction_core._stats.designs import Design
 
 _USUAL_RIDGE = 4.0  # where a chosen penalty starts, and what one column's evidence is weighed with
 _MOST_TUNINGS = 8
+_PER_LOG_CLASS, _RARE_RIDGE = 0.55, 100.0
 _SETTLED = 0.1  # the relative change in every penalty at which tuning stops
 
 
@@ -38,11 +39,15 @@ def fit_blend(
 
     With m opinions, and a_s the share of opinion s times its spread, this minimises
 
-        loss + sum_s (a_s - 1/m)^2 / 2 + ridge |weights|^2 / 2 + |intercept|^2 / 2,   a_s >= 0.1/m.
+        loss + sum_s (a_s - c/m)^2 / 2 + ridge |weights|^2 / 2 + |intercept|^2 / 2,   a_s >= 0.1 c/m.
 
     So a handful of rows can neither overrule nor reverse a classifier, and many rows decide
     freely. A number is standardised first. Without `shift`, the intercept is zero. With the
     `usual` score of a rare event, opinions are centred and the intercept is drawn towards that.
+
+    c is 1, or more among many classes, where a winner must stand out further. The one row of a
+    class was scored by a fit that lacked the class, so it does not count, and the intercept of a
+    rare class is held near zero.
 
     In place of a number, `ridge` may give the group of each column. Each group then gets the
     penalty that makes the rows likeliest.
@@ -86,7 +91,11 @@ class _Problem:
         ]
         self._edges = np.cumsum([count, classes, *(block.width * classes for block in blocks)])
         self.prior, self._penalty = np.zeros(self._edges[-1]), np.ones(self._edges[-1])
-        self.prior[:count] = 1 / max(count, 1)
+        self.prior[:count] = max(_PER_LOG_CLASS * np.log(classes), 1) / max(count, 1)
+        if classes > 1 and count:
+            sizes = np.maximum(y.sum(axis=0), 1)
+            self._cases = case_weights * (y @ (sizes > 1))
+            self._penalty[count : self._edges[1]] += _RARE_RIDGE / np.square(sizes)
         self.prior[count : self._edges[1]] = usual or 0
         self._floor = np.where(np.arange(len(self.prior)) < count, 0.1 * self.prior, -np.inf)
         self.ridges = self._penalty[self._edges[1] :]
