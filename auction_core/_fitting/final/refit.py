@@ -21,20 +21,7 @@ _SWEEPS, _STEPS, _LAST_STEPS = 6, 6, 100
 
 
 def refitted_tariff(tariff: Tariff, data: Experience) -> Tariff:
-    """The cells are estimated as if no value had been overruled, so that none makes up for an
-    edit. The edited values are then put back, and the base is balanced for them."""
-    found = Estimation(tariff, data).tariff(rebase=False)
-    if not any(cell.held and cell.loadings for table in found.tables for cell in table.cells):
-        return found
-    fixed = [
-        table.with_cells([cell.model_copy(update={"loadings": ()}) for cell in table.cells])
-        for table in found.tables
-    ]
-    balanced = Estimation(found.model_copy(update={"tables": tuple(fixed)}), data).tariff(
-        rebase=False
-    )
-    shift = found.scores([balanced.base]) - found.scores([found.base])
-    return found if found.base.held else found.shifted(shift.item())
+    return Estimation(tariff, data).tariff(rebase=False)
 
 
 def is_kept(term: Term) -> bool:

@@ -11,7 +11,7 @@ from auction_core._model.tariff import Cell, RateTable, Span
 
 # How far each kind of term is pulled towards zero, in standard errors. A number's bands lean on
 # their neighbours, and so need less than a level or a corner does, which stands alone.
-_OF_EDGES, _OF_TRENDS, _OF_LEVELS, _OF_CORNERS = 1.0, 1.0, 3.0, 4.0
+_OF_EDGES, _OF_TRENDS, _OF_LEVELS, _OF_CORNERS = 1.3, 1.3, 3.5, 4.5
 
 
 @dataclass(frozen=True)

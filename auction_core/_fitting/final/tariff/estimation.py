@@ -81,6 +81,16 @@ class Sheet:
     def scores(self) -> np.ndarray:
         return self.fixed + self.loadings @ self.coefficients
 
+    def rebase(self) -> float:
+        """Make the cell with the most exposure score 0, and return what the base has to gain."""
+        if any(cell.held for cell in self.table.cells):
+            return 0.0
+        origin, gap = self.loadings[self.exposure.argmax()].copy(), self.table.owners.flat[-1]
+        if len(self.table.columns) == 1 and not self.exposure[gap]:
+            self.loadings[gap, :-1] = origin[:-1]  # No row had a gap, so it is neutral.
+        self.loadings -= origin
+        return float(origin @ self.coefficients)
+
     def sum(self, amounts: np.ndarray) -> np.ndarray:
         return np.bincount(self.cells, amounts, len(self.table.cells))
 
@@ -100,34 +110,35 @@ class Estimation:
     @property
     def explained(self) -> float:
         """The deviance that the tables remove, in units of the dispersion."""
-        return (
-            2
-            * max(self._data.loss.at(self._data.start).loss - self.point.loss, 0)
-            / self.dispersion
-        )
+        null = self._data.loss.at(self._data.start).loss
+        return 2 * max(null - self.point.loss, 0) / self.dispersion
 
-    def information(self) -> np.ndarray:
-        """What each row adds to one over the variance of its cell's score."""
-        return self._data.loss.weights(self.point.scores)[:, 0] / self.dispersion
+    def information(self) -> list[np.ndarray]:
+        """For each table, one over the variance of each cell's score. No score is known more
+        closely than its value is rounded, however exact the data."""
+        rows = self._data.loss.weights(self.point.scores)[:, 0] / self.dispersion
+        return [sheet.sum(rows).clip(max=100.0**self._tariff.places) for sheet in self.sheets]
 
     def tariff(self, *, rebase: bool) -> Tariff:
-        """With `rebase`, the cell with the most exposure in each table gets a score of 0."""
-        tariff, base, tables = self._tariff, self._base, []
-        for sheet in self.sheets:
-            if rebase and not any(cell.held for cell in sheet.table.cells):
-                origin = sheet.loadings[sheet.exposure.argmax()].copy()
-                if len(sheet.table.columns) == 1 and not sheet.exposure[-1]:
-                    sheet.loadings[-1, :-1] = origin[:-1]  # No row had a gap, so it is neutral.
-                sheet.loadings -= origin
-                base += origin @ sheet.coefficients
+        """With `rebase`, the cell with the most exposure in each table gets a score of 0.
+
+        The cells were estimated as if no value had been overruled, so that none makes up for an
+        edit. The edited values are put back here, and the base is balanced for them.
+        """
+        base = self._base + sum(sheet.rebase() for sheet in self.sheets if rebase)
         of_base, *variances = self._variances()
+        tables = []
         for sheet, own in zip(self.sheets, variances, strict=True):
-            found = zip(
-                sheet.table.cells, sheet.scores, own, sheet.exposure, sheet.loadings, strict=True
-            )
-            tables.append(sheet.table.with_cells([self._valued(*cell) for cell in found]))
+            found = zip(sheet.scores, own, sheet.exposure, sheet.loadings, strict=True)
+            cells = zip(sheet.table.cells, found, strict=True)
+            tables.append(sheet.table.with_cells([self._valued(c, *at, rebase) for c, at in cells]))
+        tariff = self._tariff.model_copy(update={"tables": tuple(tables)})
+        if any(cell.held and cell.loadings for table in tables for cell in table.cells):
+            bare = ([cell.model_copy(update={"loadings": ()}) for cell in t.cells] for t in tables)
+            given = tuple(map(RateTable.with_cells, tables, bare))
+            base = Estimation(tariff.model_copy(update={"tables": given}), self._data)._base
         cell = self._valued(tariff.base, base, of_base.item(), self._data.sizes.sum(), np.empty(0))
-        return tariff.model_copy(update={"base": cell, "tables": tuple(tables)})
+        return tariff.model_copy(update={"base": cell})
 
     def _converge(self) -> None:
         data, loss = self._data, self._data.loss
@@ -218,17 +229,20 @@ class Estimation:
         return np.split(variances, np.cumsum([1, *(len(s.loadings) for s in self.sheets)]))[:-1]
 
     def _valued(
-        self, cell: Cell, score: float, variance: float, exposure: float, loadings: np.ndarray
+        self,
+        cell: Cell,
+        score: float,
+        variance: float,
+        exposure: float,
+        loadings: np.ndarray,
+        afresh: bool = True,
     ) -> Cell:
-        new: dict[str, object] = {"exposure": float(f"{exposure:.8g}")}
-        if not cell.held:
+        """In a refit, a group or a gap that has no rows keeps its value. A band has neighbours."""
+        new: dict[str, object] = {"exposure": float(f"{exposure:.8g}"), "interval": None}
+        if not cell.held and (exposure or afresh or any(span.band for span in cell.spans)):
             value, reach = self._tariff.value, _Z * np.sqrt(max(variance, 0))
-            interval = (value(score - reach), value(score + reach)) if exposure else None
-            new |= {
-                "value": value(score),
-                "interval": interval,
-                "loadings": tuple(loadings.tolist()),
-            }
+            new |= {"value": value(score), "loadings": tuple(loadings.tolist())}
+            new |= {"interval": (value(score - reach), value(score + reach))} if exposure else {}
         return cell.model_copy(update=new)
 
 

@@ -12,13 +12,13 @@ from auction_core._fitting.final.tariff.estimation import Estimation, Experience
 from auction_core._fitting.final.tariff.tabulation import drafts_of
 from auction_core._model.tariff import BASE, Cell, RateTable, Tariff, multiplies
 
-_DISTINCT = 0.5  # the square of the t-statistic that a cell must have against its neighbour
-# The penalties are at their largest for a model that explains this much deviance, and fall with
-# the square root on either side, down to a third. A weaker model cannot spare the accuracy, and
-# with more evidence two samples agree with less help. An edge that was not won keeps its penalty
-# in a weak model, or noise would cut bands.
-_AMPLE, _LEAST = 5000.0, 1 / 3
-_OF_CORNERS = 8  # A corner costs a row and a column of cells, so it must add so many times more.
+_DISTINCT = 0.25  # the square of the t-statistic that a cell must have against its neighbour
+# The penalties are at their largest for a model that explains this much deviance, and fall on
+# either side, down to a quarter. A weaker model cannot spare the accuracy, and with more evidence
+# two samples agree with less help. An edge that was not won keeps its penalty in a weak model, or
+# noise would cut bands.
+_AMPLE, _LEAST = 6000.0, 1 / 4
+_OF_CORNERS = 10  # A corner costs a row and a column of cells, so it must add so many times more.
 _PLACES = 4  # the digits that are kept of a score, beyond its usual size
 _MOST_ROUNDS, _STRICTER = 40, 1.25
 
@@ -47,9 +47,9 @@ class Tabulated(FinalFit):
         drafts = drafts_of(terms, evaluator.table, [BASE, *(t.name for t in self.inherited)])
         room, strict = self.max_cells - 1 - sum(len(t.cells) for t in self.inherited), 1.0
         found = Estimation(self._blank(drafts, data, 1.0, 1.0), data)
-        evidence = math.sqrt(found.explained / _AMPLE)
+        evidence = found.explained / _AMPLE
         of_edges = max(1 / max(evidence, 1), _LEAST)
-        of_won = max(min(evidence, of_edges), _LEAST)
+        of_won = max(min(math.sqrt(evidence), of_edges), _LEAST)
         for _ in range(_MOST_ROUNDS):
             blank = self._blank(drafts, data, strict * of_won, strict * of_edges)
             found = Estimation(blank, data, found.point.scores)
@@ -79,12 +79,10 @@ class Tabulated(FinalFit):
 
 
 def _simplified(drafts: Sequence[Draft], found: Estimation, least: float) -> Iterator[Draft]:
-    information = found.information()
-    for draft, sheet in zip(drafts, found.sheets, strict=False):
+    for draft, sheet, weights in zip(drafts, found.sheets, found.information(), strict=False):
         if len(draft.columns) == 1:
-            simpler = draft.merged(sheet.scores, sheet.sum(information), least)
+            simpler = draft.merged(sheet.scores, weights, least)
         else:
-            weights = sheet.sum(information)
             added = sheet.loadings * sheet.coefficients
             squares = weights @ (added - weights @ added / weights.sum()) ** 2
             simpler = draft.keeping(draft.locked | (squares >= _OF_CORNERS * least))

@@ -4,6 +4,7 @@ So a term needs no particular Transform. It must be a function of one column, or
 such functions over two columns.
 """
 
+import logging
 import warnings
 from collections.abc import Collection, Sequence
 from functools import cache, cached_property, reduce
@@ -44,6 +45,8 @@ def drafts_of(terms: Sequence[Term], data: Table, taken: Collection[str]) -> lis
     if unfit:
         cause = "a tariff's tables have one or two columns of numbers or levels"
         warnings.warn(f"{quote_all(unfit)} had to be left out: {cause}", AuctionWarning, 2)
+    if dates := [name for name in data.names if data[name].dtype.kind == "M"]:
+        logging.getLogger("auction").info("a tariff reads no dates, such as %s", quote_all(dates))
     values_of, names, drafts = cache(lambda name: _Values(name, data[name])), set(taken), []
     for columns in sorted(grouped, key=len):
         name, terms = free_name(" by ".join(columns), names), grouped[columns]

@@ -53,9 +53,9 @@ def edited(record: Record, base: float, tables: Sequence[RateTable], path: PathL
             "points": None,
         }
     )
-    kept = [namesake(old, table) for table in tables]
+    kept = {own.name for table in tables if (own := namesake(old, table))}
     found.changes += [
-        f"{table.name}: the table was deleted" for table in old.tables if table not in kept
+        f"{table.name}: the table was deleted" for table in old.tables if table.name not in kept
     ]
     found.changes += ["Every value was rounded to whole points"] * bool(old.points)
     _warn_of_directions(new, record.config["model"].get("monotone") or {})

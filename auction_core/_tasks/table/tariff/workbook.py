@@ -3,12 +3,12 @@
 import io
 from collections.abc import Mapping, Sequence
 from itertools import groupby
+from textwrap import wrap
 from typing import Any
 
 from openpyxl import Workbook
 from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
 from openpyxl.styles import Alignment, Border, Font, PatternFill, Side
-from openpyxl.utils import get_column_letter
 
 from auction_core._api.errors import DataError
 from auction_core._formats import limits
@@ -23,7 +23,8 @@ _GUIDE = (
     "Exposure and the 95% interval from low to high describe the fit, and an import ignores them.",
     "The hidden column origin holds the model that was exported. Leave it as it is.",
 )
-_WIDEST, _GREY = 44, "5B6775"
+_FORMATS = {"exposure": "#,##0", "levels": "@", "levels_2": "@"}  # A level 1-2 is then no date.
+_WIDEST, _LINE, _MOST_LINES, _GREY = 44, 15, 25, "5B6775"
 
 
 def write_workbook(
@@ -31,14 +32,21 @@ def write_workbook(
 ) -> None:
     book = Workbook()
     sheet, about = book.active, book.create_sheet("about")
-    sheet.title, sheet.freeze_panes = layout.SHEET, "B2"
+    sheet.title, sheet.freeze_panes, sheet.print_title_rows = layout.SHEET, "B2", "1:1"
     for row, values in enumerate([names, *([own.get(name) for name in names] for own in rows)], 1):
         for column, value in enumerate(values, 1):
             _put(sheet, row, column, value, path)
     for row, line in enumerate([*notes, "", *_GUIDE], 1):
-        _put(about, row, 1, line or None, path).alignment = Alignment(wrap_text=True)
-    about.column_dimensions["A"].width = 110
-    _style(sheet, names, rows)
+        _put(about, row, 1, line or None, path)
+    about.column_dimensions["A"].width = 140
+    for title, *cells in sheet.iter_cols():
+        _style_column(sheet, title, cells)
+    last = 1
+    for _, own in groupby(row["table"] for row in rows):
+        for cell in sheet[last := last + len(list(own))]:
+            cell.border = Border(bottom=Side("thin", _GREY))
+    for page in (sheet, about):
+        _fit_to_page(page)
     book.save(packed := io.BytesIO())
     with atomic_write(path) as out:
         out.write(packed.getbuffer())
@@ -55,34 +63,32 @@ def _put(sheet: Any, row: int, column: int, value: Any, path: PathLike) -> Any:
     return cell
 
 
-def _style(sheet: Any, names: Sequence[str], rows: Sequence[Mapping[str, Any]]) -> None:
-    for name, (title, *cells) in zip(names, sheet.iter_cols(), strict=True):
-        numeric = name.startswith(("from", "below")) or name in ("value", "exposure", "low", "high")
-        title.font, title.fill = Font(bold=True, color="FFFFFF"), PatternFill("solid", "1F3F77")
-        title.alignment = Alignment(horizontal="right" if numeric else "left", indent=not numeric)
-        longest = max(len(str(cell.value or "")) for cell in (title, *cells[name == "note" :]))
-        column = sheet.column_dimensions[get_column_letter(title.column)]
-        column.width = max(min(longest, _WIDEST) + 4, 26 * (name == "note"))
-        column.hidden = name.startswith(layout.ORIGIN)
-        for cell in cells:
-            wraps = name.startswith("levels") or name == "note"
-            cell.alignment = Alignment(
-                wrap_text=wraps,
-                vertical="top",
-                indent=not numeric,
-                horizontal="right" if numeric else "left",
-            )
-            if name == "value":
-                cell.font, cell.fill = Font(bold=True), PatternFill("solid", "FFF6DD")
-            elif name in ("exposure", "low", "high", "note"):
-                cell.font = Font(color=_GREY)
-            if name == "exposure":
-                cell.number_format = "#,##0"
-            elif name.startswith("levels"):
-                cell.number_format = "@"  # So that a level typed as 1-2 does not become a date.
-    last = 1
-    for _, own in groupby(row["table"] for row in rows):
-        for cell in sheet[last := last + len(list(own))]:
-            cell.border = Border(bottom=Side("thin", _GREY))
+def _style_column(sheet: Any, title: Any, cells: Sequence[Any]) -> None:
+    name, column = title.value, sheet.column_dimensions[title.column_letter]
+    if name.startswith(layout.ORIGIN):
+        column.hidden = True
+        return
+    numeric = name.startswith(("from", "below")) or name in ("value", "exposure", "low", "high")
+    side = {"horizontal": "right"} if numeric else {"horizontal": "left", "indent": 1}
+    alignment = Alignment(vertical="top", wrap_text=not numeric, **side)
+    title.font, title.fill = _font(bold=True, color="FFFFFF"), PatternFill("solid", "1F3F77")
+    title.alignment = alignment
+    column.width = min(max(len(str(cell.value or "")) for cell in (title, *cells)), _WIDEST) + 4
+    for cell in cells:
+        cell.alignment, cell.number_format = alignment, _FORMATS.get(name, "General")
+        if name == "value":
+            cell.font, cell.fill = _font(bold=True), PatternFill("solid", "FFF6DD")
+        elif name in ("exposure", "low", "high", "note"):
+            cell.font = _font(color=_GREY)
+        # Not every spreadsheet makes room for wrapped text by itself.
+        row, lines = sheet.row_dimensions[cell.row], len(wrap(str(cell.value), _WIDEST - 4))
+        row.height = max(row.height or 0, _LINE * min(lines, _MOST_LINES))
+
+
+def _font(**style: Any) -> Font:
+    return Font("Calibri", 11, **style)
+
+
+def _fit_to_page(sheet: Any) -> None:
     sheet.page_setup.orientation, sheet.page_setup.fitToHeight = "landscape", 0
-    sheet.sheet_properties.pageSetUpPr.fitToPage, sheet.print_title_rows = True, "1:1"
+    sheet.sheet_properties.pageSetUpPr.fitToPage = True
