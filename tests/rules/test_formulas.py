@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 from shipping.test_sql import run  # noqa: F401
 
-from auction_core import Auction, AuctionRegressor, ConfigError, Featurizer
+from auction_core import Auction, AuctionRegressor, AuctionWarning, ConfigError, Featurizer
 from auction_core._config.rules.formulas import compiled
 from auction_core._recipes.formulas import Formula
 from benchmarks.engines import gap
@@ -150,6 +150,14 @@ def test_rules_bid_first_and_bring_no_wealth(loans):
     assert table["verdict"].to_dict() == {"burden": "accepted", "old": "refused"}
     assert table["fires"]["old"] == (loans["age"] > 10).sum()
     assert table["loss_change"]["burden"] < -0.5 and abs(table["loss_change"]["old"]) < 0.01
+
+
+def test_a_tariff_confirms_rules_and_loses_no_table_to_them(loans):
+    with pytest.warns(AuctionWarning, match="do not enter it"):
+        model = Auction("tariff", rules={"burden": "(debt + rent) / (income + 1)"}).fit(loans)
+    rule = model.rules().iloc[0]
+    assert rule["verdict"] == "not offered" and rule["finding"] and rule["loss_change"] < -0.1
+    assert np.array_equal(model.predict(loans), Auction("tariff").fit(loans).predict(loans))
 
 
 def test_a_formula_may_give_text_and_an_estimator_takes_rules(loans):

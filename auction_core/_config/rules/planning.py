@@ -1,7 +1,9 @@
 """Adds a config's rules to its plan."""
 
+import warnings
 from dataclasses import replace
 
+from auction_core._api.errors import AuctionWarning
 from auction_core._api.feature import Transform
 from auction_core._api.plugin import Featurizer
 from auction_core._config.document import Document, Keys
@@ -28,6 +30,13 @@ def with_rules(plan: Plan[T], document: Document) -> Plan[T]:
         return plan
     plan = replace(plan, rules=rules, featurizers=featurizers)
     if all(rule.options.hard for rule in rules):
+        return plan
+    if getattr(getattr(config, "model", None), "tables", False):
+        message = (
+            "a tariff's tables are of the data's own columns, so the rules are confirmed but do "
+            "not enter it; to rate by a formula, add it to the data as a column"
+        )
+        warnings.warn(message, AuctionWarning, stacklevel=2)
         return plan
     if taken := {bidding.SINGLY, bidding.POOLED} & config.experts.keys():
         raise document.error(("experts", taken.pop()), "the rules bid under this name; rename it")

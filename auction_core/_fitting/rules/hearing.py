@@ -23,7 +23,13 @@ from auction_core._model.rules import RuleOutcome, RuleOutcomes
 from auction_core._recipes.evaluator import Evaluator
 
 _MOST_PARTS = 100
-_BEST_FIRST = (verdicts.ACCEPTED, verdicts.POOLED, verdicts.REFUSED, verdicts.REDUNDANT)
+_BEST_FIRST = (
+    verdicts.ACCEPTED,
+    verdicts.POOLED,
+    verdicts.REFUSED,
+    verdicts.REDUNDANT,
+    verdicts.UNHEARD,
+)
 
 
 @dataclass(frozen=True)
@@ -51,10 +57,11 @@ class Hearing:
     def note(self, fit: Fit, data: Dataset, ledger: Ledger) -> None:
         """Take in an auction that has ended."""
         found = dict(self._verdicts(fit, ledger))
-        if offered := [own for own in self.rules.tested if own.rule.name in found]:
+        if varied := [own for own in self.rules.tested if own.pooled]:
             inside = {name for name, own in found.items() if own.verdict in _BEST_FIRST[:2]}
-            for name, losses in HeldOutLoss(fit, data, offered).losses(inside).items():
-                self._results[name].append(replace(found[name], losses=losses))
+            for name, losses in HeldOutLoss(fit, data, varied).losses(inside).items():
+                result = found.get(name, _Result(verdicts.UNHEARD))
+                self._results[name].append(replace(result, losses=losses))
 
     def added_to(self, record: Record) -> Record:
         """The record with the rules' outcomes, and with a classifier's hard rules."""
