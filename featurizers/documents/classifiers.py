@@ -95,6 +95,26 @@ class NaiveBayes(OfGroups):
         return linear((logs - logs.mean(axis=0)).T, model.class_log_prior_)
 
 
+class Logistic(OfGroups):
+    """Multinomial logistic regression with a ridge, for a dense group such as an encoder's."""
+
+    kind = "logistic"
+    standardize: bool = True
+    """Centre dense features, and scale each so that its group's rows are about as long as the
+    group's weight."""
+    cost: float = Field(default=10.0, gt=0)
+    """The weight of the loss against the penalty on the weights."""
+
+    def fit(self, x: Any, y: np.ndarray, weights: np.ndarray) -> Linear:
+        from sklearn.linear_model import LogisticRegression
+
+        require_classes(y)
+        x = x.toarray() if 2 * x.nnz > x.shape[0] * x.shape[1] else x
+        with warnings.catch_warnings(action="ignore"):  # It mistakes rare classes for a number.
+            model = LogisticRegression(C=self.cost, tol=1e-3).fit(x, y, weights)
+        return discriminant(model.coef_.T, model.intercept_)
+
+
 class Svm(OfGroups):
     """A linear support vector machine with the squared hinge, for each class against the rest."""
 
@@ -131,4 +151,4 @@ def _squared_ratios(x: Any, y: np.ndarray, weights: np.ndarray) -> np.ndarray:
     return squares * mass.sum() / np.maximum(mass @ squares, 1e-12)
 
 
-COMPONENTS = (Centroid, RidgeScorer, Perceptron, NaiveBayes, Svm, SparseBlocks, Linear)
+COMPONENTS = (Centroid, RidgeScorer, Perceptron, NaiveBayes, Logistic, Svm, SparseBlocks, Linear)

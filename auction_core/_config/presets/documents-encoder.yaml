@@ -6,7 +6,7 @@ model:
   scope: encoder  # Confidence falls on a text that is unlike any training text.
 
 auction:
-  fallback: [encoder_svm]  # untested, and only if there is too little data for anything to pass
+  fallback: [logistic]  # the remainder, if it is refused on little data
   batch: 200
   ridge: 1
   min_bid: 1e-8
@@ -23,6 +23,7 @@ features:
   inputs:     {use: columns}
 
   # Classifiers. Each is one candidate, tested on texts that it has not seen.
+  logistic:    {use: logistic, options: {group: encoder, forward: true}}
   encoder_svm: {use: svm, options: {group: encoder, forward: true}}
   svm:
     use: svm
@@ -35,6 +36,7 @@ features:
   tfidf_bayes: {use: naive_bayes, options: {group: [words, pairs], smoothing: 0.05, forward: true}}
 
 experts:
+  few_texts:  {use: raw, share: 12, max_rows: 5000, options: {group: logistic}}
   classifier: {use: raw, share: 12, options: {group: [encoder_svm, svm]}}
   scores:     {use: raw, share: 3, options: {group: [nearest, tfidf_bayes]}}
   columns:    {use: raw, share: 2, options: {group: inputs}}
