@@ -112,3 +112,8 @@ def test_the_summary_holds_no_rare_value(tmp_path):
     assert "High" in summary
     assert "Lone" not in summary
     assert "7654321" not in summary
+
+
+def test_a_group_with_no_rows_in_a_refit_keeps_its_value(tariff, book):
+    before, after = values(tariff), values(tariff.refit(book.dropna()[:3000]))
+    assert after["age", "(missing)"] == before["age", "(missing)"] > 1.3
