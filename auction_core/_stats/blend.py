@@ -39,7 +39,7 @@ def fit_blend(
 
     With m opinions, and a_s the share of opinion s times its spread, this minimises
 
-        loss + sum_s (a_s - c/m)^2 / 2 + ridge |weights|^2 / 2 + |intercept|^2 / 2,   a_s >= 0.1 c/m.
+      loss + sum_s (a_s - c/m)^2 / 2 + ridge |weights|^2 / 2 + |intercept|^2 / 2,   a_s >= 0.1 c/m.
 
     So a handful of rows can neither overrule nor reverse a classifier, and many rows decide
     freely. A number is standardised first. Without `shift`, the intercept is zero. With the

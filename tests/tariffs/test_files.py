@@ -199,6 +199,9 @@ def test_what_cannot_be_exported_is_refused(tariff, tmp_path, auction):
 
 
 def test_a_tariff_of_only_a_base_is_a_whole_model(cells, book, tmp_path):
-    model, rows = Model.import_tables(save(cells[:1], tmp_path / "e.csv")), book[["years", "claims"]]
+    model, rows = (
+        Model.import_tables(save(cells[:1], tmp_path / "e.csv")),
+        book[["years", "claims"]],
+    )
     assert model.predict(rows) == pytest.approx(float(cells[0]["value"]) * rows.years)
     assert model.refit(rows).predict(rows).sum() == pytest.approx(rows.claims.sum(), rel=1e-3)
