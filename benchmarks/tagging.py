@@ -122,6 +122,12 @@ def scores_of(gold: Corpus, tags: list[list[str]]) -> dict[str, float]:
     return span_scores(gold.spans(), guess.spans())
 
 
+def calibration_error(chances: np.ndarray, right: np.ndarray) -> float:
+    """The mean gap between the probability and the share right, over ten bins of equal width."""
+    bins = np.minimum(chances * 10, 9).astype(int)
+    return float(np.abs(np.bincount(bins, chances - right)).sum() / max(len(chances), 1))
+
+
 @dataclass(frozen=True)
 class Reports:
     """Each method yields a header, and then the rows of a table."""
@@ -204,6 +210,7 @@ class Reports:
             inside = (chances > low) & (chances <= high)
             means = (f"{values[inside].mean():.3f}" for values in (chances, right))
             yield f"{low} to {high}", f"{inside.sum():,}", *means
+        yield "Calibration error", "", "", f"{calibration_error(chances, right):.3f}"
 
     def scale(self) -> Iterator[Row]:
         yield "Sentences", "Terms (untested)", "Fit, CPU s", "Peak GB"

@@ -84,7 +84,9 @@ class Curves(_OfColumns):
         learner, named = Shapes(knots=knots, folds=folds), {item.name: item for item in columns}
         fine = min(math.isqrt(view.rows) // 2 + 4, _MAP_KNOTS)
         first = [
-            Shapes(ways=len(own), knots=fine, folds=folds).on(view, [named[name] for name in own])
+            Shapes(ways=2 if own[1:] else 1, knots=fine, folds=folds).on(
+                view, [named[name] for name in own]
+            )
             for own in view.locators
             if named.keys() >= {*own}
         ]

@@ -53,7 +53,7 @@ class Rules(Section):
 class Seating(Section):
     """The keys of an entry in the `experts` section that the engine acts on."""
 
-    share: float | None = Field(None, ge=0)
+    share: float | None = Field(default=None, ge=0)
     """The expert's part of the starting wealth: by default 1, or 0 if it has an `income`."""
     income: Literal["taxes", "payouts"] | None = None
     """Also receive a part of the taxes on bids, or of the royalty on payouts."""
@@ -61,9 +61,9 @@ class Seating(Section):
     """Start a copy with its own account for each accepted term. Needs `income: payouts`."""
     revisit: bool = False
     """Offer refused candidates again in each later pass."""
-    from_pass: int = Field(1, ge=1)
+    from_pass: int = Field(default=1, ge=1)
     """Sit out until this pass."""
-    max_rows: int | None = Field(None, ge=1)
+    max_rows: int | None = Field(default=None, ge=1)
     """Take no part if the data has more rows than this."""
     order: Literal["newest", "oldest"] = "newest"
     """Which reaction to offer from first: `newest` searches depth first."""

@@ -171,7 +171,8 @@ class Selector(Generic[T]):
         wanted = rules.remainder and stopped != "max_terms"
         due = wanted and remainder.is_due(fit, data, alone=self.cache is None)
         offered = [item for name in rules.fallback for item in groups[name]] if due else []
-        left, dense = remainder.left_over(offered, fit.terms), []
+        left = remainder.left_over(offered, fit.terms)
+        dense: list[DenseModel] = []
         if not blend:
             remainder.admit(fit, left, folds_for, data)
         elif stopped not in (INTERRUPTED, NO_MEMORY, FAULT):

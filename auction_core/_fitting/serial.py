@@ -38,7 +38,7 @@ def _autoregression(x: np.ndarray) -> np.ndarray:
     """The coefficients of the lags from 1, by least squares, as many as BIC asks for."""
     most = min(_MOST_LAGS, len(x) // _ROWS_FOR_A_LAG)
     past = np.lib.stride_tricks.sliding_window_view(x.astype(float), most + 1)[:, ::-1]
-    root = np.linalg.qr(np.roll(past, -1, axis=1), mode="r")
+    root = np.asarray(np.linalg.qr(np.roll(past, -1, axis=1), mode="r"))
     left = np.cumsum(np.square(root[::-1, -1]))[::-1] + 1e-300
     count = int(np.argmin(len(past) * np.log(left) + np.log(len(past)) * np.arange(most + 1)))
     return np.linalg.lstsq(root[:count, :count], root[:count, -1])[0] if count else np.empty(0)

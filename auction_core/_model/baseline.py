@@ -46,7 +46,9 @@ class Histogram(Part):
     @property
     def typical(self) -> float | str | None:
         """The commonest level, or the middle edge."""
-        return next(iter(self.levels or self.edges[len(self.edges) // 2 :]), None)
+        if self.levels:
+            return self.levels[0]
+        return self.edges[len(self.edges) // 2] if self.edges else None
 
     def places(self, values: np.ndarray) -> np.ndarray:
         """Each value's position in `counts`."""

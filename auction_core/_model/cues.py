@@ -26,7 +26,7 @@ class Cues(NamedTuple):
 
     def only(self, kept: np.ndarray) -> "Cues":
         at = np.flatnonzero(kept)
-        return Cues(self.kind, [self.texts[place] for place in at], self.present[:, at])
+        return Cues(self.kind, [self.texts[place] for place in at.tolist()], self.present[:, at])
 
 
 class Slot(NamedTuple):

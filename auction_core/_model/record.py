@@ -106,7 +106,8 @@ class Record:
             tariff = self.tariff.shifted(shift)
             return replace(self, tariff=tariff, intercept=tariff.scores([tariff.base]))
         moved = replace(self, intercept=self.intercept + shift)
-        return moved.clipped(self.clip and (self.clip.low + shift, self.clip.high + shift))
+        clip = self.clip
+        return moved.clipped((clip.low + shift, clip.high + shift) if clip else None)
 
     def clipped(self, bounds: Sequence[float] | None) -> "Record":
         """The record with its scores kept between two bounds, if there are any."""

@@ -29,7 +29,7 @@ def check_record(record: Record) -> None:
     for feature, weights in record.weighted:
         if weights.shape != (feature.width, width) or not _is_finite(weights):
             raise ValueError(f"the weights of {feature.name} do not fit it")
-    for step in in_order([*record.features, *[record.ceiling] * (record.ceiling is not None)]):
+    for step in in_order([*record.features, *filter(None, [record.ceiling])]):
         transform = step.transform  # A plugin's may have its own use for NaN.
         is_ours = record.providers.get(transform.kind) == DISTRIBUTION
         if not transform.is_sound(step.inputs) or (is_ours and not _is_finite(transform)):

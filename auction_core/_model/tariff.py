@@ -117,7 +117,8 @@ class RateTable(Part):
     def with_cells(self, cells: Sequence[Cell]) -> "RateTable":
         """Unlike `model_copy`, this forgets what was worked out from the old cells."""
         fields = {name: getattr(self, name) for name in RateTable.model_fields}
-        return RateTable(**fields | {"cells": tuple(cells)})
+        fields["cells"] = tuple(cells)
+        return RateTable(**fields)
 
 
 class Points(Part):

@@ -43,7 +43,7 @@ class LevelGroups(Axis):
 
     def apply(self, x: np.ndarray) -> np.ndarray:
         places = {level: at for at, group in enumerate(self.groups) for level in group}
-        known = {None: self.size - 1, **places}
+        known = places | {None: self.size - 1}
         return np.array([known.get(level, len(self.groups)) for level in x.tolist()], float)
 
     def to_sql(self, sql: Sql, x: Any) -> Any:

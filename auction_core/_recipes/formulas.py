@@ -187,7 +187,7 @@ OPERATIONS = {
         lambda x: is_missing(x).astype(float), lambda sql, x: sql.indicator(x.is_(None))
     ),
     "if": Operation(
-        lambda test, x, y: np.where(np.abs(test) > 0, x, y),
+        lambda test, x, y: np.asarray(np.where(np.abs(test) > 0, x, y)),
         lambda sql, test, x, y: sql.case([(test.neq(0.0), x)], y),
     ),
     "lower": _called("LOWER", _where_known(str.lower, object)),

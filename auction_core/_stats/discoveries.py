@@ -25,6 +25,8 @@ def selected_level(alpha: float, selected: int, offered: int) -> float:
     return alpha * max(selected, 1) / max(offered, selected, 1)
 
 
-def margin(error: np.ndarray | float, level: float, freedom: float = np.inf) -> np.ndarray:
+def margin(
+    error: np.ndarray | float, level: np.ndarray | float, freedom: float = np.inf
+) -> np.ndarray:
     """Half the width of the two-sided t interval that misses `level` of the time."""
     return -special.stdtrit(min(freedom, 1e9), level / 2) * np.asarray(error)

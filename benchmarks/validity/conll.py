@@ -74,8 +74,8 @@ class _Held(Exception):
 
 
 class _AuctionOnly(Selector[Any]):
-    def select(self, data: Dataset) -> AuctionResult:
-        raise _Held(super().select(data))
+    def select(self, data: Dataset, *, blend: bool = False) -> AuctionResult:
+        raise _Held(super().select(data, blend=blend))
 
 
 class _SideBids:
@@ -104,7 +104,8 @@ class _SideBids:
                 self.counts[form] += [1, *(p_value <= _SIDE_LEVEL for p_value in found)]
 
     def rows(self) -> Iterator[list[str]]:
-        for name, (tests, *accepted) in [*self.counts.items(), ("All", sum(self.counts.values()))]:
+        total = np.sum(list(self.counts.values()), axis=0)
+        for name, (tests, *accepted) in [*self.counts.items(), ("All", total)]:
             yield [name, f"{tests:,}", f"{tests * _SIDE_LEVEL:.1f}", *map(str, accepted)]
 
 

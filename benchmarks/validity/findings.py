@@ -79,7 +79,7 @@ def rows(scale: float, only: str, data: Path | None) -> Iterator[list[str]]:
     for design, config in runs:
         if only not in design.name or not (tables := _tables(design, scale, data)):
             continue
-        shares, sizes, covered = [], [], []
+        shares, sizes, covered = [], list[int](), []
         for planted in tables:
             found = Auction(config, settings=planted.settings).fit(planted.table).findings()
             listed, forced = found[~found["forced"]], found[found["forced"]]
@@ -176,7 +176,8 @@ def _true_effect(row: Any, planted: Planted) -> float | None:
         return None
     if ends := re.fullmatch(r"from (\S+) to (\S+)", row.contrast):
         return float(np.diff(part(np.array([float(e.replace(",", "")) for e in ends.groups()])))[0])
-    values = np.linspace(*planted.table[row.columns[0]].agg(["min", "max"]), 9)
+    column = planted.table[row.columns[0]]
+    values = np.linspace(column.min(), column.max(), 9)
     slopes = np.diff(part(values)) / np.diff(values)
     straight = np.allclose(slopes, slopes[0], atol=0)
     return float(slopes[0]) if straight and row.contrast == "per unit" else None

@@ -107,7 +107,12 @@ def _curved(table: pd.DataFrame, design: Design, rng: Generator) -> tuple[Any, A
     """A sine, a square, a step, a line, and a product of two."""
     first, second, *others = _chosen(table, 6, rng)
     middle = np.median(_standard(table[others[2]])) if len(others) > 2 else 0
-    shapes = [lambda z: np.sin(2 * z), np.square, lambda z: (z > middle) * 1.0, np.positive]
+    shapes: list[Any] = [
+        lambda z: np.sin(2 * z),
+        np.square,
+        lambda z: (z > middle) * 1.0,
+        np.positive,
+    ]
     size = 4 / 3 * np.mean(design.slopes)
     parts = {n: _part(table[n], shape, size) for n, shape in zip(others, shapes, strict=False)}
     product = _standard(table[first]) * _standard(table[second])

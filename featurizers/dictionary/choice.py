@@ -72,8 +72,10 @@ def for_a_model(
         return dictionary
     words, rows = tuple(contents.words[row] for row in kept) or (_NO_WORD,), kept or [0]
     aspects = {name: own._replace(codes=own.codes[rows]) for name, own in contents.aspects.items()}
-    arrays = {"counts": contents.counts[rows], "case": contents.case[rows]}
-    return AttributeDictionary(replace(contents, words=words, aspects=aspects, **arrays))
+    counts, case = contents.counts[rows], contents.case[rows]
+    return AttributeDictionary(
+        replace(contents, words=words, aspects=aspects, counts=counts, case=case)
+    )
 
 
 def english_covers(sentences: Iterable[Sequence[str]]) -> bool:

@@ -66,10 +66,10 @@ class Locate(Transform):
             return {**tables}
         order, exact = np.argsort(~needed, kind="stable"), needed.sum()
         words = pack_words(np.array(unpack_words(self.words), object)[order].tolist())
+        fields = {name: getattr(self, name) for name in Locate.model_fields}
+        fields["words"] = words
         return {
-            own: Locate(
-                **{name: getattr(self, name) for name in Locate.model_fields} | {"words": words}
-            ),
+            own: Locate(**fields),
             **{step: table._reordered(order, exact) for step, table in tables.items()},
             **{step: table._reordered(order) for step, table in counts.items()},
         }

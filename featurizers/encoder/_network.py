@@ -82,7 +82,7 @@ class Network:
         """XLM-R has `<s>` among its ordinary pieces too, so that is spelt out."""
         if self._specials.isdisjoint(ids):
             return ids
-        spelt = []
+        spelt: list[int] = []
         for own, piece in zip(ids, self._tokenizer.convert_ids_to_tokens(ids), strict=True):
             is_special = own in self._specials
             spelt += self._tokenizer.convert_tokens_to_ids(list(piece)) if is_special else [own]

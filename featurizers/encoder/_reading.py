@@ -96,7 +96,7 @@ class Encoding(Transform):
 
             reader = network(self.encoder, exact=self.exact, head=self.head)
             for batch in _rounds(missing):
-                entries = {}
+                entries: dict[Any, Any] = {}
                 for at, states in self._encode(reader, batch):
                     most = np.finfo(np.float16).max
                     layers = dict(

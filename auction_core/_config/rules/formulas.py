@@ -52,7 +52,7 @@ class _Formulas(DuckDB):
         IDENTIFIERS: ClassVar = ['"', "`", ("[", "]")]
 
     class Parser(DuckDB.Parser):
-        FUNCTIONS: ClassVar = {}
+        FUNCTIONS: ClassVar[dict[str, Any]] = {}
         FUNCTION_PARSERS: ClassVar = {
             name: DuckDB.Parser.FUNCTION_PARSERS[name] for name in ("CAST", "TRY_CAST", "EXTRACT")
         }

@@ -72,7 +72,7 @@ class Controls:
         """The base without the `barred` terms, and what forward selection adds to it."""
         out = barred[self.base]
         # Taking terms out of the base gives back a part of low rank.
-        root = np.linalg.qr(self.whitening[out].T, mode="r")
+        root = np.asarray(np.linalg.qr(self.whitening[out].T, mode="r"))
         back = np.linalg.solve(root.T, self.coefficients[out])
         left = self._partial.diagonal() + np.square(back).sum(axis=0)
 

@@ -100,7 +100,7 @@ class Effects:
         """Against a number's median, or else the first of its two values or of its levels."""
         aspect, points = self.evidence.aspect, []
         reference = aspect.marks[2] if aspect.marks and len(aspect.points) > 2 else 0
-        for at, value in enumerate(aspect.points):
+        for at, value in enumerate(list[float | str](aspect.points)):
             weights = _weights(aspect, estimate, reference, at)
             if interval := _interval(estimate, weights, self.level):
                 points.append(

@@ -82,7 +82,7 @@ class Terms:
         """Around the first few products among the terms, the products of their columns' curves."""
         kin = {at + n: range(at, at + _IN_SURFACES) for at in self.numbers.tolist() for n in (0, 1)}
         pairs = [self._pairs[at] for at in terms.tolist() if at in self._pairs][:most]
-        return [new for pair in pairs for new in product(*(kin.get(at, [at]) for at in pair))]
+        return [new for a, b in pairs for new in product(kin.get(a, [a]), kin.get(b, [b]))]
 
     def add(self, pairs: Sequence[tuple[int, int]], steps: Sequence[Step]) -> None:
         """The products of pairs of terms, and the steps, that are not here yet."""

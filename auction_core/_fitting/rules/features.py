@@ -102,7 +102,7 @@ class RuleFeatures:
         return made
 
     def _of_any_other(self, rule: Rule) -> RuleFeature:
-        view, parts = self._view, ()
+        view, parts = self._view, tuple[Feature, ...]()
         if rule.matcher:
             block = self._matched(rule, [rule.matcher])
         elif rule.transform:
@@ -214,7 +214,8 @@ class RuleFeatures:
             low, high = np.quantile(values, [_TAIL, 1 - _TAIL]).tolist()
             cut = _bounds(values) | {"name": f"{rule.name} (clipped)", "low": low, "high": high}
             tamed = formula.model_copy(update=cut).of(*columns) if low < high else None
-        return RuleFeature(rule, feature, np.count_nonzero(values), (tamed or feature,), tamed)
+        fires = int(np.count_nonzero(values))
+        return RuleFeature(rule, feature, fires, (tamed or feature,), tamed)
 
 
 def _bounds(values: np.ndarray) -> dict[str, Any]:

@@ -51,7 +51,8 @@ class HeldOutLoss:
             if term.expert not in EXPERTS and (term.learner or not term.feature.uses_fit)
         ]
         self._folds = assign_folds(None, self._sample.clusters, len(self._sample.y), _FOLDS)
-        self._ones = np.full((len(self._folds), 1), 100, fit.dtype)  # It all but escapes the ridge.
+        # An intercept this large all but escapes the ridge.
+        self._ones: np.ndarray = np.full((len(self._folds), 1), 100, fit.dtype)
         self._starts: dict[int, dict[str, np.ndarray]] = {}
 
     def losses(self, inside: Collection[str]) -> dict[str, tuple[float, float]]:

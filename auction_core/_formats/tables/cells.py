@@ -2,7 +2,7 @@
 
 import unicodedata
 from datetime import datetime, timedelta
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -16,8 +16,9 @@ MISSING = {
 }
 
 
-def kind_of(column: np.ndarray) -> str:
-    return {"f": "number", "M": "date"}.get(column.dtype.kind, "text")
+def kind_of(column: np.ndarray) -> Literal["number", "text", "date"]:
+    kind = column.dtype.kind
+    return "number" if kind == "f" else "date" if kind == "M" else "text"
 
 
 def is_missing(column: np.ndarray) -> np.ndarray:

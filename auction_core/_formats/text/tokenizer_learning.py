@@ -198,4 +198,5 @@ def _amended(tokenizer: AdaptiveTokenizer, **learnt: Iterable[str]) -> AdaptiveT
     }
     for name, values in learnt.items():
         fields[name] = (*sorted(set(values) - set(fields[name])), *fields[name])
-    return AdaptiveTokenizer(**fields | {"learn": False})
+    fields["learn"] = False
+    return AdaptiveTokenizer(**fields)

@@ -59,7 +59,7 @@ def plain_text(text: str, endings: Container[str] = ()) -> Plain:
 def _edited(plain: Plain, edits: list[_Edit]) -> Plain:
     if not edits:
         return plain
-    (text, offsets), pieces, kept, at = plain, [], list[int](), 0
+    (text, offsets), pieces, kept, at = plain, list[str](), list[int](), 0
     for start, end, new in edits:
         pieces += text[at:start], new
         kept += [*offsets[at:start], *[offsets[start]] * len(new)]

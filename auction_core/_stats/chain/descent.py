@@ -98,7 +98,7 @@ def descend(
 
 def held_out_scores(
     part: SentenceColumns, descent: Descent, thin: np.ndarray, scales: np.ndarray
-) -> list[tuple[np.ndarray, ...]]:
+) -> list[tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]]:
     """The states, lengths, scores and unseen words of the held-out sentences, batch by batch."""
     _, batches = descent.batches.of(part, np.flatnonzero(part.held_out), scales, hide=False)
     return [

@@ -88,9 +88,10 @@ def examine_file(columns: Columns, plan: Plan[Any]) -> tuple[np.ndarray, Examina
     kept = {name: values[rows] for name, values in columns.items()}
     ways = [codes_of(inputs.identifiers(columns, name)[rows]) for name in named.ways]
     response = _response_of(kept.pop(named.target), named.target, plan.family)
-    response = replace(response, **dict(zip(("clusters", "crossed"), ways, strict=False)))
+    clusters, crossed = [*ways, None, None][:2]
+    response = replace(response, clusters=clusters, crossed=crossed)
     hidden = frozenset(
-        {named.weight, *named.ways, *named.excluded, *named.roles.values()} & {*kept}
+        {*kept} & {named.weight, *named.ways, *named.excluded, *named.roles.values()}
     )
     shown = {name: x for name, x in kept.items() if name not in hidden}
     split = [] if is_table else texts.text_columns(shown, getattr(options, "text", None))

@@ -104,8 +104,8 @@ class _Values:
         heights = np.column_stack([self._heights(term.feature) for term in terms])
         if self._column.dtype == object:
             return self._levels(heights)
-        starts = np.flatnonzero((heights[1:-1] != heights[:-2]).any(axis=1)) + 1
-        cuts = {at: roundest(self._values[at - 1], self._values[at]) for at in starts.tolist()}
+        steps = np.flatnonzero((heights[1:-1] != heights[:-2]).any(axis=1)) + 1
+        cuts = {at: roundest(self._values[at - 1], self._values[at]) for at in steps.tolist()}
         cuts |= {int(np.searchsorted(self._values, edge)): edge for edge in self._edges}
         starts, edges = sorted(cuts), sorted(cuts.values())
         bands = [Span(band=band) for band in pairwise([-np.inf, *edges, np.inf])]
