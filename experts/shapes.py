@@ -72,7 +72,8 @@ class Curves(_OfColumns):
     """Offer a smooth curve of each number, and the shrunken effects of each factor's levels.
 
     The surface of a map and the effects of an entity come first. Until the model has them, every
-    other test must allow for what they would explain.
+    other test must allow for what they would explain. Only a factor that groups the entities, as
+    districts do schools, comes before them, or they would take its effect for their own.
     """
 
     kind = "curves"
@@ -83,16 +84,20 @@ class Curves(_OfColumns):
         knots, folds, columns = _knots(view, self.knots), _folds(view), self._columns(view)
         learner, named = Shapes(knots=knots, folds=folds), {item.name: item for item in columns}
         fine = min(math.isqrt(view.rows) // 2 + 4, _MAP_KNOTS)
+        locators = [[named[n] for n in own] for own in view.locators if named.keys() >= {*own}]
         first = [
-            Shapes(ways=2 if own[1:] else 1, knots=fine, folds=folds).on(
-                view, [named[name] for name in own]
-            )
-            for own in view.locators
-            if named.keys() >= {*own}
+            Shapes(ways=2 if own[1:] else 1, knots=fine, folds=folds).on(view, own)
+            for own in locators
         ]
         placed = {name for own in view.locators for name in own}
         rest = [item for item in columns if item.name not in placed and _is_graded(view, item)]
-        return [*first, *(learner.on(view, [item]) for item in rest)]
+        entities = [own[0] for own in locators if len(own) == 1]
+        above = [item for item in rest if any(_nests(view, own, item) for own in entities)]
+        before, after = (
+            [learner.on(view, [item]) for item in rest if (item in above) == side]
+            for side in (True, False)
+        )
+        return [*before, *first, *after]
 
 
 class PooledCurves(_Repeated):
@@ -202,3 +207,9 @@ def _folds(view: View) -> int:
 
 
 COMPONENTS = (Curves, PooledCurves, Surfaces, BoostedTrees)
+
+
+def _nests(view: View, entity: Feature, factor: Feature) -> bool:
+    """Whether all the rows of an entity have one level of the factor."""
+    ids, levels = view.values(entity), view.values(factor)
+    return levels.dtype == object and len({*zip(ids, levels, strict=True)}) == len({*ids})

@@ -1,7 +1,7 @@
 """A message never sends the user to an index for this package's name."""
 
 import json
-from importlib.metadata import PathDistribution
+from importlib.metadata import distribution
 
 import pytest
 
@@ -20,5 +20,7 @@ GIT = {"url": "https://example.org/a.git", "vcs_info": {"vcs": "git", "commit_id
     ],
 )
 def test_an_extra_comes_from_where_the_package_did(origin, command, monkeypatch):
-    monkeypatch.setattr(PathDistribution, "read_text", lambda *_: json.dumps(origin))
+    monkeypatch.setattr(
+        type(distribution("feature-auction")), "read_text", lambda *_: json.dumps(origin)
+    )
     assert install_command("boost") == command

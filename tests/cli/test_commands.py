@@ -38,7 +38,7 @@ def folder(tmp_path, monkeypatch):
 @pytest.fixture
 def model(folder, auction):
     status, out, err = auction("fit", "--config", "small.yaml", "-o", "m.model")
-    assert (status, out) == (0, "") and "multinomial" in err and "scheme iob2" in err
+    assert status == 0 and "findings" in out and "multinomial" in err and "scheme iob2" in err
     return "m.model"
 
 

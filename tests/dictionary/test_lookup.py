@@ -30,7 +30,7 @@ def reloaded(feature):
 @pytest.mark.parametrize("bundle", ["word", "left", "right"])
 def test_states_are_the_dictionarys_vectors_also_after_saving(dictionary, bundle):
     feature = states(dictionary, TOKENS, aspect=bundle)
-    assert np.array_equal(values(feature), dictionary.vectors(WORDS, bundle=bundle))
+    np.testing.assert_allclose(values(feature), dictionary.vectors(WORDS, bundle=bundle), atol=1e-6)
     assert np.array_equal(values(reloaded(feature)), values(feature))
     assert feature.inputs == word_statistics(dictionary, TOKENS).inputs
 

@@ -46,7 +46,7 @@ def fit(frame, preset="table", **settings):
 def in_parts(folder, count=3, *, every=1, pools=None, **options):
     """Table fits within it lie in `count` parts, with every so many rows as their sample."""
 
-    def dataset(table, family, response):
+    def dataset(table, family, response, **rest):
         arrays = {k: v for k, v in vars(response).items() if isinstance(v, np.ndarray)}
         columns = {name: table[name] for name in table.all_names}
         stored = columns | {f"<{k}>": v for k, v in arrays.items()} | {INDEX: np.arange(table.rows)}
@@ -63,7 +63,7 @@ def in_parts(folder, count=3, *, every=1, pools=None, **options):
         sample = {name: values[rows] for name, values in columns.items()}
         hidden = set(table.all_names) - set(table.names)
         table = Table(sample, hidden=hidden, monotone=table.monotone)
-        return Dataset(table, family, response.take(rows), whole=whole)
+        return Dataset(table, family, response.take(rows), whole=whole, **rest)
 
     with pytest.MonkeyPatch.context() as patch, ExitStack() as stack:
         patch.setattr(training, "Dataset", dataset)

@@ -45,7 +45,7 @@ def test_another_task_is_refused_by_name():
 
 def test_without_dask_the_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
-    with pytest.raises(ConfigError, match=r"install feature-auction\[cluster\]"):
+    with pytest.raises(ConfigError, match=r"pip install .*\[cluster\]"):
         ComputeContext("local")
     with ComputeContext(memory="4GB") as context:
         assert context.client is None

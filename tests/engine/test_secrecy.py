@@ -32,6 +32,7 @@ def test_the_names_that_a_plugin_is_given():
     assert {name for name in dir(View) if not name.startswith("_")} == {
         *("rows", "columns", "column", "group", "sequences", "documents", "values"),
         *("accepted", "facts", "fitted", "fitted_mean", "fitted_part", "sample", "monotone"),
+        *("locators", "originals"),
     }
 
 

@@ -147,7 +147,7 @@ def halves(signal):
 def fit(data, experts, groups=INPUTS):
     raw = {"raw": {"use": "raw", "bidder": {"use": "finite"}, "options": {"group": "inputs"}}}
     config = {"task": "table", "features": groups, "experts": raw | experts}
-    return Auction(config).fit(data)
+    return Auction(config, settings={"data.dependence": False}).fit(data)
 
 
 def wins(model, expert):
@@ -188,4 +188,5 @@ def test_raw_finds_the_planted_columns_and_no_others():
 def test_every_built_in_expert_has_a_planted_signal():
     entries = [entry.component for entry in Registry().entries() if entry.role == "expert"]
     built_in = {item.kind for item in entries if item.__module__.startswith("experts.")}
-    assert built_in - {"raw", "bumps", "context"} == {kind for kind, _, _ in CASES}
+    of_tariffs = {"trends", "edges", "crossings"}  # tests/tariffs plants theirs.
+    assert built_in - {"raw", "bumps", "context", *of_tariffs} == {kind for kind, _, _ in CASES}

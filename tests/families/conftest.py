@@ -54,6 +54,10 @@ def config():
 @pytest.fixture(scope="session")
 def fit(book, config):
     def fitted(family, target, frame=book, **options):
-        return Auction(config(family, target, **options)).fit(frame)
+        made = config(family, target, **options)
+        if "force" in made["data"]:  # Forced columns are adjusted for any others in the data.
+            named = {*INPUTS, *map(str, made["data"].values())}
+            frame = frame[[name for name in frame if name in named]]
+        return Auction(made).fit(frame)
 
     return fitted

@@ -64,7 +64,7 @@ def test_effects_and_shapes_are_those_of_the_planted_signal(tmp_path):
     frame["y"] = 3 * x + 4 * (town == "Bath") + rng.normal(0, 0.1, 2000)
     Auction(RAW).fit(frame).save(tmp_path / "m")
     profile = Model.load(tmp_path / "m")._record.profile
-    sizes = [3 * x.std(), 4 * (town == "Bath").std()]
+    sizes = [4 * (town == "Bath").std(), 3 * x.std()]
     np.testing.assert_allclose([effect.size for effect in profile.effects], sizes, rtol=0.01)
     line, bars = profile.shapes
     at, height = np.transpose(line.curves[0].points)

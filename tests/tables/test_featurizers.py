@@ -57,7 +57,7 @@ def test_only_long_tails_are_tamed():
 
 def test_each_featurizer_takes_its_own_kind_of_column(loans):
     frame = loans.assign(debt=loans.debt.mask(loans.index < 9), sex=["f", "m", "m", "m"] * 100)
-    assert locked(frame, "numbers", exclude=["loss", "noise"]).terms == ["income", "debt"]
+    assert locked(frame, "numbers", exclude=["loss", "noise"]).terms == ["debt", "income"]
     assert locked(frame, "missing").terms == ["[debt is missing]"]
     found = values(locked(frame, "factors"), frame)
     assert len(found.columns) == 3
@@ -124,4 +124,4 @@ def test_spikes_mark_only_values_that_stand_out_from_their_neighbours():
     age = np.where(rng.random(2000) < 0.1, 40, rng.integers(20, 60, 2000))
     data = {"debt": debt, "age": age, "flag": age % 2, "y": rng.normal(size=2000)}
     config = {"task": "table", "features": {"a": {"use": "spikes"}}, "auction": {"locked": ["a"]}}
-    assert Auction(config).fit(data).terms == ["[debt = 0]", "[age = 40]"]
+    assert Auction(config).fit(data).terms == ["[age = 40]", "[debt = 0]"]

@@ -131,7 +131,7 @@ def test_ids_constants_and_duplicates_are_ignored_and_named(loans, caplog):
     with caplog.at_level(logging.INFO, "auction"):
         model = fit(ordered.assign(**junk), data__target="loss")
     assert model.terms == fit(ordered).terms
-    for note in ("an id: loan_id", "free text: ref", "constant: one", "a duplicate: twin"):
+    for note in ("counter: loan_id", "free text: ref", "constant: one", "a duplicate: twin"):
         assert note in caplog.text
 
 
@@ -202,7 +202,7 @@ def test_clusters_stop_a_shared_shock_from_passing_as_an_effect():
     rng = np.random.default_rng(0)
     frame = pd.DataFrame(rng.normal(size=(60, 11)).repeat(30, axis=0), columns=[*"abcdefghij", "y"])
     frame += 0.3 * rng.normal(size=frame.shape)
-    assert len(fit(frame, PLAIN).terms) >= 4
+    assert len(fit(frame, PLAIN, data__dependence=False).terms) >= 4
     with pytest.warns(AuctionWarning, match="no candidate passed"):
         fit(frame.assign(g=frame.index // 30), PLAIN, data__target="y", data__cluster="g")
 
