@@ -10,7 +10,7 @@ import pytest
 from shipping.test_sql import run  # noqa: F401
 
 from auction_core import Auction, AuctionRegressor, AuctionWarning, ConfigError, Featurizer
-from auction_core._config.rules.formulas import compiled
+from auction_core._config.rules.formulas import Input, compiled
 from auction_core._recipes.formulas import Formula
 from benchmarks.engines import gap
 
@@ -23,6 +23,7 @@ x > 0 AND n < 1 OR s = 'north'
 NOT (x >= 0 OR n <> 1)
 x BETWEEN -1 AND n
 s IN ('north', 'it''s', 'x') AND n NOT IN (1, 2)
+1 IN (n, floor(x), -2)
 (x IS NULL)::INT + (s IS NOT NULL)::INT * 2 + ((x > 0) IS TRUE)::INT * 4
 s IS DISTINCT FROM 'north'
 CASE WHEN x > 1 THEN n WHEN x > 0 THEN 2 END
@@ -73,7 +74,7 @@ def sample(rows=300):
 
 
 def formula_of(text):
-    steps, names, _ = compiled(text, lambda name: (name, KINDS[name]), {})
+    steps, names, _ = compiled(text, lambda name: Input(name, KINDS[name]), {})
     return Formula(name=text, steps=steps), names
 
 
@@ -152,6 +153,16 @@ def test_rules_bid_first_and_bring_no_wealth(loans):
     assert table["loss_change"]["burden"] < -0.5 and abs(table["loss_change"]["old"]) < 0.01
 
 
+@pytest.mark.parametrize("family", ["poisson", "gamma", "tweedie"])
+def test_the_held_out_loss_of_a_count_or_an_amount_is_its_deviance(loans, family):
+    rng = np.random.default_rng(0)
+    y = rng.gamma(5, 200 * loans.debt / loans.rent) * loans.age
+    y *= (rng.random(600) < 0.8) | (family == "gamma")
+    config = {"task": "table", "model": {"family": family}, "data": {"exposure": "age"}}
+    model = Auction(config, rules={"ratio": "ln(debt / rent)"}).fit(data := loans.assign(y=y))
+    assert model.rules()["loss_change"][0] == pytest.approx(-model.evaluate(data)["d2"], abs=0.02)
+
+
 def test_a_tariff_confirms_rules_and_loses_no_table_to_them(loans):
     with pytest.warns(AuctionWarning, match="do not enter it"):
         model = Auction("tariff", rules={"burden": "(debt + rent) / (income + 1)"}).fit(loans)
@@ -165,6 +176,17 @@ def test_a_formula_may_give_text_and_an_estimator_takes_rules(loans):
     y = np.select([loans["age"] > loans["debt"], loans["age"] > loans["rent"]], [0, 5], 2)
     fitted = AuctionRegressor(rules=rules).fit(x := loans.drop(columns="y"), y + loans["y"] / 100)
     assert np.abs(fitted.predict(x) - y).max() < 0.3
+
+
+def test_a_column_of_truths_is_a_condition_and_a_level_is_found_as_it_is_spelt():
+    data = pd.DataFrame({"smoker": [True, False, False, None], "paid": ["no", "yes", "yes", "yes"]})
+    data = pd.concat([data.assign(zip=["00501", "00501", "N1", "N1"])] * 10)
+    fires = {"smoker = TRUE": 10, "smoker IS NOT TRUE": 30, "NOT smoker": 20, "smoker <> 1": 20}
+    fires |= {"paid AND NOT smoker": 20, "paid = 'Yes'": 30, "zip IN (00501, 7)": 20}
+    rules = {f"R{at}": formula for at, formula in enumerate(fires)} | {"either": "r0 OR r2"}
+    settings = {"auction.confirm": False, "auction.max_terms": 1}
+    model = Auction("table", rules=rules, settings=settings).fit(data.assign(y=np.arange(40.0)))
+    assert model.rules()["fires"].tolist() == [*fires.values(), 30]
 
 
 @pytest.mark.parametrize(
@@ -182,6 +204,7 @@ def test_a_formula_may_give_text_and_an_estimator_takes_rules(loans):
         ("debt > 1 & rent > 2", "write AND, OR and NOT"),
         ("debt / max(debt)", "one row at a time"),
         ("debt --rent", "begin a comment"),
+        ("region IN ['north']", "round brackets"),
         ("debt = NULL", "write IS NULL"),
         ("debt - current_date", "from day to day"),
         ("np.log(debt)", "no prefix"),

@@ -58,6 +58,14 @@ def test_a_pattern_sees_the_raw_text_in_every_way_of_predicting(folder):
     assert tagger.explain(texts[0], 11).prediction == "B-CLAUSE"
 
 
+def test_a_rule_changes_no_loss_where_none_is_left(tmp_path):
+    rows = ["Fit O\nKT-1 B-PART\nnow O\n", "See O\nthe O\nmanual O\n"] * 40
+    (path := tmp_path / "train.conll").write_text("\n".join(rows))
+    config = SMALL | {"auction": {"locked": ["near"]}, "experts": {}}
+    tagger = Tagger(config, rules={"part": "KT", "paper": ["manual"]}).fit(path)
+    assert tagger.model.rules()["loss_change"].tolist() == [0, 0]
+
+
 @pytest.fixture(scope="module")
 def hard(folder):
     ruler = [
@@ -187,7 +195,9 @@ def test_a_table_may_have_words_in_a_column():
 def test_a_pattern_that_never_ends_is_stopped_and_named(monkeypatch):
     monkeypatch.setattr(matching, "_SECONDS", 0.05)
     texts, labels = tickets(40, 0)
-    classifier = DocumentClassifier(rules={"greedy": r"Re:INV|(a|a)+$"})
+    # A hard rule is sure to be in the model, which so few texts could not ensure of a tested one.
+    rule = {"pattern": r"Re:INV|(a|a)+$", "label": "billing", "hard": True}
+    classifier = DocumentClassifier(rules={"greedy": rule})
     with pytest.raises(DataError, match="the rule 'greedy' was stopped"):
         classifier.fit(["a" * 60 + "!", *texts[1:]], labels)
     with pytest.raises(DataError, match="the rule 'greedy' was stopped"):

@@ -1,7 +1,7 @@
 """Turns an SQL expression, as sqlglot parses it, into the steps of a Formula."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import cache, reduce
 from typing import Any, ClassVar, NamedTuple
 
@@ -16,6 +16,7 @@ from auction_core._config.rules import functions
 from auction_core._config.rules.functions import DATE, NUMBER, TEXT, TYPES
 from auction_core._formats.problems import quote
 from auction_core._formats.tables.cells import as_text
+from auction_core._formats.tables.learnt import TRUTHS, respellings
 from auction_core._recipes.formulas import CONSTANT, INPUT, Step
 
 _DAYS_IN_A_MONTH = 365.25 / 12
@@ -91,6 +92,14 @@ class _Value(NamedTuple):
     type: str | None
     """None for NULL, which suits any type."""
     shown: str
+    levels: Collection[str] = ()
+    """Its training values, if it is a column of text."""
+
+
+class Input(NamedTuple):
+    name: str
+    type: str
+    levels: Collection[str] = ()
 
 
 class Compiled(NamedTuple):
@@ -99,10 +108,8 @@ class Compiled(NamedTuple):
     type: str | None
 
 
-def compiled(
-    text: str, column: Callable[[str], tuple[str, str]], earlier: Mapping[str, str]
-) -> Compiled:
-    """`column` gives the name and the type of the column that a word stands for, or a DataError.
+def compiled(text: str, column: Callable[[str], Input], earlier: Mapping[str, str]) -> Compiled:
+    """`column` gives the column that a word stands for, or a DataError.
     `earlier` holds the formulas of the rules above, which this one may use by name."""
     compiler = _Compiler(column, earlier)
     try:
@@ -116,10 +123,9 @@ def compiled(
 
 
 class _Compiler:
-    def __init__(
-        self, column: Callable[[str], tuple[str, str]], earlier: Mapping[str, str]
-    ) -> None:
-        self._find, self._earlier = column, earlier
+    def __init__(self, column: Callable[[str], Input], earlier: Mapping[str, str]) -> None:
+        self._find = column
+        self._earlier = {name.casefold(): text for name, text in earlier.items()} | dict(earlier)
         self.steps: dict[Step, int] = {}
         self.columns: dict[str, int] = {}
 
@@ -187,10 +193,12 @@ class _Compiler:
                 ends = call(">=", left, node.args["low"]), call("<=", left, node.args["high"])
                 return self._call("and", *ends)
             case exp.In() if node.expressions:
-                # Counting the matches makes a shorter query than a chain of ORs does.
+                # Counting the matches makes a shorter query than a chain of ORs does, but one
+                # missing item would make the count missing.
+                known = all(isinstance(item, exp.Literal) for item in node.expressions)
                 matches = [call("=", left, item) for item in node.expressions]
                 while len(matches) > 1:
-                    matches = [*matches[2:], self._call("+", *matches[:2])]
+                    matches = [*matches[2:], self._call("+" if known else "or", *matches[:2])]
                 return self._call("<", self._constant(0.0), matches[0])
             case exp.Like() if right.is_string:
                 return call("like", left, right)
@@ -254,6 +262,9 @@ class _Compiler:
                 if isinstance(meaning, str):
                     return self._value(_definition(meaning), {"": _NOTHING, **given})
                 operation, result = meaning
+                if name == "=":
+                    a, b = given.values()
+                    given = {"a": self._respelt(a, b.levels), "b": self._respelt(b, a.levels)}
                 steps = tuple(value.step for value in given.values())
                 step = self._step(Step(operation=operation, of=steps)) if operation else steps[0]
                 return _Value(step, result or given["a"].type or given["b"].type, name)
@@ -274,6 +285,8 @@ class _Compiler:
     def _as(self, wanted: str | None, value: _Value) -> _Value | None:
         if value.type in (wanted, None):
             return value._replace(type=wanted)
+        if wanted == NUMBER and (truth := self._truth(value)):
+            return truth
         literal = self._literal(value)
         try:
             if wanted == TEXT and value.type == NUMBER and literal is not None:
@@ -287,6 +300,20 @@ class _Compiler:
             pass
         return None
 
+    def _truth(self, value: _Value) -> _Value | None:
+        """A column of yes and no, or of true and false, as a condition."""
+        truths = {level: TRUTHS.get(level.lower()) for level in sorted(value.levels)}
+        if set(truths.values()) != {True, False}:
+            return None
+        tests = (self._call("=", value, self._constant(x)) for x, true in truths.items() if true)
+        return reduce(lambda first, then: self._call("or", first, then), tests)
+
+    def _respelt(self, value: _Value, levels: Collection[str]) -> _Value:
+        """A constant as the level that it stands for, as TRUE does for True and 501 for 00501."""
+        if not (levels and isinstance(literal := self._literal(value), str)):
+            return value
+        return self._constant(respellings([literal], levels).get(literal, literal))
+
     def _literal(self, value: _Value) -> float | str | None:
         step = list(self.steps)[value.step]
         return step.value if step.operation == CONSTANT else None
@@ -294,14 +321,14 @@ class _Compiler:
     def _column(self, node: Any) -> _Value:
         word = ".".join(part.name for part in node.parts)
         try:
-            name, kind = self._find(word)
+            name, kind, levels = self._find(word)
         except DataError as error:
-            if word in self._earlier:
-                return self.value(parsed(self._earlier[word]), {})
+            if text := self._earlier.get(word) or self._earlier.get(word.casefold()):
+                return self.value(parsed(text), {})
             hint = "; text goes in single quotes" * _may_be_text(node)
             raise ConfigError(f"{error}{hint}") from None
         at = self.columns.setdefault(name, len(self.columns))
-        return _Value(self._step(Step(operation=INPUT, value=float(at))), kind, name)
+        return _Value(self._step(Step(operation=INPUT, value=float(at))), kind, name, levels)
 
     def _constant(self, value: float | str | None) -> _Value:
         kind = None if value is None else TEXT if isinstance(value, str) else NUMBER
@@ -363,7 +390,9 @@ def _mismatch(name: str, values: Sequence[_Value]) -> str:
     given = " and ".join(f"{value.shown} ({value.type or 'NULL'})" for value in values)
     forms = [[TYPES[letter] or "any one type" for letter in own] for own, _ in _signatures()[name]]
     takes = " or ".join(f"({', '.join(form)})" for form in forms)
-    hint = "; write a date as '2024-01-31'" * ({DATE, TEXT} <= {value.type for value in values})
+    types = {value.type for value in values}
+    dated = DATE in types and (TEXT in types or name in _COMPARISONS.values())
+    hint = "; write a date as '2024-01-31'" * dated
     return f"{name.strip('_').upper()} cannot take {given or 'nothing'}: it takes {takes}{hint}"
 
 
@@ -378,6 +407,8 @@ def _why_not(node: Any) -> str:
             return "a formula has no regular expressions; write a rule with `pattern` and `column`"
         case exp.Window() | exp.Query():
             return f"a formula is one expression in the columns of one row, and {shown} is not"
+        case exp.In():
+            return "IN takes a list in round brackets, as in region IN ('north', 'east')"
         case exp.Dot():
             return f"a formula is SQL, so write its functions with no prefix, not as {shown}"
     return f"a formula cannot have {shown}"

@@ -173,18 +173,19 @@ class RuleFeatures:
         return name
 
     def _of_formula(self, rule: Rule) -> RuleFeature:
-        from auction_core._config.rules.formulas import compiled  # sqlglot is slow to load.
+        from auction_core._config.rules.formulas import Input, compiled  # sqlglot is slow to load.
 
         table, text = self._data.table, rule.options.formula or ""
 
         def stored(name: str) -> Feature:
             return table.feature(RAW + name if RAW + name in table else name)
 
-        def typed(word: str) -> tuple[str, str]:
+        def typed(word: str) -> Input:
             values = self._view.values(stored(name := self._column(word)))
             if values.ndim > 1 or _holds_lists(values):
                 raise ConfigError(f"{quote(name)} has several values in a row")
-            return name, kind_of(values)
+            levels = set(values[~is_missing(values)]) if values.dtype == object else ()
+            return Input(name, kind_of(values), levels)
 
         try:
             steps, names, result = compiled(text, typed, self._formulas)

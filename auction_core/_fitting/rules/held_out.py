@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from auction_core._api.family import Family
 from auction_core._api.feature import Feature, in_order
 from auction_core._api.term import Term
 from auction_core._arrays import as_block, dense
@@ -13,11 +14,13 @@ from auction_core._fitting.dataset import Dataset
 from auction_core._fitting.fit import Fit
 from auction_core._fitting.rules.features import RuleFeature
 from auction_core._fitting.units import assign_folds
+from auction_core._model.tariff import multiplies
 from auction_core._stats.regression import Regression, Sample
 
 _FOLDS = 5
 _RIDGE = 1.0
 _MOST_ROWS = 20_000
+_LEAST_LOG_LOSS = 1.0  # of a fold. Classes are then all but separated, and the rest is rounding.
 
 
 class HeldOutLoss:
@@ -53,6 +56,7 @@ class HeldOutLoss:
         self._folds = assign_folds(None, self._sample.clusters, len(self._sample.y), _FOLDS)
         # An intercept this large all but escapes the ridge.
         self._ones: np.ndarray = np.full((len(self._folds), 1), 100, fit.dtype)
+        self._best = _saturated_loss(self._family, self._sample)
         self._starts: dict[int, dict[str, np.ndarray]] = {}
 
     def losses(self, inside: Collection[str]) -> dict[str, tuple[float, float]]:
@@ -74,7 +78,8 @@ class HeldOutLoss:
             blocks |= {f"<term {at}>": own for at, own in enumerate(scores)}
         elif scores:
             opinions = [np.sum(scores, axis=0)]
-        return sum(self._of_fold(fold, blocks, opinions) for fold in np.unique(self._folds))
+        loss = sum(self._of_fold(fold, blocks, opinions) for fold in np.unique(self._folds))
+        return max(loss, _FOLDS * _LEAST_LOG_LOSS) if self._family.classes else loss - self._best
 
     def _of_fold(
         self, fold: int, blocks: dict[str, np.ndarray], opinions: list[np.ndarray]
@@ -103,6 +108,15 @@ class HeldOutLoss:
             scores += share * opinion[held]
         losses = family.evaluate(np.asfortranarray(scores, x.dtype), np.asfortranarray(own.y))[0]
         return float(losses @ _weights(own))
+
+
+def _saturated_loss(family: Family, sample: Sample) -> float:
+    """That of exact predictions. Under a log link it is not 0, and depends on the currency."""
+    if family.joint or not multiplies(family):
+        return 0.0
+    y = sample.y.astype(float)
+    exact = np.log(y[:, :1].clip(1e-300)) - y[:, 1:]
+    return float(family.evaluate(exact, y)[0] @ _weights(sample))
 
 
 def _rules_in(term: Term, rules: Sequence[RuleFeature]) -> set[str]:
