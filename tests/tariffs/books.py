@@ -80,4 +80,4 @@ def _holds(table, cell, row, side):
         listed = any(value in _levels(other[f"levels{side}"]) for other in table)
         return value in _levels(text) if listed else "(other)" in _items(text)
     low, high = float(cell[f"from{side}"] or "-inf"), float(cell[f"below{side}"] or "inf")
-    return not text and low <= value < high
+    return bool(not text or cell[f"from{side}"] or cell[f"below{side}"]) and low <= value < high

@@ -13,14 +13,14 @@ from hypothesis import strategies as st
 from scipy import special
 from tariffs.books import cells_of, loans, looked_up, policies, save
 
-from auction_core import Auction, AuctionError, DataError, Model
+from auction_core import Auction, AuctionError, AuctionWarning, DataError, Model
 
 SOFFICE = shutil.which("soffice")
 
 
 @pytest.fixture(scope="module")
 def quotes():
-    rows = policies(150, seed=5)
+    rows = policies(150, seed=5).astype({"car": float})
     rows.loc[:5, "region"] = [None, "new", None, "new", "(missing)", "a"]
     rows.loc[3:9, "car"] = [np.nan, -5, 1e6, 3, 2.999, 0, np.nan]
     return rows
@@ -135,6 +135,33 @@ def test_a_european_spreadsheets_csv_in_another_order_is_the_same(tariff, cells,
     back = Model.import_tables(tmp_path / "e.csv")
     np.testing.assert_allclose(back.predict(quotes), tariff.predict(quotes), rtol=1e-12)
     assert back.history[-1].endswith("Nothing was changed.")
+
+
+def test_a_value_with_the_wrong_decimal_mark_is_warned_of(cells, tmp_path):
+    cells[1]["value"] = "1,750"
+    with pytest.warns(AuctionWarning, match="changed to 1750; check its decimal mark"):
+        Model.import_tables(save(cells, tmp_path / "e.csv"))
+
+
+def test_a_csv_file_that_was_saved_as_a_workbook_imports(cells, tmp_path):
+    pd.read_csv(tmp_path / "exported.csv").to_excel(tmp_path / "e.xlsx", index=False)
+    assert Model.import_tables(tmp_path / "e.xlsx").history[-1].endswith("Nothing was changed.")
+
+
+def test_a_fault_in_every_row_of_a_table_is_told_once(cells, tmp_path):
+    for cell in of(cells, "age"):
+        cell["column"] = "agee"
+    with pytest.raises(DataError) as error:
+        Model.import_tables(save(cells, tmp_path / "e.csv"))
+    assert str(error.value).count("unknown column") == 1
+
+
+def test_a_band_that_has_taken_in_the_gap_is_looked_up_as_the_manual_says(cells, quotes, tmp_path):
+    first, *_, gap = of(cells, "age")
+    first["levels"] = "(missing)"
+    cells.remove(gap)
+    model = Model.import_tables(save(cells, tmp_path / "e.csv"))
+    np.testing.assert_allclose(prices(cells, quotes), model.predict(quotes))
 
 
 @pytest.mark.skipif(not SOFFICE, reason="LibreOffice is not installed")

@@ -47,6 +47,16 @@ def test_without_shrinkage_values_and_intervals_are_a_plain_regressions(book):
     )
 
 
+def test_a_new_level_is_priced_as_the_largest_group_and_not_as_the_commonest_level():
+    roofs = np.repeat(["tin", "slate", "tile", "felt"], [400, 300, 300, 300])
+    claims = np.where(roofs == "tin", 1, 4) + np.arange(1300) % 2
+    settings = {"model.family": "poisson", "auction.confirm": False}
+    model = Auction("tariff", settings=settings).fit(pd.DataFrame({"roof": roofs, "n": claims}))
+    assert model.predict({"roof": ["new", "tile", "tin"]}) == pytest.approx(
+        [4.5, 4.5, 1.5], rel=0.1
+    )
+
+
 def test_edges_are_round():
     values = np.random.default_rng(0).lognormal(9, 1, 5000)
     assert round_edges(values, 4) == [5000, 10_000, 20_000]

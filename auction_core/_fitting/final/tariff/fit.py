@@ -10,7 +10,7 @@ from auction_core._api.final import Coefficients, FinalFit, Selection
 from auction_core._fitting.final.tariff.drafts import Draft
 from auction_core._fitting.final.tariff.estimation import Estimation, Experience
 from auction_core._fitting.final.tariff.tabulation import drafts_of
-from auction_core._model.tariff import BASE, Cell, RateTable, Tariff, multiplies
+from auction_core._model.tariff import BASE, Cell, RateTable, Span, Tariff, multiplies
 
 _DISTINCT = 0.25  # the square of the t-statistic that a cell must have against its neighbour
 # The penalties are at their largest for a model that explains this much deviance, and fall on
@@ -62,6 +62,9 @@ class Tabulated(FinalFit):
         if not self.shrink:
             found = Estimation(self._blank(drafts, data, 0.0, 0.0), data, found.point.scores)
         tariff = found.tariff(rebase=True)
+        count = len(tariff.tables) - len(self.inherited)
+        own = (_with_new_levels_usual(table, data) for table in tariff.tables[:count])
+        tariff = tariff.model_copy(update={"tables": (*own, *tariff.tables[count:])})
         tables = list(tariff.terms())
         weights = [np.ones((1, 1))] * len(tables)
         intercept = tariff.scores([tariff.base])
@@ -76,6 +79,21 @@ class Tabulated(FinalFit):
             tables=(*(draft.table(*pulls) for draft in drafts), *self.inherited),
             places=_PLACES - math.floor(math.log10(spread or 1.0)),
         )
+
+
+def _with_new_levels_usual(table: RateTable, data: Experience) -> RateTable:
+    """If training had no unlisted level, nothing is known of one, so it joins the largest group."""
+    side = table.sides[0]
+    if len(table.columns) > 1 or side[0].band:
+        return table
+    if (data.evaluator.rows(table.axes[0]) == side.index(Span(other=True))).any():
+        return table
+    largest = max(table.cells, key=lambda cell: (not cell.spans[0].missing, cell.exposure or 0))
+    cells = []
+    for cell in table.cells:
+        span = cell.spans[0].model_copy(update={"other": cell is largest})
+        cells.append(cell.model_copy(update={"spans": (span,)}))
+    return table.with_cells(cells)
 
 
 def _simplified(drafts: Sequence[Draft], found: Estimation, least: float) -> Iterator[Draft]:

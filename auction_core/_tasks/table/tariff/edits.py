@@ -20,6 +20,8 @@ from auction_core._model.record import Record
 from auction_core._model.tariff import BASE, Cell, RateTable, Tariff, meet
 from auction_core._tasks.rows.roles import EVENT
 
+_SLIP = 50  # A relativity that changes so many times over may be 1,750 for 1.750, or 90 for 90%.
+
 
 def known_columns(record: Record) -> dict[str, Histogram]:
     """The columns that a table may be of: those of numbers or levels that the fit could use."""
@@ -80,6 +82,8 @@ class _Comparison:
         if _same(before, shown):
             return old.model_copy(update={"value": self._tariff.meant(before, base=base)})
         self.changes.append(f"{name}: {before:.10g} was changed to {shown:.10g}")
+        if self._tariff.multiplies and not 1 / _SLIP < shown / before < _SLIP:
+            warnings.warn(f"{self.changes[-1]}; check its decimal mark", AuctionWarning, 2)
         value = self._tariff.meant(shown, base=base)
         return old.model_copy(update={"value": value, "interval": None, "mark": "edited"})
 

@@ -3,6 +3,7 @@
 import math
 import warnings
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import reduce
 from operator import add
@@ -40,9 +41,7 @@ class _Row:
 
 def import_tables(path: PathLike, settings: Mapping[str, Any], registry: Registry) -> Record:
     options = read_options(GridOptions, {}, settings)
-    if format_suffix(path) == ".xlsx" and options.sheet is None:
-        options = options.model_copy(update={"sheet": layout.SHEET})
-    grid = read_grid(DataFile(path, options, {*_NUMBERS, *_TEXTS}))
+    grid = _grid_of(path, options)
     source, grouped = grid.problems.name, dict[str, list[_Row]]()
     for row in _rows_of(grid, options):
         grouped.setdefault(row.cells["table"].casefold(), []).append(row)
@@ -57,6 +56,14 @@ def import_tables(path: PathLike, settings: Mapping[str, Any], registry: Registr
     base, tables = reader.value(bases[0]), [reader.table(rows) for rows in grouped.values()]
     grid.problems.raise_any()
     return edits.edited(reader.record, base, [table for table in tables if table], path)
+
+
+def _grid_of(path: PathLike, options: GridOptions) -> CellGrid:
+    """A workbook's sheet is the one that an export writes, or else its only table."""
+    if format_suffix(path) == ".xlsx" and options.sheet is None:
+        with suppress(DataError):
+            return _grid_of(path, options.model_copy(update={"sheet": layout.SHEET}))
+    return read_grid(DataFile(path, options, {*_NUMBERS, *_TEXTS}))
 
 
 def _rows_of(grid: CellGrid, options: GridOptions) -> list[_Row]:
@@ -102,6 +109,7 @@ class _Reader:
     def table(self, rows: Sequence[_Row]) -> RateTable | None:
         name, cells = rows[0].cells["table"], []
         columns: tuple[str, ...] = ()
+        faults: dict[str, int] = {}  # A column's misspelt name would be in every row.
         for row in rows:
             try:
                 own = self._columns(row)
@@ -112,8 +120,10 @@ class _Reader:
                 spans = tuple(map(self._span, [row] * 2, layout.SIDES, columns))
                 cells.append(Cell(spans=spans, value=self.value(row)))
             except _Fault as fault:
-                self._problems.add(row.line, f"in the table {quote(name)}, {fault}")
-        if len(cells) < len(rows):
+                faults.setdefault(str(fault), row.line)
+        for cause, line in faults.items():
+            self._problems.add(line, f"in the table {quote(name)}, {cause}")
+        if faults:
             return None
         table = RateTable(name=name, columns=columns, cells=tuple(cells))
         self._check_cover(table, [row.line for row in rows])
