@@ -24,7 +24,7 @@ def columns_plot(contents: Contents) -> Figure | None:
         _expected(axes, tallies, "expected", 1)
         _actual(axes, tallies)
         axes.set_title(plain(name, 36))
-        labels = [plain(tally.label, 16) for tally in tallies]
+        labels = [plain(tally.label, 22) for tally in tallies]
         axes.set_xticks(range(len(tallies)), labels, rotation=45, ha="right", fontsize=7)
     figure.axes[0].legend()
     return figure
