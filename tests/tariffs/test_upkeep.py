@@ -77,6 +77,22 @@ def test_like_rows_have_not_drifted(tariff):
     assert found["actual_vs_expected"]["ratio"] == pytest.approx(1, abs=0.06)
 
 
+def test_new_business_needs_no_exposure_unless_it_has_claims(tariff):
+    later = policies(500, seed=4)
+    found = tariff.drift(later.drop(columns=["years", "claims"]))
+    assert (found["score_psi"], found["absent"]) == (tariff.drift(later)["score_psi"], ["years"])
+    with pytest.raises(DataError, match="no column 'years'"):
+        tariff.drift(later.drop(columns="years"))
+
+
+def test_the_noise_of_a_few_rows_is_not_called_a_shift(tariff):
+    found = tariff.drift(policies(40, seed=4))
+    assert max(column["psi"] for column in found["columns"].values()) > 0.25
+    assert found["columns"]["region"]["noise"] == pytest.approx(18.475 / 40, rel=0.02)
+    assert "within chance" in str(found)
+    assert "large" not in str(found)
+
+
 def test_drift_names_shifts_gaps_and_levels(tariff, book, tmp_path, auction):
     later = policies(5000, seed=4).drop(columns="claims")
     later["age"] -= 15

@@ -2,9 +2,11 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from scipy import special
 
 from auction_core._api.errors import AuctionError
 from auction_core._api.feature import columns_used
@@ -18,7 +20,8 @@ from auction_core._model.summary import aligned, printable
 from auction_core._recipes.table import Table
 from auction_core._tasks.table.baselines import one_score
 
-_VERDICTS = ((0.25, "large"), (0.1, "moderate"), (0.0, "stable"))
+_VERDICTS = ((0.25, "large"), (0.1, "moderate"))
+_BY_CHANCE = 0.01
 _MOST_NEW = 50
 
 
@@ -34,7 +37,7 @@ class Drift(dict[str, Any]):
             yield "The score has no PSI, since the data lacks a column of a deleted table."
         else:
             of = " before the edits" * self["edited"]
-            yield f"The PSI of the score{of} is {psi:.3f}: {_verdict(psi)}."
+            yield f"The PSI of the score{of} is {psi:.3f}: {_verdict(psi, self['score_noise'])}."
         if found := self["actual_vs_expected"]:
             yield printable(
                 f"Actual is {found['ratio']:.1%} of expected for {found['of']} "
@@ -48,7 +51,7 @@ class Drift(dict[str, Any]):
         rows = [
             [
                 f"{own['psi']:.3f}",
-                _verdict(own["psi"]),
+                _verdict(own["psi"], own["noise"]),
                 "yes" if own["in_model"] else "no",
                 name,
                 _news(own),
@@ -57,9 +60,17 @@ class Drift(dict[str, Any]):
         ]
         yield from ["", *aligned(["PSI", "shift", "in model", "column", "new"], rows, "><<<<")]
         if self["absent"]:
-            yield printable(
-                f"The data lacks {quote_all(self['absent'])}, which the model does not use."
-            )
+            absent = quote_all(self["absent"])
+            yield printable(f"The data lacks {absent}, which the score does not need.")
+
+
+def without_roles(record: Record) -> Record:
+    """The record, made to ask for just the columns that its score needs. New business may have no
+    exposure yet."""
+    assert record.schema
+    needed = columns_used(record.features)
+    kinds = {name: kind for name, kind in record.schema.kinds.items() if name in needed}
+    return replace(record, schema=record.schema.model_copy(update={"kinds": kinds}))
 
 
 def watching(record: Record) -> Schema:
@@ -88,15 +99,18 @@ def drift_of(record: Record, columns: Columns, outcome: dict[str, Any] | None) -
         if name in columns:
             known = schema.levels.get(name, ())
             found[name] = _of_column(histogram, columns[name], known) | {"in_model": name in used}
-    scorer, psi = record.with_tariff(baseline.scorer) if baseline.scorer else record, None
+    scorer = record.with_tariff(baseline.scorer) if baseline.scorer else record
+    psi: float | None = None
+    noise: float | None = None
     if (needed := columns_used(scorer.features)) <= set(columns):
         rows = {"<row>": np.arange(len(columns.grid.lines))}
         sums = Predictor(scorer).sums(Table(rows | {name: columns[name] for name in needed}))
-        psi = _psi(baseline.score, baseline.score.count(one_score(record.family, sums)))
+        psi, noise = _psi(baseline.score, baseline.score.count(one_score(record.family, sums)))
     return Drift(
         rows=len(columns.grid.lines),
         training_rows=sum(baseline.score.counts),
         score_psi=psi,
+        score_noise=noise,
         edited=baseline.scorer is not None,
         columns=found,
         absent=[name for name in baseline.columns if name not in columns],
@@ -112,8 +126,10 @@ def _of_column(histogram: Histogram, values: np.ndarray, known: Any) -> dict[str
         least = 1 if known or not histogram.counts[-2] else max(5, len(values) // 100)
         new = Counter(value for value in values.tolist() if value not in seen)
         new = Counter({level: rows for level, rows in new.items() if rows >= least})
+    psi, noise = _psi(histogram, counts)
     return {
-        "psi": _psi(histogram, counts),
+        "psi": psi,
+        "noise": noise,
         "missing": float(counts[-1] / len(values)),
         "missing_in_training": histogram.counts[-1] / sum(histogram.counts),
         "new_gaps": bool(counts[-1] and not histogram.counts[-1]),
@@ -121,8 +137,9 @@ def _of_column(histogram: Histogram, values: np.ndarray, known: Any) -> dict[str
     }
 
 
-def _psi(histogram: Histogram, counts: np.ndarray) -> float:
-    """sum (new - old) log(new / old), over the shares of at most 20 bins and the gaps.
+def _psi(histogram: Histogram, counts: np.ndarray) -> tuple[float, float]:
+    """sum (new - old) log(new / old), over the shares of at most 20 bins and the gaps, and the
+    value that samples of these sizes from one population exceed one time in a hundred.
 
     Rarer levels are pooled, or their noise would pass for drift. An empty bin gets half a row.
     """
@@ -131,11 +148,13 @@ def _psi(histogram: Histogram, counts: np.ndarray) -> float:
         both = np.column_stack([both[:, :19], both[:, 19:-1].sum(axis=1), both[:, -1]])
     both = np.maximum(both[:, both.any(axis=0)], 0.5)
     old, new = both / both.sum(axis=1, keepdims=True)
-    return float((new - old) @ np.log(new / old))
+    noise = special.chdtri(max(len(old) - 1, 1), _BY_CHANCE) * (1 / both.sum(axis=1)).sum()
+    return float((new - old) @ np.log(new / old)), float(noise)
 
 
-def _verdict(psi: float) -> str:
-    return next(word for least, word in _VERDICTS if psi >= least)
+def _verdict(psi: float, noise: float) -> str:
+    word = next((word for least, word in _VERDICTS if psi >= least), "stable")
+    return "within chance" if word != "stable" and psi < noise else word
 
 
 def _news(column: dict[str, Any]) -> str:

@@ -193,13 +193,14 @@ class TableModel(RowModel):
         return TableModel(refit(self._record, columns, source))
 
     def _drift(self, data: Any, options: GridOptions) -> dict[str, Any]:
-        from auction_core._tasks.table.drift import drift_of
+        from auction_core._tasks.table.drift import drift_of, without_roles
 
-        columns, outcome = self._load_known(data, options), None
-        target = self._schema.target
+        columns = TableModel(without_roles(self._record))._load_known(data, options)
+        target, outcome = self._schema.target, None
         if target in columns and not is_missing(columns[target]).all():
             with held_back():  # The result itself tells of new levels and gaps.
-                _, reviewer = self._reviewer(columns)
+                whole = self._load(self._rows.converted(columns.grid, options))
+                _, reviewer = self._reviewer(whole)
             # A hazard is only relative, so its events add up whatever the rows.
             outcome = reviewer.outcomes.overall() if reviewer.truth.events is None else None
         return drift_of(self._record, columns, outcome)
