@@ -21,6 +21,7 @@ from auction_core._stats.skew import local_skew
 
 # Of a bundle's (column, class) pairs, only so many get the full test. This can only refuse.
 _MAX_PAIRS = 12
+_MANY_CLASSES = 5
 # The screen's variance is a guess unless one fresh weight serves all rows and classes.
 _SCREEN_SLACK = 1.3
 # Added to V'WV, which is singular if a column is zero on every drawn row.
@@ -90,20 +91,25 @@ class ScoreTest:
         left = 1 - np.square(coordinates, dtype=float).sum(axis=0) / np.where(spanned, 1, size)
         score = score - self._model_scores @ coordinates
         variance = variance * np.where(spanned, 1, left)
-        statistic = (np.abs(score) / np.sqrt(np.maximum(variance, 1e-300))).max(axis=0)
+        each = np.abs(score) / np.sqrt(np.maximum(variance, 1e-300))
+        statistic = each.max(axis=0)
         if self._method == "sandwich":
             statistic[:] = np.inf
         elif self._method == "classical" or not self._screen_is_exact:
             statistic *= _SCREEN_SLACK
         if self._by_wald:
             statistic = wald.classical_t(statistic, len(self._errors) - self._width - 1)
-        return np.where(spanned, 1.0, 2 * special.ndtr(-statistic)), spanned
+        hopes = 2 * special.ndtr(-statistic)
+        if self._pools_classes:
+            hopes = np.minimum(hopes, special.chdtrc(len(each), np.square(each).sum(axis=0)))
+        return np.where(spanned, 1.0, hopes), spanned
 
     def p_value(self, remainder: np.ndarray, columns: np.ndarray | None = None) -> float:
         """The p-value of a bundle, from its residualised columns of shape (m, n).
 
-        It is the least over columns and classes, times their number. `columns` holds the same
-        columns before projection, so that those of zeros and ones can be counted exactly.
+        It is the least over columns and classes, times their number. Many classes give half of the
+        level to a test of them all together. `columns` holds the same columns before projection,
+        so that those of zeros and ones can be counted exactly.
         """
         scores = (remainder @ self._weighted).astype(float)
         if self._robust and self._fit.ridge:
@@ -121,7 +127,20 @@ class ScoreTest:
             best = min(best, self._one_p_value(remainder[j], k, scores[j, k], variances[j, k]))
             if columns is not None and self._counts_exactly:
                 best = min(best, self._exact_p_value(columns[j], k))
-        return min(1.0, best * scores.size)
+        best *= self.classes
+        if self._pools_classes:
+            j = int(np.square(hopes).sum(axis=1).argmax())
+            if special.chdtrc(self.classes, hopes[j] @ hopes[j]) < best:
+                best = min(best, self._pooled_p_value(remainder[j], scores[j], variances[j]))
+            best *= 2
+        return min(1.0, best * len(scores))
+
+    def _pooled_p_value(self, r: np.ndarray, scores: np.ndarray, variances: np.ndarray) -> float:
+        """The sum over the classes of their squared statistics, each guarded as it is alone, so
+        that a rare class cannot carry it."""
+        each = [self._one_p_value(r, k, scores[k], variances[k]) for k in range(self.classes)]
+        pulls = r[:, None] * self._weighted
+        return _sum_of_squares_tail(-special.ndtri(np.divide(each, 2)), pulls.T @ pulls)
 
     def learned_p_value(self, predictions: np.ndarray, known: np.ndarray) -> float:
         """The one-sided p-value of a learner's predictions (n, K), on the rows that have one."""
@@ -234,6 +253,12 @@ class ScoreTest:
         return self._family.quadratic and self._sample.weights is None
 
     @cached_property
+    def _pools_classes(self) -> bool:
+        """Dependent rows would also correlate the classes' scores, in ways that are not measured."""
+        plain = self._sample.clusters is None and self._sample.inflation is None
+        return self.classes >= _MANY_CLASSES and self._robust and plain and not self._likeness
+
+    @cached_property
     def _novelty(self) -> Novelty:
         return Novelty(self._fit)
 
@@ -312,3 +337,17 @@ def _guarded(statistic: float, skew: float) -> float:
 
 def _two_sided(statistic: float) -> float:
     return math.erfc(statistic / math.sqrt(2))
+
+
+def _sum_of_squares_tail(z: np.ndarray, covariance: np.ndarray) -> float:
+    """For standard normal z with the correlations of `covariance`, by a chi-square that has the
+    first three cumulants of z'z."""
+    sizes = np.sqrt(covariance.diagonal().astype(float)) + 1e-150
+    correlations = covariance / sizes / sizes[:, None]
+    np.fill_diagonal(correlations, 1)
+    second, third = (
+        np.square(correlations).sum(),
+        np.vdot(correlations @ correlations, correlations),
+    )
+    freedom = second**3 / third**2
+    return float(special.chdtrc(freedom, max((z @ z - len(z)) * second / third + freedom, 0)))

@@ -32,6 +32,8 @@ def leaks_in(columns: Mapping[str, Any], response: Response) -> list[str]:
 
 
 def _renames(x: np.ndarray, y: np.ndarray) -> bool:
+    if x.dtype.kind == "f" and len(np.unique(x)) > y.max() + 1:
+        return False
     return bool(np.array_equal(codes_of(x), codes_of(y)))
 
 

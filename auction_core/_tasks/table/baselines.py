@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from auction_core._api.family import Family
+from auction_core._api.feature import columns_used
 from auction_core._arrays import as_block
 from auction_core._formats.tables.kinds import kind_of
 from auction_core._formats.tables.learnt import Reading
@@ -14,7 +15,7 @@ from auction_core._model.record import Record
 from auction_core._recipes.evaluator import Evaluator
 from auction_core._tasks.rows.inputs import Training
 
-_MOST_COLUMNS = 200  # Of a wider table, only the columns that the model reads are kept.
+_MOST_COLUMNS = 200  # Of a wider table, only the columns with terms of their own are kept.
 
 
 def with_baseline(record: Record, training: Training, evaluator: Evaluator) -> Record:
@@ -22,7 +23,9 @@ def with_baseline(record: Record, training: Training, evaluator: Evaluator) -> R
     if record.schema is None or record.profile.calibration is None:
         return record
     offered = [name for name in training.columns if name not in training.hidden]
-    names = [*offered[: _MOST_COLUMNS * (len(offered) <= _MOST_COLUMNS)], *record.schema.kinds]
+    names = [*offered, *record.schema.kinds]
+    if len(offered) > _MOST_COLUMNS:
+        names = sorted(columns_used(term.feature for term in record.terms if not term.is_dense))
     columns = {}
     for name in dict.fromkeys(names):
         values = training.columns[name]

@@ -73,13 +73,13 @@ def _arrangements(
 
 def _coordinates(columns: Mapping[str, np.ndarray]) -> Iterator[tuple[str, str]]:
     """Pairs named like pickup_lon and pickup_lat. An x and a y must also spread over a plane."""
+    split = {name: words_in(name) for name in columns}
     for axes in _AXES:
         stems: list[dict[tuple[str, ...], str]] = [{}, {}]
-        for name in columns:
-            for axis, found in zip(axes, stems, strict=True):
-                rest = tuple(word for word in words_in(name) if not re.fullmatch(axis, word))
-                if len(rest) < len(words_in(name)):
-                    found[rest] = name
+        for axis, found in zip(map(re.compile, axes), stems, strict=True):
+            for name, words in split.items():
+                if any(map(axis.fullmatch, words)):
+                    found[tuple(word for word in words if not axis.fullmatch(word))] = name
         for stem in sorted(stems[0].keys() & stems[1].keys()):
             pair = stems[0][stem], stems[1][stem]
             shares = [_shares(columns[name]) for name in pair]
