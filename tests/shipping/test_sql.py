@@ -1,5 +1,6 @@
 """The exported query gives `predict`'s answers in real engines."""
 
+from datetime import time
 from pathlib import Path
 
 import duckdb
@@ -17,6 +18,7 @@ from benchmarks.engines import HOSTILE, gap
 from featurizers.tables.factors import levels
 
 SAVED = Path(__file__).parents[1] / "release" / "saved"
+TABLED = [SAVED / f"3-table-{name}.model" for name in ("stairs", "tariff")]
 pytestmark = pytest.mark.filterwarnings("ignore::auction_core.AuctionWarning")
 
 
@@ -55,6 +57,7 @@ def test_the_sample_has_every_transform_of_tables_that_has_sql(models):
     }
     used = {step.transform.kind for step in in_order(models[0]._record.features)}
     used |= set(Model.load(SAVED / "2-table-boosted.model")._record.providers)
+    used |= {kind for path in TABLED for kind in Model.load(path)._record.providers}
     # The tests of rules put every operation of a formula through the engines.
     assert having - used <= {"clip.v1", "combine.v1", "formula.v1"}
 
@@ -64,7 +67,7 @@ def test_the_types_that_a_database_chose_do_not_matter(models, run):
     typed = frame.assign(code=frame.code.astype(float), flag=frame.flag == "yes")
     as_text = frame.astype(object).map(lambda cell: "" if pd.isna(cell) else str(cell))
     as_text.loc[frame.x.isna(), "x"] = "NA"
-    as_text.loc[11, "when"] = "2000-02-29T02:00:00+02:00"
+    as_text.loc[11, "when"] = "2000-02-29T00:00:00+02:00"  # Training had no zone.
     for stored in (typed, as_text):
         assert gap(models[0], frame, run(models[0], stored)) < 1e-9
 
@@ -84,6 +87,17 @@ def test_released_models_export(run, name):
     model = Model.load(SAVED / f"{name}.model")
     columns = {"x": [None, 1, 1e6, -1e6], "z": [1, None, 1e6, 1e6], "kind": ["a", None, "B", "b"]}
     frame = pd.DataFrame(columns).assign(x0=columns["x"], x7=columns["z"])
+    assert gap(model, frame, run(model, frame)) < 1e-9
+
+
+@pytest.mark.parametrize("path", TABLED, ids=lambda path: path.stem)
+def test_bands_and_stairs_match_predict(run, path):
+    model, rng = Model.load(path), np.random.default_rng(0)
+    schema, frame = model._record.schema, pd.DataFrame()
+    for name in schema.kinds:
+        levels = schema.levels.get(name)
+        cells = [*levels, "new", None] if levels else [*np.arange(-30, 30) / 10, np.nan]
+        frame[name] = 1.0 if name in schema.roles.values() else rng.choice(cells, 200)
     assert gap(model, frame, run(model, frame)) < 1e-9
 
 
@@ -208,6 +222,35 @@ def test_a_zone_may_be_written_in_any_iso_way(run):
     model = forced(pd.DataFrame({"at": [f"{hour}:00:00Z" for hour in hours], "y": np.arange(48.0)}))
     later = pd.DataFrame({"at": [f"2024-01-01 12:00:00{z}" for z in ("+01", "+0100", "-02:30")]})
     np.testing.assert_allclose(run(model, later)["prediction"], [11, 11, 14.5], atol=0.05)
+
+
+@pytest.mark.parametrize(
+    ("zone", "hours"), [(None, [12, 12]), ("-07:00", [12, 3]), ("Europe/Oslo", [12, 12])]
+)
+def test_a_time_is_read_in_the_zone_of_training(run, zone, hours, request):
+    times = pd.date_range("2024-07-01", periods=48, freq="h", tz=zone)
+    model = forced(pd.DataFrame({"at": times, "y": np.arange(48.0)}))
+    later = pd.DataFrame({"at": ["2024-07-01 12:00:00", "2024-07-01T12:00:00.0+02:00"]})
+    np.testing.assert_allclose(model.predict(later), hours, atol=0.05)
+    if zone == "Europe/Oslo" and "sqlite" in request.node.name:
+        with pytest.raises(Exception, match="not a time with its offset"):
+            run(model, later)
+        later = later[1:]
+    assert gap(model, later, run(model, later)) < 1e-6
+
+
+def test_durations_and_times_of_day(run):
+    days = np.arange(-3.0, 800, 20)
+    model = forced(pd.DataFrame({"for": pd.to_timedelta(days, "D"), "y": days}))
+    cells = ["3 days 06:00:00", "1 day", "-1 days +18:00:00", "-12:00:00", "36:00:00", "2.5"]
+    found = run(model, pd.DataFrame({"for": [*cells, "400 days", None]}))["prediction"]
+    np.testing.assert_allclose(found[:-1], [3.25, 1, -0.25, -0.5, 1.5, 2.5, 400], atol=0.05)
+    typed = pd.DataFrame({"for": pd.to_timedelta([0.5, 30, 360, 765.25], "D")})
+    assert gap(model, typed, engines.in_duckdb(model.to_sql(), typed)) < 1e-9
+
+    model = forced(pd.DataFrame({"at": [time(hour) for hour in range(24)], "y": np.arange(24.0)}))
+    later = pd.DataFrame({"at": [time(0, 45), time(14, 30, 36)]})
+    np.testing.assert_allclose(run(model, later)["prediction"], [0.75, 14.51], atol=0.005)
 
 
 def test_long_labels_keep_columns_of_their_own(run):

@@ -30,6 +30,13 @@ def to_utc(clock: np.ndarray, zone: str) -> np.ndarray:
     return zoned.tz_convert(None).to_numpy()
 
 
+def fixed_offset(zone: str) -> float | None:
+    """The seconds by which its clocks are ahead of UTC, unless that has changed since 1970."""
+    months: np.ndarray = np.arange(12 * 68).astype("M8[M]").astype("M8[s]")
+    offsets = np.unique((months - to_utc(months, zone)) / np.timedelta64(1, "s"))
+    return float(offsets[0]) if len(offsets) == 1 else None
+
+
 def offsets_at(utc: np.ndarray, zone: str) -> np.ndarray:
     import pandas as pd
 

@@ -9,11 +9,14 @@ from typing import Any
 from sqlglot import exp
 
 from auction_core._api.sql import cast, node
+from auction_core._formats.tables import zones
 from auction_core._formats.tables.cells import MISSING
 from auction_core._formats.tables.learnt import TRUTHS, plain_spelling, respellings
+from auction_core._formats.tables.spans import SECONDS
 from auction_core._model.sql.query import Query
 
 _NO_VALUE = ["", *sorted(MISSING), *(s + w for s in ("", "+", "-") for w in ("inf", "infinity"))]
+_DAY = float(SECONDS["days"])
 _NESTED = 12  # SQLite limits the depth of an expression.
 
 
@@ -35,12 +38,42 @@ class Cells:
         branches = [(word.is_(None), None), *truths, (plain, value)]
         return sql.case(branches, self._refusal(name, word, "a number"))
 
-    def date(self, name: str, *, fractions: bool) -> Any:
-        """Seconds since 1970, in UTC if the cell has a zone."""
+    def span(self, name: str, unit: str) -> Any:
+        """A duration or a time of day, counted in `unit` as a plain number is."""
+        sql, word = self._sql, self._word(name)
+        if sql.dialect != "sqlite":
+            is_span = exp.or_(*map(word.like, ("%:%", "%day%", "%mon%", "%year%")))
+            interval = cast(sql.call("REPLACE", word, "+", ""), "INTERVAL")
+            seconds = cast(sql.call("DATE_PART", "epoch", interval), "DOUBLE")
+            if sql.dialect == "duckdb":  # It stores 360 days as a year, but counts one as 365.25.
+                seconds = seconds - sql.call("DATE_PART", "year", interval) * (5.25 * _DAY)
+        else:  # It has no such type, but its casts read a number from the start of any text.
+            strays = exp.or_(_glob(word, "*[^-+0-9:., days]*"), _glob(word, "*[0-9]-*"))
+            is_span = exp.and_(exp.or_(word.like("%:%"), word.like("% day%")), exp.not_(strays))
+            has_days = word.like("%day%")
+            later = sql.call("SUBSTR", word, sql.call("INSTR", word, "day"))
+            clock = sql.keep(sql.case([(has_days, sql.call("LTRIM", later, "days, "))], word))
+            rest = sql.keep(sql.call("SUBSTR", clock, sql.call("INSTR", clock, ":") + 1))
+            texts = sql.call("LTRIM", clock, "-"), rest, sql.call("SUBSTR", rest, 4)
+            length = sql.keep(
+                sql.dot([cast(text, "DOUBLE") for text in texts], [3600.0, 60.0, 1.0])
+            )
+            days = sql.case([(has_days, cast(word, "DOUBLE"))], 0.0)
+            seconds = days * _DAY + sql.case([(clock.like("-%"), -length)], length)
+        return sql.case([(is_span, seconds / float(SECONDS[unit]))], self.number(name))
+
+    def date(self, name: str, zone: str | None, *, fractions: bool) -> Any:
+        """Seconds since 1970. `zone` is training's: that of a cell with none, or if training's
+        times had none, a sign that only a cell's clock counts."""
         sql, word = self._sql, self._word(name)
         text = sql.call("UPPER", word)
+        zoned = exp.or_(*(word.like(f"%:%{mark}%") for mark in "+-z"))
+        offset = 0.0 if zone is None or zone == zones.LOCAL else zones.fixed_offset(zone)
         if sql.dialect == "sqlite":
-            text = self._with_full_zone(sql.keep(text))
+            text = sql.keep(self._with_full_zone(sql.keep(text)))
+            if zone == zones.LOCAL:
+                clock = sql.call("SUBSTR", text, 1, sql.call("LENGTH", text) - 6)
+                text = sql.case([(_glob(text, "*:*[+-]??:??"), clock)], text)
             # It would take a number for a Julian day.
             seconds = sql.case([(word.like("____-%"), sql.call("STRFTIME", "%s", text))], None)
             seconds = sql.fill(seconds, self._refusal(name, word, "an ISO date"))
@@ -48,11 +81,21 @@ class Cells:
             if fractions:  # The cast stops at any zone.
                 fraction = cast(sql.call("SUBSTR", word, 20), "DOUBLE")
                 seconds = seconds + sql.case([(word.like("_" * 19 + ".%"), fraction)], 0.0)
+            if offset is None:  # It knows no zone by name.
+                refusal = self._refusal(name, word, "a time with its offset from UTC")
+                seconds = sql.case([(zoned, seconds)], refusal)
+            elif offset:
+                seconds = seconds - sql.case([(zoned, 0.0)], offset)
             return sql.case([(word.is_(None), None)], seconds)
-        zoned = exp.or_(*(word.like(f"%:%{mark}%") for mark in "+-z"))
-        stamps = [cast(text, kind) for kind in ("TIMESTAMPTZ", "TIMESTAMP")]
-        in_utc, as_written = (sql.call("DATE_PART", "epoch", stamp) for stamp in stamps)
-        seconds = sql.case([(zoned, in_utc)], as_written)
+        if zone == zones.LOCAL:
+            clock = sql.call("REGEXP_REPLACE", text, "(:[0-9.]+) ?(Z|[+-][0-9:]+)$", "\\1")
+            seconds = sql.call("DATE_PART", "epoch", cast(clock, "TIMESTAMP"))
+        else:
+            stamp = cast(text, "TIMESTAMP")
+            stamp = sql.call("TIMEZONE", zone, stamp) if offset is None else stamp
+            bare = sql.call("DATE_PART", "epoch", stamp) - (offset or 0.0)
+            in_utc = sql.call("DATE_PART", "epoch", cast(text, "TIMESTAMPTZ"))
+            seconds = sql.case([(zoned, in_utc)], bare)
         return seconds if fractions else sql.call("FLOOR", seconds)
 
     def text(self, name: str, levels: Collection[str], *, any_case: bool) -> Any:
@@ -96,7 +139,7 @@ class Cells:
         sql = self._sql
 
         def ends(digits: int) -> Any:
-            return exp.Glob(this=text, expression=node("*:*[+-]" + "[0-9]" * digits))
+            return _glob(text, "*:*[+-]" + "[0-9]" * digits)
 
         hours = sql.call("SUBSTR", text, 1, sql.call("LENGTH", text) - 2)
         parted = sql.call("PRINTF", "%s:%s", hours, sql.call("SUBSTR", text, -2))
@@ -147,6 +190,10 @@ class Cells:
         """SQLite has no way to raise an error, but it quotes a bad JSON path in one."""
         cause = exp.DPipe(this=node(f"the column {name} has what is not {what}: "), expression=word)
         return self._sql.call("JSON_EXTRACT", "{}", cause)
+
+
+def _glob(text: Any, pattern: str) -> Any:
+    return exp.Glob(this=text, expression=node(pattern))
 
 
 @cache

@@ -184,8 +184,12 @@ class _Recipes:
         if kind == "text":
             levels = dict.fromkeys(self._schema.levels.get(name, ()))
             return self._cells.text(name, levels, any_case=self._schema.readings is not None)
+        reading = (self._schema.readings or {}).get(name)
         if kind == "date":
-            return self._cells.date(name, fractions=self._schema.readings is not None)
+            zone = reading.zone if reading else None
+            return self._cells.date(name, zone, fractions=self._schema.readings is not None)
+        if reading and reading.unit:
+            return self._cells.span(name, reading.unit)
         return self._cells.number(name)
 
 
