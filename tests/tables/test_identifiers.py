@@ -1,6 +1,7 @@
 """Row counters and addresses are no predictors, and a copy of the response is named."""
 
 import warnings
+import zipfile
 
 import numpy as np
 import pandas as pd
@@ -56,13 +57,17 @@ def test_consecutive_years_carry_a_trend():
 
 
 @pytest.mark.parametrize(
-    "form", ["p{}@example.org", "10.0.0.{}", "{} Mill Lane", "+44 20 7946 0{}"]
+    "form",
+    ["p{}@example.org", "10.0.0.{}", "{} Mill Lane", "+44 20 7946 0{}", "4111-1111-1111-1{}"],
 )
 def test_addresses_stay_out_of_the_model(form, tmp_path):
-    frame = table(contact=[form.format(100 + at // 4) for at in range(ROWS)])
+    frame = table(contact=[form.format(100 + at // 10) for at in range(ROWS)])
     assert checked(frame, tmp_path)["facts"]["ignored as an address"] == "contact"
     with warnings.catch_warnings(action="ignore", category=AuctionWarning):
-        assert form.format(100) not in Auction("table", settings=QUICK).fit(frame).to_sql()
+        Auction("table", settings=QUICK).fit(frame).save(tmp_path / "model")
+    with zipfile.ZipFile(tmp_path / "model") as saved:
+        held = saved.read("meta.json").decode()
+    assert not [cell for cell in frame.contact if cell in held]
 
 
 def test_the_response_in_other_units_is_named(tmp_path):

@@ -22,6 +22,7 @@ _STREETS = "street|st|road|rd|avenue|ave|lane|ln|drive|dr|boulevard|blvd|way|cou
 _OTHER_ADDRESS = re.compile(
     rf"""\d{{1,3}}(\.\d{{1,3}}){{3}} | ([0-9a-f]{{0,4}}:){{4,7}}[0-9a-f]{{1,4}}  # IP and MAC
     | \+\d[\d ().-]{{7,18}} | \(?\d{{3}}\)?[ .-]\d{{3}}[ .-]\d{{4}}  # telephone
+    | \d{{4}}([ -]\d{{4,6}}){{2}}[ -]\d{{1,5}} | \d{{3}}-\d\d-\d{{4}}  # card, social security
     | \d+\w?,?\ [\w .'-]+\ ({_STREETS})\b.{{0,60}}
     | [\w .-]+(straße|strasse|str\.|weg|straat|gatan)\ \d+.{{0,60}}
     | \d+,?\ (rue|avenue|boulevard)\ .{{1,80}}""",

@@ -12,6 +12,7 @@ from auction_core._model.parts import Census
 from auction_core._model.record import Record
 from auction_core._model.stand_ins import stand_ins
 from auction_core._recipes.evaluator import Evaluator
+from auction_core._tasks.rows.identifiers import identifiers_in
 from auction_core._tasks.rows.inputs import Training
 from auction_core._tasks.table.wide import WIDE
 
@@ -21,8 +22,11 @@ def with_census(record: Record, training: Training, evaluator: Evaluator) -> Rec
     assert record.schema
     table = evaluator.table
     single = {name: x for name, x in training.columns.items() if x.ndim == 1}
+    # A trace names a level, which must not be an address that the model had no use for.
+    private = identifiers_in({name: x for name, x in single.items() if x.dtype == object})
+    measured = {name: x for name, x in single.items() if name not in private}
     try:
-        found = stand_ins(record, evaluator, single) if len(single) <= WIDE else {}
+        found = stand_ins(record, evaluator, measured) if len(single) <= WIDE else {}
     except AuctionError:  # The profile has warned of the faulty term.
         found = {}
     typical = {name: _typical(table[name]) for name in record.schema.kinds if table[name].ndim == 1}
