@@ -34,3 +34,12 @@ def test_a_script_without_spaces_and_texts_too_short_to_be_copies(tmp_path):
     frame = pd.DataFrame({"text": texts + [text[3:] for text in texts[:10]], "label": [*"ab"] * 50})
     assert found_in(frame, tmp_path).startswith("10 of 100 rows are copies")
     assert not found_in(frame.assign(text=["thank you", "no"] * 50), tmp_path)
+
+
+def test_texts_of_a_small_vocabulary_are_alike_only_by_chance(topic_texts, tmp_path):
+    texts, labels = topic_texts(90)
+    frame = pd.DataFrame({"text": texts, "label": labels})
+    chance = int(found_in(frame, tmp_path)[:2] or 0)
+    assert chance < 9
+    edited = frame[:20].assign(text=frame.text[:20] + " again")
+    assert 20 <= int(found_in(pd.concat([frame, edited]), tmp_path)[:2]) < 29

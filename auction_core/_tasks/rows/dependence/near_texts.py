@@ -13,13 +13,15 @@ from auction_core._tasks.rows.dependence.probes import Pairs, codes_of
 
 _HASHES, _AGREEING, _LEAST_COSINE = 16, 4, 0.6
 _FEWEST_WORDS, _MOST_CHARACTERS, _FEWEST_TEXTS = 5, 800, 10
+_BY_CHANCE = 0.01  # links for each text
 _LONGEST_WORD, _GRAM = 12, 3
 _BREAKS = str.maketrans(string.punctuation, " " * len(string.punctuation))
 
 
 def near_texts(columns: Sequence[np.ndarray]) -> list[Pairs]:
-    """Links between rows with equal texts, and between those whose words have a cosine of 0.6,
-    with each word weighted by its rarity. Texts of a few words are equal by chance."""
+    """Links between rows with equal texts, and between those whose words have a cosine of 0.6 and
+    more than chance gives, with each word weighted by its rarity. Texts of a few words are equal
+    by chance."""
     texts = np.array([" ".join(map(_spelt, row)) for row in zip(*columns, strict=True)], object)
     codes = codes_of(texts)
     firsts = np.unique(codes, return_index=True)[1]
@@ -61,13 +63,29 @@ def _words(text: str) -> list[str]:
 def _similar(words: sparse.csr_array) -> Pairs:
     count, uses = words.shape[0], np.bincount(words.indices, minlength=words.shape[1])
     rarity = np.log((count + 1) / np.maximum(uses, 1)).astype(np.float32)
+    (first, second), cosines = _cosines(words, rarity)
+    close, allowed = cosines >= _LEAST_COSINE, int(_BY_CHANCE * count)
+    if close.sum() > allowed:  # With a small vocabulary, unrelated texts come this close.
+        by_chance = np.sort(_cosines(_dealt(words), rarity)[1])[::-1]
+        close &= cosines > by_chance[allowed:].max(initial=0)
+    return unchained(count, (first[close], second[close]), cosines[close])
+
+
+def _dealt(words: sparse.csr_array) -> sparse.csr_array:
+    """Texts as long as these, among which the same words are dealt at random."""
+    codes = np.random.default_rng(0).permutation(words.indices)
+    dealt = sparse.csr_array((words.data, codes, words.indptr), shape=words.shape, copy=True)
+    dealt.sum_duplicates()
+    return dealt
+
+
+def _cosines(words: sparse.csr_array, rarity: np.ndarray) -> tuple[Pairs, np.ndarray]:
+    """The pairs of texts that may be alike, and the cosine of each."""
     first, second = _candidates(words, rarity)
     words.data = np.sqrt(rarity)[words.indices]
     sizes = words.power(2).sum(axis=1)
-    cosines = words[first].multiply(words[second]).sum(axis=1)
-    cosines /= np.sqrt(sizes[first] * sizes[second])
-    close = cosines >= _LEAST_COSINE
-    return unchained(count, (first[close], second[close]), cosines[close])
+    products = words[first].multiply(words[second]).sum(axis=1)
+    return (first, second), products / np.sqrt(sizes[first] * sizes[second])
 
 
 def _candidates(words: sparse.csr_array, rarity: np.ndarray) -> Pairs:
