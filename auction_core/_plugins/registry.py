@@ -80,6 +80,14 @@ class Registry:
         except TypeError as error:
             raise PluginError(f"plugins: {error}") from error
 
+    def __getstate__(self) -> dict[str, Any]:
+        """The hooks live in modules, which cannot be copied, so a copy finds them again."""
+        return {name: value for name, value in vars(self).items() if name != "_on_demand"}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._on_demand = Plugins(discover().split(_HOOK)[1].loaded, self.broken)
+
     def entries(self) -> list[Entry]:
         self._ask()
         return self._listed()
