@@ -81,13 +81,14 @@ def conjugate_gradients(
     """Solve `times(b) = target` for each column, until a thousandth of the gain is left."""
     solution, left, direction = np.zeros_like(target), target.copy(), precondition(target)
     size = first = (left * direction).sum(axis=0)
+    tiny = np.finfo(size.dtype).tiny  # A column whose target is all zeros has no direction.
     for _ in range(steps):
         bent = times(direction)
-        length = size / np.maximum((direction * bent).sum(axis=0), 1e-300)
+        length = size / np.maximum((direction * bent).sum(axis=0), tiny)
         solution += length * direction
         left -= length * bent
         towards, before = precondition(left), size
         if ((size := (left * towards).sum(axis=0)) <= 1e-3 * first).all():
             break
-        direction = towards + size / np.maximum(before, 1e-300) * direction
+        direction = towards + size / np.maximum(before, tiny) * direction
     return solution
