@@ -185,6 +185,8 @@ def test_a_stray_word_does_not_make_a_thousand_categories(column):
         ("x,y\nYes,1\nyes,2\n", "differ only in case", ["Yes", "yes"]),
         ("x,x\n1,2\n", "repeats the column 'x'", [1]),
         ("x,y\n(kg),\n1,a\n2,a\n", "line 2: skipped a row of units", [1, 2]),
+        ("x,y\n-,\n1,a\n2,a\n", "line 2: skipped a row of units", [1, 2]),
+        ("x,y\n---,---\n1,a\n2,a\n", "line 2: skipped a row of units", [1, 2]),
         ("x,y\na,1\nb,2\nTotal,3\n", "line 4: skipped a row of totals", ["a", "b"]),
     ],
 )

@@ -16,7 +16,7 @@ Row = tuple[int, Sequence[Any]]
 """A row's line and its cells. An empty cell is an empty string."""
 
 HEAD_ROWS = 200
-_UNIT = re.compile(r"\(.*\)|\[.*\]|[$€£¥%]|°[CF]")
+_UNIT = re.compile(r"\(.*\)|\[.*\]|[$€£¥%]|°[CF]|-+")
 _QUALTRICS = re.compile(r"""\{["']ImportId["']:""")
 _SURVEY_MONKEY = ("Response", "Open-Ended Response")
 
@@ -100,11 +100,11 @@ def _starts_with_answer_kinds(body: list[Row]) -> bool:
 
 
 def _starts_with_units(body: list[Row]) -> bool:
-    """Whether the first row has only the likes of (kg), [m/s] or %, above numbers."""
+    """Whether the first row has only the likes of (kg), [m/s], % or dashes, above numbers."""
     if len(body) < 3:
         return False
     cells = zip(*(row for _, row in body[:3]), strict=False)
-    filled = [(str(a).strip(), str(b), str(c)) for a, b, c in cells if str(a).strip(" -")]
+    filled = [(str(a).strip(), str(b), str(c)) for a, b, c in cells if str(a).strip()]
     only_units = all(_UNIT.fullmatch(unit) and not is_number(unit) for unit, _, _ in filled)
     return only_units and any(is_number(b) or is_number(c) for _, b, c in filled)
 
