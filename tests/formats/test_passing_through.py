@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import re
 from decimal import Decimal
 
 import numpy as np
@@ -160,6 +161,7 @@ def test_a_fault_in_a_late_part_is_reported_and_nothing_is_written(model, write,
     assert [file.name for file in path.parent.iterdir()] == ["a.csv"]
 
 
+PREDICTION = re.compile(rb"(?<=,)[-\d.e]+$", re.MULTILINE)
 ODD_ROWS = {
     "gaps": (",b", ",b"),
     "signs and powers": ("-1e-3,é", "-1e-3,é"),
@@ -187,4 +189,8 @@ def test_an_odd_row_in_a_late_batch(through, monkeypatch, odd, written, ending):
     assert f"\n{written or rows[0]},".encode() in whole.partition(rows[-1].encode())[2]
     assert len(cells_of(io.BytesIO(whole), "csv")) == 269 + bool(written)
     in_batches_of(100, monkeypatch)
-    assert through(content, "csv", "csv").read() == whole
+    parts = through(content, "csv", "csv").read()
+    # A sum's last digit may depend on the number of rows.
+    assert PREDICTION.sub(b"", parts) == PREDICTION.sub(b"", whole)
+    found, expected = (list(map(float, PREDICTION.findall(text))) for text in (parts, whole))
+    np.testing.assert_allclose(found, expected, atol=1e-9)

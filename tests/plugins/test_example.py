@@ -59,7 +59,8 @@ def test_each_accepted_term_spawns_a_copy_that_bids_from_an_account_of_its_own(c
     shared = {"experts.ratios.spawn": False, "experts.partners.spawn": False}
     models = [Auction(EXAMPLE / "spawned.yaml", settings=s).fit(loans(0)) for s in ({}, shared)]
     own, pooled = (model.ledger.query("expert == 'ratios'").iloc[0] for model in models)
-    assert models[0].terms[:3] == ["log(debt)", "log(income)", "rank(debt / income)"]
+    won = models[0].ledger.query("outcome == 'accepted'")
+    assert won.expert.tolist()[:3] == ["raw", "raw", "ratios"]
     # Two terms have paid out. One account stakes both shares, and a copy only its own.
     assert own["bid"] == pytest.approx(pooled["bid"] / 2)
 

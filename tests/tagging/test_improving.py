@@ -180,7 +180,8 @@ def test_the_effects_on_a_token_sum_to_its_log_odds(tagger, auction, files):
     status, out, _ = auction("explain", "ner.model", "pool.txt")
     row = list(csv.DictReader(out.splitlines()))[4]
     assert (status, row["word"], row["rival"]) == (0, "Paris", found.rival)
-    assert [row[f"term_{rank}"] for rank in (1, 2, 3)] == [name for name, _ in found.terms[:3]]
+    for rank, (_, effect) in enumerate(found.terms[:3], 1):  # Two terms may tie.
+        assert dict(found.terms)[row[f"term_{rank}"]] == pytest.approx(effect, abs=1e-3)
     assert float(row["log_odds"]) == pytest.approx(sum(e for _, e in found.terms), abs=0.01)
     with pytest.raises(DataError, match="no token at index 5"):
         tagger.explain(KNOWN, 5)

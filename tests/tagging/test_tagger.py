@@ -38,7 +38,8 @@ def reloaded(tagger, tmp_path_factory):
 
 def test_it_learns_the_generated_corpus_from_accepted_terms(tagger):
     assert tagger.evaluate(TEST)["f1"] > 0.95
-    assert len(tagger.model.terms) == (tagger.model.ledger.outcome == "accepted").sum() > 3
+    won = [term for term in tagger.model.terms if term != "remainder"]
+    assert len(won) == (tagger.model.ledger.outcome == "accepted").sum() > 3
 
 
 def test_raw_text_gives_entities_with_offsets_and_probabilities(tagger):

@@ -37,7 +37,9 @@ def test_a_text_scores_the_same_alone_in_a_batch_and_after_saving(classifier, tm
     np.testing.assert_array_equal(loaded.predict_proba(texts), together)
 
 
-def test_explain_gives_the_words_and_terms(classifier):
+def test_explain_gives_the_words_and_terms(classifier, monkeypatch):
+    # Effects are those before the ceiling on confidence.
+    monkeypatch.setattr("auction_core._model.predictor.under_ceiling", lambda scores, _: scores)
     text = "we saw the Violin near the old soup with a melody"
     found = classifier.explain(text, count=None)
     assert (found.prediction, found.rival) == ("music", "food")

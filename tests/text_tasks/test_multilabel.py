@@ -122,7 +122,7 @@ def test_refusals(tmp_path):
     with pytest.raises(DataError, match="has no label"):
         model.fit(["a", "b"], [[], []])
     with pytest.raises(DataError, match="not a matrix"):
-        model.fit(["a", "b"], np.eye(2))
+        model.fit(["a", "b"], 2 * np.eye(2))
     with pytest.raises(DataError, match="not a list of labels"):
         model.fit(["a", "b"], ["['x' 'y']", "x"])
     with pytest.raises(ConfigError, match="no checkpoint"):
