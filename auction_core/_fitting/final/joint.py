@@ -32,6 +32,7 @@ _SETTLED = 0.5  # the change in penalised log-likelihood at which penalties are 
 _OCCAM, _OCCAM_OF_CLASSES = 0.7, 0.4
 _PILE, _PILE_GAIN = 0.05, 0.02
 _FINER, _FINER_EVIDENCE, _FINEST, _FINEST_MAP = 2, 50.0, 60, 96
+_CLEARLY_MORE, _BEND = 5.0, 1.0  # the evidence that finer cells, and a bend, have to add
 _FLAT = 1e-7
 _MERGE_LOSS = 2.0  # the log-likelihood that one term fewer is worth
 
@@ -112,6 +113,7 @@ class _Work:
             if sweep == 1:
                 self._bound_piles()
                 self._refine()
+                self._straighten()
             if sweep >= _SWEEPS and not self._prune():
                 slow = any(grid.constrained for grid in fit.grids.values())
                 if abs(before - fit.objective) < _SETTLED * fit.dispersion or sweep > 4 + 8 * slow:
@@ -200,9 +202,23 @@ class _Work:
                 other = tuple(
                     finer(axis, _FINEST_MAP if self.locates(axes) else _FINEST) for axis in axes
                 )
-                if other in fit.grids or not fit.swap(axes, other, self._block(other)):
+                if other in fit.grids or not fit.swap(
+                    axes, other, self._block(other), _CLEARLY_MORE
+                ):
                     break
                 shapes[other], axes = shapes[axes], other
+
+    def _straighten(self) -> None:
+        """Put a line in the place of each curve that has hardly more evidence."""
+        fit, shapes, rows = self.fit, self._terms.shapes, self._selection._evaluator.rows
+        for (axis, *others), grid in list(fit.grids.items()):
+            curve = axis.transform
+            if others or grid.constrained or not (isinstance(curve, Knots) and curve.graded):
+                continue
+            line = Knots(knots=curve.knots[[0, -1]]).of(axis.inputs[0])
+            block = GridBlock([Side(rows(line), 2, True)], self._width, _OCCAM)
+            if (line,) not in fit.grids and fit.swap((axis,), (line,), block, -_BEND):
+                shapes[line,] = shapes[axis,]
 
     def _prune(self) -> bool:
         if not self._options.prune:

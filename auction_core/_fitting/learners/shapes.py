@@ -18,7 +18,7 @@ from auction_core._stats.dependence import DesignEffects
 
 _SCREEN_BINS, _SCREEN_CELLS = 6, 2e7  # the second bounds pairs x rows x scores
 _FEWEST_SCREENED = 2_000
-_NEEDED = {1: 0.02, 2: 1.0}
+_NEEDED = {1: 0.25, 2: 1.0}  # the evidence that a further shape needs, over the log of their number
 
 
 class Shapes(Learner):

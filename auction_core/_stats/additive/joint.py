@@ -20,7 +20,7 @@ Key = TypeVar("Key", bound=Hashable)
 _HALVINGS = 12
 # A gain in log-likelihood that is not worth another step: in all, or for each row.
 _SETTLED, _SETTLED_EACH = 2e-3, 1e-6
-_LEAST_EVIDENCE, _CLEARLY_MORE = 0.5, 5.0
+_LEAST_EVIDENCE = 0.5
 
 
 class Additive(Generic[Key]):
@@ -96,15 +96,15 @@ class Additive(Generic[Key]):
         for block, span in zip(blocks, spans, strict=True):
             block.values = values[span].copy()
 
-    def swap(self, key: Key, other: Key, block: GridBlock) -> bool:
-        """Put another grid in the place of one, if it has more evidence."""
+    def swap(self, key: Key, other: Key, block: GridBlock, gain: float) -> bool:
+        """Put another grid in the place of one, if that adds at least `gain` to the evidence."""
         old, dispersion = self.grids[key], self.dispersion
         weights, own = self.loss.weights(self.point.scores), old.dot(old.values)
         weights = steadied(self.point.residuals, weights, dispersion)
         block.penalty, block.order, block.inflation = old.penalty, old.order, old.inflation
         old.propose(self.point.residuals, weights, dispersion)
         solution = block.solve(self.point.residuals + weights * own, weights, dispersion, True)
-        if block.evidence < old.evidence + _CLEARLY_MORE:
+        if block.evidence < old.evidence + gain:
             return False
         block.values = block.nearest(own)
         self.point = self.loss.at(self.point.scores - own + block.dot(block.values))
