@@ -66,6 +66,8 @@ CASES = (
     ),
     Case("Rare events, 10 ones", worlds.rare_events, effort=0.6),
     Case("Nine unbalanced classes, 20 ones", worlds.unbalanced_classes, effort=0.4),
+    Case("Twelve classes", worlds.many_classes, effort=0.2),
+    Case("Twenty classes, some rare, lognormal candidates", worlds.rare_classes, effort=0.2),
     Case("Five classes in documents", worlds.documents, effort=0.2),
     Case("Correlated nulls", worlds.correlated_nulls),
     Case("Documents, `sample`", worlds.documents, {"sample": 1500}, effort=0.2),

@@ -188,6 +188,22 @@ def unbalanced_classes(rng: Generator) -> World:
     return World("multinomial", x, _classes(rng, lambda: scores), _indicators(rng, len(x), 20))
 
 
+def many_classes(rng: Generator) -> World:
+    """Twelve classes of one size, whose scores for a normal candidate are all close to normal."""
+    x = _predictors(rng)
+    scores = x[:, -SIGNALS:] @ rng.normal(0, 0.5, (SIGNALS, 12))
+    return World("multinomial", x, _classes(rng, lambda: scores), _white(rng, len(x)))
+
+
+def rare_classes(rng: Generator) -> World:
+    """Twenty classes, the rarest with a few rows, and lognormal candidates."""
+    x = _predictors(rng)
+    scores = x[:, -SIGNALS:] @ rng.normal(0, 0.5, (SIGNALS, 20)) - np.linspace(0, 3.5, 20)
+    return World(
+        "multinomial", x, _classes(rng, lambda: scores), lambda m: rng.lognormal(size=(m, len(x)))
+    )
+
+
 def documents(rng: Generator, vocabulary: int = 0) -> World:
     """Like tagged text: five unbalanced classes, and 200 unequal documents that each lean to some
     classes. Candidates are constant within a document. A word all but settles its rows' class."""

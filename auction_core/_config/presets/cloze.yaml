@@ -7,7 +7,7 @@ model:
   ridge: auto
 
 auction:
-  fallback: [svm]  # untested, and only if there is too little data for anything to pass
+  fallback: [svm]  # the remainder, if it is refused on little data
   batch: 200
   ridge: 1
   sample: 40000

@@ -8,7 +8,7 @@ model:
   ridge: auto
 
 auction:
-  fallback: [svm]  # untested, and only if there is too little data for any label to win anything
+  fallback: [svm]  # the remainder, if it is refused on little data
   batch: 200
   ridge: 1
   min_bid: 1e-8

@@ -5,7 +5,7 @@ model:
   ridge: auto
 
 auction:
-  fallback: [regression]  # untested, and only if there is too little data for anything to pass
+  fallback: [regression]  # the remainder, if it is refused on little data
   batch: 200
   min_bid: 1e-8
   max_terms: 50
