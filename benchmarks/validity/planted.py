@@ -11,6 +11,7 @@ import pandas as pd
 from scipy import special
 
 SLOPES = (0.6, 0.5, 0.4, 0.3, 0.25, 0.2)
+_OF_LOGS, _MOST_LOG = ("poisson", "gamma", "tweedie", "cox"), 6
 _MOST_ALIKE = 0.7  # the correlation of two planted columns
 Generator = np.random.Generator
 
@@ -46,8 +47,12 @@ def plant(design: Design, rng: Generator, data: Path | None) -> Planted:
     table = _predictors(design, rng, data)
     names = list(table)
     score, parts = _EFFECTS[design.effects](table, design, rng)
+    score = score - score.mean()
+    if design.family in _OF_LOGS:  # Cutting such a score short would change the planted effects.
+        kept = np.abs(score) < _MOST_LOG
+        table, score = table[kept].reset_index(drop=True), score[kept]
     planted = Planted(table, names, parts, {"model.family": design.family})
-    _respond(planted, score - score.mean(), design, rng)
+    _respond(planted, score, design, rng)
     return planted
 
 
