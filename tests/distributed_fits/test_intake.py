@@ -1,6 +1,7 @@
 """Files and Dask frames go into parts, and are read as a fit in memory reads them."""
 
 import warnings
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -28,6 +29,7 @@ from auction_core._tasks.rows import inputs
 from auction_core._tasks.table.parts import cutting, intake
 from auction_core._tasks.table.room import check_room
 
+PROBIT = Path(__file__).parents[2] / "plugins_example/src/auction_example/probit.py"
 PLAIN = {
     "task": "table",
     "features": {"inputs": {"use": "columns"}},
@@ -171,6 +173,25 @@ def test_a_fit_under_a_cap_gives_the_local_model(tmp_path, family, settings):
     assert model.terms == local.terms != []
     assert model._record.schema == local._record.schema
     np.testing.assert_allclose(model._predicted_for(frame), local._predicted_for(frame), atol=1e-6)
+
+
+def test_a_plugins_family_gives_the_local_model():
+    frame = generated("binomial")
+    made = Auction(
+        PLAIN, settings={"model.family": "example.probit", "data.target": "y"}, plugins=[PROBIT]
+    )
+    model, local = made.fit(frame, memory="3GB"), made.fit(frame)
+    assert model.terms == local.terms != []
+    np.testing.assert_allclose(model.predict_proba(frame), local.predict_proba(frame), atol=1e-6)
+    assert model.evaluate(frame, memory="3GB") == pytest.approx(local.evaluate(frame), abs=1e-6)
+
+
+def test_a_folder_of_repeated_rows_is_fitted_as_one_file_is(tmp_path):
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(200, 9)), columns=[*"abcdefghy"])
+    for copy in range(4):
+        frame.to_csv(tmp_path / f"{copy}.csv", index=False)
+    with pytest.warns(AuctionWarning, match="no candidate passed"):
+        assert "copies" in auction().fit(tmp_path).dependence
 
 
 def test_the_model_knows_the_range_the_levels_and_the_scale_of_all_the_rows(monkeypatch):

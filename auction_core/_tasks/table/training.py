@@ -45,7 +45,11 @@ def train(data: Any, selector: Selector[TableConfig]) -> Record:
     if context := selector.context:
         coverage.check_fit(selector, context)
         sample, whole = read_in_parts(data, selector, context)
-        return _train(examined_sample(sample, config.data), selector, whole)
+        if len(whole.sample_rows) < whole.pool.rows:
+            return _train(examined_sample(sample, config.data), selector, whole)
+        # Parts cannot allow for dependent rows, but here the sample holds every row.
+        sample = examined(sample, config.data)
+        return _train(sample, selector, None if sample.response.dependence else whole)
     if not isinstance(data, Training):
         check_room(data, config.data)
         columns = inputs.load(data, config.data)

@@ -3,17 +3,12 @@
 from auction_core._api.family import Family
 from auction_core._distributed.context import ComputeContext
 from auction_core._fitting.selection import Selector
-from auction_core._stats.families.gaussian import Gaussian
-from auction_core._stats.families.log_link import Gamma, Poisson, Tweedie
-from auction_core._stats.families.logistic import Binomial, Multinomial
 from auction_core._tasks.coverage import refuse_what_needs_all_rows
 from auction_core._tasks.table.config import TableConfig
 
-_FAMILIES = (Gaussian, Binomial, Multinomial, Poisson, Gamma, Tweedie)
-
 
 def check_family(family: Family | None, context: ComputeContext) -> None:
-    if family is not None and type(family) not in _FAMILIES:
+    if family is not None and family.joint:
         raise context.refuse(f"the family {family.kind}")
 
 
