@@ -39,8 +39,11 @@ def _ratio(counts: np.ndarray) -> str:
 
 def _counts(name: str, kind: rows.Kind, fits: int, settings: dict[str, Any]) -> np.ndarray:
     """For each fit: its false acceptances, all of them, and whether it found dependence."""
-    family = {"model.family": "poisson"} if kind == "Counts" else {}
-    auction = Auction("documents" if "Texts" in name else "table", settings=settings | family)
+    if "Texts" in name:
+        auction = Auction("documents" if kind == "Two classes" else "ratings", settings=settings)
+    else:
+        family = {"model.family": "poisson"} if kind == "Counts" else {}
+        auction = Auction("table", settings=settings | family)
     counts = []
     for rng in _generators(name + kind, fits):
         model = auction.fit(frame := rows.CASES[name](rng, kind))
