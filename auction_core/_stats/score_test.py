@@ -254,7 +254,7 @@ class ScoreTest:
 
     @cached_property
     def _pools_classes(self) -> bool:
-        """Dependent rows would also correlate the classes' scores, in ways that are not measured."""
+        """Dependent rows would correlate the classes' scores in ways that are not measured."""
         plain = self._sample.clusters is None and self._sample.inflation is None
         return self.classes >= _MANY_CLASSES and self._robust and plain and not self._likeness
 

@@ -13,10 +13,10 @@ from auction_core import Auction, Model
 from . import rows
 from .tables import ratio_of_sums
 
-HEADER = ["Rows", "Fits", "Found", *get_args(rows.Kind), "A number, not allowed for"]
+HEADER = ["Rows", "Fits", "Found", *get_args(rows.Kind), "A false finding", "Not allowed for"]
 POWER_HEADER = ["Rows", "Fits", "Power", "Power, not allowed for"]
-_FITS, _POWER_FITS, _UNGUARDED_SHARE = 100, 200, 0.1
-_REAL = frozenset(["customer", "firm", "lat", "lon"])
+_FITS, _POWER_FITS, _UNGUARDED_SHARE = 100, 200, 0.25
+_REAL = frozenset(["customer", "firm", "store", "lat", "lon"])
 """The response does differ between entities and between places."""
 # The findings and the remainder come after the auction, and change no verdict.
 _USUAL = {"auction.confirm": False, "auction.remainder": False}
@@ -26,10 +26,11 @@ _OFF = _USUAL | {"data.dependence": False}
 def size_rows(scale: float, only: str) -> Iterator[list[str]]:
     fits = max(2, round(_FITS * scale))
     for name in filter(lambda name: only in name, rows.CASES):
-        each = [_counts(name, kind, fits, _USUAL) for kind in get_args(rows.Kind)]
+        each = [_counts(name, kind, fits, {}) for kind in get_args(rows.Kind)]
         unguarded = _counts(name, "A number", max(2, round(fits * _UNGUARDED_SHARE)), _OFF)
-        found = np.mean([counts[2] for counts in each])
-        yield [name, str(fits), f"{found:.0%}", *map(_ratio, [*each, unguarded])]
+        found, misled = np.hstack(each)[2:].mean(axis=1)
+        ratios = map(_ratio, each)
+        yield [name, str(fits), f"{found:.0%}", *ratios, f"{misled:.0%}", _ratio(unguarded)]
 
 
 def _ratio(counts: np.ndarray) -> str:
@@ -38,7 +39,8 @@ def _ratio(counts: np.ndarray) -> str:
 
 
 def _counts(name: str, kind: rows.Kind, fits: int, settings: dict[str, Any]) -> np.ndarray:
-    """For each fit: its false acceptances, all of them, and whether it found dependence."""
+    """For each fit: its false acceptances, all of them, whether it found dependence, and whether
+    it has a false finding."""
     if "Texts" in name:
         auction = Auction("documents" if kind == "Two classes" else "ratings", settings=settings)
     else:
@@ -49,9 +51,10 @@ def _counts(name: str, kind: rows.Kind, fits: int, settings: dict[str, Any]) -> 
         model = auction.fit(frame := rows.CASES[name](rng, kind))
         real = {column for column in _REAL & {*frame} if frame[column].dtype.kind != "i"}
         read = _accepted(model)
-        counts.append(
-            [sum(not (own and own <= real) for own in read), len(read), bool(model.dependence)]
-        )
+        false = sum(not (own and own <= real) for own in read)
+        listed = model.findings()["columns"] if model.has_findings else ()
+        misled = any(_REAL.isdisjoint(columns) for columns in listed)
+        counts.append([false, len(read), bool(model.dependence), misled])
     return np.array(counts).T
 
 

@@ -80,6 +80,15 @@ def panel(rng: Generator, kind: Kind) -> pd.DataFrame:
     return table(rng, draws, kind, firm=[f"f{at}" for at in firm], year=2000 + year)
 
 
+def stores(rng: Generator, kind: Kind, shared: float = 0.0) -> pd.DataFrame:
+    """Too few stores to count as entities, each with weekly series of its own."""
+    draws = np.vstack([wandering(rng, 0.9, (50, 1 + NULLS)) for _ in range(10)])
+    store, week = np.divmod(np.arange(ROWS), 50)
+    draws += shared * wandering(rng, 0.7, (50, 1 + NULLS))[week]
+    when = pd.date_range("2020-01-05", periods=50, freq="W")[week]
+    return _shuffled(rng, table(rng, draws, kind, store=[f"s{at}" for at in store], week=when))
+
+
 def field(rng: Generator, kind: Kind) -> pd.DataFrame:
     """Each column is a smooth surface of its own, a sum of random waves, plus noise."""
     places = rng.random((ROWS, 2))
@@ -116,6 +125,8 @@ CASES: dict[str, Rows] = {
     "Customers, 12 rows each": customers,
     "Customers with numbers": partial(customers, numbered=True),
     "Firms by year": panel,
+    "Ten stores by week, shuffled": stores,
+    "Ten stores that also move together": partial(stores, shared=0.7),
     "A smooth field on a map": field,
     "Texts, 5% near copies": partial(near_copies, share=0.05),
     "Texts, 15% near copies": partial(near_copies, share=0.15),

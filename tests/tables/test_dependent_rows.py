@@ -42,6 +42,7 @@ def found_in(frame, tmp_path):
         ("Customers, 12 rows each", "42 values of 'customer'", ["levels(customer)"]),
         ("Customers with numbers", "42 values of", []),
         ("Firms by year", "'firm' are alike, and rows that are near in time", ["levels(firm)"]),
+        ("Ten stores by week, shuffled", "by 'week' within each 'store'", []),
         ("A smooth field on a map", "map of 'lon' and 'lat'", ["surface(lat, lon)"]),
     ],
 )
@@ -49,6 +50,15 @@ def test_only_what_is_real_is_accepted(case, said, real):
     model = fit(drawn(case))
     assert said in model.dependence
     assert model.terms == real
+
+
+def test_stores_that_also_move_together_give_no_false_finding():
+    false = 0
+    for seed in range(8):
+        frame = drawn("Ten stores that also move together", seed=seed)
+        found = Auction(LINES).fit(frame).findings()
+        false += found.name.str.startswith("null").any()
+    assert false <= 1
 
 
 def test_it_can_be_turned_off_and_named_clusters_are_left_as_they_are():

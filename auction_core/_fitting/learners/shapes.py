@@ -18,7 +18,9 @@ from auction_core._stats.dependence import DesignEffects
 
 _SCREEN_BINS, _SCREEN_CELLS = 6, 2e7  # the second bounds pairs x rows x scores
 _FEWEST_SCREENED = 2_000
-_NEEDED = {1: 0.25, 2: 1.0}  # the evidence that a further shape needs, over the log of their number
+# The evidence that a further shape needs, over the log of their number. On few rows a doubtful
+# curve is left to the dense ridge. On many it still helps to predict.
+_OF_SURFACE, _OF_CURVE, _OF_CURVE_ON_FEW_ROWS, _FEW_ROWS = 1.0, 0.02, 0.25, 1_500
 
 
 class Shapes(Learner):
@@ -43,12 +45,16 @@ class Shapes(Learner):
     """Makes it a new candidate, so that it can be offered on the same inputs again."""
     sides: tuple[tuple[int, bool], ...] = ()
     """Set by `on`: each input's number of places, and whether they are in order."""
+    needed: float = _OF_SURFACE
+    """Set by `on`: the evidence that a further shape needs."""
 
     def on(self, view: View, features: Sequence[Feature]) -> Feature:
         """The candidate for single columns of numbers or text, each cut up once for all folds."""
         axes = [axis_of(view, item, knots=self.knots, levels=self.levels) for item in features]
         sides = [(a.size, a.graded) for axis in axes if isinstance(a := axis.transform, Axis)]
-        return self.model_copy(update={"sides": tuple(sides)}).of(*axes)
+        of_curve = _OF_CURVE_ON_FEW_ROWS if view.rows < _FEW_ROWS else _OF_CURVE
+        needed = of_curve if self.ways == 1 else _OF_SURFACE
+        return self.model_copy(update={"sides": tuple(sides), "needed": needed}).of(*axes)
 
     def describe(self, inputs: Sequence[Feature]) -> str:
         if len(inputs) == self.ways:
@@ -84,7 +90,7 @@ class Shapes(Learner):
             parts = sorted(((at,) for at in range(len(sides))), key=lambda p: -fitted(p).evidence)
         else:
             parts = _screened(sides, residuals, weights * dispersion, self.most + 2)
-        needed = math.log(math.comb(len(sides), self.ways)) * _NEEDED[self.ways]
+        needed = math.log(math.comb(len(sides), self.ways)) * self.needed
         kept: dict[tuple[int, ...], np.ndarray] = {}
         misses = 0
         for part in parts:

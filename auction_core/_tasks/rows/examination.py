@@ -70,7 +70,7 @@ def examine(training: Training, options: TableData, split: Collection[str] = ())
 
 
 def examined_sample(training: Training, options: TableData) -> Training:
-    """For more rows than memory holds. They lie in parts already, so dependence can only be named."""
+    """For a sample of rows that lie in parts already, so that dependence can only be named."""
     found = examined(training, options.model_copy(update={"dependence": False}))
     if not options.cluster and (line := examine(training, options).training.response.dependence):
         cause = f"{line.partition(';')[0]}, which a fit in parts cannot allow for by itself"

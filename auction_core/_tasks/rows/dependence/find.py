@@ -55,7 +55,7 @@ def with_dependence(
     apart = None if apart is None else codes_of(apart)
     if near := find_neighbours(probes, columns | counters, counters, apart):
         response = _with_neighbours(response, near, apart)
-        found.append(f"rows that are near {_where(near.columns)} are alike")
+        found.append(f"rows that are near {_where(near.columns, near.unit)} are alike")
     if not found:
         return response
     line = f"dependent rows: {', and '.join(found)}; the tests and the folds allow for it"
@@ -97,10 +97,15 @@ def _with_neighbours(response: Response, near: Neighbours, groups: np.ndarray | 
         if response.entities is None or (whole == blocks).mean() > 0.5:
             blocks = whole
     locators = (near.columns,) * (len(near.columns) == 2) + response.locators
-    return replace(response, places=near.places, blocks=blocks, locators=locators)
+    entities = response.entities if near.periods is None else near.periods
+    return replace(
+        response, places=near.places, blocks=blocks, locators=locators, entities=entities
+    )
 
 
-def _where(columns: tuple[str, ...]) -> str:
+def _where(columns: tuple[str, ...], unit: str | None) -> str:
+    if unit:
+        return f"in time, by {quote(columns[0])} within each {unit},"
     if len(columns) == 2:
         return f"on the map of {quote(columns[0])} and {quote(columns[1])}"
     return f"in time, by {quote(columns[0])}," if columns else "in the file's order, as in time,"

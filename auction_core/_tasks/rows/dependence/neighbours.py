@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Collection, Iterator, Mapping
+from itertools import combinations
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from auction_core._formats.problems import quote
 from auction_core._stats.lattice import Lattice
 from auction_core._tasks.rows.dependence.probes import (
     Probes,
@@ -26,6 +28,7 @@ _AXES = (
 )
 _LEAST_CORRELATION, _FEWEST_TIMES, _FEWEST_PLACES = 0.1, 10, 20
 _MOST_CELLS, _FEWEST_BLOCKS, _MOST_BLOCKS = 64, 10, 1_000
+_SPARSEST, _ONCE, _MOST_PAIRED = 2, 0.95, 8
 _FAINT, _REACHES_IN_A_BLOCK, _DOMINANT = 0.2, 10, 0.4
 
 
@@ -34,6 +37,17 @@ class Neighbours(NamedTuple):
     """Those that place a row: none for the file's order, one for a time and two for a map."""
     places: np.ndarray
     blocks: np.ndarray
+    unit: str | None
+    """For a panel, in words: the columns whose every value has a series of its own."""
+    periods: np.ndarray | None
+    """Stretches of time, if a panel's units also move together."""
+
+
+class _Arrangement(NamedTuple):
+    columns: tuple[str, ...]
+    cells: np.ndarray
+    """Shape (n, 1) or (n, 2)."""
+    unit: str | None = None
 
 
 def find_neighbours(
@@ -45,30 +59,59 @@ def find_neighbours(
     """
     if not probes.scores:
         return None
-    found, best = None, 0.0
-    for names, cells in _arrangements(keys, counters, probes.rows):
+    found, best, times = None, 0.0, {}
+    for own in _arrangements(keys, counters, probes.rows):
+        noise = _noise(probes, own.columns, own.cells, apart)
+        if noise and not own.unit:
+            times[own.columns] = own.cells
         # A file in the order of its dates is described by them.
-        if (noise := _noise(probes, names, cells, apart)) > 1.1 * best:
-            found, best = (names, cells), noise
-    return found and Neighbours(*found, _blocks(found[1], probes.outcome))
+        if noise > 1.1 * best:
+            found, best = own, noise
+    if found is None:
+        return None
+    shared = times.get(found.columns) if found.unit and apart is None else None
+    periods = None if shared is None else _blocks(shared, probes.outcome)
+    blocks = _blocks(found.cells, probes.outcome) if periods is None else periods
+    return Neighbours(found.columns, found.cells, blocks, found.unit, periods)
 
 
 def _arrangements(
     keys: Mapping[str, Any], counters: Collection[str], rows: int
-) -> Iterator[tuple[tuple[str, ...], np.ndarray]]:
-    """Each way to place the rows, with their cells (n, 1) or (n, 2)."""
+) -> Iterator[_Arrangement]:
+    """Each way to place the rows."""
     ordered = {name: x for name, x in keys.items() if x.ndim == 1 and x.dtype.kind in "fM"}
     for pair in _coordinates(ordered):
         side = min(int(np.sqrt(rows / 2)), _MOST_CELLS)
-        yield pair, np.column_stack([_shares(ordered[name]) * side for name in pair]).astype(int)
+        cells = np.column_stack([_shares(ordered[name]) * side for name in pair])
+        yield _Arrangement(pair, cells.astype(int))
     for name, x in ordered.items():
         if is_time(name, x):
             cells = np.unique(x, return_inverse=True)[1]
             if cells.max() >= _FEWEST_TIMES and np.isnan(x).mean() < 0.1:
-                yield (name,), cells[:, None]
-    yield (), np.arange(rows)[:, None]
+                yield _Arrangement((name,), cells[:, None])
+                yield from _series_by_unit(name, cells, keys)
+    yield _Arrangement((), np.arange(rows)[:, None])
     for name in counters:
-        yield (name,), np.unique(keys[name], return_inverse=True)[1][:, None]
+        yield _Arrangement((name,), np.unique(keys[name], return_inverse=True)[1][:, None])
+
+
+def _series_by_unit(
+    time: str, cells: np.ndarray, keys: Mapping[str, Any]
+) -> Iterator[_Arrangement]:
+    """A panel's series end to end, with room between them. A unit has about one row at each time,
+    and takes one column to name, or two as a product in a store does."""
+    rows, times = len(cells), cells.max() + 1
+    if rows < 1.5 * times:
+        return
+    codes = {name: codes_of(x) for name, x in keys.items() if x.ndim == 1 and name != time}
+    few = [name for name, own in codes.items() if 0 < own.max() < _SPARSEST * rows / times]
+    for names in (*zip(few), *combinations(few[:_MOST_PAIRED], 2)):
+        units = codes_of(codes[names[0]] * rows + codes[names[-1]])
+        places = 2 * times * units + cells
+        full = units.max() < _SPARSEST * rows / times
+        if full and len(np.unique(places)) > _ONCE * rows:
+            yield _Arrangement((time,), places[:, None], " and ".join(map(quote, names)))
+            return
 
 
 def _coordinates(columns: Mapping[str, np.ndarray]) -> Iterator[tuple[str, str]]:
