@@ -16,6 +16,7 @@ class Event(Part):
     data: str | None = None
     """The name of the file, without its folder. None for data in memory."""
     rows: int | None = None
+    unit: Literal["row", "token"] = "row"
     date: str = Field(default_factory=lambda: datetime.date.today().isoformat())
     version: str = Field(default_factory=lambda: own_package().version)
     changes: tuple[str, ...] = ()
@@ -23,7 +24,7 @@ class Event(Part):
 
     @property
     def heading(self) -> str:
-        rows = "" if self.rows is None else f", {counted(self.rows, 'row')}"
+        rows = "" if self.rows is None else f", {counted(self.rows, self.unit)}"
         what = "Imported from" if self.action == "imported" else f"{self.action.capitalize()} to"
         source = self.data or "data in memory"
         return f"{what} {source}{rows}, on {self.date}, by feature-auction {self.version}"

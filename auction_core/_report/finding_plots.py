@@ -79,8 +79,10 @@ def _draw_levels(axes: Axes, points: Sequence[Point], *, in_logs: bool) -> None:
     points = points[:_MOST_ROWS]
     for place, point in enumerate(points):
         hue = colour(point.effect < 0) if point.low < point.high else MUTED
-        axes.plot([point.low, point.high], [place, place], color=hue, linewidth=1.4)
-        axes.plot(point.effect, place, "o", color=hue, markersize=4)
+        widest = _WIDEST if in_logs else np.inf
+        effect, *ends = np.clip([point.effect, point.low, point.high], -widest, widest)
+        axes.plot(ends, [place, place], color=hue, linewidth=1.4)
+        axes.plot(effect, place, "o", color=hue, markersize=4, clip_on=False)
     axes.set_yticks(range(len(points)), [plain(str(p.at), 24) for p in points], color=INK)
     axes.set_ylim(max(len(points), 3) - 0.4, -0.6)
     axes.axvline(0, color=MUTED, linewidth=0.6)
@@ -95,12 +97,12 @@ def _scale(axes: Axes, side: str, *, in_logs: bool) -> None:
         axis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
         axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
         return
-    ends = np.clip(axis.get_view_interval(), -_WIDEST, _WIDEST + 5)
+    ends = np.clip(axis.get_view_interval(), -_WIDEST, _WIDEST)
     low, high = np.exp(ends)
     ticks = np.asarray(MaxNLocator(4, steps=[1, 2, 5, 10]).tick_values(low, high))
     if high > 4 * low:
         steps = (1,) if high > 100 * low else _RATIOS[bool(high < 8 * low)]
-        ticks = np.outer(10.0 ** np.arange(-3, 6, 1 + (high > 1e5 * low) * 2), steps).ravel()
+        ticks = np.outer(10.0 ** np.arange(-3, 4, 3 if high > 3e3 * low else 1), steps).ravel()
     ticks = ticks[(ticks >= low) & (ticks <= high)]
     axis.set_ticks(np.log(ticks), [f"×{tick:g}" for tick in ticks])
     (axes.set_xlim if side == "x" else axes.set_ylim)(*ends)

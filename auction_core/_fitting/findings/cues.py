@@ -19,7 +19,7 @@ IDEAS = (RULE, LIST)
 _AMPLE_UNITS = 50
 _KIND_SHARES = {WORD: 10.0, RULE: 3.0}  # Any other kind has 1.
 _REMEMBERED, _MOST_OF_A_KIND = 300, 10_000
-_VAST = np.log(1000)
+_VAST = np.log(1000)  # a log odds ratio that only a cue with next to no exception gets
 _SCREEN = 0.014  # the rough, one-sided p-value that a cue needs to be tested at all
 
 
@@ -130,6 +130,8 @@ def findings_of(
         twins = texts[cues[groups == groups[at]]] if sizes[group_of[at]] > 1 else [texts[cues[at]]]
         low, high = _interval(effect[at], z[at], error[at], reach[at])
         label = labels[label_of[at]]
+        if label is not None and abs(effect[at]) > _VAST:
+            low, high = _of_a_perfect_cue(low, high, abs(z[at]) / reach[at])
         sentence = _sentence(effect[at], low, high, label, target)
         others = ", ".join(f'"{text}"' for text in twins[1:])
         return Finding(
@@ -175,11 +177,20 @@ def _interval(effect: float, z: float, error: float, reach: float) -> tuple[floa
     return effect - reach * below, effect + reach * above
 
 
+def _of_a_perfect_cue(low: float, high: float, clearance: float) -> tuple[float, float]:
+    """Its estimate rests on the prior. The near end is what a count with no exception supports,
+    from how many times its z is the least that would have passed."""
+    most = 2 * float(np.log(max(clearance, 1)))
+    return min(low, most), max(high, -most)
+
+
 def _sentence(effect: float, low: float, high: float, label: Any, target: str) -> str:
     verb = "raises" if effect > 0 else "lowers"
     low, high = (low, high) if effect > 0 else (-high, -low)
     if label is None:
         return f"{verb} {target} by {abs(effect):.3g} ({low:.2g} to {high:.2g})"
+    if abs(effect) > _VAST:
+        return f"{verb} the odds of {label} by a factor of at least {_ratio(low)}"
     span = f"at least {_ratio(low)}" if high > _VAST else f"{_ratio(low)} to {_ratio(high)}"
     return f"{verb} the odds of {label} by a factor of {_ratio(abs(effect))} ({span})"
 

@@ -31,7 +31,7 @@ from auction_core._tasks.table import coefficients, matrices, targets, wide
 from auction_core._tasks.table.config import TableConfig
 from auction_core._tasks.table.model import TableModel
 from auction_core._tasks.table.recoding import in_true_order
-from auction_core._tasks.table.refit import Forced, Refit
+from auction_core._tasks.table.to_statsmodels import Forced, Refit
 
 _MOST_INTEGER_CLASSES = 20
 _POSITIONAL = re.compile(r"(?<!= )\bx\d+\b")

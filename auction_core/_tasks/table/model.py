@@ -187,7 +187,7 @@ class TableModel(RowModel):
         return cls(import_tables(path, settings, registry))
 
     def _refit(self, data: Any, options: GridOptions, source: str | None) -> "TableModel":
-        from auction_core._tasks.table.refitting import refit
+        from auction_core._tasks.table.refit import refit
 
         self._rows.truth(columns := self._load_known(data, options))
         return TableModel(refit(self._record, columns, source))

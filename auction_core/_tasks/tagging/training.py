@@ -14,6 +14,7 @@ from auction_core._fitting.drawn import CLASS
 from auction_core._fitting.final.chain import LATE, STATE, ChainFit
 from auction_core._fitting.rules.hearing import Hearing
 from auction_core._fitting.selection import Selector
+from auction_core._model.history import Event, History
 from auction_core._model.preparation import Lower
 from auction_core._model.record import Record
 from auction_core._model.tokens.compact import compacted
@@ -98,7 +99,9 @@ def train(data: Any, selector: Selector[TaggingConfig]) -> Record:
         ridge=options.ridge,
         seed=rules.seed,
     )
-    record = replace(selector.finish(result, chain), labels=tagset.names, tokenizer=tokenizer)
+    history = History().then(Event(action="fitted", rows=text.size - len(copied), unit="token"))
+    record = selector.finish(result, chain)
+    record = replace(record, labels=tagset.names, tokenizer=tokenizer, history=history)
     evaluator, tokens = result.fit.evaluator, (tagset, text.states[own], clusters[own])
     record = with_token_findings(record, selector, evaluator, result.groups, *tokens)
     record = compacted(record) if options.compact else record
