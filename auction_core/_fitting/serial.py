@@ -18,6 +18,7 @@ from auction_core._stats.regression import Regression, Sample
 from auction_core._stats.score_test import ScoreTest
 
 _MOST_LAGS, _ROWS_FOR_A_LAG = 24, 20
+_FILTERED = 0.8  # the filtered test's share of the level
 _WANDERS = 0.3  # a candidate's least correlation with its own last value
 
 
@@ -52,7 +53,7 @@ class _FilteredTest(ScoreTest):
 
 
 class _SerialTest(ScoreTest):
-    """Twice the smaller of the two p-values. Both are needed, since the filter hides a trend."""
+    """Shares the level between the two tests. Both are needed, since the filter hides a trend."""
 
     def __init__(self, fit: Regression, order: np.ndarray, lags: np.ndarray, errors: Any) -> None:
         super().__init__(fit)
@@ -73,7 +74,7 @@ class _SerialTest(ScoreTest):
         for block in blocks:
             hopes, spanned = next(super().screen_each([block]))
             second = self._filtered.screen(self._filter @ block)[0]
-            yield np.where(spanned, 1, np.minimum(hopes, 2 * second)), spanned
+            yield np.where(spanned, 1, np.minimum(hopes, second / _FILTERED)), spanned
 
     def p_value(self, remainder: np.ndarray, columns: np.ndarray | None = None) -> float:
         plain = super().p_value(remainder, columns)
@@ -82,7 +83,7 @@ class _SerialTest(ScoreTest):
         new = self._basis.remove((self._filter @ r)[:, None]).values
         # The term will be fitted to the rows as they are, so it must help there too.
         agree = (r @ self._weighted[:, 0]) * (new[0] @ self._filtered._weighted[:, 0]) > 0
-        return min(2 * plain, 2 * self._filtered.p_value(new) if agree else 1.0, 1.0)
+        return _shared(plain, self._filtered.p_value(new) if agree else 1.0)
 
     def learned_p_value(self, predictions: np.ndarray, known: np.ndarray) -> float:
         plain = super().learned_p_value(predictions, known)
@@ -90,10 +91,14 @@ class _SerialTest(ScoreTest):
             return plain
         whole = abs(self._filter) @ ~known == 0
         second = self._filtered.learned_p_value(self._filter @ predictions, whole)
-        return min(2 * plain, 2 * second, 1.0)
+        return _shared(plain, second)
 
     def _wanders(self, r: np.ndarray) -> bool:
         """Any other candidate has its full power already. And the filter would credit it with an
         effect on the next row, which is of no use in its own."""
         r = r[self._order]
         return bool(r[1:] @ r[:-1] > _WANDERS * (r @ r))
+
+
+def _shared(plain: float, filtered: float) -> float:
+    return min(plain / (1 - _FILTERED), filtered / _FILTERED, 1.0)

@@ -72,10 +72,10 @@ class Lattice:
         return excess, stretches - 2
 
     def bound(self, r: np.ndarray, e: np.ndarray) -> tuple[float, float]:
-        """As `excess`, at its largest over all reaches, for residuals whose near correlations have
-        been filtered out."""
+        """As `excess`, at its largest over all reaches up to an eighth of the rows, for residuals
+        whose near correlations have been filtered out. Further lags hold little but chance."""
         terms = self.correlations(r) * self.correlations(e) * self.pairs / len(r)
-        excess = max(float(np.cumsum(terms).max()), 0.0)
+        excess = max(float(np.cumsum(terms[: len(r) // 8 + 2]).max()), 0.0)
         return excess, len(r) / (1 + excess) - 2
 
     def _summed(self, of_r: np.ndarray, of_e: np.ndarray) -> float:
