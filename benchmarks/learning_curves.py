@@ -34,9 +34,10 @@ Scores = dict[str, float]
 
 
 def entities(given: argparse.Namespace, size: int, seed: int) -> Scores:
+    """The sentences are one run from a random start, since people label whole documents."""
     whole = read_conll(given.data / "anatomy/train.conll")
-    order = np.random.default_rng(seed).permutation(len(whole))
-    train, test = picked(whole, np.sort(order[:size])), picked(whole, order[size:][:SCORED])
+    order = np.roll(np.arange(len(whole)), np.random.default_rng(seed).integers(len(whole)))
+    train, test = picked(whole, order[:size]), picked(whole, order[size:][:SCORED])
     test = test if given.development else read_conll(given.data / "anatomy/test.conll")
     tagger = Tagger("ner", settings={"auction.seed": seed, "auction.confirm": False}).fit(train)
     with tempfile.TemporaryDirectory() as folder:

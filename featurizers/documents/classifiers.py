@@ -103,15 +103,17 @@ class Logistic(OfGroups):
     """Centre dense features, and scale each so that its group's rows are about as long as the
     group's weight."""
     cost: float = Field(default=10.0, gt=0)
-    """The weight of the loss against the penalty on the weights."""
+    """The weight of the loss against the penalty on the weights. It grows in proportion beyond
+    eight classes, since a winner among many needs a wider margin."""
 
     def fit(self, x: Any, y: np.ndarray, weights: np.ndarray) -> Linear:
         from sklearn.linear_model import LogisticRegression
 
         require_classes(y)
         x = x.toarray() if 2 * x.nnz > x.shape[0] * x.shape[1] else x
+        cost = self.cost * max((y.max() + 1) / 8, 1)
         with warnings.catch_warnings(action="ignore"):  # It mistakes rare classes for a number.
-            model = LogisticRegression(C=self.cost, tol=1e-3).fit(x, y, weights)
+            model = LogisticRegression(C=cost, tol=1e-3).fit(x, y, weights)
         return discriminant(model.coef_.T, model.intercept_)
 
 

@@ -24,7 +24,7 @@ def with_baseline(record: Record, training: Training, evaluator: Evaluator) -> R
         return record
     offered = [name for name in training.columns if name not in training.hidden]
     names = [*offered, *record.schema.kinds]
-    if len(offered) > _MOST_COLUMNS:
+    if len({*names}) > _MOST_COLUMNS:
         names = sorted(columns_used(term.feature for term in record.terms if not term.is_dense))
     columns = {}
     for name in dict.fromkeys(names):
