@@ -83,3 +83,11 @@ def test_an_early_batch_settles_the_order_of_later_dates(small, write, tmp_path)
     path = write("a.csv", "x,k\n25/03/2024,a\n" + "01/07/2024,a\n" * 30)
     model.predict_file(path, out := tmp_path / "out.csv")
     assert plain(read(out))["prediction"][-1] == pytest.approx(6, abs=0.3)
+
+
+def test_blank_lines_may_follow_the_totals(small, write, tmp_path):
+    model = Auction(RAW).fit({"x": [*range(9)], "y": [1, 2, 2, 4, 5, 5, 7, 9, 9]})
+    rows = "name,x\n" + "".join(f"n{at},{at % 8}\n" for at in range(40))
+    path = write("a.csv", rows + "Total,140\n" + "\n" * 60)
+    with pytest.warns(AuctionWarning, match="line 42: skipped a row of totals"):
+        model.predict_file(path, tmp_path / "out.csv")

@@ -29,7 +29,7 @@ def without_totals(last: CellGrid, table: Iterable[CellGrid], options: GridOptio
     if not (names := _numbers_beside_a_label(last)):
         return last
     sums, counts, own = np.zeros((3, len(names)))
-    for grid in table:
+    for grid in (grid for grid in table if len(grid.lines)):
         values = np.column_stack([_numbers(grid, name, options) for name in names])
         sums, counts = sums + np.nansum(values, axis=0), counts + (~np.isnan(values)).sum(axis=0)
         own = values[-1]
