@@ -182,8 +182,9 @@ def _class_of(base: type[C], kind: str, providers: dict[str, str], registry: Reg
 
 def _warn_of_changed_files(record: Record, registry: Registry) -> None:
     """A plugin's file has a digest of its text for a version."""
-    steps = (step.transform for step in in_order(record.features))
-    used = {step.kind: step for step in steps if files.is_file(record.providers.get(step.kind, ""))}
+    transforms = (step.transform for step in in_order(record.features))
+    saved: list[Component] = [record.family, record.tokenizer, *transforms]
+    used = {own.kind: own for own in saved if files.is_file(record.providers.get(own.kind, ""))}
     for package in set(map(registry.package_of, used.values())):
         if record.plugins.get(package.name, package.version) != package.version:
             message = f"{package.name} has changed since the model was fitted with it"

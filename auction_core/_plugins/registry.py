@@ -176,7 +176,8 @@ def _of_file(module: ModuleType, path: Path) -> list[type[Component]]:
     """What its hook returns, or with no hook every component that it defines."""
     hook = getattr(module, _HOOK, None)
     try:
-        found = _checked(hook() if hook else [module])
+        everything = dict.fromkeys(inspect.signature(hook).parameters) if hook else {}
+        found = _checked(hook(**everything) if hook else [module])
     except Exception as error:
         raise PluginError(f"the plugin {path}: {plugin_fault(error)}") from error
     if not found:

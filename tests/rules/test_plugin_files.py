@@ -81,3 +81,22 @@ def test_the_spacy_component_takes_the_file(folder):
     with tools.using_plugins(["mine.py"]):
         nlp = spacy.load("pipeline")
     assert [entity.text for entity in nlp("take 700 or 701 now").ents] == ["700"]
+
+
+def test_the_hook_of_a_file_may_take_a_role_and_a_kind(folder):
+    hook = "\n\ndef auction_components(role, kind):\n    return [Multiple]\n"
+    (folder / "mine.py").write_text(SOURCE + hook)
+    with tools.using_plugins(["mine.py"]):
+        assert "mine.multiple.v1" in str(tools.installed_plugins())
+
+
+def test_a_changed_tokeniser_is_warned_of(folder):
+    source = "from auction_core.text import WebTokenizer\n\n\nclass Mine(WebTokenizer):\n"
+    (folder / "mine.py").write_text(source := source + '    kind = "mine.words.v1"\n')
+    config = {"task": "tagging", "tokenizer": {"use": "mine.words.v1"}}
+    config |= {"features": {"words": {"use": "indicators"}}, "auction": {"locked": ["words"]}}
+    sentences, tags = [["Ann", "won"]] * 40, [["B-PER", "O"]] * 40
+    Tagger(config, plugins=["mine.py"]).fit(sentences, tags).save("m")
+    (folder / "mine.py").write_text(source + "    digits: bool = True\n")
+    with pytest.warns(AuctionWarning, match="mine.py has changed"):
+        Model.load("m", plugins=["mine.py"])
