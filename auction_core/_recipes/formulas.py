@@ -89,6 +89,15 @@ class Formula(Transform):
     def describe_column(self, inputs: Sequence[Feature], index: int) -> str:
         return f"[{self.name} = {self.levels[index]}]"
 
+    def is_sound(self, inputs: Sequence[Feature]) -> bool:
+        return bool(self.steps) and all(
+            (step.value or 0) in range(len(inputs))
+            if step.operation == INPUT
+            else (step.operation == CONSTANT or step.operation in OPERATIONS)
+            and all(0 <= earlier < at for earlier in step.of)
+            for at, step in enumerate(self.steps)
+        )
+
 
 def is_missing(x: np.ndarray) -> np.ndarray:
     if x.dtype != object:

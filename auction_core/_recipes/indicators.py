@@ -75,6 +75,8 @@ class Split(Transform):
         if isinstance(block, np.ndarray):
             block = block[:, None] if block.ndim == 1 else block
             return np.hstack([block * (1 - flag[:, None]), block * flag[:, None]])
+        if ((flag != 0) & (flag != 1)).any():  # A compiled loop will trust the moved indices.
+            raise ValueError("the column that splits a block must be 0 or 1")
         rows, width = block.shape
         moves = np.repeat(width * flag.astype(block.indices.dtype), np.diff(block.indptr))
         return sparse.csr_array(

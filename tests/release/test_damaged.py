@@ -6,10 +6,11 @@ import numpy as np
 import pytest
 from release.saved_files import SAVED
 
-from auction_core import DataError, Model
+from auction_core import Auction, DataError, Model
 from auction_core._api.component import encode
 from auction_core._model import steps
 from auction_core.files import read_archive, write_archive
+from auction_core.transforms import OneHot, Split
 
 NAMES = ["1-cloze", "1-documents-gaussian", "1-table-panel", "2-multilabel"]
 NAMES += ["2-table-boosted", "2-table-ordinal", "2-tagging-compact"]
@@ -58,3 +59,20 @@ def test_an_array_that_was_changed_in_place_is_noticed(tmp_path):
     write_archive(tmp_path / "m", kind="model", version=version, meta=meta, arrays=arrays)
     with pytest.raises(DataError, match="has been changed"):
         Model.load(tmp_path / "m")
+
+
+def test_a_formula_with_an_unknown_step_is_refused(tmp_path):
+    x = np.arange(60.0) % 7
+    auction = Auction({"task": "table", "auction": {"confirm": False}}, rules={"wave": "sin(x)"})
+    auction.fit({"x": x, "y": np.sin(x) + np.arange(60) % 2 / 99}).save(path := tmp_path / "m")
+    meta, arrays, version = read_archive(path, kind="model", version=3)
+    meta = json.loads(json.dumps(meta).replace('"sin"', '"sine"'))
+    write_archive(path, kind="model", version=version, meta=meta, arrays=arrays)
+    with pytest.raises(DataError, match="is damaged"):
+        Model.load(path)
+
+
+def test_a_split_makes_no_index_outside_its_block():
+    block = OneHot(levels=("a",)).apply(np.array(["a"], object))
+    with pytest.raises(ValueError, match="0 or 1"):
+        Split().apply(block, np.array([2]))
