@@ -90,9 +90,6 @@ class Classifier(FromEncoder, OfWordsOrTexts):
         with training():
             for block in blocks:
                 view.values(block)
-        with training():
-            for block in blocks:
-                view.values(block)
         return [
             Opinion(title=checkpoint.title, labels=labels, probabilities=form).of(block)
             for block in blocks

@@ -36,7 +36,7 @@ _NOT_READ = {
 def read_table(
     path: PathLike, options: GridOptions, *, kinds: Mapping[str, str] | None = None
 ) -> Columns:
-    """Read CSV, TSV, JSON Lines, Parquet, xlsx, lines of text, or a folder for each class.
+    """Read a table of any format that has a reader.
 
     `kinds` maps names to "number", "text" or "date". A column that matches one of those names, in
     any letter case, takes that spelling and that kind. A name that matches no column is ignored.

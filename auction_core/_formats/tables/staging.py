@@ -31,7 +31,7 @@ Amend = Callable[[Columns, str], None]
 
 
 class Staged:
-    """One batch on disk. Its `grid` has the lines of its rows, and no cells."""
+    """One batch on disk, with a file for each key. The key None holds the lines of its rows."""
 
     def __init__(self, folder: Path, grid: CellGrid) -> None:
         folder.mkdir()
