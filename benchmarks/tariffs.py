@@ -91,7 +91,8 @@ def optbinning(x: pd.DataFrame, y: pd.Series, later: pd.DataFrame) -> tuple[Any,
     binning = BinningProcess(list(x), categorical_variables=factors)
     card = Scorecard(binning, LogisticRegression(max_iter=1000))
     card.fit(x, y.astype(int), metric_missing="empirical")
-    size = f"{int((card.table('detailed')['Count'] > 0).sum())} cells, {time.process_time() - start:.0f} s"
+    cells = int((card.table("detailed")["Count"] > 0).sum())
+    size = f"{cells} cells, {time.process_time() - start:.0f} s"
     return card.predict_proba(later)[:, 1], size
 
 

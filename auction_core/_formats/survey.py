@@ -13,7 +13,7 @@ from auction_core._formats.options import AnyOptions
 from auction_core._formats.problems import FileProblems, quote
 from auction_core._formats.source import DataFile
 from auction_core._formats.tables import reading
-from auction_core._formats.tables.kinds import as_text, is_missing, kind_of
+from auction_core._formats.tables.cells import as_text, is_missing, kind_of
 from auction_core._formats.text.corpus import Corpus
 from auction_core._formats.text.guessing import appears_tagged
 from auction_core._formats.text.source import TaggedFile

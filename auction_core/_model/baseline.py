@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from auction_core._formats.tables.dates import YEAR_SECONDS
 from auction_core._formats.tables.learnt import Reading
 from auction_core._model.parts import Part
 from auction_core._model.tariff import Tariff
@@ -10,7 +11,6 @@ from auction_core._stats.banding import round_edges
 
 _BANDS, _EDGE_ROWS = 10, 20_000
 _MOST_LEVELS, _FEWEST_ROWS = 500, 5
-_SECONDS_IN_A_YEAR = 365.2425 * 24 * 3600
 
 
 class Histogram(Part):
@@ -73,4 +73,4 @@ def _numbers(values: np.ndarray) -> np.ndarray:
     if values.dtype.kind != "M":
         return values
     seconds = (values - np.datetime64("1970-01-01")) / np.timedelta64(1, "s")
-    return 1970 + seconds / _SECONDS_IN_A_YEAR
+    return 1970 + seconds / YEAR_SECONDS

@@ -4,13 +4,12 @@ from dataclasses import replace
 from typing import Any
 
 from auction_core._api.feature import Transform, columns_used, in_order
+from auction_core._formats.tables.dates import YEAR_SECONDS
 from auction_core._model.next_word import NextWord
 from auction_core._model.parts import Census, Chain, Estimates, Schema
 from auction_core._model.preparation import Fill, Lower, Tokens
 from auction_core._model.profile import Profile
 from auction_core._model.record import Record
-
-_YEAR_SECONDS = 365.2425 * 86_400
 
 
 def from_version_1(record: Record, extras: dict[str, Any]) -> Record:
@@ -51,7 +50,7 @@ def _typical(record: Record, schema: Schema) -> dict[str, Any]:
         elif kinds == ["column.v1", "number.v1"]:
             found[name] = fields["fill"]
         elif kinds == ["column.v1", "year.v1", "number.v1"]:
-            found[name] = round((fields["fill"] - 1970) * _YEAR_SECONDS)
+            found[name] = round((fields["fill"] - 1970) * YEAR_SECONDS)
         elif kinds == ["column.v1", "levels.v1"]:
             found[name] = next(iter(fields["levels"]), None)
         elif kinds == ["column.v1", "one_hot.v1"]:

@@ -8,7 +8,7 @@ from scipy import sparse
 
 from auction_core._api.feature import columns_used
 from auction_core._arrays import as_block
-from auction_core._formats.tables.kinds import as_text
+from auction_core._formats.tables.cells import as_text
 from auction_core._model.parts import Trace
 from auction_core._model.record import Record
 from auction_core._recipes.evaluator import Evaluator

@@ -133,7 +133,7 @@ def as_text(description: dict[str, Any]) -> str:
     if description["test"] != "robust":
         lines.append(f"The {description['test']} test was used, so nothing is promised.")
     if description["untested"] and not accepted and description["rounds"]:
-        lines.append("No candidate passed its test, so the fit fell back on an untested model.")
+        lines.append("No candidate passed its test, so the whole model is untested.")
     remainders = [term for term in terms if term["learner"] == REMAINDER]
     for term in remainders:
         size = counted(term["pooled"] or term["columns"], "column")

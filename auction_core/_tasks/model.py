@@ -32,8 +32,8 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from auction_core._distributed.context import ComputeContext
+    from auction_core._model.examples import Passages
     from auction_core._model.stand_ins import StandIns
-    from auction_core._tasks.text_findings.examples import Passages
 
 # These say what the data means, and so hold for later files. The rest describe one file's bytes.
 _LASTING_OPTIONS = ("word", "label", "tag_names", "misaligned", "document", "missing", "kinds")

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from auction_core._api.errors import ConfigError
-from auction_core._formats.tables.kinds import as_text
+from auction_core._formats.tables.cells import as_text
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -159,7 +159,7 @@ def test_with_nothing_won_the_fallback_says_that_it_is_untested():
     settings = {"auction.fallback": ["numbers"], "auction.passes": [1e-11], "experts.raw": None}
     with pytest.warns(AuctionWarning, match="untested"):
         model = auction(**settings).fit(places(1, rows=60))
-    assert model.describe()["untested"] == 1 and "fell back on an untested" in model.summary()
+    assert model.describe()["untested"] == 1 and "the whole model is untested" in model.summary()
     assert model.evaluate(places(2))["r2"] > 0.3
 
 

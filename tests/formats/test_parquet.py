@@ -52,6 +52,11 @@ def test_the_folders_of_a_partitioned_table_are_columns(write, tmp_path):
     assert plain(read(tmp_path / "lets")) == expected
 
 
+def test_a_folder_above_the_table_is_no_column(write, tmp_path):
+    pl.DataFrame({"size": [3]}).write_parquet(write("seed=7/lets/year=2023/part.parquet", ""))
+    assert plain(read(tmp_path / "seed=7/lets")) == {"size": [3], "year": [2023]}
+
+
 @pytest.mark.parametrize(
     "column",
     [

@@ -74,7 +74,7 @@ def test_with_nothing_won_the_model_says_that_it_is_untested():
     with pytest.warns(AuctionWarning) as caught:
         tagger = Tagger(settings=QUICK).fit(train)
     assert any("untested model" in str(warning.message) for warning in caught)
-    assert "fell back on an untested model" in tagger.model.summary()
+    assert "the whole model is untested" in tagger.model.summary()
     assert tagger.model.describe()["untested"] > 0
     assert tagger.evaluate(train)["f1"] > 0.9
 

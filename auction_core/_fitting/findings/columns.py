@@ -20,7 +20,7 @@ from auction_core._fitting.findings.sums import Sums
 from auction_core._fitting.findings.terms import Terms
 from auction_core._fitting.findings.wording import Outcome
 from auction_core._fitting.findings.working import Working
-from auction_core._formats.tables.kinds import as_text
+from auction_core._formats.tables.cells import as_text
 from auction_core._model.findings import Finding, Findings
 from auction_core._stats.discoveries import selected_level
 from auction_core._stats.families.logistic import Binomial

@@ -10,12 +10,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from auction_core._formats.tables.dates import YEAR_SECONDS
+
 _MOST_LEVELS = 55
 _FEWEST_ROWS = 3  # in a level that has an indicator, which keeps ids out of the model's file
 _QUANTILES = np.arange(1, 20) / 20
 _SPARE_WAVES = 3
 _MISSING = "(missing)"
-YEAR_SECONDS = 365.2425 * 86_400
 _SEASONS = {
     "month": ("M", "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec".split()),  # noqa: SIM905
     "weekday": ("D", "Thu Fri Sat Sun Mon Tue Wed".split()),  # noqa: SIM905

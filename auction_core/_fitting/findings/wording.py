@@ -4,7 +4,8 @@ import math
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from auction_core._fitting.findings.expansions import YEAR_SECONDS, Expansion
+from auction_core._fitting.findings.expansions import Expansion
+from auction_core._formats.tables.dates import YEAR_SECONDS
 
 _TIMES = {"year": YEAR_SECONDS, "day": 86_400, "hour": 3_600, "minute": 60, "second": 1}
 

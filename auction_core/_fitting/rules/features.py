@@ -18,7 +18,8 @@ from auction_core._config.rules.bidding import POOLS, SINGLES, TESTED
 from auction_core._fitting.dataset import Dataset
 from auction_core._fitting.rules.pooling import ScreenedRidge
 from auction_core._formats.problems import quote
-from auction_core._formats.tables.kinds import kind_of
+from auction_core._formats.tables.cells import kind_of
+from auction_core._formats.tables.dates import YEAR_SECONDS
 from auction_core._formats.tables.reading import find_column
 from auction_core._recipes.formulas import Formula, is_missing
 from auction_core._recipes.marks import BREAK, PARTS, RAW, WRITTEN, Fires, Layouts, Marks
@@ -26,7 +27,6 @@ from auction_core._recipes.matching import Matcher
 
 _MOST_LEVELS = 100
 _TAIL, _LONG_TAILED = 0.02, 12.0  # The second is a kurtosis: 3 if normal, and 9 if exponential.
-_YEAR_SECONDS = 365.2425 * 86_400
 
 
 @dataclass(frozen=True)
@@ -190,7 +190,7 @@ class RuleFeatures:
         try:
             steps, names, result = compiled(text, typed, self._formulas)
             if result == "date":  # A date counts as its year, as a column of dates does.
-                years = f"1970 + epoch({text}) / {_YEAR_SECONDS}"
+                years = f"1970 + epoch({text}) / {YEAR_SECONDS}"
                 steps, names, _ = compiled(years, typed, self._formulas)
         except ConfigError as error:
             raise rule.error(error) from None

@@ -7,6 +7,7 @@ from datetime import UTC, datetime, time, timedelta
 
 import numpy as np
 
+YEAR_SECONDS = 365.2425 * 86_400
 FIRST_YEAR = 1969
 """By the POSIX rule, a year of two digits is this one or one of the 99 after it."""
 

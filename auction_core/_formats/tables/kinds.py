@@ -16,7 +16,6 @@ from auction_core._formats.tables.casting import HEAD, any_match, as_type, disti
 from auction_core._formats.tables.cells import (
     as_text,
     composed,
-    is_missing,
     kind_of,
     spells_missing,
 )
@@ -26,8 +25,6 @@ from auction_core._formats.tables.numerals import parse_number
 from auction_core._formats.tables.settling import Settler, Spellings
 from auction_core._formats.tables.spelling import spelt
 from auction_core._lazy import pa, pc
-
-__all__ = ["Converter", "as_text", "is_missing", "kind_of"]
 
 _RETURN = re.compile(r"\r\n?")
 _FRACTIONS = (float, np.floating, Decimal)

@@ -1,5 +1,6 @@
 """Parquet files and partitioned folders of them, checked against the limits before unpacking."""
 
+import os
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
@@ -76,7 +77,12 @@ class ParquetFiles:
 
     def _partitions(self) -> list[dict[str, Any]]:
         """Left to itself, pyarrow would take the folder zip=00501 for the number 501."""
-        folders = (part.parent.parts if self.partitioned else () for part in self.parts)
+        if not self.partitioned:
+            return [{} for _ in self.parts]
+        top = Path(os.path.commonpath([part.parent for part in self.parts]))
+        while "=" in top.name:
+            top = top.parent
+        folders = (part.parent.relative_to(top).parts for part in self.parts)
         found = [dict(name.split("=", 1) for name in own if "=" in name) for own in folders]
         pairs = [pair for own in found for pair in own.items() if pair[1] != _NO_VALUE]
         texts = {key for key, value in pairs if not _WHOLE.fullmatch(value)}

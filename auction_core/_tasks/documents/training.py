@@ -24,10 +24,10 @@ from auction_core._tasks.documents.config import DocumentConfig, DocumentData
 from auction_core._tasks.documents.scope import with_ceiling
 from auction_core._tasks.rows import inputs, texts
 from auction_core._tasks.rows.assessment import profiled
+from auction_core._tasks.rows.confirmation import with_text_findings
 from auction_core._tasks.rows.examination import examined
 from auction_core._tasks.rows.inputs import Training
 from auction_core._tasks.rows.schema import schema_of
-from auction_core._tasks.text_findings.confirming import with_text_findings
 
 
 def train(data: Any, selector: Selector[DocumentConfig]) -> Record:

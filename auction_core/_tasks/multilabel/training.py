@@ -33,11 +33,11 @@ from auction_core._tasks.multilabel.config import MultilabelConfig, MultilabelDa
 from auction_core._tasks.multilabel.scoring import calibration_of
 from auction_core._tasks.reporting.profile import SAMPLE_ROWS, with_profile
 from auction_core._tasks.rows import inputs
+from auction_core._tasks.rows.confirmation import with_text_findings
 from auction_core._tasks.rows.examination import examined
 from auction_core._tasks.rows.inputs import Training
 from auction_core._tasks.rows.response import MAX_CLASSES
 from auction_core._tasks.rows.texts import LABEL
-from auction_core._tasks.text_findings.confirming import with_text_findings
 
 
 def train(data: Any, selector: Selector[MultilabelConfig]) -> Record:

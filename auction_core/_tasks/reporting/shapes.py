@@ -7,11 +7,11 @@ import numpy as np
 
 from auction_core._api.feature import Feature, Shift, _Private
 from auction_core._arrays import Coded, factorize
+from auction_core._formats.tables.dates import YEAR_SECONDS
 from auction_core._model.profile import Curve, Shape
 
 _RUNS, _CURVES, _BARS = 25, 3, 10
 FEWEST_ROWS = 3  # in a level, which also keeps ids and free text out of the model's file
-_SECONDS_IN_YEAR = 365.2425 * 24 * 3600
 
 
 class PlotAxis(NamedTuple):
@@ -24,7 +24,7 @@ class PlotAxis(NamedTuple):
         """Dates become years, and anything but numbers becomes text."""
         if values.dtype.kind == "M":
             seconds = (values - np.datetime64(0, "s")) / np.timedelta64(1, "s")
-            return cls(name, 1970 + seconds / _SECONDS_IN_YEAR)
+            return cls(name, 1970 + seconds / YEAR_SECONDS)
         if values.dtype != object:
             return cls(name, values.astype(float))
         levels = [str(value) if value else "(none)" for value in values.tolist()]

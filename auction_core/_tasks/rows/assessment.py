@@ -8,7 +8,7 @@ from auction_core._api.family import Family
 from auction_core._api.response import Response
 from auction_core._arrays import as_block
 from auction_core._formats.problems import counted
-from auction_core._formats.tables.kinds import as_text
+from auction_core._formats.tables.cells import as_text
 from auction_core._model.predictor import Predictor
 from auction_core._model.profile import CalibrationCurve
 from auction_core._model.record import Record

@@ -13,7 +13,7 @@ from auction_core._api.family import Family
 from auction_core._api.response import Response
 from auction_core._config.plan import Plan
 from auction_core._formats.problems import quote
-from auction_core._formats.tables.kinds import is_missing
+from auction_core._formats.tables.cells import is_missing
 from auction_core._formats.tables.reading import Columns, find_column
 from auction_core._stats.families.gaussian import Gaussian
 from auction_core._tasks.rows import inputs, texts

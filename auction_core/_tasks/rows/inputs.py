@@ -15,8 +15,9 @@ from auction_core._api.family import Family
 from auction_core._api.response import Response
 from auction_core._formats.options import GridOptions
 from auction_core._formats.problems import quote
+from auction_core._formats.tables.cells import as_text, is_missing, kind_of
 from auction_core._formats.tables.grid import Cells, is_arrow, name_key
-from auction_core._formats.tables.kinds import Converter, as_text, is_missing, kind_of
+from auction_core._formats.tables.kinds import Converter
 from auction_core._formats.tables.learnt import Reading
 from auction_core._formats.tables.reading import Columns, as_columns, find_column, read_table
 from auction_core._tasks.rows import labels

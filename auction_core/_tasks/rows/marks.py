@@ -9,8 +9,8 @@ import numpy as np
 from auction_core._api.errors import DataError
 from auction_core._api.tokenizer import Tokenizer
 from auction_core._formats.problems import quote
+from auction_core._formats.tables.cells import as_text
 from auction_core._formats.tables.grid import name_key, object_array
-from auction_core._formats.tables.kinds import as_text
 from auction_core._formats.tables.reading import Columns
 from auction_core._formats.text.splitting import Splitter
 from auction_core._tasks.rows.texts import TEXT

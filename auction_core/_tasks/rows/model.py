@@ -10,7 +10,7 @@ from auction_core._api.feature import in_order
 from auction_core._api.response import Response
 from auction_core._formats.options import GridOptions
 from auction_core._formats.tables import stream
-from auction_core._formats.tables.kinds import as_text
+from auction_core._formats.tables.cells import as_text
 from auction_core._formats.tables.reading import Columns
 from auction_core._formats.tables.writing import (
     check_room,

@@ -11,7 +11,7 @@ from auction_core._api.errors import AuctionWarning, DataError
 from auction_core._api.family import Family
 from auction_core._api.response import Response
 from auction_core._formats.problems import quote, quote_all
-from auction_core._formats.tables.kinds import as_text, kind_of
+from auction_core._formats.tables.cells import as_text, kind_of
 from auction_core._formats.tables.reading import grid_of
 from auction_core._stats.families.gaussian import Gaussian
 from auction_core._stats.families.logistic import Multinomial

@@ -9,7 +9,7 @@ from auction_core._api.errors import DataError
 from auction_core._api.family import Family
 from auction_core._api.response import Response
 from auction_core._formats.problems import quote
-from auction_core._formats.tables.kinds import as_text, is_missing, kind_of
+from auction_core._formats.tables.cells import as_text, is_missing, kind_of
 from auction_core._formats.tables.reading import Columns, find_column
 
 EVENT = "event"

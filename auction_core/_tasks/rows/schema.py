@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from auction_core._formats.problems import quote, quote_all
-from auction_core._formats.tables.kinds import is_missing, kind_of
+from auction_core._formats.tables.cells import is_missing, kind_of
 from auction_core._formats.tables.learnt import Reading
 from auction_core._formats.tables.reading import find_column
 from auction_core._model.parts import Schema

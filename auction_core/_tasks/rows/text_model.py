@@ -14,6 +14,7 @@ from auction_core._formats.tables.cells import as_text
 from auction_core._formats.tables.reading import Columns
 from auction_core._formats.tables.writing import write_table
 from auction_core._formats.text.splitting import Splitter
+from auction_core._model.examples import Passages
 from auction_core._recipes.evaluator import Evaluator
 from auction_core._recipes.table import Table
 from auction_core._tasks.picking import Prospect
@@ -22,7 +23,6 @@ from auction_core._tasks.rows.explanation import Contest, Explanation, check_cou
 from auction_core._tasks.rows.marks import INDEX, TOKENS
 from auction_core._tasks.rows.model import RowModel
 from auction_core._tasks.rows.readers import is_table
-from auction_core._tasks.text_findings.examples import Passages
 
 
 class TextModel(RowModel):

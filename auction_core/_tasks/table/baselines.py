@@ -7,7 +7,7 @@ import numpy as np
 from auction_core._api.family import Family
 from auction_core._api.feature import columns_used
 from auction_core._arrays import as_block
-from auction_core._formats.tables.kinds import kind_of
+from auction_core._formats.tables.cells import kind_of
 from auction_core._formats.tables.learnt import Reading
 from auction_core._model.baseline import Baseline, Histogram
 from auction_core._model.predictor import Predictor

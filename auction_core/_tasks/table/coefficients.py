@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from auction_core._api.feature import Feature, columns_used
+from auction_core._formats.tables.cells import as_text
 from auction_core._formats.tables.grid import name_key
-from auction_core._formats.tables.kinds import as_text
 from auction_core._model.findings import Findings
 from auction_core._model.record import Record
 from auction_core._model.summary import aligned, printable

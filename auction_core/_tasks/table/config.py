@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, NonNegativeFloat, PositiveInt, model_validator
 
-from auction_core._formats.tables.kinds import as_text
+from auction_core._formats.tables.cells import as_text
 from auction_core._tasks.rows.config import ResponseOptions, RowConfig, TableData
 
 

@@ -15,7 +15,7 @@ from auction_core._fitting.findings import screen
 from auction_core._fitting.findings.columns import Confirmation
 from auction_core._fitting.findings.expansions import Candidate, expand
 from auction_core._fitting.selection import AuctionResult
-from auction_core._formats.tables.kinds import as_text
+from auction_core._formats.tables.cells import as_text
 from auction_core._model.findings import Findings
 from auction_core._model.record import Record
 from auction_core._tasks.rows.inputs import Training

@@ -11,7 +11,7 @@ from auction_core._api.feature import Feature, columns_used
 from auction_core._api.response import Response
 from auction_core._fitting.final.tariff.tabulation import free_name
 from auction_core._formats.problems import quote
-from auction_core._formats.tables.kinds import kind_of
+from auction_core._formats.tables.cells import kind_of
 from auction_core._model.history import History
 from auction_core._model.predictor import Predictor
 from auction_core._model.record import Record

@@ -14,8 +14,8 @@ from sklearn.utils.validation import check_is_fitted
 from auction_core._api.errors import ConfigError, DataError
 from auction_core._api.family import Family
 from auction_core._config.document import Source
+from auction_core._formats.tables.cells import as_text
 from auction_core._formats.tables.grid import unique_names
-from auction_core._formats.tables.kinds import as_text
 from auction_core._formats.tables.reading import as_columns
 from auction_core._formats.tables.spans import are_durations
 from auction_core._plugins.registry import Plugin

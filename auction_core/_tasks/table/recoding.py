@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from auction_core._api.family import Family
-from auction_core._formats.tables.kinds import as_text
+from auction_core._formats.tables.cells import as_text
 from auction_core._tasks.rows.response import in_declared_order
 
 _RECODING = ("_fit_and_predict", "_fit_single_estimator")

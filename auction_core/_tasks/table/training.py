@@ -16,7 +16,7 @@ from auction_core._fitting.final.shrinkage import Shrinkage
 from auction_core._fitting.final.tariff.fit import Tabulated
 from auction_core._fitting.selection import Selector
 from auction_core._formats.problems import quote
-from auction_core._formats.tables.kinds import kind_of
+from auction_core._formats.tables.cells import kind_of
 from auction_core._formats.tables.reading import find_column
 from auction_core._model.record import Record
 from auction_core._recipes.evaluator import Evaluator

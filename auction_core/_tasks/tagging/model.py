@@ -18,6 +18,7 @@ from auction_core._formats.tables.writing import write_columns
 from auction_core._formats.text.corpus import Corpus
 from auction_core._formats.text.predictions import predict_file
 from auction_core._formats.text.tagged import stream_tagged
+from auction_core._model.examples import Passages
 from auction_core._recipes.evaluator import Evaluator
 from auction_core._report.contents import Assessment
 from auction_core._tasks.model import Model
@@ -28,7 +29,6 @@ from auction_core._tasks.tagging import assessment, explanation, inputs, raw, sc
 from auction_core._tasks.tagging.config import Decoding, TaggingConfig
 from auction_core._tasks.tagging.decoder import UNSURE, Decoder
 from auction_core._tasks.tagging.raw import Entity
-from auction_core._tasks.text_findings.examples import Passages
 
 if TYPE_CHECKING:
     from auction_core._distributed.context import ComputeContext

@@ -21,11 +21,11 @@ from auction_core._model.tokens.compact import compacted
 from auction_core._stats.families.logistic import Multinomial
 from auction_core._tasks.tagging import assessment, coverage, sources, splitting, stretches
 from auction_core._tasks.tagging.config import TaggingConfig
+from auction_core._tasks.tagging.confirmation import with_token_findings
 from auction_core._tasks.tagging.hard import check_labels, with_hard_rules
 from auction_core._tasks.tagging.inputs import WORD, with_written
 from auction_core._tasks.tagging.late import late_tokens
 from auction_core._tasks.tagging.uncased import with_uncased_copies
-from auction_core._tasks.text_findings.confirming import with_token_findings
 
 _TOKENS_TO_SHOW_FORMS = 100
 
