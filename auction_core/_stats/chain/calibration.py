@@ -17,6 +17,9 @@ _PRIOR_WEIGHTS = np.array([4.0, 2.0])
 _BOUNDS = [(-2.0, 0.3), (-2.0, 2.0)]
 _NEW_PRIOR_WEIGHT = 30.0
 _SURE = 1e-4
+# A few held-out sentences are more like the training text than new ones will be. Without this,
+# taggers of 200 to 800 sentences were too sure in every domain that was tried.
+_NARROWNESS, _AMPLE_TOKENS = 0.15, 12_000
 
 
 def calibrated(
@@ -42,6 +45,7 @@ def calibrated(
     factor, shift = float(np.exp(best.x[0])), float(best.x[1]) * inside
     if runs:
         further = _for_new_names(trial, factor * trial.scores + shift, factor, runs)
+        further *= 1 - _NARROWNESS * max(1 - len(trial.states) / _AMPLE_TOKENS, 0)
         factor, shift = further * factor, further * shift
     intercept = factor * weights.intercept + shift
     return Weights(factor * weights.columns, intercept, factor * weights.transitions), best.fun
