@@ -55,7 +55,8 @@ def config():
 def fit(book, config):
     def fitted(family, target, frame=book, **options):
         made = config(family, target, **options)
-        if "force" in made["data"]:  # Forced columns are adjusted for any others in the data.
+        # Forced columns are adjusted for any others in the data.
+        if "force" in made["data"] and isinstance(frame, pd.DataFrame):
             named = {*INPUTS, *map(str, made["data"].values())}
             frame = frame[[name for name in frame if name in named]]
         return Auction(made).fit(frame)

@@ -54,5 +54,6 @@ def test_every_plot_loads_and_nothing_spills_on_a_desk_or_a_phone(tagger, awkwar
     done = subprocess.run([*command, outer.as_uri()], capture_output=True, check=True, timeout=300)
     pages = json.loads(re.search(rb'<pre id="found">(.*?)</pre>', done.stdout)[1])
     marks = [page.pop("mark") for page in pages]
-    assert pages == [{"images": [True] * 6, "overflow": 0, "scripts": 0, "lost": 0}] * 4
+    sound = {"overflow": 0, "scripts": 0, "lost": 0}
+    assert pages == [sound | {"images": [True] * count} for count in (6, 6, 7, 7)]
     assert marks[0] not in (None, "rgba(0, 0, 0, 0)", "rgb(255, 255, 0)")

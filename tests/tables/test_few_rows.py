@@ -84,6 +84,18 @@ def test_one_more_expert_does_not_ruin_classes_that_are_easy_to_tell_apart():
     assert model.evaluate(table[120:])["log_loss"] < 0.1
 
 
+def test_a_forest_takes_a_factor_of_many_levels(run):  # noqa: F811
+    rng, x = normals(700, 2)
+    town = np.arange(700) % 130
+    table = x.assign(
+        town=[f"t{at}" for at in town], y=x.x0 * x.x1 + town % 2 + rng.normal(size=700)
+    )
+    forest = {"forest": {"use": "forest", "options": {"group": "inputs"}}}
+    model = Auction(PLAIN | {"experts": forest}, settings={"auction.confirm": False}).fit(table)
+    assert model.terms[0].startswith("forest(")
+    assert gap(model, table[:20], run(model, table[:20])) < 1e-9
+
+
 def test_a_column_that_moves_many_classes_a_little_is_accepted():
     rng, x = normals(900, 30)
     y = np.argmax(

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from auction_core._api.errors import ConfigError
-from auction_core._api.feature import Feature
+from auction_core._api.feature import Feature, Pick
 from auction_core._arrays import as_block, dense
 from auction_core._recipes.linear import Combine
 from auction_core._recipes.trees import Trees
@@ -182,6 +182,9 @@ def _picks(inputs: Sequence[Feature], used: np.ndarray) -> list[Feature]:
     picks, edge = list[Feature](), 0
     for item in inputs:
         own = (used[(edge <= used) & (used < edge + item.width)] - edge).tolist()
-        picks += [item[own]] if len(own) > _MOST_PICKS else [item[column] for column in own]
+        # Indexing would reach through a Pick or a Stack, past the inputs that a learner is given.
+        for columns in [own] if len(own) > _MOST_PICKS else [[column] for column in own]:
+            whole = len(columns) == item.width
+            picks.append(item if whole else Pick(columns=tuple(columns)).of(item))
         edge += item.width
     return picks
