@@ -14,7 +14,7 @@ Runs = Callable[[np.ndarray], tuple[list[int], list[int], list[str]]]
 
 # On the squares of the log factor and of the shift. They matter only with few mistakes.
 _PRIOR_WEIGHTS = np.array([4.0, 2.0])
-_BOUNDS = [(-2.0, 0.3), (-2.0, 2.0)]
+_BOUNDS = [(-2.0, 0.3), (-0.3, 0.3)]  # A larger shift would not suit the final fit.
 _NEW_PRIOR_WEIGHT = 30.0
 _SURE = 1e-4
 # A few held-out sentences are more like the training text than new ones will be. Without this,

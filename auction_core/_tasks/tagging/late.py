@@ -6,7 +6,7 @@ from auction_core._stats.chain.batches import UNSEEN
 from auction_core._tasks.tagging.inputs import WORD
 from auction_core._tasks.tagging.text import Text
 
-_SHARE, _MOST_TOKENS = 0.25, 12_000
+_SHARE, _MOST_TOKENS = 0.125, 12_000
 _LEAST_OVERLAP = 0.5
 
 
