@@ -6,7 +6,7 @@ from auction_core._stats.chain.batches import UNSEEN
 from auction_core._tasks.tagging.inputs import WORD
 from auction_core._tasks.tagging.text import Text
 
-_SHARE, _MOST_TOKENS = 0.125, 12_000
+_FEWEST_TOKENS, _MOST_TOKENS = 1_500, 12_000
 _LEAST_OVERLAP = 0.5
 
 
@@ -16,7 +16,9 @@ def late_tokens(text: Text) -> np.ndarray:
     They are the last sentences, since new text differs from the old as later text does from
     earlier. If the text seems to be sorted by label, they are spread evenly over it instead.
     """
-    starts, most = text.sentence_starts, min(_SHARE * text.size, _MOST_TOKENS)
+    # More than an eighth costs accuracy, but a calibration needs some entities to go on.
+    most = min(max(text.size / 8, _FEWEST_TOKENS), text.size / 4, _MOST_TOKENS)
+    starts = text.sentence_starts
     lengths = np.diff(starts, append=text.size)
     late = np.repeat(text.size - starts <= most, lengths)
     if _overlap(text, late) < _LEAST_OVERLAP:
