@@ -17,6 +17,7 @@ from auction_core._stats.discoveries import q_values
 MOST_TESTED = 120
 """A table with more columns is screened."""
 _MOST_CONTROLS, _ROUNDS, _FEWEST, _MOST = 800, 3, 5, 80
+_CONTROLS_A_ROW = 8
 _CHUNK_CELLS = 1 << 20
 
 
@@ -53,10 +54,11 @@ def screened(
             break
         known = lines(fitted)
         left = residuals - known @ np.linalg.lstsq(known, residuals)[0]
-    if edges[-1] <= _MOST_CONTROLS:
+    most = min(_MOST_CONTROLS, _CONTROLS_A_ROW * len(y))
+    if edges[-1] <= most:
         return list(tested), [at for at in range(edges[-1]) if at not in tested]
     near = _scores(blocks, lines(list(tested)), squares=False).max(axis=1)
-    controls = np.argsort(-np.maximum(near, scores), kind="stable")[:_MOST_CONTROLS].tolist()
+    controls = np.argsort(-np.maximum(near, scores), kind="stable")[:most].tolist()
     return list(tested), [at for at in controls if at not in tested]
 
 
