@@ -42,6 +42,10 @@ class Pool:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Let go of every stored value. It may be called again."""
         self._executor.close()
 
     @property

@@ -102,11 +102,11 @@ def _train(data: Training, selector: Selector[TableConfig], whole: Whole | None 
     record = profiled(replace(record, schema=schema), response, evaluator)
     record = with_census(record, data, evaluator)
     record = with_baseline(record, training, evaluator)
-    if selector.confirms(record):
-        record = with_findings(record, training, result)
-    if record.clip or record.tariff:
-        return record
-    return record.clipped(training.family.bounds(whole.response if whole else response))
+    if not (record.clip or record.tariff):
+        record = record.clipped(training.family.bounds(whole.response if whole else response))
+    if whole:
+        whole.pool.close()  # The findings are the sample's, and need the memory that it holds.
+    return with_findings(record, training, result) if selector.confirms(record) else record
 
 
 def _final_fit(config: TableConfig, training: Training, earlier: Earlier) -> FinalFit:
