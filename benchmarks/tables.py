@@ -27,13 +27,7 @@ from threadpoolctl import threadpool_limits
 
 from auction_core import AuctionClassifier, AuctionRegressor
 
-TARGETS = {
-    "concrete": 0.87,
-    "california": 0.81,
-    "adult": 0.918,
-    "bankruptcy": 0.93,
-    "madelon": 0.89,
-}
+SETS = ("concrete", "california", "adult", "bankruptcy", "madelon")
 NUMERIC = ("concrete", "california")
 
 
@@ -85,11 +79,11 @@ def peers(data: Path, names: list[str], chosen: list[str] | None, repeats: int) 
         "LightGBM": lightgbm,
     }
     warm_up([system.lower() for system in chosen or systems if system != "lasso"])
-    print("| Set | Target | System | Score | Size | CPU seconds | Times LightGBM's |")
+    print("| Set | Measure | System | Score | Size | CPU seconds | Times LightGBM's |")
     print("|---" * 7 + "|")
     for name in names:
         train, test = (read(data / "tables" / name / f"{part}.csv") for part in ("train", "test"))
-        target = f"{'R²' if name in NUMERIC else 'AUC'} {TARGETS[name]}"
+        measure = "R²" if name in NUMERIC else "AUC"
         results: dict[str, str] = {}
         times: dict[str, list[float]] = {system: [] for system in chosen or systems}
         for system in [*times] * repeats:
@@ -100,13 +94,13 @@ def peers(data: Path, names: list[str], chosen: list[str] | None, repeats: int) 
         for system, result in results.items():
             seconds = np.median(times[system])
             ratio = f"{seconds / np.median(times['LightGBM']):.1f}" if "LightGBM" in times else ""
-            print(f"| {name} | {target} | {system} | {result} | {seconds:.2f} | {ratio} |")
+            print(f"| {name} | {measure} | {system} | {result} | {seconds:.2f} | {ratio} |")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True, help="The folder that holds tables/.")
-    parser.add_argument("--sets", nargs="+", choices=TARGETS, default=list(TARGETS))
+    parser.add_argument("--sets", nargs="+", choices=SETS, default=SETS)
     parser.add_argument("--systems", nargs="+", help="By default, all.")
     parser.add_argument("--repeats", type=int, default=1, help="Give the median of so many fits.")
     arguments = parser.parse_args()
