@@ -134,10 +134,10 @@ def test_spacy_s_span_groups_are_read_or_named(tmp_path):
 
 
 def test_doccano_gets_utf16_offsets_and_they_come_back(tagger, tmp_path):
-    text = "😀😀 Maria Novak flew to Oslo."
+    text = "😀😀 Maria Novak flew from Paris to Oslo on Monday."
     (picked,) = tagger.model.select([text], 1, output=tmp_path / "a.jsonl")
     written = json.loads((tmp_path / "a.jsonl").read_text("utf-8"))
-    assert picked["label"][-1] == [23, 27, "LOC"] and written["label"][-1] == [25, 29, "LOC"]
+    assert picked["label"][-1] == [34, 38, "LOC"] and written["label"][-1] == [36, 40, "LOC"]
     assert entities(read_conll(tmp_path / "a.jsonl"))[-1] == ("Oslo", "LOC")
 
 
