@@ -73,11 +73,12 @@ def counted_traffic() -> Counter[str]:
     screen, answers = Block._screen, Pool.answers
 
     def answering(pool: Pool, nodes: Any) -> Any:
-        before = pool.traffic.sent + pool.traffic.received
+        traffic = pool.tasks.traffic
+        before = traffic.sent + traffic.received
         counts.setdefault("first trip", time.perf_counter())
         found = answers(pool, nodes)
-        counts["parts"] = len(pool.spool.sizes)
-        counts.update(trips=1, bytes=pool.traffic.sent + pool.traffic.received - before)
+        counts["parts"] = len(pool.sizes)
+        counts.update(trips=1, bytes=traffic.sent + traffic.received - before)
         return found
 
     def screening(block: Block, features: Any) -> Any:

@@ -12,9 +12,8 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
 
-from auction_core._distributed.lineage import NOTHING, Lineage, Node
+from auction_core._distributed.deferred import NOTHING, Deferred, Node
 from auction_core._distributed.program import replaced
-from auction_core._distributed.spool import Spool
 
 _ADDITIVE = {np.matmul, np.dot, np.vdot, np.einsum, np.tensordot, np.count_nonzero, np.sum}
 _ROWWISE = {np.where, np.clip, np.concatenate, np.stack, np.column_stack, np.hstack}
@@ -23,8 +22,8 @@ _METHODS = {np.mean: "mean", np.max: "max", np.min: "min", np.any: "any", np.all
 
 
 class PartitionOwner(Protocol):
-    lineage: Lineage
-    spool: Spool
+    deferred: Deferred
+    sizes: list[int]
 
     def answers(self, nodes: Sequence[Node]) -> list[list[Any]]: ...
 
@@ -51,7 +50,7 @@ class PartitionedArray(NDArrayOperatorsMixin):
         """`axis` is that of the rows, and `shape` may say anything there."""
         self.extent, self.node, self.axis, self.dtype = extent, node, axis, dtype
         self._shape, self.ndim = tuple(shape), len(shape)
-        extent.pool.lineage.watch(self)
+        extent.pool.deferred.watch(self)
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -207,11 +206,11 @@ def applied(
         )
     if additive and np.shape(one) == np.shape(two):
         return added(on_each(function, [args], options)[0])
-    lineage = extent.pool.lineage
-    node = lineage.node(function, unwrapped(args), options, cheap=cheap)
+    deferred = extent.pool.deferred
+    node = deferred.node(function, unwrapped(args), options, cheap=cheap)
     if not isinstance(one, tuple):
         return _spread(extent, node, one, two)
-    items = (lineage.node(operator.getitem, (node, at), {}) for at in range(len(one)))
+    items = (deferred.node(operator.getitem, (node, at), {}) for at in range(len(one)))
     return tuple(_spread(extent, *each) for each in zip(items, one, two, strict=True))
 
 
@@ -220,7 +219,7 @@ def on_each(
 ) -> list[list[Any]]:
     """For each call's arguments, the function's result on each part. It is one round trip."""
     pool = spreads_in(calls[0])[0].extent.pool
-    return pool.answers([pool.lineage.node(function, unwrapped(args), options) for args in calls])
+    return pool.answers([pool.deferred.node(function, unwrapped(args), options) for args in calls])
 
 
 def added(pieces: Sequence[Any]) -> Any:

@@ -7,14 +7,20 @@ from contextlib import ExitStack
 from functools import cached_property
 from numbers import Real
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from auction_core._api.errors import AuctionError, ConfigError
-from auction_core._distributed.connection import check_scheduler, connect
-from auction_core._distributed.pool import Pool, workers_within
+from auction_core._distributed.connection import check_scheduler, connect, local_workers, started
+from auction_core._distributed.pool import Pool
 from auction_core._distributed.scratch import scratch
-from auction_core._distributed.spool import Spool
+from auction_core._distributed.tasks import Call, Tasks
+from auction_core._runtime.cores import usable_cores
+from auction_core._runtime.memory import free_bytes
+from auction_core._runtime.memory_cap import capped
 
+# What a process needs apart from held values: libraries, the sample, and one part's temporaries.
+_DRIVER_BYTES, _WORKER_BYTES = 1.9e9, 0.65e9
+_LEAST_HELD_BYTES = 32e6
 _LEAST_BYTES = 1e9
 _SIZE = re.compile(r"(\d+\.?\d*|\.\d+) *(?:([kmgt])(i?)b?)?", re.IGNORECASE)
 
@@ -22,31 +28,42 @@ _SIZE = re.compile(r"(\d+\.?\d*|\.\d+) *(?:([kmgt])(i?)b?)?", re.IGNORECASE)
 class ComputeContext(ExitStack):
     """Spans one call. Nothing is started until it is asked for, so a refusal costs no wait."""
 
-    def __init__(self, scheduler: Any = None, memory: str | float | None = None) -> None:
+    def __init__(
+        self, scheduler: Any = None, memory: str | float | None = None, source: str = "data"
+    ) -> None:
         super().__init__()
         self.memory = None if memory is None else bytes_in(memory)
         """The bytes that all the processes may use together."""
-        unscheduled = "reading several files" if memory is None else "--memory"
+        unscheduled = f"reading {source}" if memory is None else "--memory"
         self.option = unscheduled if scheduler is None else "--scheduler"
         """How messages name the request."""
         if scheduler is not None:
             check_scheduler(scheduler)
-        self._scheduler = scheduler
+        self._scheduler, self.scheduled = scheduler, scheduler is not None
+        self._watch = ExitStack()
+
+    def __enter__(self) -> Self:
+        if self.memory is not None:
+            self._watch.enter_context(capped(self.memory))
+        return self
 
     @cached_property
-    def client(self) -> Any:
-        """An open Dask client, or None if the work is for threads."""
-        if (scheduler := self._scheduler) is None:
-            return None
-        own = f"local:{workers_within(self.memory)}"
-        return self.enter_context(connect(own if scheduler == "local" else scheduler))
+    def tasks(self) -> Tasks:
+        """Without a scheduler, they run on threads of this process."""
+        room = (self.memory or float("inf")) - _DRIVER_BYTES
+        usual = int(max(min(usable_cores(), room / _WORKER_BYTES), 1))
+        if workers := local_workers(self._scheduler or "local", usual):
+            spare = room - workers * _WORKER_BYTES if self.memory else free_bytes() / 3
+            budget = max(spare, _LEAST_HELD_BYTES)
+            client = started(workers, self.folder(), budget, processes=self.scheduled)
+        else:
+            client = connect(self._scheduler)
+        return Tasks(self.enter_context(client))
 
     @cached_property
     def workers(self) -> int:
         """How many parts are worked on at once."""
-        if self.client is None:
-            return workers_within(self.memory)
-        return sum(self.client.nthreads().values())
+        return max(sum(self.tasks.client.nthreads().values()), 1)
 
     def folder(self) -> Path:
         """A new folder, which is deleted at the end."""
@@ -56,15 +73,22 @@ class ComputeContext(ExitStack):
     def _scratch(self) -> Path:
         return self.enter_context(scratch())
 
-    def pool(self, spool: Spool) -> Pool:
+    def pool(self, parts: list[Call]) -> Pool:
         """It is closed at the end."""
-        return self.enter_context(Pool(spool, self.client, self.memory))
+        return self.enter_context(Pool(self.tasks, parts))
+
+    def release(self) -> None:
+        """Let go of the parts, and stop any workers that were started. The cap still holds."""
+        super().__exit__(None, None, None)
 
     def refuse(self, what: str) -> ConfigError:
         return ConfigError(f"{self.option} does not cover {what}")
 
     def __exit__(self, kind: Any, error: Any, trace: Any) -> None:
-        super().__exit__(kind, error, trace)
+        try:
+            self._watch.__exit__(kind, error, trace)  # First, so that it cannot stop the tidying.
+        finally:
+            super().__exit__(kind, error, trace)
         if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
             raise AuctionError(
                 f"the disk has no room for the rows that are kept in "

@@ -1,42 +1,36 @@
-"""A fit's parts, wherever they are held. It is all that the driver talks to."""
+"""A fit's parts, as Dask futures. A round trip is one task for each of them."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, Self
+from weakref import WeakSet
 
 import numpy as np
 
-from auction_core._api.errors import AuctionError
 from auction_core._arrays import take
 from auction_core._distributed.array import Extent, PartitionedArray, unwrapped
-from auction_core._distributed.executors import Executor, Threads, Traffic, Workers
-from auction_core._distributed.lineage import Lineage, Node, TripPlan
-from auction_core._distributed.program import PART
-from auction_core._distributed.spool import INDEX, Partition, Spool
-from auction_core._runtime.cores import usable_cores
-from auction_core._runtime.memory import free_bytes
-
-# What a process needs apart from stored values: libraries, the sample, and one part's temporaries.
-_DRIVER_BYTES, _WORKER_BYTES = 1.9e9, 0.55e9
-_MOST_LOSSES = 4
-"""In one trip. Work that kills every worker that it is given would otherwise go on for ever."""
+from auction_core._distributed.deferred import Deferred, Held, Node, Trip
+from auction_core._distributed.partition import INDEX, Partition
+from auction_core._distributed.program import PART, Outcome
+from auction_core._distributed.tasks import Call, Future, Tasks
 
 
 class Pool:
-    """Holds the parts on the workers of a Dask `client`, or else works on them in threads.
+    def __init__(self, tasks: Tasks, parts: list[Call]) -> None:
+        """Each call gives the columns of one part, with INDEX among them.
 
-    `memory` is the bytes that the driver and the workers may use together.
-    """
-
-    def __init__(self, spool: Spool, client: Any = None, memory: float | None = None) -> None:
-        self.spool, self.lineage, self.traffic = spool, Lineage(), Traffic()
-        self.extent = Extent(self, lambda: spool.rows)
-        self._memory, self._local = memory, client is None
-        self._executor: Executor = (
-            Threads(spool, workers_within(memory))
-            if client is None
-            else Workers(spool, client, self.traffic)
-        )
-        self._owners: dict[int, str] = {}
+        The list is emptied, so that Dask can free each call's arguments once it has run.
+        """
+        self.tasks, self.deferred, self.trips = tasks, Deferred(), 0
+        self._held: WeakSet[Held] = WeakSet()
+        parts[:] = [(partial(_part, job), *given) for job, *given in parts]
+        futures = tasks.submit("part", parts)
+        parts.clear()
+        self.part = Node.of_parts(self._holding(futures))
+        sizes, self.checksums, examples = zip(*tasks.reports(futures), strict=True)
+        self.sizes: list[int] = list(sizes)
+        self.rows, self._examples = sum(sizes), examples[0]
+        self.extent = Extent(self, partial(sum, self.sizes))
 
     def __enter__(self) -> Self:
         return self
@@ -45,30 +39,26 @@ class Pool:
         self.close()
 
     def close(self) -> None:
-        """Let go of every stored value. It may be called again."""
-        self._executor.close()
-
-    @property
-    def rows(self) -> int:
-        return self.spool.rows
+        """Let go of every value. It may be called again."""
+        for held in list(self._held):
+            held.futures.clear()
 
     def column(self, name: str) -> PartitionedArray:
-        example = self.spool.examples[name]
-        node = self.lineage.node(_column, (PART, name), {}, cheap=True)
+        example = self._examples[name]
+        node = self._on_parts(_column, (name,))
         return PartitionedArray(self.extent, node, example.shape, 0, example.dtype)
 
     def made(
         self, function: Callable[..., Any], *args: Any, width: int | None = None, dtype: Any = float
     ) -> PartitionedArray:
         """The array of which `function(part, *args)` gives each part's rows: (n,) or (n, width)."""
-        node = self.lineage.node(function, (PART, *unwrapped(args)), {})
-        return PartitionedArray(
-            self.extent, node, (0,) if width is None else (0, width), 0, np.dtype(dtype)
-        )
+        shape = (0,) if width is None else (0, width)
+        node = self._on_parts(function, args)
+        return PartitionedArray(self.extent, node, shape, 0, np.dtype(dtype))
 
     def each(self, function: Callable[..., Any], *args: Any) -> list[Any]:
         """`function(part, *args)` for each part in order, with the part's rows of each array."""
-        return self.answers([self.lineage.node(function, (PART, *unwrapped(args)), {})])[0]
+        return self.answers([self._on_parts(function, args)])[0]
 
     def gather(self, values: PartitionedArray, rows: np.ndarray) -> np.ndarray:
         """Some rows by their INDEX, in the order given."""
@@ -78,75 +68,46 @@ class Pool:
 
     def answers(self, nodes: Sequence[Node]) -> list[list[Any]]:
         """One round trip: for each node, its value on each part in order."""
-        plan = self.lineage.plan(nodes)
-        self.traffic.trips += 1
-        try:
-            found = self._carry_out(plan, range(len(self.spool.sizes)))
-        except BaseException:
-            self.lineage.unsettle(plan)
-            raise
-        self.lineage.settle(plan)
-        return [[found[number][at] for number in sorted(found)] for at in range(len(nodes))]
+        trip = self.deferred.trip(nodes)
+        futures, found = self._make(trip, range(len(self.sizes)))
+        held = self._holding(futures)
+        for node in trip.due:
+            node.computed = True
+        for node in trip.kept:
+            node.hold(held)
+        return [list(own) for own in zip(*found, strict=True)]
+
+    def keep(self, node: Node) -> None:
+        """Work out a node's values now, and leave them on the workers."""
+        trip = self.deferred.trip([], kept={node})
+        node.hold(self._holding(self._make(trip, range(len(self.sizes)))[0]))
 
     def answer(self, node: Node, number: int) -> Any:
         """A node's value on one part, while the others rest."""
-        plan = self.lineage.plan([node])
-        self.traffic.trips += 1
-        try:
-            return self._carry_out(plan, [number])[number][0]
-        finally:
-            self.lineage.unsettle(plan)
+        return self._make(self.deferred.trip([node], kept=set()), [number])[1][0][0]
 
-    def _carry_out(self, plan: TripPlan, numbers: Sequence[int]) -> dict[int, list[Any]]:
-        found = self._ask(plan, [at for at in self._owners if at in numbers], afresh=False)
-        for _ in range(_MOST_LOSSES + 1):
-            if not (left := [at for at in numbers if at not in found]):
-                return found
-            found |= self._ask(plan, self._deal(left), afresh=True)
-        raise AuctionError("workers keep being lost, perhaps for want of memory; see their logs")
+    def _make(self, trip: Trip, numbers: Sequence[int]) -> tuple[list[Future], list[list[Any]]]:
+        self.trips += 1
+        name = getattr(trip.due[-1].step.function, "__name__", "step").strip("_<>")
+        calls = [(trip.program, *(held.futures[at] for held in trip.given)) for at in numbers]
+        futures = self.tasks.submit(name, calls)
+        if trip.kept:
+            return futures, self.tasks.reports(futures)
+        return futures, [answers for _, answers in self.tasks.results(futures)]
 
-    def _ask(self, plan: TripPlan, numbers: Sequence[int], *, afresh: bool) -> dict[int, list[Any]]:
-        work: dict[str, list[int]] = {}
-        for number in numbers:
-            work.setdefault(self._owners[number], []).append(number)
-        answers = self._executor.run(plan.program(afresh=afresh), work) if work else {}
-        self._owners = {
-            number: owner
-            for number, owner in self._owners.items()
-            if owner in answers or owner not in work
-        }
-        return {
-            n: own for name in answers for n, own in zip(work[name], answers[name], strict=True)
-        }
+    def _on_parts(self, function: Callable[..., Any], args: Sequence[Any]) -> Node:
+        return self.deferred.node(function, (self.part, *unwrapped(args)), {})
 
-    def _deal(self, numbers: Sequence[int]) -> list[int]:
-        """Give each part to the member with the fewest rows. Returns those that arrived."""
-        members, sizes = self._executor.members(), self.spool.sizes
-        loads = dict.fromkeys(members, 0)
-        for number, owner in self._owners.items():
-            loads[owner] = loads.get(owner, 0) + sizes[number]
-        hands: dict[str, list[int]] = {}
-        for number in numbers:
-            member = min(members, key=loads.__getitem__)
-            hands.setdefault(member, []).append(number)
-            loads[member] += sizes[number]
-        for member, own in hands.items():
-            if self._executor.hand(member, own, self._budget(len(members))):
-                self._owners |= dict.fromkeys(own, member)
-        return [number for number in numbers if number in self._owners]
-
-    def _budget(self, members: int) -> float:
-        """The bytes of stored values that each member may hold in memory."""
-        if self._memory is None:
-            return free_bytes() / 3 if self._local else float("inf")
-        busy = workers_within(self._memory) if self._local else members
-        return max(self._memory - _DRIVER_BYTES - busy * _WORKER_BYTES, 0) / members
+    def _holding(self, futures: list[Future]) -> Held:
+        self._held.add(held := Held(futures))
+        return held
 
 
-def workers_within(memory: float | None) -> int:
-    """How many threads or local workers the cores and the memory allow."""
-    room = float("inf") if memory is None else (memory - _DRIVER_BYTES) / _WORKER_BYTES
-    return int(max(min(usable_cores(), room), 1))
+def _part(job: Callable[..., Any], *given: Any) -> Outcome:
+    part = Partition(job(*given))
+    outline = [part.rows, part.checksum(), part.examples()]
+    part.notes.clear()
+    return {PART: part}, outline
 
 
 def _column(part: Partition, name: str) -> np.ndarray:

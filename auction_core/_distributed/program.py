@@ -1,8 +1,7 @@
-"""What the driver asks of each part in one round trip."""
+"""The steps that one task carries out on one part."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,8 +14,10 @@ class Ref:
     number: int
 
 
-PART = Ref(0)
-"""Stands for the Part itself."""
+PART = 0
+"""The number of the value that is the Partition itself."""
+Outcome = tuple[dict[int, Any], list[Any]]
+"""The values that stay on the worker, by their numbers, and those that are for the driver."""
 
 
 class Instruction(NamedTuple):
@@ -33,12 +34,24 @@ class Program:
     """In the order in which the driver made them."""
     answers: Sequence[int]
     """The steps whose values go back to the driver."""
-    stored: Collection[int]
-    """All that a part is to hold afterwards, from this trip or from earlier ones."""
+    kept: Collection[int]
+    """The steps whose values later programs may use."""
 
-    @cached_property
-    def last_uses(self) -> dict[int, int]:
-        return {need: step.number for step in self.steps for need in step.needs}
+    def __call__(self, *earlier: Outcome) -> Outcome:
+        values = {number: value for own, _ in earlier for number, value in own.items()}
+        last_uses = {need: step.number for step in self.steps for need in step.needs}
+        wanted, part = {*self.answers, *self.kept}, values.get(PART)
+        for step in self.steps:
+            args = replaced(step.args, Ref, lambda ref: values[ref.number])
+            with np.errstate(all="ignore"):  # The driver's own settings do not reach here.
+                values[step.number] = step.function(*args, **step.options)
+            for need in step.needs:
+                if last_uses[need] == step.number and need not in wanted:
+                    values.pop(need, None)
+        if part:
+            part.notes.clear()  # They refer to the part, whose memory would outlive this call.
+        kept = {number: _compact(values[number]) for number in self.kept}
+        return kept, [values[number] for number in self.answers]
 
 
 def replaced(value: Any, kind: type, by: Callable[[Any], Any]) -> Any:
@@ -50,10 +63,7 @@ def replaced(value: Any, kind: type, by: Callable[[Any], Any]) -> Any:
     return value
 
 
-def beside(block: np.ndarray, more: np.ndarray) -> np.ndarray:
-    """Two blocks side by side, column-major. A shelf does this by adding to the first's file."""
-    return np.concatenate([block.T, more.T], out=_wider(block, more).T).T
-
-
-def _wider(block: np.ndarray, more: np.ndarray) -> np.ndarray:
-    return np.empty((len(block), block.shape[1] + more.shape[1]), block.dtype, "F")
+def _compact(value: Any) -> Any:
+    """A view would keep hold of all that it is a view of."""
+    is_view = isinstance(value, np.ndarray) and not value.flags.owndata
+    return value.copy("K") if is_view else value

@@ -66,9 +66,7 @@ def by_part(function: Callable[..., R], *args: Any) -> list[R]:
 
 def rows_at_once(values: Any) -> int:
     """The most rows of an array that a process has in memory at one time."""
-    return (
-        max(values.extent.pool.spool.sizes) if isinstance(values, PartitionedArray) else len(values)
-    )
+    return max(values.extent.pool.sizes) if isinstance(values, PartitionedArray) else len(values)
 
 
 def column_major(values: Any, dtype: Any = None) -> np.ndarray:

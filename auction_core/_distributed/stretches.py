@@ -9,7 +9,7 @@ from scipy import sparse
 from auction_core._api.feature import Feature, Shift, in_order
 from auction_core._arrays import Coded, size_of, take
 from auction_core._distributed.holders import Holder
-from auction_core._distributed.spool import INDEX
+from auction_core._distributed.partition import INDEX
 from auction_core._recipes.evaluator import Evaluator
 from auction_core._recipes.table import Table
 

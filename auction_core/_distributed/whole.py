@@ -11,8 +11,8 @@ from auction_core._api.errors import ConfigError
 from auction_core._api.feature import DOCUMENT, SEQUENCE, Feature, in_order
 from auction_core._api.response import Response
 from auction_core._arrays import as_block, dense
+from auction_core._distributed.partition import INDEX, UNIT, Partition
 from auction_core._distributed.pool import Pool
-from auction_core._distributed.spool import INDEX, UNIT, Partition
 from auction_core._recipes.evaluator import Evaluator, numeric
 from auction_core._recipes.table import Table
 
@@ -28,8 +28,11 @@ class Whole:
     """Of PartitionedArrays. Its clusters, if it has any, are the column UNIT."""
     sample_rows: np.ndarray
     """The INDEX of each row of the sample, rising."""
-    digest: str = ""
-    """Stands for the rows that the sample lacks, in a checkpoint."""
+
+    @property
+    def digest(self) -> str:
+        """Stands for the rows that the sample lacks, in a checkpoint."""
+        return str(self.pool.checksums) if len(self.sample_rows) < self.pool.rows else ""
 
     @cached_property
     def units(self) -> Any:

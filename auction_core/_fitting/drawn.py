@@ -15,7 +15,7 @@ from auction_core._api.feature import Feature
 from auction_core._api.response import Response
 from auction_core._arrays import as_block, dense, take
 from auction_core._config.schema import Procedure
-from auction_core._distributed.spool import INDEX, UNIT
+from auction_core._distributed.partition import INDEX, UNIT
 from auction_core._distributed.stretches import StretchEvaluator
 from auction_core._fitting.dataset import Dataset
 from auction_core._fitting.fit import Fit

@@ -18,7 +18,7 @@ from auction_core._api.learner import Lesson, Proposal
 from auction_core._api.response import Response
 from auction_core._api.term import Term
 from auction_core._arrays import Coded, as_block, dense, take
-from auction_core._distributed.rowwise import filled
+from auction_core._distributed.rowwise import by_part, filled
 from auction_core._fitting.fit import Fit
 from auction_core._fitting.ridge import Ridge
 from auction_core._fitting.units import FoldAssigner, folds_of, ways_of
@@ -55,10 +55,11 @@ class ForwardFolds:
         fit's rows, and which of those rows have one."""
         (folds, teaching), previous = self._forward_folds(), None
         scores, known = np.zeros_like(self._fit.regression.scores), filled(folds, False, bool)
-        count = int(folds.max()) + 1
+        present = set(np.concatenate(by_part(_distinct, folds)).tolist())
+        count = max(present) + 1
 
         def is_due(fold: int) -> bool:
-            return bool((teaching < fold).sum() >= _FEWEST_ROWS and (folds == fold).any())
+            return bool(fold in present and (teaching < fold).sum() >= _FEWEST_ROWS)
 
         begun = None
         if self._at_once:
@@ -248,3 +249,7 @@ def _value_of(step: Feature, given: Mapping[Feature, Any], rows: int) -> Any:
 
 def _restricted(value: object, rows: np.ndarray) -> object:
     return Coded(value.codes[rows], value.levels) if isinstance(value, Coded) else take(value, rows)
+
+
+def _distinct(folds: np.ndarray) -> np.ndarray:
+    return np.flatnonzero(np.bincount(folds))

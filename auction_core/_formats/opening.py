@@ -11,10 +11,10 @@ import re
 import sys
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from itertools import chain
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, cast
 
 from auction_core._api.errors import ConfigError, DataError
 from auction_core._formats import limits
@@ -25,6 +25,8 @@ _START_BYTES, _BLOCK_BYTES = 1 << 12, 1 << 16
 _HEAD_LINES = 200
 _ENDING = re.compile(r"\r\n?|\n")
 _MARK = re.compile(r"(?<![^\r\n])\ufeff")
+_URL = re.compile(r"\w[\w+.-]+(?:::[\w+.-]+)*://")
+_SECRETS = re.compile(r"(?<=://)[^/]*@|\?[^/=]+=.*")
 _DECOMPRESSORS: dict[str, Callable[..., Any]] = {
     ".gz": gzip.open,
     ".bz2": bz2.open,
@@ -32,13 +34,30 @@ _DECOMPRESSORS: dict[str, Callable[..., Any]] = {
 }
 
 
+def is_url(path: object) -> bool:
+    """Whether it is the text of one, or what `as_path` has made of that."""
+    return bool(_URL.match(path)) if isinstance(path, str) else hasattr(type(path), "fs")
+
+
+def as_path(path: PathLike) -> Path:
+    """A URL of fsspec's becomes an object with the methods of a Path."""
+    if not is_url(path):
+        return Path(path)
+    from upath import UPath
+
+    return cast(Path, UPath(path))
+
+
 def display_name(path: PathLike) -> str:
+    """Without any password or signature that a URL holds."""
+    if is_url(path):
+        return _SECRETS.sub("", str(path))
     return "standard input" if os.fspath(path) == "-" else os.fspath(path)
 
 
 def format_suffix(path: PathLike) -> str:
     """The lower-cased suffix under any compression: ".csv" for "Loans.CSV.gz"."""
-    name = Path(Path(path).name.lower())
+    name = Path(Path(display_name(path)).name.lower())
     return Path(name.stem).suffix if name.suffix in _DECOMPRESSORS else name.suffix
 
 
@@ -48,16 +67,17 @@ def open_binary(path: PathLike) -> Iterator[BinaryIO]:
 
     A failure to open or to read becomes a DataError that names the file.
     """
-    opener = _DECOMPRESSORS.get(Path(path).suffix.lower(), open)
+    name = display_name(path)
+    unpacked = _DECOMPRESSORS.get(Path(name).suffix.lower(), nullcontext)
     try:
-        if os.fspath(path) == "-":
+        if str(path) == "-":
             yield sys.stdin.buffer
         else:
-            with opener(path, "rb") as stream:
+            with as_path(path).open("rb") as file, unpacked(file) as stream:
                 yield stream
     except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
         cause = getattr(error, "strerror", None) or f"it is truncated or damaged ({error})"
-        raise DataError(f"cannot read {display_name(path)}: {cause}") from error
+        raise DataError(f"cannot read {name}: {cause}") from error
 
 
 def read_lines(path: PathLike, *, encoding: str | None = None) -> Iterator[str]:
@@ -139,9 +159,10 @@ class TextFile:
             self._refuse_binary(data)
             decoder = codecs.getincrementaldecoder(self.encoding)()
             text = io.IncrementalNewlineDecoder(decoder, translate=False)  # It keeps CRLF together.
+            more = getattr(stream, "read1", stream.read)  # A pipe gives what it has so far.
             while data:
                 yield text.decode(data)
-                data = stream.read1(_BLOCK_BYTES)  # type: ignore[attr-defined]
+                data = more(_BLOCK_BYTES)
             yield text.decode(b"", final=True)
 
     def _refuse_binary(self, start: bytes) -> None:

@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 from auction_core._api.errors import AuctionError, ConfigError, DataError, PluginError, plugin_fault
 from auction_core._api.reader import Reader, Record
-from auction_core._formats.opening import PathLike, TextFile, format_suffix, open_binary
+from auction_core._formats.opening import PathLike, TextFile, as_path, format_suffix, open_binary
 from auction_core._formats.options import FileOptions
 from auction_core._formats.problems import Problems, quote
 from auction_core._plugins.discovery import DISTRIBUTION
@@ -25,7 +25,7 @@ class DataFile(TextFile):
 
     def __init__(self, path: PathLike, options: FileOptions, expected: Iterable[str] = ()) -> None:
         super().__init__(path, options.encoding)
-        self.path = Path(path)
+        self.path = as_path(path)
         self.options: Any = options
         self.expected = tuple(expected)
         self.problems = Problems(self.name)

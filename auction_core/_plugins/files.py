@@ -6,8 +6,6 @@ import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import cache
-from importlib import import_module
-from importlib.util import find_spec
 from pathlib import Path
 from types import ModuleType
 
@@ -62,6 +60,7 @@ def _run(path: Path, source: bytes, version: str) -> ModuleType:
         raise PluginError(f"the plugin {path.name} failed: {plugin_fault(error)}") from error
     finally:
         sys.path.remove(str(path.parent))
-    if find_spec("cloudpickle"):  # Dask's workers cannot import it, so they are sent its classes.
-        import_module("cloudpickle").register_pickle_by_value(module)
+    import cloudpickle
+
+    cloudpickle.register_pickle_by_value(module)  # Dask's workers could not import it.
     return module

@@ -8,9 +8,8 @@ from typing import Any
 import numpy as np
 from scipy import linalg, sparse
 
-from auction_core._distributed.array import PartitionedArray, applied
-from auction_core._distributed.program import beside
-from auction_core._distributed.rowwise import column_major, in_place, summed
+from auction_core._distributed.array import PartitionedArray
+from auction_core._distributed.rowwise import column_major, in_place, per_row, summed
 from auction_core._runtime.threads import by_runs, each
 
 _CHUNK_ROWS = 4096
@@ -66,6 +65,12 @@ def _rotate(store: np.ndarray, rotation: np.ndarray) -> None:
         np.matmul(vectors[rows].copy("K"), rotation, out=vectors[rows])
 
     list(each(turn, row_chunks(len(vectors)), rows=len(vectors)))
+
+
+@per_row
+def _beside(block: np.ndarray, more: np.ndarray) -> np.ndarray:
+    wider = np.empty((len(block), block.shape[1] + more.shape[1]), block.dtype, "F")
+    return np.concatenate([block, more], axis=1, out=wider)
 
 
 @dataclass
@@ -179,10 +184,8 @@ class Basis:
         return column_major((block.T - coordinates.T @ self.vectors.T).T)
 
     def _append(self, vectors: np.ndarray) -> None:
-        if isinstance(
-            self._store, PartitionedArray
-        ):  # A part's file grows, and needs no room in reserve.
-            self._store = applied(beside, (self._store, vectors))
+        if isinstance(self._store, PartitionedArray):  # Its parts are never written to.
+            self._store = _beside(self._store, vectors)
             return
         width = self.width + vectors.shape[1]
         if width > self._store.shape[1]:

@@ -1,10 +1,11 @@
 """What a learner's predictions hold that the model does not."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
-from auction_core._distributed.rowwise import per_row, summed
+from auction_core._distributed.rowwise import by_part, per_row, summed
 from auction_core._stats import opinions
 from auction_core._stats.regression import Regression
 
@@ -27,9 +28,9 @@ class Novelty:
         Rows that have no prediction take the projection's own value, pass by pass. Were they left
         at zero, a learner of the whole response would seem to disagree wildly with the model there.
         """
-        count = max(int(np.count_nonzero(known)), 1)
-        left = predictions - (known.astype(float) @ predictions / count).astype(predictions.dtype)
-        size = np.abs(left).max()
+        counts, sums, lows, highs = zip(*by_part(_outline, predictions, known), strict=True)
+        mean = (sum(sums) / max(sum(counts), 1)).astype(predictions.dtype)
+        left, size = predictions - mean, np.abs(np.array([*lows, *highs]) - mean).max()
         for _ in range(_PASSES):
             left = self._basis.without(left * known[:, None])
             if self._rivals:  # Weighted least squares.
@@ -38,6 +39,12 @@ class Novelty:
                 left = opinions.plus(left, self._rivals, (-slopes).tolist())
         # Of predictions that the model spans, only rounding is left.
         return left * (np.abs(left).max() > np.sqrt(np.finfo(left.dtype).eps) * size)
+
+
+def _outline(predictions: np.ndarray, known: np.ndarray) -> tuple[Any, ...]:
+    """How many are known and their sums, and the range of each column."""
+    ends = predictions.min(axis=0), predictions.max(axis=0)
+    return int(np.count_nonzero(known)), known.astype(float) @ predictions, *ends
 
 
 @per_row

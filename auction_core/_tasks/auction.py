@@ -18,7 +18,7 @@ from auction_core._config.document import Document, Source
 from auction_core._config.plan import make_plan
 from auction_core._config.rules.planning import with_rules
 from auction_core._fitting.selection import Selector, without_findings
-from auction_core._formats.opening import PathLike
+from auction_core._formats.opening import PathLike, is_url
 from auction_core._formats.output import check_output
 from auction_core._plugins.registry import Plugin, Registry
 from auction_core._runtime.threads import own_threads
@@ -189,6 +189,8 @@ class Auction:
         data = self._plan.config.data.train if data is None else data
         if data is None:
             raise ConfigError("there is no training data: name a file, or set data.train")
+        if is_url(data):
+            return str(data)
         return Path(data) if isinstance(data, str | os.PathLike) else data
 
 

@@ -4,8 +4,9 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from auction_core._formats.opening import format_suffix
+from auction_core._formats.opening import format_suffix, is_url
 from auction_core._formats.tables.folders import files_under, is_pattern
+from auction_core._formats.tables.frames import is_dask_frame
 
 if TYPE_CHECKING:
     from auction_core._distributed.context import ComputeContext
@@ -27,12 +28,19 @@ def context_for(
         ComputeContext,  # A plain prediction does without these imports.
     )
 
-    return ComputeContext(scheduler, memory)
+    source = "a Dask frame" if is_dask_frame(data) else "a URL" if is_url(data) else "several files"
+    if scheduler is None and is_dask_frame(data):  # A persisted frame is on a cluster already.
+        from distributed import futures_of
+
+        scheduler = next((future.client for future in futures_of(data)), None)
+    return ComputeContext(scheduler, memory, source)
 
 
 def is_several(task: str, data: Any) -> bool:
     if task not in IN_PARTS or not isinstance(data, str | os.PathLike):
-        return False
+        return task == "table" and is_dask_frame(data)
+    if is_url(data):
+        return True
     if not os.path.isdir(path := Path(data)):  # noqa: PTH112  Path's raises for a long name.
         return is_pattern(path)
     # A subfolder is a class of texts.

@@ -2,14 +2,15 @@
 
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
 import pytest
 
 from auction_core import Auction
-from auction_core._distributed.pool import Pool
-from auction_core._distributed.spool import INDEX, UNIT, Spool
+from auction_core._distributed.context import ComputeContext
+from auction_core._distributed.partition import INDEX, UNIT
 from auction_core._distributed.whole import Whole
 from auction_core._fitting.dataset import Dataset
 from auction_core._recipes.table import Table
@@ -42,8 +43,12 @@ def fit(frame, preset="table", **settings):
     return Auction(preset, settings=settings).fit(frame)
 
 
+def pool_of(context, parts):
+    return context.pool([(partial(dict, columns),) for columns in parts])
+
+
 @contextmanager
-def in_parts(folder, count=3, *, every=1, pools=None, **options):
+def in_parts(count=3, *, every=1, scheduler=None):
     """Table fits within it lie in `count` parts, with every so many rows as their sample."""
 
     def dataset(table, family, response, **rest):
@@ -51,12 +56,9 @@ def in_parts(folder, count=3, *, every=1, pools=None, **options):
         columns = {name: table[name] for name in table.all_names}
         stored = columns | {f"<{k}>": v for k, v in arrays.items()} | {INDEX: np.arange(table.rows)}
         units = np.unique(arrays.get("clusters", stored[INDEX]), return_inverse=True)[1]
-        spool = Spool(folder / f"spool{count}")
-        for part in range(count):
-            own = units % count == part
-            spool.add({k: v[own] for k, v in (stored | {UNIT: units}).items()})
-        pool = stack.enter_context(Pool(spool, **options))
-        (pools if pools is not None else []).append(pool)
+        masks = (units % count == part for part in range(count))
+        parts = ({k: v[own] for k, v in (stored | {UNIT: units}).items()} for own in masks)
+        pool = pool_of(stack.enter_context(ComputeContext(scheduler)), parts)
         spread = {k: pool.column(UNIT if k == "clusters" else f"<{k}>") for k in arrays}
         rows = np.arange(0, table.rows, every)
         whole = Whole(pool, replace(response, **spread), rows)

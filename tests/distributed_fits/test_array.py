@@ -1,29 +1,32 @@
 """A PartitionedArray gives what NumPy gives on the same rows, however they are cut and stored."""
 
+import time
+
 import numpy as np
 import pytest
+from distributed_fits.cutting import pool_of
 from scipy import stats
 
-from auction_core._distributed.array import PartitionedArray, applied
-from auction_core._distributed.cache import _Store
-from auction_core._distributed.pool import Pool
-from auction_core._distributed.program import beside
-from auction_core._distributed.spool import INDEX, Spool
+from auction_core._distributed import context
+from auction_core._distributed.array import applied
+from auction_core._distributed.parcel import Parcel
+from auction_core._distributed.partition import INDEX
+from auction_core._distributed.store import Store
 from auction_core._fitting.units import FoldAssigner
 
 ROWS = 50
 
 
-@pytest.fixture(params=[1e12, 1], ids=["in memory", "spilt"])
-def held(request, tmp_path):
+@pytest.fixture(scope="module", params=[1e9, 0], ids=["in memory", "spilt"])
+def held(request):
     rng = np.random.default_rng(0)
     x, w = rng.normal(size=(ROWS, 3)), rng.random(ROWS)
-    spool, owners = Spool(tmp_path), rng.integers(4, size=ROWS)
-    for part in range(4):
-        rows = np.flatnonzero(owners == part)
-        spool.add({INDEX: rows, "x": x[rows], "w": w[rows]})
-    with Pool(spool, memory=request.param) as pool:
-        yield pool, x, w
+    owners = rng.integers(4, size=ROWS)
+    parts = (np.flatnonzero(owners == part) for part in range(4))
+    with pytest.MonkeyPatch.context() as patch, context.ComputeContext() as place:
+        patch.setattr(context, "_LEAST_HELD_BYTES", request.param)
+        patch.setattr(context, "free_bytes", lambda: 0)
+        yield pool_of(place, ({INDEX: rows, "x": x[rows], "w": w[rows]} for rows in parts)), x, w
 
 
 def written(x, w):
@@ -80,28 +83,40 @@ def test_an_argument_is_taken_as_it_was(held):
     assert scores.sum() == pytest.approx(x.sum())
 
 
-def test_a_block_is_widened_without_harm_to_the_narrower_one(held):
-    pool, x, w = held
-    block, weights = np.stack(list(pool.column("x").T)).T, pool.column("w")
-    blocks = [block]
-    for power in (1, 2, 3):
-        blocks.append(applied(beside, (blocks[-1], weights[:, None] ** power)))
-        assert (blocks[-1] * 1).sum()
-    sideways = applied(beside, (blocks[1], -weights[:, None]))
-    assert isinstance(sideways, PartitionedArray)
-    expected = np.column_stack([x, w, w**2, w**3]).sum(axis=0)
-    np.testing.assert_allclose((sideways * 1).sum(axis=0), [*expected[:4], -w.sum()])
-    for each in blocks:
-        np.testing.assert_allclose(each.sum(axis=0), expected[: each.shape[1]])
+def test_a_value_is_freed_with_its_last_name(held):
+    pool, _, w = held
+    scheduler = pool.tasks.client.cluster.scheduler
+
+    def in_memory():
+        return {key for key, task in scheduler.tasks.copy().items() if task.state == "memory"}
+
+    values = pool.column("w") + 1
+    assert (values * 2).sum() == pytest.approx(2 * (w + 1).sum())
+    keys = {future.key for future in values.node.held.futures}
+    assert len(keys) == 4 and keys <= in_memory()
+    del values
+    deadline = time.monotonic() + 30
+    while keys & in_memory():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
 
 
-def test_a_full_shelf_writes_its_oldest_values_and_keeps_the_newest(tmp_path):
-    store = _Store(tmp_path / "0-")
+def test_a_full_store_writes_each_of_its_oldest_values_once(tmp_path):
+    store = Store(tmp_path, 2500)
     for number in range(4):
-        store.put(number, np.full(100, float(number)))
-        store.spill(1600, rows=100)
-    assert [np.fromfile(path)[0] for path in sorted(tmp_path.iterdir())] == [0, 1]
-    assert [store.get(number)[0] for number in range(4)] == [0, 1, 2, 3]
+        store["value", number] = Parcel.of(["odd", np.full(101, float(number))])
+    files = sorted(tmp_path.rglob("*#*"))
+    assert list(store.slow) == [("value", 0), ("value", 1)] and len(files) == 2
+    for number in [*range(4), *range(4)]:
+        _, values = store["value", number].opened()
+        assert values.tolist() == [number] * 101 and values.flags.aligned
+    assert sorted(tmp_path.rglob("*#*")) == files
+
+
+def test_a_parcel_that_arrives_at_an_odd_address_is_aligned():
+    head, memory = Parcel.of(np.arange(9.0)).frames
+    values = Parcel([head, memoryview(bytearray(b"." + memory.tobytes()))[1:]]).opened()
+    assert values.flags.aligned and values.tolist() == list(range(9))
 
 
 def test_hashed_folds_are_even_and_those_of_two_dealers_are_independent():

@@ -7,15 +7,14 @@ import types
 
 import numpy as np
 import pytest
-from distributed_fits.cutting import fit, generated, in_parts
+from distributed_fits.cutting import fit, generated, in_parts, pool_of
 
 from auction_core import AuctionError, ConfigError
-from auction_core._distributed import connection, executors
+from auction_core._distributed import connection
 from auction_core._distributed.connection import connect
+from auction_core._distributed.context import ComputeContext
+from auction_core._distributed.partition import INDEX
 from auction_core._distributed.pool import Pool
-from auction_core._distributed.spool import Spool
-
-pytest.importorskip("distributed")
 
 SHORT = """
 task: table
@@ -35,23 +34,25 @@ def client():
         yield found
 
 
+def twelve_rows(context):
+    return pool_of(context, ({INDEX: at, "x": 1.0 * at} for at in np.split(np.arange(12), 4)))
+
+
 @pytest.fixture
-def spool(tmp_path):
-    found = Spool(tmp_path / "spool")
-    for values in np.split(np.arange(12.0), 4):
-        found.add({"x": values})
-    return found
+def pool(client):
+    with ComputeContext(client) as context:
+        yield twelve_rows(context)
 
 
 def test_the_result_is_the_same_when_a_worker_is_killed(client, tmp_path, monkeypatch):
     frame = generated(rows=900).drop(columns=["town", "w", "firm", "d"])
     (preset := tmp_path / "short.yaml").write_text(SHORT)
-    with in_parts(tmp_path, 3):
+    with in_parts(3):
         expected = fit(frame, preset)
     answers, killed = Pool.answers, []
 
     def with_a_loss(pool, nodes):
-        if pool.traffic.trips == 60:
+        if pool.trips == 60:
             address, process = min(client.run(os.getpid).items())
             os.kill(process, 9)
             killed.append(address)
@@ -60,7 +61,7 @@ def test_the_result_is_the_same_when_a_worker_is_killed(client, tmp_path, monkey
         return answers(pool, nodes)
 
     monkeypatch.setattr(Pool, "answers", with_a_loss)
-    with in_parts(tmp_path / "again", 3, client=client):
+    with in_parts(3, scheduler=client):
         found = fit(frame, preset)
     assert killed
     assert found.terms == expected.terms
@@ -68,50 +69,52 @@ def test_the_result_is_the_same_when_a_worker_is_killed(client, tmp_path, monkey
     np.testing.assert_array_equal(found.predict(frame), expected.predict(frame))
 
 
-def test_a_worker_that_dies_at_its_work_is_replaced(client, spool, tmp_path):
+def test_a_worker_that_dies_at_its_work_is_replaced(pool, tmp_path):
     def die_once(part, values):
-        if part.number == 1 and not (tmp_path / "died").exists():
+        if part[INDEX][0] == 3 and not (tmp_path / "died").exists():
             (tmp_path / "died").touch()
             os._exit(1)
         return values.sum()
 
-    with Pool(spool, client) as pool:
-        doubled = pool.column("x") * 2
-        assert doubled.max() == doubled.max() == 22
-        assert pool.each(die_once, doubled) == [6, 24, 42, 60]
+    doubled = pool.column("x") * 2
+    assert doubled.max() == doubled.max() == 22
+    assert pool.each(die_once, doubled) == [6, 24, 42, 60]
     assert (tmp_path / "died").exists()
 
 
-def test_workers_that_cannot_see_the_driver_s_disk_are_sent_their_parts(client, spool):
-    with Pool(spool, client) as pool:
-        (spool.folder / pool._executor._key[1]).unlink()
-        assert pool.column("x").sum() == 66
-        spool.folder.rename(spool.folder.with_name("gone"))
-        assert pool.column("x").max() == 11
-    assert not any(client.run(lambda: len(executors._CACHES)).values())
+def test_steps_are_tasks_that_the_scheduler_sees_by_name(client, pool):
+    def tallied(part):
+        return part.rows
+
+    assert pool.each(tallied) == [3] * 4
+    prefixes = client.run_on_scheduler(lambda dask_scheduler: list(dask_scheduler.task_prefixes))
+    assert {"part", "tallied"} <= set(prefixes)
 
 
-def test_a_worker_that_lacks_a_plugin_is_named(client, spool, monkeypatch):
+def test_a_worker_that_lacks_a_plugin_is_named(pool, monkeypatch):
     plugin = types.ModuleType("only_on_the_driver")
     exec("def count(part): return part.rows", vars(plugin))
     monkeypatch.setitem(sys.modules, plugin.__name__, plugin)
-    with Pool(spool, client) as pool:
-        with pytest.raises(AuctionError, match=r"worker \S+ lacks a plugin.*only_on_the_driver"):
-            pool.each(plugin.count)
-        assert pool.column("x").sum() == 66
+    with pytest.raises(AuctionError, match=r"a worker lacks a plugin.*only_on_the_driver"):
+        pool.each(plugin.count)
+    assert pool.column("x").sum() == 66
 
 
-def test_a_fault_in_the_work_reaches_the_driver(client, spool):
-    with Pool(spool, client) as pool, pytest.raises(ZeroDivisionError):
+def test_a_fault_in_the_work_reaches_the_driver(pool):
+    with pytest.raises(ZeroDivisionError):
         pool.each(lambda part: part.rows // 0)
 
 
-def test_the_only_worker_may_be_lost(spool):
-    with connect("local:1") as lone, Pool(spool, lone) as pool:
-        doubled = pool.column("x") * 2
+def test_the_only_worker_may_be_lost_and_a_cluster_with_none_is_named(monkeypatch):
+    with connect("local:1") as lone, ComputeContext(lone) as context:
+        doubled = twelve_rows(context).column("x") * 2
         assert doubled.max() == doubled.max() == 22
         os.kill(*lone.run(os.getpid).values(), 9)
         assert doubled.sum() == 132
+        monkeypatch.setattr(connection, "_WORKER_WAIT_SECONDS", 0.5)
+        lone.sync(lone.cluster.workers[0].close)
+        with pytest.raises(AuctionError, match="the cluster has no worker"):
+            doubled.sum()
 
 
 def test_a_scheduler_that_lacks_the_package_is_named(client, monkeypatch):

@@ -5,8 +5,11 @@ import shutil
 import socket
 import sys
 import tempfile
+import time
 from pathlib import Path
 
+import numpy as np
+import psutil
 import pytest
 
 from auction_core import Auction, AuctionError, ConfigError, connect
@@ -43,12 +46,40 @@ def test_another_task_is_refused_by_name():
         Auction({"task": "documents"}).fit("absent.csv", memory="4GB")
 
 
-def test_without_dask_the_extra_is_named(monkeypatch):
-    monkeypatch.setitem(sys.modules, "distributed", None)
-    with pytest.raises(ConfigError, match=r"pip install .*\[cluster\]"):
-        ComputeContext("local")
+def test_without_a_scheduler_nothing_listens_beyond_this_machine_or_takes_work():
+    def listening():
+        found = psutil.Process().net_connections()
+        return {own.laddr for own in found if own.status == psutil.CONN_LISTEN}
+
+    before = listening()
     with ComputeContext(memory="4GB") as context:
-        assert context.client is None
+        client = context.tasks.client
+        addresses = [client.scheduler.address, *client.nthreads()]
+        assert all(address.startswith("inproc://") for address in addresses)
+        assert {own.ip for own in listening() - before} <= {"127.0.0.1"}
+    assert listening() == before
+
+
+@pytest.mark.parametrize("scheduler", [None, "local:1"])
+def test_work_that_passes_the_cap_is_stopped(scheduler):
+    def hoard():
+        held = []
+        for _ in range(200):
+            held.append(np.ones(1 << 20))
+            time.sleep(0.02)
+
+    with (
+        pytest.raises(AuctionError, match="needs more than --memory 1GB"),
+        ComputeContext(scheduler, "1GB") as context,
+    ):
+        context.tasks.run("hoard", [(hoard,)]) if scheduler else hoard()
+
+
+def test_what_the_caller_already_holds_is_not_counted_against_the_cap():
+    own = np.ones(140_000_000)
+    with ComputeContext(memory="1GB"):
+        time.sleep(0.2)
+        assert own.sum() == len(own)
 
 
 def test_an_unreachable_scheduler_is_named(monkeypatch):

@@ -29,32 +29,32 @@ def assert_same(model, local, frame):
 
 
 @pytest.mark.parametrize(("family", "settings"), CASES.values(), ids=CASES)
-def test_each_family_gives_the_local_model(tmp_path, family, settings):
+def test_each_family_gives_the_local_model(family, settings):
     frame, settings = generated(family), settings | {"model__family": family}
     local = fit(frame, **settings)
     assert len(local.terms) >= 3
-    with in_parts(tmp_path):
+    with in_parts():
         assert_same(fit(frame, **settings), local, frame)
 
 
-def test_trees_are_blended_in_as_they_are_locally(tmp_path):
+def test_trees_are_blended_in_as_they_are_locally():
     pytest.importorskip("lightgbm")
     frame = generated(rows=2000)
     frame["y"] += 6 * ((frame.a > 0) & (frame.b > 0) & (frame.d > 0))
     settings = FEWER | {"auction__threads": 1}  # LightGBM's threads stall on a busy machine.
     local = fit(frame, "table-boosted", **settings)
     assert any("trees" in name for name in local.terms), local.terms
-    with in_parts(tmp_path):
+    with in_parts():
         assert_same(fit(frame, "table-boosted", **settings), local, frame)
 
 
-def test_what_the_sample_is_too_small_to_show_is_found_in_all_the_rows(tmp_path):
+def test_what_the_sample_is_too_small_to_show_is_found_in_all_the_rows():
     frame = generated(rows=12_000)
     frame["y"] += 0.06 * frame.d
     assert "d" not in fit(frame[::20], **FEWER).terms
     models = []
     for count in (1, 3):
-        with in_parts(tmp_path, count, every=20):
+        with in_parts(count, every=20):
             models.append(fit(frame, **FEWER))
     assert "d" in models[0].terms
     assert_same(*models, frame)

@@ -19,7 +19,7 @@ from auction_core import (
     Transform,
 )
 from auction_core._distributed.context import ComputeContext
-from auction_core._distributed.spool import INDEX, UNIT, Partition
+from auction_core._distributed.partition import INDEX, UNIT
 from auction_core._fitting.judge import RowJudge
 from auction_core._fitting.scorer import Scorer
 from auction_core._fitting.selection import Selector
@@ -52,9 +52,8 @@ def taken_in(data, **settings):
     """The sample, the columns of each part, and the digest."""
     with ComputeContext(memory="4GB") as context:
         training, whole = intake.read_in_parts(data, Selector(auction(**settings)._plan), context)
-        spool = whole.pool.spool
-        parts = [Partition(spool.folder, at) for at in range(len(spool.sizes))]
-        return training, [{name: part[name] for name in part.names} for part in parts], whole.digest
+        parts = whole.pool.each(lambda part: {name: part[name] for name in part.names})
+        return training, parts, whole.digest
 
 
 def in_memory(data, **settings):

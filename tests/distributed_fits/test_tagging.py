@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from auction_core import Auction, AuctionWarning, ConfigError, DataError
-from auction_core._distributed import cache
+from auction_core._distributed import context, store
 from auction_core._distributed.connection import connect
 from auction_core._distributed.pool import Pool
 from auction_core._fitting.drawn import DrawnFit
@@ -77,7 +77,6 @@ def local(small_pieces):
 
 @pytest.fixture(scope="module")
 def client():
-    pytest.importorskip("distributed")
     with connect("local:2") as found:
         yield found
 
@@ -98,7 +97,8 @@ def test_workers_give_the_local_model_though_one_is_killed_in_the_chain(
     def with_a_loss(pool, node, number):
         calls.append(number)
         if len(calls) == 5:
-            os.kill(client.run(os.getpid)[pool._owners[number]], 9)
+            (holder,) = client.who_has([part := pool.part.held.futures[number]])[part.key]
+            os.kill(client.run(os.getpid)[holder], 9)
         return answer(pool, node, number)
 
     monkeypatch.setattr(Pool, "answer", with_a_loss)
@@ -165,17 +165,16 @@ def test_the_number_of_threads_changes_no_bit(monkeypatch):
 
 
 def test_a_stretch_on_disk_is_let_go_before_the_next_is_read(folder, monkeypatch):
-    mapped, maps, held = cache.mapped, [], []
+    mapped, maps, held = store._mapped, [], []
 
-    def noting(path):
-        view = mapped(path)
-        if view.nbytes > 50_000:  # The chain's columns, and not a term's held-out scores.
+    def noting(file):
+        if file.nbytes > 50_000:  # The chain's columns, and not a term's held-out scores.
             held.append(sum(each() is not None for each in maps))
-            maps.append(weakref.ref(view.obj))
-        return view
+            maps.append(weakref.ref(file.obj))
+        return mapped(file)
 
-    monkeypatch.setattr(cache, "mapped", noting)
-    monkeypatch.setattr(Pool, "_budget", lambda *_: 0)
+    monkeypatch.setattr(store, "_mapped", noting)
+    monkeypatch.setattr(context, "_LEAST_HELD_BYTES", 0)
     fit(folder, memory="2GB")
     assert set(held) == {0}
 

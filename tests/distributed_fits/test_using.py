@@ -88,7 +88,6 @@ def test_several_files_need_no_option(model, tmp_path, name):
 
 def test_the_commands_on_a_local_cluster(auction, tmp_path, monkeypatch):
     dd = pytest.importorskip("dask.dataframe")
-    pytest.importorskip("distributed")
     frame, saved = generated("binomial", 900), tmp_path / "y.model"
     frame.to_parquet(data := tmp_path / "rows.parquet")
     config = tmp_path / "plain.yaml"

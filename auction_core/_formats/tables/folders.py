@@ -46,7 +46,8 @@ def files_under(root: Path) -> list[Path]:
         # Listing the children first follows a class folder that is a link, as rglob would not.
         children = sorted(root.iterdir())
         below = [sorted(child.rglob("*")) if child.is_dir() else [child] for child in children]
-        found = [path.relative_to(root) for paths in below for path in paths if path.is_file()]
+        files = (path for paths in below for path in paths if path.is_file())
+        found = [Path(*path.relative_to(root).parts) for path in files]
     except OSError as error:
         raise DataError(f"cannot read {error.filename}: {error.strerror}") from error
     return [f for f in found if not any(p.startswith(".") or p in _SYSTEM_FILES for p in f.parts)]

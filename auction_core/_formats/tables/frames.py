@@ -34,6 +34,10 @@ def records_grid(
     return CellGrid(format, cells, [line for line, _ in numbered], problems, titles=titles)
 
 
+def is_dask_frame(data: Any) -> bool:
+    return hasattr(type(data), "to_delayed") and hasattr(data, "columns")
+
+
 def frame_grid(data: Any, problems: Problems, *, first: int) -> CellGrid:
     """The columns of a pandas, polars or Arrow table or a mapping. Its rows count from `first`."""
     columns: Iterable[Any]

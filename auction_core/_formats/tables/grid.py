@@ -54,6 +54,14 @@ class CellGrid:
         cells = {name: values[span] for name, values in self.cells.items()}
         return replace(self, cells=cells, lines=self.lines[span])
 
+    def detached(self, span: slice = slice(None)) -> "CellGrid":
+        """Some rows, without what only writing them back would need. They can be pickled."""
+        rows = np.arange(len(self.lines))[span]
+        cells = {name: values.take(rows) for name, values in self.cells.items()}
+        orders = {name: list(levels) for name, levels in self.orders.items()}
+        lines = self.lines[span]
+        return replace(self, cells=cells, lines=lines, orders=orders, own=None, origin=None)
+
 
 def is_arrow(cells: Cells) -> bool:
     return not isinstance(cells, np.ndarray)

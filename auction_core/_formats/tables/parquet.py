@@ -4,9 +4,10 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import partial
+from itertools import groupby
 from math import ceil
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,7 @@ import numpy as np
 
 from auction_core._api.errors import DataError
 from auction_core._formats import limits
+from auction_core._formats.opening import display_name, is_url
 from auction_core._formats.problems import Problems
 from auction_core._formats.source import DataFile
 from auction_core._formats.tables.folders import files_under
@@ -42,47 +44,49 @@ class ParquetFiles:
     partitioned: bool = False
 
     def whole(self) -> CellGrid:
-        with self._reading():
+        with _reading(self.name):
             self._size(held=True)
-            tables = list(self._tables(None))
+            tables = []
+            for part, keys in zip(self.parts, self._partitions(), strict=True):
+                with _opened(part) as file:
+                    tables.append(_with_keys(file.read(use_threads=False), keys))
             return _grid(pa.concat_tables(tables, promote_options="permissive"), self.name, 1)
 
-    def batches(self, cells: int) -> Iterator[CellGrid]:
-        """The table in batches of about this many cells."""
-        rows, first = max(cells // max(self.extent()[1], 1), 1), 1
-        with self._reading():
-            for table in self._tables(rows):
-                yield _grid(table, self.name, first)
-                first += len(table)
+    def shards(self, cells: int) -> list["RowGroups"]:
+        """Runs of row groups that can be read apart, in batches of about this many cells."""
+        rows, first, found = max(cells // max(self.extent()[1], 1), 1), 1, []
+        with _reading(self.name):
+            for part, keys in zip(self.parts, self._partitions(), strict=True):
+                with _opened(part) as file:
+                    groups = map(file.metadata.row_group, range(file.num_row_groups))
+                    starts = np.cumsum([0, *(group.num_rows for group in groups)]).tolist()
+                for _, run in groupby(range(len(starts) - 1), lambda at: starts[at] // rows):  # noqa: B023
+                    own = list(run)
+                    found.append(
+                        RowGroups(self.name, part, keys, own, first + starts[own[0]], rows)
+                    )
+                first += starts[-1]
+        return found
 
     def extent(self) -> tuple[int, int]:
         """The rows, and the values in a row."""
-        with self._reading():
+        with _reading(self.name):
             size = self._size(held=False)
         return size["rows"], ceil(size["values"] / max(size["rows"], 1))
 
     def schema(self) -> Any:
-        with self._reading(), _opened(self.parts[0]) as file:
+        with _reading(self.name), _opened(self.parts[0]) as file:
             return file.schema_arrow
-
-    def _tables(self, rows: int | None) -> Iterator[Any]:
-        """Each file, or each so many `rows` of it, with the columns that its folders give."""
-        for part, keys in zip(self.parts, self._partitions(), strict=True):
-            with _opened(part) as file:
-                read = file.iter_batches(rows, use_threads=False) if rows else ()
-                for table in map(pa.table, read) if rows else [file.read(use_threads=False)]:
-                    for key in (key for key in keys if key not in table.column_names):
-                        table = table.append_column(key, pa.repeat(keys[key], len(table)))
-                    yield table
 
     def _partitions(self) -> list[dict[str, Any]]:
         """Left to itself, pyarrow would take the folder zip=00501 for the number 501."""
         if not self.partitioned:
             return [{} for _ in self.parts]
-        top = Path(os.path.commonpath([part.parent for part in self.parts]))
+        paths = [Path(display_name(part)) for part in self.parts]
+        top = Path(os.path.commonpath([path.parent for path in paths]))
         while "=" in top.name:
             top = top.parent
-        folders = (part.parent.relative_to(top).parts for part in self.parts)
+        folders = (path.parent.relative_to(top).parts for path in paths)
         found = [dict(name.split("=", 1) for name in own if "=" in name) for own in folders]
         pairs = [pair for own in found for pair in own.items() if pair[1] != _NO_VALUE]
         texts = {key for key, value in pairs if not _WHOLE.fullmatch(value)}
@@ -100,25 +104,49 @@ class ParquetFiles:
         _check_size(self.name, size, held=held)
         return size
 
-    @contextmanager
-    def _reading(self) -> Iterator[None]:
-        try:
-            yield
-        except (DataError, MemoryError):
-            raise
-        except (pa.ArrowException, OSError, ValueError) as error:
-            cause = str(error).partition("\n")[0]
-            unknown = isinstance(error, NotImplementedError)
-            fault = (
-                "has a type that is not read" if unknown else "is not a Parquet file, or is damaged"
-            )
-            raise DataError(f"{self.name} {fault} ({cause})") from None
+
+@dataclass(frozen=True)
+class RowGroups:
+    name: str
+    part: bytes | Path
+    keys: dict[str, Any]
+    """The columns that its folders give."""
+    groups: list[int]
+    first: int
+    """The number of its first row in the whole table."""
+    batch_rows: int
+
+    def __call__(self) -> Iterator[CellGrid]:
+        first = self.first
+        with _reading(self.name), _opened(self.part) as file:
+            for batch in file.iter_batches(self.batch_rows, self.groups, use_threads=False):
+                yield _grid(_with_keys(pa.table(batch), self.keys), self.name, first)
+                first += len(batch)
+
+
+@contextmanager
+def _reading(name: str) -> Iterator[None]:
+    try:
+        yield
+    except (DataError, MemoryError, GeneratorExit):
+        raise
+    except (pa.ArrowException, OSError, ValueError) as error:
+        cause = str(error).partition("\n")[0]
+        unknown = isinstance(error, NotImplementedError)
+        fault = "has a type that is not read" if unknown else "is not a Parquet file, or is damaged"
+        raise DataError(f"{name} {fault} ({cause})") from None
+
+
+def _with_keys(table: Any, keys: Mapping[str, Any]) -> Any:
+    for key in (key for key in keys if key not in table.column_names):
+        table = table.append_column(key, pa.repeat(keys[key], len(table)))
+    return table
 
 
 def parts_of(folder: Path) -> list[Path]:
     """The files of a partitioned table, without those such as _SUCCESS that Spark adds."""
     files = [file for file in files_under(folder) if not file.name.startswith("_")]
-    return [folder / file for file in files if file.parts[0] != "_temporary"]
+    return [folder.joinpath(*file.parts) for file in files if file.parts[0] != "_temporary"]
 
 
 def stored_in(source: DataFile) -> ParquetFiles:
@@ -130,11 +158,17 @@ def stored_in(source: DataFile) -> ParquetFiles:
     return ParquetFiles(source.name, parts, partitioned=True)
 
 
-def _opened(part: bytes | Path, **options: Any) -> Any:
-    import pyarrow.parquet
+@contextmanager
+def _opened(part: bytes | Path, **options: Any) -> Iterator[Any]:
+    from pyarrow.parquet import ParquetFile
 
-    source = pa.BufferReader(part) if isinstance(part, bytes) else part
-    return pyarrow.parquet.ParquetFile(source, pre_buffer=False, buffer_size=1 << 20, **options)
+    with ExitStack() as stack:
+        source: Any = pa.BufferReader(part) if isinstance(part, bytes) else part
+        if is_url(part):  # Each column is read in its own place, so reading ahead would be waste.
+            source = stack.enter_context(source.open("rb", cache_type="none"))
+        yield stack.enter_context(
+            ParquetFile(source, pre_buffer=False, buffer_size=1 << 20, **options)
+        )
 
 
 def _grid(table: Any, name: str, first: int) -> CellGrid:

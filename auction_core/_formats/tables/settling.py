@@ -41,7 +41,7 @@ class Spellings(NamedTuple):
 class Settler:
     """`learnt` settles what the options and a column's own cells leave open.
 
-    `head` is that of the table's first batch, whose columns may show the decimal mark.
+    `shown` is the `marks_shown` of the table's first batch, if this is one of several.
     """
 
     def __init__(
@@ -49,19 +49,22 @@ class Settler:
         grid: CellGrid,
         options: GridOptions,
         learnt: Mapping[str, Reading] | None = None,
-        head: "Settler | None" = None,
+        shown: Mapping[str, bool] | None = None,
     ) -> None:
         self.grid = grid
         self.options = options
         self.learnt = learnt or {}
         self.found: dict[str, dict[str, Any]] = {}
         """The fields of each column's Reading that its cells have shown."""
-        self._head, self._shown = head, dict[str, bool]()
+        self._shown = dict(shown or {})
 
     def reading(self, name: str, values: np.ndarray) -> Reading:
         """How the column was read into these values."""
         kind = kind_of(values)
         return _reading(kind=kind, **(self.found.get(name, {}) if kind != "text" else {}))
+
+    def marks_shown(self) -> dict[str, bool]:
+        return {mark: self._is_shown(mark) for mark in ".,"}
 
     def _learnt(self, name: str, field: str) -> Any:
         return getattr(self.learnt.get(name), field, None)
@@ -158,8 +161,6 @@ class Settler:
 
     def _is_shown(self, mark: str) -> bool:
         """Whether some column of the table reads as numbers under this decimal mark alone."""
-        if self._head:
-            return self._head._is_shown(mark)
         if mark not in self._shown:
             marked = any(reading.decimal for reading in self.learnt.values())
             numbers = [name for name, reading in self.learnt.items() if reading.kind == "number"]

@@ -2,13 +2,21 @@
 
 import glob
 import os
-from collections.abc import Collection, Iterator
-from dataclasses import replace
+from collections.abc import Callable, Collection, Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
-from auction_core._api.errors import DataError
-from auction_core._formats.opening import display_name, format_suffix, open_binary
+from auction_core._api.errors import ConfigError, DataError
+from auction_core._formats.opening import (
+    PathLike,
+    as_path,
+    display_name,
+    format_suffix,
+    is_url,
+    open_binary,
+)
 from auction_core._formats.options import GridOptions
 from auction_core._formats.problems import Problems, quote, quote_all
 from auction_core._formats.source import DataFile
@@ -16,6 +24,7 @@ from auction_core._formats.tables import grid as grids
 from auction_core._formats.tables import parquet
 from auction_core._formats.tables.delimited import stream_delimited
 from auction_core._formats.tables.folders import is_pattern
+from auction_core._formats.tables.frames import is_dask_frame
 from auction_core._formats.tables.grid import CellGrid
 from auction_core._formats.tables.readers import Csv, Parquet, Tsv
 from auction_core._formats.tables.reading import grid_of, refuse_unread
@@ -23,21 +32,41 @@ from auction_core._formats.tables.reading import grid_of, refuse_unread
 if TYPE_CHECKING:
     from auction_core._distributed.context import ComputeContext
 
+Shard: TypeAlias = Callable[..., Iterator[CellGrid]]
+"""Gives the batches of a run of rows that can be read apart from the rest."""
 _STREAMED = (Csv.kind, Tsv.kind, Parquet.kind, None)
 """The formats that can be read a batch at a time. None is delimited text that nothing names."""
 
 
-def files_at(path: Path) -> list[Path]:
-    """The file at a path, or those in a folder, or those that match a pattern, in order."""
-    if path.is_dir():
+def files_at(place: PathLike) -> list[Path]:
+    """The file at a path or a URL, or else those of a folder or a pattern, in order."""
+    if not is_url(place):
+        return _files_at(Path(place), partial(glob.glob, recursive=True))
+    try:
+        path: Any = as_path(place)
+        path.fs.invalidate_cache()
+        if not (is_pattern(Path(display_name(place))) or path.exists()):
+            raise FileNotFoundError("there is no such file or folder")
+        return _files_at(path, lambda _: map(path.fs.unstrip_protocol, path.fs.glob(path.path)))
+    except DataError:
+        raise
+    except Exception as error:  # Each of fsspec's file systems has errors of its own.
+        cause = str(error).replace(str(place), display_name(place))
+        raise DataError(f"cannot read {display_name(place)}: {cause}") from error
+
+
+def _files_at(path: Path, matching: Callable[[str], Iterable[str]]) -> list[Path]:
+    name = display_name(path)
+    if is_folder := path.is_dir():
         found = parquet.parts_of(path)
-    elif not is_pattern(path):
+    elif not is_pattern(Path(name)):
         return [path]
     else:
-        matches = map(Path, sorted(glob.glob(str(path), recursive=True)))  # noqa: PTH207
-        found = [file for file in matches if file.is_file() and not file.name.startswith("_")]
+        matches = sorted(map(str, matching(str(path))))
+        files = (file for file in map(as_path, matches) if file.is_file())
+        found = [file for file in files if not file.name.startswith("_")]
     if not found:
-        raise DataError(f"there are no files {'in' if path.is_dir() else 'that match'} {path}")
+        raise DataError(f"there are no files {'in' if is_folder else 'that match'} {name}")
     return found
 
 
@@ -59,30 +88,99 @@ def can_stream(source: DataFile) -> bool:
 def batches_of(source: DataFile) -> Iterator[CellGrid]:
     """Those of one file, or of one folder of Parquet."""
     if (format := format_of(source)) == Parquet.kind:
-        return _checked(parquet.stored_in(source).batches(grids.BATCH_CELLS), source.name)
+        shards = parquet.stored_in(source).shards(grids.BATCH_CELLS)
+        return _checked((grid for shard in shards for grid in shard()), source.name)
     return _checked(stream_delimited(source, format, grids.BATCH_CELLS), source.name)
 
 
-def _checked(batches: Iterator[CellGrid], name: str) -> Iterator[CellGrid]:
-    """The batches that have rows, all with the columns of the first."""
-    first: tuple[str, list[str]] | None = None
+def with_rows(batches: Iterable[CellGrid]) -> Iterator[CellGrid]:
     for grid in batches:
-        if not len(grid.lines):
+        if len(grid.lines):
+            yield grid
+        else:
             grid.problems.raise_any()
-            continue
-        first = first or (grid.problems.name, list(grid.cells))
-        if odd := grid.cells.keys() ^ set(first[1]):
-            raise DataError(
-                f"{grid.problems.name} and {first[0]} must have the same columns, but only "
-                f"one has {quote_all(sorted(odd))}"
-            )
-        yield replace(grid, cells={name: grid.cells[name] for name in first[1]})
+
+
+def like(first: CellGrid, grid: CellGrid) -> CellGrid:
+    """A batch with its columns in the order of the first's."""
+    if odd := grid.cells.keys() ^ first.cells.keys():
+        raise DataError(
+            f"{grid.problems.name} and {first.problems.name} must have the same columns, but only "
+            f"one has {quote_all(sorted(odd))}"
+        )
+    return replace(grid, cells={name: grid.cells[name] for name in first.cells})
+
+
+def no_rows(name: str) -> DataError:
+    return DataError(f"{name} has no rows")
+
+
+def _checked(batches: Iterable[CellGrid], name: str) -> Iterator[CellGrid]:
+    first: CellGrid | None = None
+    for grid in with_rows(batches):
+        first = first or grid.detached(slice(0))
+        yield like(first, grid)
     if first is None:
-        raise DataError(f"{name} has no rows")
+        raise no_rows(name)
+
+
+def frame_batches(cells: int, first: int, frame: Any) -> Iterator[CellGrid]:
+    """Those of a frame whose rows count from `first`."""
+    grid = grid_of(frame)
+    grid.lines = range(first, first + len(grid.lines))
+    step = max(cells // max(len(grid.cells), 1), 1)
+    for at in range(0, len(grid.lines), step):
+        problems = Problems(grid.problems.name, grid.problems.unit)
+        yield replace(grid.rows(slice(at, at + step)), problems=problems)
+
+
+@dataclass(frozen=True)
+class Files:
+    """A file, a folder or a pattern. A worker that is sent this can read it as the driver would."""
+
+    place: str
+    """A URL, or an absolute path."""
+    name: str
+    """As the user wrote it."""
+    options: GridOptions
+    expected: Collection[str]
+    cells: int
+    option: str
+    """How messages name the request to read in parts."""
+
+    def outline(self) -> list[tuple[str, int]] | None:
+        """Each file's path and size, or None if this process does not find them."""
+        try:
+            return [(str(file), file.stat().st_size) for file in files_at(self.place)]
+        except (DataError, OSError):
+            return None
+
+    def format_and_shards(self) -> tuple[str, list[Shard]]:
+        files = files_at(self.place)
+        formats = {format_of(self._source(file)): file for file in files}
+        for format in formats.keys() - _STREAMED:
+            what = f"the format {format} of {self._source(formats[format]).name}"
+            raise ConfigError(f"{self.option} does not cover {what}; use Parquet or CSV")
+        if Parquet.kind not in formats:
+            return next(iter(formats)) or Csv.kind, [partial(self._text, file) for file in files]
+        if len(formats) > 1:
+            one, other = (quote(file.name) for file in list(formats.values())[:2])
+            raise DataError(f"{self.name} has files of two formats, such as {one} and {other}")
+        stored = parquet.ParquetFiles(self.name, files, files != [as_path(self.place)])
+        return Parquet.kind, list(stored.shards(self.cells))
+
+    def _text(self, file: Path) -> Iterator[CellGrid]:
+        return stream_delimited(source := self._source(file), format_of(source), self.cells)
+
+    def _source(self, file: Path) -> DataFile:
+        source = DataFile(file, self.options, self.expected)
+        if file == as_path(self.place):
+            source.name = source.problems.name = self.name
+        return source
 
 
 class Batches:
-    """Any source of a run in parts. It can be gone through more than once.
+    """Any source of a run in parts. Going through it reads it in this process.
 
     A batch has about `scale` times the usual number of cells.
     """
@@ -95,63 +193,45 @@ class Batches:
         expected: Collection[str] = (),
         scale: int = 1,
     ) -> None:
-        self._data, self._cells = data, scale * grids.BATCH_CELLS
-        self._options, self._context, self._expected = options, context, expected
-        self.name, self.format = "the data", "frame"
-        self.files: list[Path] = []
+        self.data, self.cells, self._context = data, scale * grids.BATCH_CELLS, context
+        self.name, self.files = "the data", None
         if isinstance(data, str | os.PathLike):
-            self._open(Path(data))
+            self.name, place = display_name(data), self._place()
+            self.files = Files(place, self.name, options, [*expected], self.cells, context.option)
 
     def __iter__(self) -> Iterator[CellGrid]:
-        return _checked(self._of_files() if self.files else self._of_frame(), self.name)
+        shards = self._opened[1] if self.files else [self._of_frames]
+        return _checked((grid for shard in shards for grid in shard()), self.name)
 
-    def _open(self, path: Path) -> None:
-        self.name = display_name(path)
-        self._piped = str(path) == "-" or path.is_fifo()
-        self.files = [self._copied(path)] if self._piped else files_at(path)
-        formats = {format_of(self._source(file)): file for file in self.files}
-        for format in formats.keys() - _STREAMED:
-            name = self._source(formats[format]).name
-            raise self._context.refuse(f"the format {format} of {name}; use Parquet or CSV")
-        if Parquet.kind in formats and len(formats) > 1:
-            one, other = (quote(file.name) for file in list(formats.values())[:2])
-            raise DataError(f"{self.name} has files of two formats, such as {one} and {other}")
-        self.format = next(iter(formats)) or Csv.kind
+    @property
+    def format(self) -> str:
+        return self._opened[0] if self.files else "frame"
 
-    def _copied(self, pipe: Path) -> Path:
-        copy = self._context.folder() / f"piped{format_suffix(pipe)}"
+    @cached_property
+    def _opened(self) -> tuple[str, list[Shard]]:
+        assert self.files
+        return self.files.format_and_shards()
+
+    def _place(self) -> str:
+        if is_url(self.data):
+            return str(self.data)
+        if str(path := Path(self.data)) != "-" and not path.is_fifo():
+            return str(path.absolute())
+        copy = self._context.folder() / f"piped{format_suffix(path)}"
         with copy.open("wb") as out:
-            out.writelines(_blocks(pipe))
-        return copy
+            out.writelines(_blocks(path))
+        return str(copy)
 
-    def _source(self, file: Path) -> DataFile:
-        source = DataFile(file, self._options, self._expected)
-        if self._piped:
-            source.name = source.problems.name = self.name
-        return source
-
-    def _of_files(self) -> Iterator[CellGrid]:
-        if self.format == Parquet.kind:
-            several = self.files != [Path(self._data)] and not self._piped
-            yield from parquet.ParquetFiles(self.name, self.files, several).batches(self._cells)
-            return
-        for source in map(self._source, self.files):
-            yield from stream_delimited(source, format_of(source), self._cells)
-
-    def _of_frame(self) -> Iterator[CellGrid]:
-        start = 0
-        for grid in map(grid_of, self._frames()):
-            grid.lines = range(start, start := start + len(grid.lines))
-            step = max(self._cells // max(len(grid.cells), 1), 1)
-            for at in range(0, len(grid.lines), step):
-                problems = Problems(grid.problems.name, grid.problems.unit)
-                yield replace(grid.rows(slice(at, at + step)), problems=problems)
-
-    def _frames(self) -> Iterator[Any]:
+    def _of_frames(self) -> Iterator[CellGrid]:
         """Those of Dask one at a time: on the cluster that was named, or wherever Dask would."""
-        if hasattr(self._data, "to_delayed") and hasattr(self._data, "columns"):
-            return (own.compute(scheduler=self._context.client) for own in self._data.to_delayed())
-        return iter([self._data])
+        frames, first = [self.data], 0
+        if is_dask_frame(self.data):
+            client = self._context.tasks.client if self._context.scheduled else None
+            frames = (own.compute(scheduler=client) for own in self.data.to_delayed())  # type: ignore[assignment]
+        for frame in frames:
+            for grid in frame_batches(self.cells, first, frame):
+                first += len(grid.lines)
+                yield grid
 
 
 def _blocks(path: Path) -> Iterator[bytes]:

@@ -1,11 +1,13 @@
 """A family's loss on weighted rows, as a penalised fit needs it."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from auction_core._api.family import Family
+from auction_core._distributed.rowwise import summed
 
 # A row that is beyond its bound has no curvature, but a step could well bring it back.
 _WEIGHT_BEYOND = 0.1
@@ -48,15 +50,26 @@ class Loss:
         values, makes up for what they have taken from the residuals; `free` counts the others."""
         met = self._met(scores)
         # A row beyond its bound has no residual, and counting it would make the noise seem small.
-        freedom = max(len(scores) - int((met != scores).sum()) - free, 1)
+        beyond, first, second = _outline(scores, met)
+        freedom = max(len(scores) - beyond - free, 1)
         found = self.family.dispersion(met, self.y, self.shares, freedom)
-        unequal = float(np.square(self.shares).mean())
         if found is None:
-            return unequal
-        return unequal * max(found + penalty / freedom, 1e-20 * float(scores.var()), 1e-200)
+            return self._unequal
+        spread = second / scores.size - (first / scores.size) ** 2
+        return self._unequal * max(found + penalty / freedom, 1e-20 * spread, 1e-200)
+
+    @cached_property
+    def _unequal(self) -> float:
+        return float(np.square(self.shares).mean())
 
     def _met(self, scores: np.ndarray) -> np.ndarray:
         if self.bounds is None:
             return scores
         clipped = scores.clip(*self.bounds)
         return np.where(clipped == self.y, clipped, scores)
+
+
+@summed
+def _outline(scores: np.ndarray, met: np.ndarray) -> tuple[int, float, float]:
+    """How many scores are beyond a bound, and the sums of them all and of their squares."""
+    return int((met != scores).sum()), float(scores.sum()), float(np.square(scores).sum())

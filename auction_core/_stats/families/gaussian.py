@@ -7,6 +7,7 @@ import numpy as np
 from auction_core._api.family import Family
 from auction_core._api.response import Response
 from auction_core._api.sql import Sql
+from auction_core._distributed.rowwise import summed
 from auction_core._stats.families._statsmodels import outcome, robust
 
 
@@ -38,10 +39,10 @@ class Gaussian(Family):
     def dispersion(
         self, scores: np.ndarray, y: np.ndarray, weights: np.ndarray, freedom: int
     ) -> float:
-        residuals = y - scores
+        squares, size = _sums_of_squares(scores, y, weights)
         # Once the fit is exact, what is left is rounding, and is no evidence for anything.
-        rounding = (100 * np.finfo(scores.dtype).eps) ** 2 * np.mean(y**2)
-        return max(np.vdot(residuals * weights[:, None], residuals) / freedom, 1e4 * rounding)
+        rounding = (100 * np.finfo(scores.dtype).eps) ** 2 * (size / len(y))
+        return max(squares / freedom, 1e4 * rounding)
 
     def skew(self, cubes: np.ndarray, third_moments: np.ndarray) -> float:
         """One estimate stands for all the rows, so none may cancel another, and it is doubled."""
@@ -61,3 +62,10 @@ class Gaussian(Family):
         y, weights = outcome(response), response.weights
         model = sm.OLS(y, x) if weights is None else sm.WLS(y, x, weights)
         return model.fit(**robust(response, "HC3"))
+
+
+@summed
+def _sums_of_squares(scores: np.ndarray, y: np.ndarray, weights: np.ndarray) -> tuple[Any, Any]:
+    """Of the residuals, weighted, and of the response."""
+    residuals = y - scores
+    return np.vdot(residuals * weights[:, None], residuals), np.sum(y**2)

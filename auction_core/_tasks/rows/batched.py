@@ -82,4 +82,4 @@ class _Job:
         """A batch with only the columns that the model reads, and one to count the rows by."""
         keys = {*map(name_key, [*self.model._schema.kinds, next(iter(grid.cells))])}
         cells = {name: values for name, values in grid.cells.items() if name_key(name) in keys}
-        return pickle.dumps(replace(grid, cells=cells, own=None, origin=None))
+        return pickle.dumps(replace(grid, cells=cells).detached())

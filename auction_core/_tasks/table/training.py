@@ -45,11 +45,14 @@ def train(data: Any, selector: Selector[TableConfig]) -> Record:
     if context := selector.context:
         coverage.check_fit(selector, context)
         sample, whole = read_in_parts(data, selector, context)
-        if len(whole.sample_rows) < whole.pool.rows:
+        if whole and len(whole.sample_rows) < whole.pool.rows:
             return _train(examined_sample(sample, config.data), selector, whole)
         # Parts cannot allow for dependent rows, but here the sample holds every row.
         sample = examined(sample, config.data)
-        return _train(sample, selector, None if sample.response.dependence else whole)
+        if sample.response.dependence or not whole:
+            context.release()
+            return _train(sample, selector)
+        return _train(sample, selector, whole)
     if not isinstance(data, Training):
         check_room(data, config.data)
         columns = inputs.load(data, config.data)
@@ -104,8 +107,8 @@ def _train(data: Training, selector: Selector[TableConfig], whole: Whole | None 
     record = with_baseline(record, training, evaluator)
     if not (record.clip or record.tariff):
         record = record.clipped(training.family.bounds(whole.response if whole else response))
-    if whole:
-        whole.pool.close()  # The findings are the sample's, and need the memory that it holds.
+    if selector.context:
+        selector.context.release()  # The findings are the sample's, and need the workers' memory.
     return with_findings(record, training, result) if selector.confirms(record) else record
 
 

@@ -3,14 +3,12 @@
 import pickle
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 from auction_core._distributed.context import ComputeContext
 from auction_core._distributed.relay import relayed
 from auction_core._formats.options import TagOptions
 from auction_core._formats.output import check_output
-from auction_core._formats.tables.stream import files_at
 from auction_core._formats.text.corpus import Corpus
 from auction_core._formats.text.predictions import write_chunks
 from auction_core._tasks.scores import Scores
@@ -31,7 +29,7 @@ def predict_file(
     """Several files are written one after another."""
     if options.output == "conlleval":
         raise context.refuse("data.output=conlleval")
-    check_output(output, inputs=files_at(Path(path)))
+    check_output(output, inputs=[path])
     chunks = sources.file_chunks(path, options, context, labelled=False)
     write_chunks(relayed(decoder.tags_and_chances, chunks, context, _packed), path, output)
 

@@ -38,7 +38,7 @@ def file_chunks(
     """Chunks of whole documents, or of sentences if none is marked. None spans two files."""
     if Path(path).is_dir() and (reader := TaggedFile(path, options, labelled).reader("texts")):
         _check_format(reader, str(path), context)
-    for number, file in enumerate(files_at(Path(path))):
+    for number, file in enumerate(files_at(path)):
         source = TaggedFile(file, options, labelled)
         _check_format(reader := choose_reader(source), source.name, context)
         known = False

@@ -5,13 +5,14 @@ stretch by stretch. So a fit gives the same model wherever they are held.
 """
 
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 
 import numpy as np
 
 from auction_core._api.feature import DOCUMENT, SEQUENCE
 from auction_core._distributed.context import ComputeContext
 from auction_core._distributed.holders import Holder, InMemory, RemoteHolder
-from auction_core._distributed.spool import INDEX, Partition, Spool
+from auction_core._distributed.partition import INDEX, Partition, coded
 from auction_core._distributed.stretches import Stretch
 from auction_core._distributed.whole import PartTable
 from auction_core._recipes.evaluator import CACHE_BYTES
@@ -55,10 +56,9 @@ def in_memory(tables: Iterable[Table]) -> Holder:
 
 
 def in_a_pool(tables: Iterable[Table], context: ComputeContext) -> Holder:
-    spool = Spool(context.folder())
-    for table in tables:
-        spool.add({name: table[name] for name in (INDEX, *table.all_names, SEQUENCE, DOCUMENT)})
-    return RemoteHolder.of(context.pool(spool), _opened)
+    marks = INDEX, SEQUENCE, DOCUMENT
+    parts = ({name: coded(own[name]) for name in (*marks, *own.all_names)} for own in tables)
+    return RemoteHolder.of(context.pool([(partial(dict, own),) for own in parts]), _opened)
 
 
 def _opened(part: Partition) -> Stretch:

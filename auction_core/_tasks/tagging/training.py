@@ -8,7 +8,7 @@ import numpy as np
 
 from auction_core._api.errors import DataError
 from auction_core._api.response import Response
-from auction_core._distributed.spool import UNIT
+from auction_core._distributed.partition import UNIT
 from auction_core._fitting.dataset import Dataset, Stretched
 from auction_core._fitting.drawn import CLASS
 from auction_core._fitting.final.chain import LATE, STATE, ChainFit
@@ -35,7 +35,7 @@ def train(data: Any, selector: Selector[TaggingConfig]) -> Record:
     options, rules = config.model, config.auction
     if context:
         coverage.check_plan(selector.plan, context)
-        context.client  # noqa: B018  An unreachable scheduler is reported before the long read.
+        context.tasks  # noqa: B018  An unreachable scheduler is reported before the long read.
     chunks = sources.labelled_chunks(data, config.data, context)
     chunks = map(with_written, chunks) if selector.plan.rules else chunks
     text, tokenizer = splitting.read(chunks, selector.plan.tokenizer, config.private)

@@ -36,6 +36,10 @@ class Kept:
         self._weighs |= bool(weights.any())
         return rows if weightless else rows[weights > 0]
 
+    def add(self, other: "Kept") -> None:
+        self._rows, self._refused = self._rows + other._rows, self._refused + other._refused
+        self._missing, self._weighs = self._missing + other._missing, self._weighs or other._weighs
+
     def conclude(self) -> None:
         inputs.report_unlabelled(self.source, self.target, self._rows, self._refused, self._missing)
         if self.weight and not self._weighs:

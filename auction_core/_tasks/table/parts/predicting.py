@@ -24,7 +24,7 @@ def predict_file(
     model: RowModel, path: str, options: GridOptions, output: str, context: ComputeContext
 ) -> None:
     batches = pieces_for(model, path, options, context)
-    check_output(output, inputs=batches.files)
+    check_output(output, inputs=[path])
     if not is_appendable(batches.format, output):
         format = output_format(batches.format, output)
         raise context.refuse(f"writing {batches.format} as {format}; write CSV")

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from auction_core._distributed.partition import Partition
 from auction_core._distributed.pool import Pool
-from auction_core._distributed.spool import Partition
 from auction_core._formats.tables.cells import is_missing
 from auction_core._model.parts import Schema
 

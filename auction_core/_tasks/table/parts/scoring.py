@@ -3,7 +3,9 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from functools import partial
 from itertools import pairwise
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,8 +14,8 @@ from auction_core._api.family import Family
 from auction_core._api.metrics import log_losses
 from auction_core._api.response import Response
 from auction_core._distributed.context import ComputeContext
-from auction_core._distributed.pool import Pool
-from auction_core._distributed.spool import Partition, Spool
+from auction_core._distributed.partition import INDEX
+from auction_core._distributed.tasks import Call
 from auction_core._formats.options import GridOptions
 from auction_core._formats.tables.cells import as_text
 from auction_core._formats.tables.reading import convert_as_learnt
@@ -35,14 +37,22 @@ def evaluate(model: RowModel, data: Any, options: GridOptions, context: ComputeC
     check_family(family := model._record.family, context)
     scored = _scored(model, data, options, context)
     if model.labels:
-        return _of_classes(family, model.labels, scored, Spool(context.folder()))
-    spool = Spool(context.folder())
+        return _of_classes(family, model.labels, scored, context.folder())
+    folder, parts, first = context.folder(), list[Call](), 0
     for scores, truth in scored:
         arrays = {key: own for key, own in vars(truth).items() if isinstance(own, np.ndarray)}
-        spool.add({"scores": scores[:, 0], **arrays})
-    with Pool(spool) as pool:
-        columns: Any = {key: pool.column(key) for key in arrays}
+        arrays[INDEX] = np.arange(first, first := first + len(scores))
+        np.savez(path := folder / f"{len(parts)}.npz", scores=scores[:, 0], **arrays)  # type: ignore[arg-type]
+        parts.append((partial(_loaded, path),))
+    with ComputeContext(memory=context.memory and context.memory / 1e9) as here:
+        pool = here.pool(parts)  # These files are on this machine, wherever the cluster is.
+        columns: Any = {key: pool.column(key) for key in arrays if key != INDEX}
         return Scores(family.metrics(pool.column("scores")[:, None], replace(truth, **columns)))
+
+
+def _loaded(path: Path) -> dict[str, np.ndarray]:
+    with np.load(path) as arrays:
+        return dict(arrays)
 
 
 def _scored(
@@ -70,11 +80,11 @@ def _scored(
 
 
 def _of_classes(
-    family: Family, known: tuple[Any, ...], scored: Iterable[Scored], spool: Spool
+    family: Family, known: tuple[Any, ...], scored: Iterable[Scored], folder: Path
 ) -> Scores:
     index = {as_text(label): at for at, label in enumerate(known)}
     right, called, given, support = (Counter[int]() for _ in range(4))
-    loss, lightest = 0.0, np.inf
+    loss, lightest, files = 0.0, np.inf, list[Path]()
     for scores, truth in scored:
         written = truth.values.tolist()
         places = {v: index.setdefault(as_text(v), len(index)) for v in dict.fromkeys(written)}
@@ -91,10 +101,11 @@ def _of_classes(
         loss += weights @ log_losses(np.where(codes < len(known), codes, -1), chances)
         lightest = weights[weights > 0].min(initial=lightest)
         if len(known) == 2:
-            spool.add(_ranked(chances[:, 1], codes == 1, weights))
+            files.append(folder / f"{len(files)}.npy")
+            np.save(files[-1], _ranked(chances[:, 1], codes == 1, weights))
     overall = {"accuracy": right.total() / given.total(), "log_loss": float(loss / given.total())}
     if len(known) == 2 and 0 < given[1] < given.total():
-        overall["auc"] = _pairs_in_order(spool) / (given[1] * (given.total() - given[1]))
+        overall["auc"] = _pairs_in_order(files) / (given[1] * (given.total() - given[1]))
     unseen = sorted(list(index)[len(known) :])
     warn_of_new_labels(sum(support[index[name]] for name in unseen), unseen)
     order = [*range(len(known)), *(index[name] for name in unseen)]
@@ -103,28 +114,29 @@ def _of_classes(
     return Scores(overall, labels=mistakes.by_label([*known, *unseen], *tallies, support=rows))
 
 
-def _ranked(chances: np.ndarray, events: np.ndarray, weights: np.ndarray) -> dict[str, np.ndarray]:
+def _ranked(chances: np.ndarray, events: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Three rows: the distinct chances, and the weights of their events and of their others."""
     distinct, places = np.unique(chances, return_inverse=True)
     yes, no = (np.bincount(places, weights * side) for side in (events, ~events))
-    return {"chance": distinct, "yes": yes, "no": no}
+    return np.stack([distinct, yes, no])
 
 
-def _pairs_in_order(spool: Spool) -> float:
+def _pairs_in_order(files: list[Path]) -> float:
     """The weight of the pairs whose event has the higher chance, with a tie as a half.
 
     The sorted parts are merged one range of chances at a time.
     """
 
-    def parts() -> Iterator[Partition]:
-        return (Partition(spool.folder, number) for number in range(len(spool.sizes)))
+    def parts() -> Iterator[np.ndarray]:
+        return (np.load(file, mmap_mode="r") for file in files)
 
-    marks = np.sort(np.concatenate([part["chance"][::_STEP].copy() for part in parts()]))
+    marks = np.sort(np.concatenate([part[0, ::_STEP].copy() for part in parts()]))
     total = below = 0.0
     for ends in pairwise([-np.inf, *np.unique(marks[:: _RANGE_ROWS // _STEP]), np.inf]):
         found = []
         for part in parts():
-            low, high = np.searchsorted(part["chance"], ends)
-            found.append(np.stack([part[name][low:high] for name in ("chance", "yes", "no")]))
+            low, high = np.searchsorted(part[0], ends)
+            found.append(np.array(part[:, low:high]))
         chances, *sides = np.hstack(found)
         places = np.unique(chances, return_inverse=True)[1]
         yes, no = (np.bincount(places, side) for side in sides)
