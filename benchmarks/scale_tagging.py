@@ -28,16 +28,16 @@ def fitted(data: Path, test: Path, options: dict[str, Any], losses: tuple[int, .
     from auction_core._distributed.pool import Pool
 
     warnings.simplefilter("ignore")
-    carry_out, pools, killed = Pool._carry_out, set(), []
+    make, pools, killed = Pool._make, set(), []
 
-    def with_losses(pool: Any, plan: Any, numbers: Any) -> Any:
+    def with_losses(pool: Any, trip: Any, numbers: Any) -> Any:
         pools.add(pool)
-        if pool.traffic.trips in losses:
-            killed.append(pool._crew._client.run(os.getpid)[pool._owners[numbers[0]]])
+        if pool.trips in losses:
+            killed.append(min(pool.tasks.client.run(os.getpid).values()))
             os.kill(killed[-1], 9)
-        return carry_out(pool, plan, numbers)
+        return make(pool, trip, numbers)
 
-    Pool._carry_out = with_losses  # type: ignore[assignment, method-assign]
+    Pool._make = with_losses  # type: ignore[assignment, method-assign]
     start = time.perf_counter()
     model: Any = Auction("ner").fit(data, **options)
     seconds = time.perf_counter() - start
@@ -47,7 +47,7 @@ def fitted(data: Path, test: Path, options: dict[str, Any], losses: tuple[int, .
         "terms": model.terms,
         "chances": np.array([list(token.values()) for token in tokens]),
         "f1": model.evaluate(test)["f1"],
-        "traffic": [(len(pool.spool.sizes), pool.traffic) for pool in pools],
+        "traffic": [(len(pool.sizes), pool.trips, pool.tasks.traffic) for pool in pools],
         "killed": len(killed),
     }
 
@@ -59,9 +59,9 @@ def run(title: str, *args: Any) -> Any:
         f"{found['seconds']:.0f} s, {cpu:.0f} s of CPU, peak {peak / 1e9:.2f} GB",
         flush=True,
     )
-    for stretches, traffic in found["traffic"]:
+    for stretches, trips, traffic in found["traffic"]:
         print(
-            f"  {stretches} stretches, {traffic.trips} round trips, "
+            f"  {stretches} stretches, {trips} round trips, "
             f"{(traffic.sent + traffic.received) / 1e6:,.0f} MB; {found['killed']} workers killed"
         )
     return found

@@ -18,8 +18,9 @@ from auction_core._runtime.cores import usable_cores
 from auction_core._runtime.memory import free_bytes
 from auction_core._runtime.memory_cap import capped
 
-# What a process needs apart from held values: libraries, the sample, and one part's temporaries.
-_DRIVER_BYTES, _WORKER_BYTES = 1.9e9, 0.65e9
+# What is needed apart from held values: by the driver with its sample, by a task for one part's
+# temporaries, and by a worker's own process for its libraries.
+_DRIVER_BYTES, _TASK_BYTES, _PROCESS_BYTES = 1.7e9, 0.55e9, 0.4e9
 _LEAST_HELD_BYTES = 32e6
 _LEAST_BYTES = 1e9
 _SIZE = re.compile(r"(\d+\.?\d*|\.\d+) *(?:([kmgt])(i?)b?)?", re.IGNORECASE)
@@ -51,9 +52,10 @@ class ComputeContext(ExitStack):
     def tasks(self) -> Tasks:
         """Without a scheduler, they run on threads of this process."""
         room = (self.memory or float("inf")) - _DRIVER_BYTES
-        usual = int(max(min(usable_cores(), room / _WORKER_BYTES), 1))
+        each = _TASK_BYTES + _PROCESS_BYTES * self.scheduled
+        usual = int(max(min(usable_cores(), room / each), 1))
         if workers := local_workers(self._scheduler or "local", usual):
-            spare = room - workers * _WORKER_BYTES if self.memory else free_bytes() / 3
+            spare = room - workers * each if self.memory else free_bytes() / 3
             budget = max(spare, _LEAST_HELD_BYTES)
             client = started(workers, self.folder(), budget, processes=self.scheduled)
         else:

@@ -51,7 +51,8 @@ def capped(limit: float) -> Iterator[None]:
 
 
 def _family() -> list[psutil.Process]:
-    return [own := psutil.Process(), *own.children(recursive=True)]
+    own = psutil.Process()
+    return [own, *own.children(recursive=True)]
 
 
 def _resident(processes: list[psutil.Process]) -> int:

@@ -29,7 +29,7 @@ class Novelty:
         at zero, a learner of the whole response would seem to disagree wildly with the model there.
         """
         counts, sums, lows, highs = zip(*by_part(_outline, predictions, known), strict=True)
-        mean = (sum(sums) / max(sum(counts), 1)).astype(predictions.dtype)
+        mean = np.asarray(sum(sums) / max(sum(counts), 1), predictions.dtype)
         left, size = predictions - mean, np.abs(np.array([*lows, *highs]) - mean).max()
         for _ in range(_PASSES):
             left = self._basis.without(left * known[:, None])

@@ -164,7 +164,7 @@ def test_the_number_of_threads_changes_no_bit(monkeypatch):
     assert chances(one) == chances(three)
 
 
-def test_a_stretch_on_disk_is_let_go_before_the_next_is_read(folder, monkeypatch):
+def test_a_stretch_on_disk_is_let_go_once_the_next_task_has_begun(folder, monkeypatch):
     mapped, maps, held = store._mapped, [], []
 
     def noting(file):
@@ -176,7 +176,7 @@ def test_a_stretch_on_disk_is_let_go_before_the_next_is_read(folder, monkeypatch
     monkeypatch.setattr(store, "_mapped", noting)
     monkeypatch.setattr(context, "_LEAST_HELD_BYTES", 0)
     fit(folder, memory="2GB")
-    assert set(held) == {0}
+    assert len(held) > 100 and max(held) < 6  # A task has up to three such inputs.
 
 
 def test_chunks_need_not_have_every_label():

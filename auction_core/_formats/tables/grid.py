@@ -58,7 +58,7 @@ class CellGrid:
         """Some rows, without what only writing them back would need. They can be pickled."""
         rows = np.arange(len(self.lines))[span]
         cells = {name: values.take(rows) for name, values in self.cells.items()}
-        orders = {name: list(levels) for name, levels in self.orders.items()}
+        orders: dict[str, Any] = {name: list(levels) for name, levels in self.orders.items()}
         lines = self.lines[span]
         return replace(self, cells=cells, lines=lines, orders=orders, own=None, origin=None)
 

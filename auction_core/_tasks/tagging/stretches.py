@@ -5,7 +5,6 @@ stretch by stretch. So a fit gives the same model wherever they are held.
 """
 
 from collections.abc import Callable, Iterable, Iterator
-from functools import partial
 
 import numpy as np
 
@@ -58,7 +57,7 @@ def in_memory(tables: Iterable[Table]) -> Holder:
 def in_a_pool(tables: Iterable[Table], context: ComputeContext) -> Holder:
     marks = INDEX, SEQUENCE, DOCUMENT
     parts = ({name: coded(own[name]) for name in (*marks, *own.all_names)} for own in tables)
-    return RemoteHolder.of(context.pool([(partial(dict, own),) for own in parts]), _opened)
+    return RemoteHolder.of(context.pool([(dict, context.tasks.put(own)) for own in parts]), _opened)
 
 
 def _opened(part: Partition) -> Stretch:
