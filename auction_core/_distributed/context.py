@@ -54,13 +54,12 @@ class ComputeContext(ExitStack):
         room = (self.memory or float("inf")) - _DRIVER_BYTES
         each = _TASK_BYTES + _PROCESS_BYTES * self.scheduled
         usual = int(max(min(usable_cores(), room / each), 1))
-        if workers := local_workers(self._scheduler or "local", usual):
-            spare = room - workers * each if self.memory else free_bytes() / 3
-            budget = max(spare, _LEAST_HELD_BYTES)
-            client = started(workers, self.folder(), budget, processes=self.scheduled)
-        else:
-            client = connect(self._scheduler)
-        return Tasks(self.enter_context(client))
+        if not (workers := local_workers(self._scheduler or "local", usual)):
+            return Tasks(self.enter_context(connect(self._scheduler)))
+        spare = room - workers * each if self.memory else free_bytes() / 3
+        budget, folder = max(spare, _LEAST_HELD_BYTES), self.folder()
+        client = started(workers, folder, budget, processes=self.scheduled)
+        return Tasks(self.enter_context(client), folder)
 
     @cached_property
     def workers(self) -> int:

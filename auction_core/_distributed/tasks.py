@@ -2,11 +2,14 @@
 
 import pickle
 import uuid
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
+from contextlib import contextmanager
 from contextvars import Context
 from dataclasses import dataclass
+from functools import partial
 from operator import itemgetter
+from pathlib import Path
 from typing import Any, TypeAlias
 
 import cloudpickle
@@ -36,8 +39,9 @@ class Traffic:
 class Tasks:
     """A Job is unpacked only by its worker, so a scheduler needs no plugin."""
 
-    def __init__(self, client: Any) -> None:
-        self.client, self.traffic = client, Traffic()
+    def __init__(self, client: Any, shared: Path | None = None) -> None:
+        """`shared` is a folder that all the workers can read."""
+        self.client, self.traffic, self._shared = client, Traffic(), shared
 
     def submit(self, name: str, calls: Sequence[Call]) -> list[Future]:
         """A task for each call, which the dashboard shows under `name`."""
@@ -53,27 +57,31 @@ class Tasks:
         }
         self.traffic.tasks += len(calls)
         self.traffic.sent += sum(map(len, sent.values()))
-        with dask.config.set({"distributed.admin.large-graph-warning-threshold": "100GB"}):
+        with (
+            self._connected(),
+            dask.config.set({"distributed.admin.large-graph-warning-threshold": "100GB"}),
+        ):
             return self.client.get(graph, list(graph), sync=False) if graph else []
 
     def put(self, value: Any) -> Future:
-        """The scheduler keeps a copy, so unlike what is scattered it outlives its worker."""
-        return self.submit("data", [(lambda: value,)])[0]
+        """A file or else the scheduler keeps a copy. Scattered data would die with its worker."""
+        sent = cloudpickle.dumps(value)
+        if self._shared is None:
+            return self.submit("data", [(partial(pickle.loads, sent),)])[0]
+        (file := self._shared / uuid.uuid4().hex).write_bytes(sent)
+        return self.submit("data", [(lambda: pickle.loads(file.read_bytes()),)])[0]
 
     def results(self, futures: Sequence[Future]) -> list[Any]:
         """If some of the tasks fail, the error is that of the first."""
         from distributed import KilledWorker
 
         try:
-            self._wait(futures)
-            parcels = self.client.gather(futures)
+            with self._connected():
+                self._wait(futures)
+                parcels = self.client.gather(futures)
         except KilledWorker:
             cause = "workers keep being lost, perhaps for want of memory; see their logs"
             raise AuctionError(cause) from None
-        except (CancelledError, OSError) as error:
-            if self.client.status == "running" and isinstance(error, OSError):
-                raise
-            raise AuctionError("the connection to the scheduler was lost") from error
         self.traffic.received += sum(parcel.__sizeof__() for parcel in parcels)
         return [parcel.opened() for parcel in parcels]
 
@@ -84,6 +92,15 @@ class Tasks:
         """Where each value is a pair, the second items. The first stay on the workers."""
         report = itemgetter(1)
         return self.run("report", [(report, future) for future in futures])
+
+    @contextmanager
+    def _connected(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            if self.client.status == "running" and not isinstance(error, CancelledError):
+                raise
+            raise AuctionError("the connection to the scheduler was lost") from error
 
     def _wait(self, futures: Sequence[Future]) -> None:
         """Dask itself would wait for ever on a cluster that has lost all its workers."""

@@ -2,6 +2,7 @@
 
 import bz2
 import codecs
+import errno
 import gzip
 import io
 import json
@@ -43,9 +44,17 @@ def as_path(path: PathLike) -> Path:
     """A URL of fsspec's becomes an object with the methods of a Path."""
     if not is_url(path):
         return Path(path)
+    if not isinstance(path, str):
+        return cast(Path, path)
     from upath import UPath
 
-    return cast(Path, UPath(path))
+    try:
+        (found := UPath(path)).fs.invalidate_cache()
+        found.exists()
+    except Exception as error:  # Each file system has errors of its own, as for lack of a key.
+        cause = _SECRETS.sub("", str(error))
+        raise DataError(f"cannot read {display_name(path)}: {cause}") from error
+    return cast(Path, found)
 
 
 def display_name(path: PathLike) -> str:
@@ -77,6 +86,7 @@ def open_binary(path: PathLike) -> Iterator[BinaryIO]:
                 yield stream
     except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
         cause = getattr(error, "strerror", None) or f"it is truncated or damaged ({error})"
+        cause = os.strerror(errno.ENOENT) if isinstance(error, FileNotFoundError) else cause
         raise DataError(f"cannot read {name}: {cause}") from error
 
 

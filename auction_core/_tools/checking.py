@@ -8,7 +8,7 @@ from auction_core._api.errors import AuctionError, DataError
 from auction_core._config.document import Source
 from auction_core._config.plan import Plan, read_options
 from auction_core._config.schema import Config
-from auction_core._formats.opening import PathLike
+from auction_core._formats.opening import PathLike, display_name, is_url
 from auction_core._formats.options import AnyOptions
 from auction_core._formats.survey import Survey, check_columns, survey
 from auction_core._formats.tables.grid import name_key
@@ -39,6 +39,8 @@ def check_file(
 
     With a `config`, the file is read as that fit would read it.
     """
+    if is_url(path):
+        raise DataError(f"{display_name(path)} is a URL; check a copy of one file")
     if any(is_several(task, path) for task in IN_PARTS):
         raise DataError(f"{path} stands for several files; check one at a time")
     if config is None:

@@ -111,7 +111,8 @@ def test_a_tagger_reads_a_url(bucket):
 @pytest.mark.parametrize(
     ("url", "cause"),
     [
-        ("s3://rows/absent.csv", "cannot read s3://rows/absent.csv: there is no such"),
+        ("s3://rows/absent.csv", "cannot read s3://rows/absent.csv: No such file"),
+        ("s3://rows/absent.parquet", "s3://rows/absent.parquet"),
         ("s3://rows/*.tsv", r"no files that match s3://rows/\*.tsv"),
         ("nonsense://ann:secret@host/a.csv", "cannot read nonsense://host/a.csv"),
     ],

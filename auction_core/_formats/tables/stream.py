@@ -40,34 +40,24 @@ _STREAMED = (Csv.kind, Tsv.kind, Parquet.kind, None)
 
 def files_at(place: PathLike) -> list[Path]:
     """The file at a path or a URL, or else those of a folder or a pattern, in order."""
-    if not is_url(place):
-        return _files_at(Path(place), partial(glob.glob, recursive=True))
-    try:
-        path: Any = as_path(place)
-        path.fs.invalidate_cache()
-        if not (is_pattern(Path(display_name(place))) or path.exists()):
-            raise FileNotFoundError("there is no such file or folder")
-        return _files_at(path, lambda _: map(path.fs.unstrip_protocol, path.fs.glob(path.path)))
-    except DataError:
-        raise
-    except Exception as error:  # Each of fsspec's file systems has errors of its own.
-        cause = str(error).replace(str(place), display_name(place))
-        raise DataError(f"cannot read {display_name(place)}: {cause}") from error
-
-
-def _files_at(path: Path, matching: Callable[[str], Iterable[str]]) -> list[Path]:
+    path: Any = as_path(place)
     name = display_name(path)
     if is_folder := path.is_dir():
         found = parquet.parts_of(path)
     elif not is_pattern(Path(name)):
         return [path]
     else:
-        matches = sorted(map(str, matching(str(path))))
-        files = (file for file in map(as_path, matches) if file.is_file())
-        found = [file for file in files if not file.name.startswith("_")]
+        found = [file for file in _matching(path) if file.is_file() and file.name[0] != "_"]
     if not found:
         raise DataError(f"there are no files {'in' if is_folder else 'that match'} {name}")
     return found
+
+
+def _matching(pattern: Any) -> Iterable[Path]:
+    if not is_url(pattern):
+        return map(Path, sorted(glob.glob(str(pattern), recursive=True)))  # noqa: PTH207
+    top = next(folder for folder in pattern.parents if not is_pattern(Path(folder.path)))
+    return sorted(top.glob(str(pattern.relative_to(top))), key=str)
 
 
 def format_of(source: DataFile) -> str | None:
@@ -174,7 +164,7 @@ class Files:
 
     def _source(self, file: Path) -> DataFile:
         source = DataFile(file, self.options, self.expected)
-        if file == as_path(self.place):
+        if str(file) == self.place:
             source.name = source.problems.name = self.name
         return source
 

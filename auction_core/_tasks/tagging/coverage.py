@@ -15,7 +15,7 @@ from auction_core._tasks.tagging.text import Text
 
 # Measured with the preset `ner`, by benchmarks/scale_tagging.py.
 _FIXED_BYTES, _BYTES_IN_MEMORY = 0.7e9, 4.4e3
-_DRIVER_BYTES, _BYTES_IN_THE_SAMPLE, _BYTES_IN_THE_DRIVER = 0.8e9, 500, 170
+_DRIVER_BYTES, _BYTES_IN_THE_SAMPLE, _BYTES_IN_THE_DRIVER = 0.8e9, 500, 100
 _WORKER_BYTES = 0.7e9
 _LONGEST_DOCUMENT = 2 * STRETCH_TOKENS
 

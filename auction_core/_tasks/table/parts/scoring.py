@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from functools import partial
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -38,21 +37,14 @@ def evaluate(model: RowModel, data: Any, options: GridOptions, context: ComputeC
     scored = _scored(model, data, options, context)
     if model.labels:
         return _of_classes(family, model.labels, scored, context.folder())
-    folder, parts, first = context.folder(), list[Call](), 0
+    parts, first = list[Call](), 0
     for scores, truth in scored:
         arrays = {key: own for key, own in vars(truth).items() if isinstance(own, np.ndarray)}
-        arrays[INDEX] = np.arange(first, first := first + len(scores))
-        np.savez(path := folder / f"{len(parts)}.npz", scores=scores[:, 0], **arrays)  # type: ignore[arg-type]
-        parts.append((partial(_loaded, path),))
-    with ComputeContext(memory=context.memory and context.memory / 1e9) as here:
-        pool = here.pool(parts)  # These files are on this machine, wherever the cluster is.
-        columns: Any = {key: pool.column(key) for key in arrays if key != INDEX}
-        return Scores(family.metrics(pool.column("scores")[:, None], replace(truth, **columns)))
-
-
-def _loaded(path: Path) -> dict[str, np.ndarray]:
-    with np.load(path) as arrays:
-        return dict(arrays)
+        rows = np.arange(first, first := first + len(scores))
+        parts.append((dict, context.tasks.put({INDEX: rows, "scores": scores[:, 0], **arrays})))
+    pool = context.pool(parts)
+    columns: Any = {key: pool.column(key) for key in arrays}
+    return Scores(family.metrics(pool.column("scores")[:, None], replace(truth, **columns)))
 
 
 def _scored(
