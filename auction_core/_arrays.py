@@ -14,6 +14,11 @@ def is_sparse(value: Any) -> bool:
     return not isinstance(value, (np.ndarray, Coded)) and bool(sparse.issparse(value))
 
 
+def holds_lists(values: Any) -> bool:
+    """Whether it is a column with lists, as of tokens, among its cells."""
+    return isinstance(values, np.ndarray) and values.dtype == object and list in map(type, values)
+
+
 @dataclass(frozen=True, eq=False)
 class Coded:
     """The values `levels[codes]`, kept apart so that work on a word is done once."""

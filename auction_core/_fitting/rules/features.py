@@ -11,7 +11,7 @@ import numpy as np
 from auction_core._api.errors import AuctionWarning, ConfigError, DataError, PluginError
 from auction_core._api.feature import Feature, stack
 from auction_core._api.view import View
-from auction_core._arrays import as_block
+from auction_core._arrays import as_block, holds_lists
 from auction_core._config.plan import Plan
 from auction_core._config.rule_options import Rule, group_of
 from auction_core._config.rules.bidding import POOLS, SINGLES, TESTED
@@ -152,7 +152,7 @@ class RuleFeatures:
             raise rule.error(error) from None
         if not names:
             names = [name for name in table.all_names if name.startswith(RAW)]
-            names = names or [name for name in table.names if _holds_lists(table[name])]
+            names = names or [name for name in table.names if holds_lists(table[name])]
             names = names or ["word"] * (WRITTEN in table)
         if not names:
             raise rule.error("name the `column` that it is to read")
@@ -182,7 +182,7 @@ class RuleFeatures:
 
         def typed(word: str) -> Input:
             values = self._view.values(stored(name := self._column(word)))
-            if values.ndim > 1 or _holds_lists(values):
+            if values.ndim > 1 or holds_lists(values):
                 raise ConfigError(f"{quote(name)} has several values in a row")
             levels = set(values[~is_missing(values)]) if values.dtype == object else ()
             return Input(name, kind_of(values), levels)
@@ -231,7 +231,3 @@ def _bounds(values: np.ndarray) -> dict[str, Any]:
 def _kurtosis(values: np.ndarray) -> float:
     squares = np.square((values - values.mean()) / np.ptp(values))
     return float(np.square(squares).mean() / squares.mean() ** 2)
-
-
-def _holds_lists(values: Any) -> bool:
-    return isinstance(values, np.ndarray) and values.dtype == object and list in map(type, values)

@@ -17,8 +17,8 @@ _PRIOR_WEIGHTS = np.array([4.0, 2.0])
 _BOUNDS = [(-2.0, 0.3), (-0.3, 0.3)]  # A larger shift would not suit the final fit.
 _NEW_PRIOR_WEIGHT = 30.0
 _SURE = 1e-4
-# A few held-out sentences are more like the training text than new ones will be. Without this,
-# taggers of 200 to 800 sentences were too sure in every domain that was tried.
+# A few held-out sentences are more like the training text than new ones will be, which would
+# leave a tagger of a few hundred sentences too sure.
 _NARROWNESS, _AMPLE_TOKENS = 0.15, 12_000
 
 

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from auction_core._api.disclosure import NO_SOURCE, coded, is_private, originals_of, sources_of
+from auction_core._arrays import holds_lists
 from auction_core._formats.problems import quote_all
 from auction_core._model.parts import Schema
 from auction_core._recipes.table import Table
@@ -25,7 +26,7 @@ def private_table(
 ) -> Table:
     """Rows with the same texts are copies, and a factor of addresses or long numbers is hidden."""
     objects = {n: x.tolist() for n, x in columns.items() if x.dtype == object and n not in hidden}
-    texts = {name: values for name, values in objects.items() if list in set(map(type, values))}
+    texts = {name: values for name, values in objects.items() if holds_lists(columns[name])}
     factors = [name for name in objects if name not in texts and name not in forced]
     if telling := [name for name in factors if any(map(is_private, _repeated(objects[name])))]:
         logging.getLogger("auction").info(

@@ -9,7 +9,7 @@ from scipy import sparse
 
 from auction_core._api.progress import progress
 from auction_core._api.response import Response
-from auction_core._arrays import as_block, take
+from auction_core._arrays import as_block, holds_lists, take
 from auction_core._fitting.findings.sources import Groups, ideas_of, originals_of, sampled_units
 from auction_core._fitting.findings.texts import confirm_texts
 from auction_core._fitting.selection import Selector
@@ -34,7 +34,7 @@ def with_text_findings(
     table, plan, rules = evaluator.table, selector.plan, selector.plan.config.auction
     rows = sampled_units(np.arange(table.rows), _MOST_TEXTS, rules.seed)
     columns = {name: take(table[name], rows) for name in table.names}
-    texts = {name: own for name, own in columns.items() if _holds_lists(own)}
+    texts = {name: own for name, own in columns.items() if holds_lists(own)}
     if not texts:
         return record
     marks = table[INDEX][rows] if list(texts) == [TOKENS] and INDEX in table else None
@@ -45,10 +45,6 @@ def with_text_findings(
         others = _controls([own for name, own in columns.items() if name not in texts], len(rows))
         found = confirm_texts(cues, others, response.take(rows), rate=rules.alpha, seed=rules.seed)
     return replace(record, findings=found.noting_sample(len(rows), table.rows, "texts"))
-
-
-def _holds_lists(values: np.ndarray) -> bool:
-    return values.dtype == object and any(isinstance(value, list) for value in values)
 
 
 def _controls(columns: Sequence[np.ndarray], rows: int) -> Any:

@@ -6,7 +6,7 @@ import numpy as np
 
 from auction_core._api.family import Family
 from auction_core._api.feature import columns_used
-from auction_core._arrays import as_block
+from auction_core._arrays import as_block, holds_lists
 from auction_core._formats.tables.cells import kind_of
 from auction_core._formats.tables.learnt import Reading
 from auction_core._model.baseline import Baseline, Histogram
@@ -29,7 +29,7 @@ def with_baseline(record: Record, training: Training, evaluator: Evaluator) -> R
     columns = {}
     for name in dict.fromkeys(names):
         values = training.columns[name]
-        if values.ndim == 1 and not (values.dtype == object and list in set(map(type, values))):
+        if values.ndim == 1 and not holds_lists(values):
             reading = training.readings.get(name) or Reading(kind=kind_of(values))
             columns[name] = Histogram.of(
                 values, reading.model_copy(update={"kind": kind_of(values)})

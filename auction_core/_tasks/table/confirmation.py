@@ -10,7 +10,7 @@ import pandas as pd
 
 from auction_core._api.errors import AuctionWarning
 from auction_core._api.feature import Feature, columns_used
-from auction_core._arrays import as_block, dense
+from auction_core._arrays import as_block, dense, holds_lists
 from auction_core._fitting.findings import screen
 from auction_core._fitting.findings.columns import Confirmation
 from auction_core._fitting.findings.expansions import Candidate, expand
@@ -132,7 +132,7 @@ def _confirmation(
 
 def _is_plain(values: Any) -> bool:
     """Not a block, nor a text's lists of tokens."""
-    return values.ndim == 1 and (values.dtype != object or list not in set(map(type, values)))
+    return values.ndim == 1 and not holds_lists(values)
 
 
 def _drawn(training: Training, most: int) -> np.ndarray:
