@@ -54,7 +54,7 @@ def connect(scheduler: Any) -> Iterator[Any]:
             folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="auction-"))
             client = stack.enter_context(started(workers, folder, free_bytes() / 3))
         else:
-            client = stack.enter_context(_reached(scheduler))
+            client = _reached(scheduler, stack)
         _check_package(client)
         wait_for_a_worker(client)
         yield client
@@ -97,11 +97,13 @@ def _check_package(client: Any) -> None:
         )
 
 
-def _reached(address: str) -> Any:
+def _reached(address: str, stack: ExitStack) -> Any:
     from distributed import Client
+    from distributed.utils import silence_logging_cmgr
 
+    stack.enter_context(silence_logging_cmgr(_SILENT))  # A lost scheduler gets one sentence.
     try:
-        return Client(address, set_as_default=False, timeout=_CONNECT_SECONDS)
+        return stack.enter_context(Client(address, set_as_default=False, timeout=_CONNECT_SECONDS))
     except (OSError, ValueError) as error:
         raise ConfigError(f"cannot reach a Dask scheduler at {address}: {error}") from error
 
