@@ -20,7 +20,7 @@ from auction_core._tasks.table.parts.checking import Taken
 VALUES, OFFSET = "<response>", "<offset>"
 PART_ROWS, PART_CELLS = 500_000, 20_000_000
 """The most in a part. Each part costs a task in every round trip, so there are few."""
-_LEAST_ROWS, _FEW_PARTS = 100_000, 8
+_LEAST_ROWS, _FEW_PARTS, _LEAST_SHARE = 100_000, 8, 0.25
 _HOME = "<home>"
 Rows = dict[str, Any]
 
@@ -58,7 +58,7 @@ class Cutter:
         `share` is of the largest size, for a small cap on memory.
         """
         rows = sum(piece.rows for piece in pieces)
-        most = share * min(PART_ROWS, PART_CELLS // len(self.names))
+        most = max(share, _LEAST_SHARE) * min(PART_ROWS, PART_CELLS // len(self.names))
         count = 2 * ceil(rows / min(most, max(rows / _FEW_PARTS, _LEAST_ROWS)) / 2)
         homes = (np.cumsum(units.sizes) - units.sizes) * count // rows if units else np.empty(0)
         calls: list[Call] = []
