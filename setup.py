@@ -12,7 +12,7 @@ SOURCES = [
     path if path.suffix == ".pyx" else path.with_suffix(".py")
     for package in PACKAGES
     for path in sorted(Path(package).rglob("*.p[xy][dx]"))
-    if path.name != "rows.pxd"
+    if path.name != "rows.pxd" and (path.suffix == ".pyx" or path.with_suffix(".py").exists())
 ]
 FLAGS = (
     []

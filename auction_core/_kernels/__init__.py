@@ -9,4 +9,4 @@ No loop checks an index, so callers must pass ones that lie within their arrays.
 
 from importlib.util import find_spec
 
-COMPILED = all(find_spec(f"{__name__}.{name}") for name in ("sums", "tokens"))
+COMPILED = all(find_spec(f"{__name__}.{name}") for name in ("matrices", "sums", "tokens", "words"))

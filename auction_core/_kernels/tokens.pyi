@@ -1,53 +1,47 @@
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
-def keys_of(tokens: list[str], edges: np.ndarray) -> list[Any]: ...
-def look_up(index: dict[Hashable, int], keys: list[Any], found: np.ndarray) -> list[Any]: ...
-def columns_of(columns: dict[str, int], texts: list[str]) -> list[int]: ...
+from auction_core._kernels.matrices import Matrix
+from auction_core._kernels.words import WordCache
 
-class Matrix:
-    def __init__(self, weights: np.ndarray) -> None: ...
-    def add_product(self, total: np.ndarray, x: np.ndarray) -> None: ...
-
-class Lookup:
-    def __init__(self, place: int, column: int, weights: np.ndarray) -> None: ...
-
-def add_lookups(total: np.ndarray, lookups: list[Lookup], values: list[Any]) -> None: ...
-def add_shifted(
-    total: np.ndarray,
-    source: np.ndarray,
-    picks: np.ndarray,
-    edges: np.ndarray,
-    slots: list[tuple[int, int]],
-) -> None: ...
-def add_smooths(
-    total: np.ndarray,
-    source: np.ndarray,
-    picks: np.ndarray,
-    edges: np.ndarray,
-    slots: list[tuple[float, int, int]],
-) -> None: ...
-
-class Mentions:
+class Text:
+    values: dict[Any, Any]
+    table: Callable[[], Any]
     def __init__(
-        self, numbers: np.ndarray, column: int, picks: np.ndarray, edges: np.ndarray
+        self,
+        tokens: list[str],
+        sentences: np.ndarray,
+        documents: np.ndarray,
+        table: Callable[[], Any],
+        flagged: bool,
     ) -> None: ...
-    def add_means(
-        self, total: np.ndarray, source: np.ndarray, picks: np.ndarray, column: int
+    def look_up(self, known: WordCache) -> list[Any]: ...
+    def run(self, steps: list[Any], width: int, depth: int) -> None: ...
+    def scores(self, columns: slice) -> np.ndarray: ...
+
+class Loop: ...
+
+class Shifts(Loop):
+    def __init__(
+        self, inner: list[Any], in_documents: bool, slots: list[tuple[int, int]]
     ) -> None: ...
 
-class Combinations:
+class Smooths(Loop):
+    def __init__(
+        self, inner: list[Any], in_documents: bool, slots: list[tuple[float, int, int]]
+    ) -> None: ...
+
+class Means(Loop):
+    def __init__(self, inner: list[Any], in_documents: bool, number: int, column: int) -> None: ...
+
+class Combinations(Loop):
     def __init__(
         self, digits: Sequence[tuple[int, int]], base: int, cells: np.ndarray, weights: np.ndarray
     ) -> None: ...
 
-def add_combinations(
-    total: np.ndarray,
-    numbers: np.ndarray,
-    picks: np.ndarray,
-    edges: np.ndarray,
-    tables: list[Combinations],
-) -> None: ...
-def softmax(scores: np.ndarray, lowest: float) -> np.ndarray: ...
+class Weighted(Loop):
+    def __init__(self, place: int, weights: Matrix) -> None: ...
+
+def softmax(start: int, stop: int, lowest: float, text: Text) -> np.ndarray: ...

@@ -1,7 +1,10 @@
-"""The loops of a compiled tagger: over the new words of a text, and then over its tokens.
+"""The loops of a compiled tagger over the tokens of a text.
 
 The scores of token t are at `source[picks[t], column:]`. `edges` rise from 0 to the number of
 tokens, and cut them into sentences or documents.
+
+Taking hold of an array costs as much as a loop over a sentence. So a Text and each Loop take hold
+of theirs once, and a run of loops never goes back to Python.
 """
 
 cimport cython
@@ -9,17 +12,76 @@ from libc.math cimport expf
 from libc.stdint cimport int64_t, uint64_t
 
 from auction_core._kernels cimport rows, runs
+from auction_core._kernels.matrices cimport Matrix
+from auction_core._kernels.words cimport WordCache
 
 import numpy as np
 
-cdef enum:
-    # A product's sums for so many rows and columns fill the processor's vector registers.
-    TILE_ROWS = 3
-    TILE_COLUMNS = 32
-    LINE = 16  # Floats in a line of the cache.
+cdef object empty = np.empty, SINGLE = np.dtype("f"), WHOLE = np.dtype(np.int64)
 
 
-def keys_of(list tokens, const int64_t[::1] edges):
+@cython.final
+cdef class Text:
+    """The state of one call. If `flagged`, the words of a sentence in one case have other rows."""
+
+    cdef list keys
+    cdef WordCache known
+    cdef const int64_t[::1] sentences, documents
+    cdef int64_t[::1] rows, own, spare  # Of each token: its word's row, its place, and room.
+    cdef object array
+    cdef float[:, :, ::1] sums  # The scores, and then those within each depth of moves.
+    cdef float[:, ::1] held
+    cdef readonly dict values
+    cdef readonly object table
+
+    def __init__(self, list tokens not None, sentences, documents, table, bint flagged):
+        self.sentences, self.documents, self.table, self.values = sentences, documents, table, {}
+        self.keys = _flagged(tokens, self.sentences) if flagged else tokens
+        cdef int64_t[:, ::1] room = empty((3, len(tokens)), WHOLE)
+        self.rows, self.own, self.spare = room[0], room[1], room[2]
+        cdef Py_ssize_t t
+        for t in range(len(tokens)):
+            self.own[t] = t
+
+    def look_up(self, WordCache known not None):
+        """Take the words' rows from this cache. Returns the distinct keys that it lacks."""
+        cdef dict missing = {}
+        cdef bint is_other = known is not self.known
+        cdef Py_ssize_t t
+        self.known = known
+        for t in range(self.rows.shape[0]):
+            if is_other or self.rows[t] < 0:
+                row = known.index.get(self.keys[t])
+                self.rows[t] = -1 if row is None else row
+                if row is None:
+                    missing[self.keys[t]] = None
+        return list(missing)
+
+    def run(self, list steps, Py_ssize_t width, Py_ssize_t depth):
+        """Once no key is lacking, add up the steps, within which moves lie at most so deep."""
+        self.array = empty((1 + depth, self.rows.shape[0] + 1, width), SINGLE)
+        self.sums = self.array
+        self.held = self.sums[0, self.rows.shape[0] :]
+        self.add_up(steps, 0)
+
+    def scores(self, slice columns):
+        """A copy of some columns of the scores so far."""
+        return self.array[0, : self.rows.shape[0], columns].copy()
+
+    cdef int add_up(self, list steps, Py_ssize_t depth) except -1:
+        cdef float[:, ::1] total = self.sums[depth, : self.rows.shape[0]]
+        cdef Py_ssize_t t
+        for t in range(total.shape[0]):
+            rows.clear(total, t)
+        for step in steps:
+            if isinstance(step, Loop):
+                (<Loop>step).add(self, total, depth)
+            else:
+                step(self, self.array[depth, : total.shape[0]])
+        return 0
+
+
+cdef list _flagged(list tokens, const int64_t[::1] edges):
     """The tokens, with each of a sentence that is all in one case put in a tuple."""
     cdef list keys = tokens.copy()
     cdef Py_ssize_t run, t
@@ -37,122 +99,66 @@ def keys_of(list tokens, const int64_t[::1] edges):
     return keys
 
 
-def look_up(dict index, list keys, int64_t[::1] found):
-    """Put `index[key]` wherever `found` is negative. Returns the distinct keys that it lacks."""
-    cdef dict missing = {}
-    cdef Py_ssize_t t
-    for t in range(len(keys)):
-        if found[t] < 0:
-            row = index.get(keys[t])
-            if row is None:
-                missing[keys[t]] = None
-            else:
-                found[t] = row
-    return list(missing)
+cdef class Loop:
+    """A step that adds to the scores. Any other step is a function of the Text and the scores."""
+
+    cdef int add(self, Text text, float[:, ::1] total, Py_ssize_t depth) except -1:
+        raise NotImplementedError
 
 
-def columns_of(dict columns, list texts):
-    """The column of each text, or -1."""
-    return [columns.get(text, -1) for text in texts]
+cdef class Move(Loop):
+    """Moves scores along the sentences, or along the documents.
 
-
-@cython.final
-cdef class Matrix:
-    """Dense weights. Unlike BLAS, its product rounds a row alike whatever rows come with it."""
-
-    cdef const float[:, :, ::1] tiles
-    cdef Py_ssize_t width
-
-    def __init__(self, weights):
-        height, self.width = weights.shape
-        padded = np.pad(weights, [(0, 0), (0, -weights.shape[1] % TILE_COLUMNS)])
-        tiles = padded.reshape(height, -1, TILE_COLUMNS).swapaxes(0, 1)
-        # A vector that straddles two lines of the processor's cache takes two reads.
-        room = np.empty(tiles.size + LINE, np.float32)
-        aligned = room[-(room.ctypes.data // 4) % LINE :][: tiles.size].reshape(tiles.shape)
-        aligned[:] = tiles
-        self.tiles = aligned
-
-    def add_product(self, float[:, ::1] total, const float[:, ::1] x):
-        """total += x @ weights"""
-        if (x.shape[0], x.shape[1], total.shape[1]) != (
-            total.shape[0], self.tiles.shape[1], self.width
-        ):
-            raise ValueError(f"the weights do not fit a block of {x.shape[1]} columns")
-        _add_product(total, x, self.tiles)
-
-
-cdef rows.widely_vectorised _add_product(
-    float[:, ::1] total, const float[:, ::1] x, const float[:, :, ::1] tiles
-) noexcept nogil:
-    cdef float sums[TILE_ROWS][TILE_COLUMNS]
-    cdef Py_ssize_t tile, block, first, column, i, j, k, last = x.shape[0] - 1
-    cdef float value
-    for tile in range(tiles.shape[0]):
-        column = tile * TILE_COLUMNS
-        for block in range((x.shape[0] + TILE_ROWS - 1) // TILE_ROWS):
-            first = block * TILE_ROWS
-            for i in range(<Py_ssize_t>TILE_ROWS):
-                for k in range(<Py_ssize_t>TILE_COLUMNS):
-                    sums[i][k] = 0
-            for j in range(tiles.shape[1]):
-                for i in range(<Py_ssize_t>TILE_ROWS):
-                    value = x[min(first + i, last), j]
-                    for k in range(<Py_ssize_t>TILE_COLUMNS):
-                        sums[i][k] += value * tiles[tile, j, k]
-            for i in range(min(<Py_ssize_t>TILE_ROWS, x.shape[0] - first)):
-                for k in range(min(<Py_ssize_t>TILE_COLUMNS, total.shape[1] - column)):
-                    total[first + i, column + k] += sums[i][k]
-
-
-@cython.final
-cdef class Lookup:
-    """The weights of one block of indicators, for the scores from `column` on.
-
-    They stay where the model holds them. `place` says which of a word's values picks the row.
+    They are the sum of the `inner` steps or, if there are none, the rows of the words.
     """
 
-    cdef const float[:, ::1] weights
-    cdef Py_ssize_t place, column
+    cdef list inner
+    cdef bint in_documents
 
-    def __init__(self, Py_ssize_t place, Py_ssize_t column, weights):
-        self.place, self.column = place, column
-        self.weights = np.ascontiguousarray(weights, np.float32)
+    def __init__(self, list inner, bint in_documents):
+        self.inner, self.in_documents = inner, in_documents
 
+    cdef int add(self, Text text, float[:, ::1] total, Py_ssize_t depth) except -1:
+        cdef const int64_t[::1] edges = text.documents if self.in_documents else text.sentences
+        if not self.inner:
+            return self.move(text, total, text.known.scores, text.rows, edges)
+        if depth + 1 >= text.sums.shape[0]:
+            raise ValueError("the moves lie deeper than the text has room for")
+        text.add_up(self.inner, depth + 1)
+        return self.move(text, total, text.sums[depth + 1], text.own, edges)
 
-def add_lookups(float[:, ::1] total, list lookups, list values):
-    """For each Lookup, add the rows that its value picks. A pick of -1 adds nothing."""
-    cdef int64_t[::1] picks = np.empty(total.shape[0], np.int64)
-    cdef Py_ssize_t t, place = -1
-    cdef Lookup lookup
-    for lookup in lookups:
-        if lookup.place != place:
-            place = lookup.place
-            for t in range(total.shape[0]):
-                picks[t] = (<list?>values[place])[t]
-        _add_picked(total, lookup.column, lookup.weights, picks)
-
-
-cdef rows.vectorised _add_picked(
-    float[:, ::1] total, Py_ssize_t column, const float[:, ::1] weights, const int64_t[::1] picks
-) noexcept nogil:
-    cdef Py_ssize_t t, k
-    for t in range(total.shape[0]):
-        if 0 <= picks[t] < weights.shape[0]:
-            for k in range(weights.shape[1]):
-                total[t, column + k] += weights[picks[t], k]
+    cdef int move(
+        self,
+        Text text,
+        float[:, ::1] total,
+        const float[:, ::1] source,
+        const int64_t[::1] picks,
+        const int64_t[::1] edges,
+    ) except -1:
+        raise NotImplementedError
 
 
-def add_shifted(
-    float[:, ::1] total,
-    const float[:, ::1] source,
-    const int64_t[::1] picks,
-    const int64_t[::1] edges,
-    list slots,
-):
+@cython.final
+cdef class Shifts(Move):
     """Each of `slots` is an offset along the run, and a column."""
-    for offset, column in slots:
-        _add_shifted(total, source, picks, column, edges, offset)
+
+    cdef list slots
+
+    def __init__(self, list inner, bint in_documents, list slots):
+        Move.__init__(self, inner, in_documents)
+        self.slots = slots
+
+    cdef int move(
+        self,
+        Text text,
+        float[:, ::1] total,
+        const float[:, ::1] source,
+        const int64_t[::1] picks,
+        const int64_t[::1] edges,
+    ) except -1:
+        for offset, column in self.slots:
+            _add_shifted(total, source, picks, column, edges, offset)
+        return 0
 
 
 cdef rows.vectorised _add_shifted(
@@ -169,17 +175,56 @@ cdef rows.vectorised _add_shifted(
             rows.add(total, t, 1, source, picks[t + offset], column)
 
 
-def add_smooths(
-    float[:, ::1] total,
-    const float[:, ::1] source,
-    const int64_t[::1] picks,
-    const int64_t[::1] edges,
-    list slots,
-):
+@cython.final
+cdef class Smooths(Move):
     """Each of `slots` is the `keep` and the `step` of a smooth, and a column."""
-    cdef float[:, ::1] held = np.empty((1, total.shape[1]), np.float32)
-    for keep, step, column in slots:
-        runs.add_smooth[float](total, source, picks, column, held, edges, keep, step)
+
+    cdef list slots
+
+    def __init__(self, list inner, bint in_documents, list slots):
+        Move.__init__(self, inner, in_documents)
+        self.slots = slots
+
+    cdef int move(
+        self,
+        Text text,
+        float[:, ::1] total,
+        const float[:, ::1] source,
+        const int64_t[::1] picks,
+        const int64_t[::1] edges,
+    ) except -1:
+        for keep, step, column in self.slots:
+            runs.add_smooth[float](total, source, picks, column, text.held, edges, keep, step)
+        return 0
+
+
+@cython.final
+cdef class Means(Move):
+    """Each token's mean over the others in its run whose words have its number in column `number`."""
+
+    cdef Py_ssize_t number, column
+    cdef tuple key
+
+    def __init__(self, list inner, bint in_documents, Py_ssize_t number, Py_ssize_t column):
+        Move.__init__(self, inner, in_documents)
+        self.number, self.column, self.key = number, column, (Mentions, in_documents, number)
+
+    cdef int move(
+        self,
+        Text text,
+        float[:, ::1] total,
+        const float[:, ::1] source,
+        const int64_t[::1] picks,
+        const int64_t[::1] edges,
+    ) except -1:
+        cdef Mentions groups = text.values.get(self.key)
+        if groups is None:
+            text.values[self.key] = groups = Mentions.__new__(Mentions)
+            groups.find(text.known.numbers, self.number, text.rows, edges)
+        runs.add_mentions[float](
+            total, source, picks, self.column, text.held, groups.firsts, groups.following
+        )
+        return 0
 
 
 @cython.final
@@ -191,16 +236,16 @@ cdef class Mentions:
 
     cdef int64_t[::1] firsts, following
 
-    def __init__(
+    cdef int find(
         self,
         const int64_t[:, ::1] numbers,
         Py_ssize_t column,
         const int64_t[::1] picks,
         const int64_t[::1] edges,
-    ):
+    ) except -1:
         cdef Py_ssize_t size = picks.shape[0], count = 0, run, t, number, before
         # `latest` is the last token that had each number. It is not cleared, so it is checked.
-        cdef int64_t[::1] room = np.empty(3 * size + numbers.shape[0], np.int64)
+        cdef int64_t[::1] room = empty(3 * size + numbers.shape[0], WHOLE)
         cdef int64_t[::1] firsts = room[:size], following = room[size : 2 * size]
         cdef int64_t[::1] opens = room[2 * size : 3 * size], latest = room[3 * size :]
         for run in range(edges.shape[0] - 1):
@@ -213,24 +258,12 @@ cdef class Mentions:
                     firsts[count] = before
                     count += opens[before]
         self.firsts, self.following = firsts[:count], following
-
-    def add_means(
-        self,
-        float[:, ::1] total,
-        const float[:, ::1] source,
-        const int64_t[::1] picks,
-        Py_ssize_t column,
-    ):
-        """Add to each token the mean over the others of its group."""
-        if self.firsts.shape[0] == 0:
-            return
-        cdef float[:, ::1] held = np.empty((1, total.shape[1]), np.float32)
-        runs.add_mentions[float](total, source, picks, column, held, self.firsts, self.following)
+        return 0
 
 
 @cython.final
-cdef class Combinations:
-    """The weights of the combinations, such as pairs of words, of one Conjunction.
+cdef class Combinations(Loop):
+    """Adds the weights of the combination, such as a pair of words, that each token spells.
 
     Each of `digits` is an offset along the sentence, and a column of the words' numbers. They spell
     a cell in base `base`. The cells lie in a hash table with linear probing, at most half full.
@@ -258,18 +291,9 @@ cdef class Combinations:
             at = (at + 1) & (self.table.shape[0] - 1)
         return at
 
-
-def add_combinations(
-    float[:, ::1] total,
-    const int64_t[:, ::1] numbers,
-    const int64_t[::1] picks,
-    const int64_t[::1] edges,
-    list tables,
-):
-    """For each of the Combinations, add the weights of the cell that each token spells."""
-    cdef int64_t[::1] found = np.empty(total.shape[0], np.int64)
-    for table in tables:
-        _add_combinations(total, numbers, picks, edges, table, found)
+    cdef int add(self, Text text, float[:, ::1] total, Py_ssize_t depth) except -1:
+        _add_combinations(total, text.known.numbers, text.rows, text.sentences, self, text.spare)
+        return 0
 
 
 cdef rows.vectorised _add_combinations(
@@ -298,9 +322,25 @@ cdef rows.vectorised _add_combinations(
             rows.add(total, t, 1, table.weights, found[t], 0)
 
 
-def softmax(const float[:, :] scores, float lowest):
-    """The probabilities of each row, whose scores count as no further than `lowest` from the best."""
-    result = np.empty((scores.shape[0], scores.shape[1]), np.float32)
+@cython.final
+cdef class Weighted(Loop):
+    """Adds the product of one of the text's values and a Matrix."""
+
+    cdef object place
+    cdef Matrix weights
+
+    def __init__(self, place, Matrix weights not None):
+        self.place, self.weights = place, weights
+
+    cdef int add(self, Text text, float[:, ::1] total, Py_ssize_t depth) except -1:
+        return self.weights.add_product(total, text.values[self.place])
+
+
+def softmax(Py_ssize_t start, Py_ssize_t stop, float lowest, Text text not None):
+    """The probabilities from some of the scores, which count as no further than `lowest` from the
+    best."""
+    cdef const float[:, :] scores = text.sums[0, : text.rows.shape[0], start:stop]
+    result = empty((scores.shape[0], scores.shape[1]), SINGLE)
     cdef float[:, ::1] odds = result
     cdef Py_ssize_t t, k
     cdef float top, whole

@@ -9,10 +9,11 @@ import numpy as np
 
 from auction_core._api.feature import DOCUMENT, SEQUENCE, Column, Feature, Shift, columns_used
 from auction_core._kernels import tokens as kernels
+from auction_core._kernels.matrices import Matrix
 from auction_core._model.record import Record
 from auction_core._model.tokens import passes
 from auction_core._model.tokens.memory import Memory
-from auction_core._model.tokens.passes import CallState, Mover, Step
+from auction_core._model.tokens.passes import Step
 from auction_core._model.tokens.sums import (
     Move,
     Rest,
@@ -27,11 +28,12 @@ from auction_core._model.tokens.sums import (
     spread,
     unshifted,
 )
-from auction_core._model.tokens.words import Slot, Weights, WordProgram
+from auction_core._model.tokens.words import Slot, WordProgram
 from auction_core._recipes.linear import InverseLink, fold
 from auction_core._recipes.runs import Smooth
 from auction_core._recipes.table import Table
 
+_LOWEST_GAP = -30.0  # As in InverseLink.
 _STILL = Move(Shift(offset=0), Column(name=SEQUENCE).of())
 
 
@@ -40,8 +42,9 @@ class TokenProgram:
 
     def __init__(self, record: Record, word: str) -> None:
         compiler = _Compiler(record, word)
-        self._steps, self._memory = compiler.steps, compiler.memory
-        self._width, self._result = compiler.width, compiler.result
+        self._steps, self._memory = compiler.steps, Memory(compiler.words)
+        self._width, self._depth, self._result = compiler.width, compiler.depth, compiler.result
+        self._flagged = compiler.words.flagged
         self.columns = compiler.columns
         """The columns that are read by terms which run as recipes."""
 
@@ -53,12 +56,10 @@ class TokenProgram:
         table: Callable[[], Table],
     ) -> np.ndarray:
         """`sentences` and `documents` are int64 edges, which must rise from 0 to `len(tokens)`."""
-        known, rows = self._memory.find(tokens, sentences)
-        total = np.zeros((len(tokens), self._width), np.float32)
-        text = CallState(known, rows, {SEQUENCE: sentences, DOCUMENT: documents}, table, total, {})
-        for step in self._steps:
-            step(text, total)
-        return total[:, self._result]
+        text = kernels.Text(tokens, sentences, documents, table, self._flagged)
+        self._memory.find(text)
+        text.run(self._steps, self._width, self._depth)
+        return text.scores(self._result)
 
 
 class _Compiler:
@@ -73,13 +74,13 @@ class _Compiler:
         self._places: dict[Feature, int] = {}
         self._later: list[Callable[[], list[Step]]] = []  # They need the width of all the sums.
         self.columns: set[str] = set()
+        self.depth = 0
+        """The most moves of sums that lie one within another."""
         self.result = self._sum(record.weighted, record.intercept)
         self.width = padded(self._sorter.width)
         self.steps = self._steps_of(self._sorter.root)
         self.steps += [step for make in self._later for step in make()]
-        numbered = [feature for feature, _ in self._numbered]
-        words = WordProgram(self._sorter.word, self._slots, numbered, self.width)
-        self.memory = Memory(words, [named for _, named in self._numbered])
+        self.words = WordProgram(self._sorter.word, self._slots, list(self._numbered), self.width)
 
     def _sum(self, terms: list[tuple[Feature, np.ndarray]], intercept: np.ndarray) -> slice:
         columns, rest = self._sorter.add(terms, intercept)
@@ -103,7 +104,8 @@ class _Compiler:
             if is_sum(feature):
                 value = partial(passes.summed, self._columns_of(feature))
             elif type(transform) is InverseLink and transform.link == "softmax" and is_sum(first):
-                value = partial(passes.softmax, self._columns_of(first))
+                own = self._columns_of(first)
+                value = partial(kernels.softmax, own.start, own.stop, _LOWEST_GAP)
             else:
                 value = partial(passes.transformed, feature, list(map(self._place, feature.inputs)))
             self._places[feature] = place = len(self._places)
@@ -116,9 +118,7 @@ class _Compiler:
         for moves, feature, weights in rest:
             if feature in self._places:
                 wide = spread([Share(columns.start, weights)], feature.width, self.width)
-                parts.append(
-                    (moves, partial(passes.weighted, self._places[feature], Weights(wide)))
-                )
+                parts.append((moves, kernels.Weighted(self._places[feature], Matrix(wide))))
             else:
                 foreign[moves].append((feature, weights))
         for moves, own in foreign.items():
@@ -128,39 +128,41 @@ class _Compiler:
             parts.append((moves, partial(passes.by_recipe, recipe, columns)))
         steps = []
         for moves, step in parts:
+            self.depth = max(self.depth, len(moves))
             for move in reversed(moves):
-                step = partial(passes.of_steps, self._mover([(move, 0)]), [step])
+                step = self._moved([(move, 0)], [step])
             steps.append(step)
         return steps
 
-    def _steps_of(self, node: Sum) -> list[Step]:
-        steps: list[Step] = []
-        if node.joints:
-            tables = [self._combinations(*joint) for joint in node.joints.items()]
-            steps.append(partial(passes.joints, tables))
+    def _steps_of(self, node: Sum, depth: int = 0) -> list[Step]:
+        self.depth = max(self.depth, depth)
+        steps: list[Step] = [self._combinations(*joint) for joint in node.joints.items()]
         alike: dict[Any, list[tuple[Move, int]]] = defaultdict(list)
         for move, inner in [(_STILL, Sum(node.of_word)), *node.moved.items()]:
             if inner.joints or inner.moved:
-                mover = self._mover([(move, 0)])
-                steps.append(partial(passes.of_steps, mover, self._steps_of(inner)))
+                steps.append(self._moved([(move, 0)], self._steps_of(inner, depth + 1)))
             elif inner.of_word:
                 alike[type(move.transform), move.within].append(
                     (move, len(self._slots) * self.width)
                 )
                 self._slots.append(inner.of_word)
-        return steps + [partial(passes.of_words, self._mover(own)) for own in alike.values()]
+        return steps + [self._moved(own, []) for own in alike.values()]
 
-    def _mover(self, moves: Sequence[tuple[Move, int]]) -> Mover:
-        """One loop for moves of one kind along the same runs, each with the column it reads."""
+    def _moved(self, moves: Sequence[tuple[Move, int]], inner: list[Step]) -> Step:
+        """One loop for moves of one kind along the same runs, each with the column it reads.
+
+        They move the sum of the `inner` steps or, if there are none, the rows of the words.
+        """
         (transform, within), column = moves[0]
         if type(transform) is Shift:
             offsets = [(bounded(move.transform.offset), at) for move, at in moves]
-            return partial(passes.shifts, run_of(within), offsets)
+            return kernels.Shifts(inner, run_of(within) == DOCUMENT, offsets)
         if type(transform) is Smooth:
             smooths = [(*move.transform._recurrence, at) for move, at in moves]
-            return partial(passes.smooths, run_of(within), smooths)
+            return kernels.Smooths(inner, run_of(within) == DOCUMENT, smooths)
         words, runs = within.inputs
-        return partial(passes.mentions, (run_of(runs), self._number(words, named=True)), column)
+        number = self._number(words, named=True)
+        return kernels.Means(inner, run_of(runs) == DOCUMENT, number, column)
 
     def _combinations(self, feature: Feature, shares: list[Share]) -> kernels.Combinations:
         joint: Any = feature.transform

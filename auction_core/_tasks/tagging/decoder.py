@@ -74,7 +74,7 @@ class Decoder:
             else program.sums(part.tokens, *part._edges, partial(table_of, part))
             for part in chunks(corpus, size, program.columns)
         ]
-        scores = finite(parts[0].copy() if len(parts) == 1 else np.concatenate(parts))
+        scores = finite(parts[0] if len(parts) == 1 else np.concatenate(parts))
         return scores if clip is None else clip.apply(scores)
 
     def path(self, corpus: Corpus, scores: np.ndarray) -> np.ndarray:
