@@ -1,13 +1,13 @@
 """The rules that split text into tokens and sentences, and the base of a plugin's rule."""
 
 import re
-import unicodedata
 from collections.abc import Iterable, Sequence
 from functools import cache
 from itertools import pairwise
 from typing import Any, ClassVar
 
 from auction_core._api.component import Component
+from auction_core._kernels.forms import normalized
 
 Span = tuple[int, int]
 
@@ -72,9 +72,6 @@ _OPENING_WORDS = frozenset(
 _LINE_BREAK = re.compile(r"\r\n|[\n\r\f\x85\u2028\u2029]")
 # A page break, or a second line break, in the white space between two tokens.
 _PARAGRAPH = re.compile(r"[\f\u2029]|(?>\r\n|[\n\r\x85\u2028])[^\n\r\x85\u2028]*+.", re.DOTALL)
-_DIGIT = re.compile(r"\d")
-_PLAIN_FORMS = str.maketrans("‘’“”\u2010\u2011", "''\"\"--")
-_ZEROS = str.maketrans("123456789", "0" * 9)
 
 
 @cache
@@ -151,15 +148,7 @@ class Tokenizer(Component):
 
     def normalize(self, words: Iterable[str]) -> list[str]:
         """Each word in NFC with plain quotes and, as set, in lower case with 0 for every digit."""
-        return [self._normalize(word) for word in words]
-
-    def _normalize(self, word: str) -> str:
-        if self.lowercase:
-            word = word.lower()
-        if word.isascii():
-            return word.translate(_ZEROS) if self.fold_digits and not word.isalpha() else word
-        word = unicodedata.normalize("NFC", word.translate(_PLAIN_FORMS))
-        return _DIGIT.sub("0", word) if self.fold_digits else word
+        return normalized(words, self.lowercase, self.fold_digits)
 
 
 class WebTokenizer(Tokenizer):

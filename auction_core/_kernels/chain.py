@@ -4,6 +4,8 @@ import numpy as np
 
 from auction_core._kernels import rows
 
+_LOWEST = -60.0  # Emissions are floored here, so that some legal path always has weight.
+
 
 class Chain:
     """`weights[j, k]` is that of a step from state j to k, and state K is the sentence's edge.
@@ -22,6 +24,19 @@ class Chain:
         self.reach, self.reverse_reach = _reach(allowed[:-1, :-1]), _reach(allowed[:-1, :-1].T)
 
     def forward_backward(
+        self, messages: np.ndarray, scales: np.ndarray, bounds: np.ndarray
+    ) -> float:
+        """Fills in `forward`, `backward` and `ahead`, which are the three `messages`.
+
+        They are scaled so that `forward * backward` is the marginal. `ahead` comes in as the
+        scores, and leaves with P(y[t-1] = j, y[t] = k) = forward[t-1, j] steps[j, k] ahead[t, k].
+        The log partition functions add up to the result plus the logs of the `scales`.
+        """
+        tops = rows.to_odds(messages[2], _LOWEST)
+        self._pass(messages[0], messages[1], messages[2], scales, bounds)
+        return tops
+
+    def _pass(
         self,
         forward: np.ndarray,
         backward: np.ndarray,
@@ -29,12 +44,6 @@ class Chain:
         scales: np.ndarray,
         bounds: np.ndarray,
     ) -> None:
-        """Fills in the messages, scaled so that `forward * backward` is the marginal.
-
-        `ahead` comes in as the emissions, and leaves with
-        P(y[t-1] = j, y[t] = k) = forward[t-1, j] steps[j, k] ahead[t, k].
-        The product of a sentence's `scales` is its partition function.
-        """
         for sentence in range(len(bounds) - 1):
             first, last = bounds[sentence], bounds[sentence + 1] - 1
             rows.clear(forward, first)
@@ -55,15 +64,10 @@ class Chain:
                     rows.product(backward, t - 1, ahead, t, self.reverse, self.reverse_reach)
 
     def follow(
-        self,
-        starts: list[int],
-        stops: list[int],
-        path: np.ndarray,
-        forward: np.ndarray,
-        backward: np.ndarray,
-        ahead: np.ndarray,
+        self, starts: list[int], stops: list[int], path: np.ndarray, messages: np.ndarray
     ) -> list[float]:
         """For each start and stop, the probability of the path's states between them."""
+        forward, backward, ahead = messages[0], messages[1], messages[2]
         chances = []
         for run in range(len(starts)):
             start, stop = starts[run], stops[run]

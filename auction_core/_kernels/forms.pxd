@@ -1,7 +1,13 @@
 cimport cython
 
 
-cpdef list slices(list words, slice part)
+cpdef list slices(slice part, list words)
+
+cpdef list lowered(list words)
+
+cpdef list normalized(words, bint lowercase, bint fold_digits)
+
+cdef _normalized(word, bint fold_digits)
 
 cpdef list shapes(list words)
 

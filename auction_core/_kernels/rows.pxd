@@ -2,7 +2,7 @@
 """The functions of `rows.py`, as inline loops that the C compiler vectorises."""
 
 from cython cimport floating
-from libc.math cimport INFINITY
+from libc.math cimport INFINITY, exp
 from libc.stdint cimport int64_t
 
 
@@ -49,6 +49,19 @@ cdef inline void scale(floating[:, ::1] x, Py_ssize_t t, double factor) noexcept
     cdef Py_ssize_t k
     for k in range(x.shape[1]):
         x[t, k] *= <floating>factor
+
+
+cdef inline double to_odds(double[:, ::1] x, double lowest) noexcept nogil:
+    cdef Py_ssize_t t, k
+    cdef double top, tops = 0
+    for t in range(x.shape[0]):
+        top = -INFINITY
+        for k in range(x.shape[1]):
+            top = max(top, x[t, k])
+        for k in range(x.shape[1]):
+            x[t, k] = exp(max(x[t, k] - top, lowest))
+        tops += top
+    return tops
 
 
 cdef inline void multiply(

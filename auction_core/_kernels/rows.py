@@ -22,6 +22,16 @@ def scale(x: np.ndarray, t: int, factor: float) -> None:
     x[t] *= factor
 
 
+def to_odds(x: np.ndarray, lowest: float) -> float:
+    """Turns every row of log odds into odds against its best, and returns the sum of those bests.
+
+    None counts as further than `lowest` from the best.
+    """
+    tops = x.max(axis=1, keepdims=True)
+    np.exp(np.maximum(x - tops, lowest), out=x)
+    return tops.sum()
+
+
 def multiply(x: np.ndarray, t: int, y: np.ndarray, s: int) -> None:
     x[t] *= y[s]
 

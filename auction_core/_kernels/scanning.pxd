@@ -1,8 +1,23 @@
 cimport cython
 
 
-@cython.locals(
-    suspects=list, own=tuple, offsets=tuple,
-    first=Py_ssize_t, at=Py_ssize_t, suspect=Py_ssize_t, last=Py_ssize_t, offset=Py_ssize_t,
-)
-cpdef list add_tokens(list tokens, list starts, text, dict known, split, bint whole)
+cdef class Tokens:
+    cdef readonly list texts, tokens, firsts, sentences, documents, starts
+    cdef list _offsets
+
+    @cython.locals(
+        suspects=list, tokens=list, starts=list, run=str, own=tuple, offsets=tuple,
+        first=Py_ssize_t, at=Py_ssize_t, suspect=Py_ssize_t, last=Py_ssize_t, offset=Py_ssize_t,
+        token=Py_ssize_t,
+    )
+    cpdef list add_runs(self, plain, dict known, split, bint whole)
+
+    @cython.locals(starts=list)
+    cpdef tuple extent(self, Py_ssize_t text, Py_ssize_t first, Py_ssize_t last)
+
+    @cython.locals(found=list, at=Py_ssize_t, span=Py_ssize_t)
+    cpdef list placed(self, make, list firsts, list stops, list labels, list chances)
+
+
+@cython.locals(mark=Py_UCS4, letters=Py_ssize_t, digits=Py_ssize_t)
+cdef bint _is_word(str run) except -1

@@ -7,6 +7,7 @@ from auction_core._kernels cimport rows
 from auction_core._kernels.matrices cimport Matrix
 
 import mmap
+from contextlib import suppress
 
 import numpy as np
 
@@ -28,6 +29,9 @@ cdef class WordCache:
         self.index, self.size = {}, size
         # malloc would keep the pages of forgotten rows. A fork gets its own copy of these.
         pages = mmap.mmap(-1, 4 * size * width or 1, access=mmap.ACCESS_COPY)
+        if hasattr(mmap, "MADV_HUGEPAGE"):  # Small pages take a fault for every few words.
+            with suppress(OSError):
+                pages.madvise(mmap.MADV_HUGEPAGE)
         self.scores = np.ndarray((size, width), np.float32, pages)
         self.numbers = np.empty((size, numbers), np.int64)
         self.firsts = [{} for _ in range(numbers)]

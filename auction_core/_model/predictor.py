@@ -48,7 +48,7 @@ class Predictor:
 
 
 def finite(sums: np.ndarray) -> np.ndarray:
-    if not np.isfinite(sums).all():
+    if np.count_nonzero(np.isfinite(sums)) < sums.size:  # Quicker than `all` on a few rows.
         bad = np.flatnonzero(~np.isfinite(sums).all(axis=1))
         where = f"{bad.size:,} rows, the first at row index {bad[0]}"
         raise DataError(f"a term of the model is not finite in {where}")

@@ -40,9 +40,6 @@ class Lower(_Preparation):
     def apply(self, words: np.ndarray) -> np.ndarray:
         return np.fromiter(map(str.lower, words.tolist()), object, len(words))
 
-    def _on_words(self, words: list[str]) -> list[str]:
-        return list(map(str.lower, words))
-
 
 class Fill(_Preparation):
     """A number in place of each missing one."""

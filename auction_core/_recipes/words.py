@@ -1,6 +1,7 @@
 """Transforms of how words are spelt."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Annotated
 
 import numpy as np
@@ -12,6 +13,11 @@ from auction_core._kernels import forms
 FormName = Annotated[str, StringConstraints(pattern=r"^(exact|lower|shape|(prefix|suffix)[1-9])$")]
 _AFFIXES = {f"prefix{n}": slice(n) for n in range(1, 10)}
 _AFFIXES |= {f"suffix{n}": slice(-n, None) for n in range(1, 10)}
+_WHOLE_WORDS: dict[str, Callable[[list[str]], list[str]]] = {
+    "exact": list,
+    "lower": forms.lowered,
+    "shape": forms.shapes,
+}
 
 
 class Form(Transform):
@@ -29,12 +35,11 @@ class Form(Transform):
         items = items if all(items) else [word or "" for word in items]
         return np.fromiter(self._on_words(items), object, len(words))
 
-    def _on_words(self, words: list[str]) -> list[str]:
-        if part := _AFFIXES.get(form := self.form):
-            return forms.slices(words, part)
-        if form == "shape":
-            return forms.shapes(words)
-        return list(map(str.lower, words)) if form == "lower" else words
+    @property
+    def _on_words(self) -> Callable[[list[str]], list[str]]:
+        if part := _AFFIXES.get(self.form):
+            return partial(forms.slices, part)
+        return _WHOLE_WORDS[self.form]
 
     def describe(self, inputs: Sequence[Feature]) -> str:
         return f"{self.form}({inputs[0].name})"

@@ -3,7 +3,7 @@
 
 import re
 from array import array
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from itertools import chain, pairwise
 from typing import Any
 from zlib import crc32
@@ -15,7 +15,6 @@ PARTS = 2
 END = b"\xff"
 """What ends each packed word. UTF-8 never has this byte, so a word may hold any character."""
 _AT_ONCE = 4096
-_NO_SPELLING = [-1] * PARTS + [0] * CLUES
 _JOINER = re.compile(r"[-/_ ]")
 
 
@@ -43,10 +42,11 @@ class PackedIndex:
         return PackedIndex, (np.frombuffer(self._text, np.uint8),)
 
     def get(self, word: str, default: int) -> int:
-        encoded = word.encode("utf-8", "surrogatepass")
-        bucket, ended = crc32(encoded) & self._mask, encoded + END
+        encoded = str(word).encode("utf-8", "surrogatepass")
+        bucket = crc32(encoded) & self._mask
         for at in range(self._starts[bucket], self._starts[bucket + 1]):
-            if self._text.startswith(ended, self._entries[2 * at + 1]):
+            start = self._entries[2 * at + 1]
+            if self._text.startswith(encoded, start) and self._text[start + len(encoded)] == 0xFF:
                 return self._entries[2 * at]
         return default
 
@@ -78,21 +78,22 @@ def _shape(word: str) -> str:
 
 
 def locate(
-    words: Sequence[str], rows: Mapping[str, int] | PackedIndex, clues: Mapping[str, int]
+    words: list[str], rows: Mapping[str, int] | PackedIndex, clues: dict[str, int]
 ) -> np.ndarray:
     """int32 (words, 1 + PARTS + CLUES): a word's row and, if unknown, its parts' rows and clues.
 
     Rows count from 0, with -1 for none.
     """
-    places, find = [], rows.get
-    for word in words:
-        places.append(row := find(word, -1))
+    result = np.zeros((len(words), 1 + PARTS + CLUES), np.intc)
+    places, find = result, rows.get
+    for t, word in enumerate(words):
+        places[t, 0] = row = find(word, -1)
+        places[t, 1] = places[t, 2] = -1
         if row >= 0:
-            places.extend(_NO_SPELLING)
             continue
-        first = last = -1
         if not word.isalnum():
             parts = _JOINER.split(word.strip("#@.'"))
-            first, last = find(parts[0], -1), find(parts[-1], -1)
-        places.extend([first, last] + [clues.get(clue, 0) for clue in clues_of(word)])
-    return np.array(places, np.int32).reshape(len(words), 1 + PARTS + CLUES)
+            places[t, 1], places[t, 2] = find(parts[0], -1), find(parts[-1], -1)
+        for at, clue in enumerate(clues_of(word), 1 + PARTS):
+            places[t, at] = clues.get(clue, 0)
+    return result

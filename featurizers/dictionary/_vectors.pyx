@@ -5,6 +5,8 @@ from libc.stdint cimport int8_t, int32_t, uint8_t
 
 import numpy as np
 
+cdef object zeros = np.zeros, SINGLE = np.dtype("f")
+
 
 cdef class Assembler:
     """The tables of a StateTable. A place that lies outside its table adds nothing.
@@ -45,7 +47,7 @@ cdef class Assembler:
         cdef Py_ssize_t rank = self.step.shape[0], parts = self.shares.shape[0], t, at, k
         if places.shape[1] < parts:
             raise ValueError("these are not the places of words in a dictionary")
-        result = np.zeros((places.shape[0], rank), np.float32)
+        result = zeros((places.shape[0], rank), SINGLE)
         cdef float[:, ::1] vectors = result
         cdef float* vector
         cdef float square
@@ -70,14 +72,20 @@ cdef class Assembler:
 
     cdef void add_word(self, float* vector, Py_ssize_t row, float share) noexcept nogil:
         cdef Py_ssize_t rank = self.step.shape[0], rough = row - self.codes.shape[0], group, k
-        cdef int level
+        cdef const float* step = &self.step[0]
+        cdef const float* centre = &self.centre[0]
+        cdef const uint8_t* codes
         if 0 <= row < self.codes.shape[0]:
-            for k in range(rank):
-                if self.halves:
-                    level = self.codes[row, k // 2] >> (0 if k % 2 else 4) & 15
-                else:
-                    level = <int8_t>self.codes[row, k]
-                vector[k] += share * (level * self.step[k] + self.centre[k])
+            codes = &self.codes[row, 0]
+            if not self.halves:
+                for k in range(rank):
+                    vector[k] += share * (<int8_t>codes[k] * step[k] + centre[k])
+                return
+            for k in range(rank // 2):
+                vector[2 * k] += share * ((codes[k] >> 4) * step[2 * k] + centre[2 * k])
+                vector[2 * k + 1] += share * ((codes[k] & 15) * step[2 * k + 1] + centre[2 * k + 1])
+            for k in range(rank - rank % 2, rank):
+                vector[k] += share * ((codes[k // 2] >> 4) * step[k] + centre[k])
         elif 0 <= rough < self.choices.shape[0]:
             for group in range(self.choices.shape[1]):
                 _add(vector, share, &self.summands[group, self.choices[rough, group], 0], rank)

@@ -22,7 +22,7 @@ from featurizers.dictionary.spelling import (
 from featurizers.dictionary.storage import pack_words, unpack_words
 
 _STATISTICS = ("known", "log_count", "capitalized", "all_capitals")
-_FULL = np.float32(255)
+_FULL = np.array(255, np.float32)
 _EXACT_WORDS = 10_000
 _STEPS = 128  # A model file packs multiples of one over this.
 
@@ -46,7 +46,8 @@ class Locate(Transform):
         return Tokenizer(lowercase=self.lowercase, fold_digits=self.fold_digits)
 
     def apply(self, tokens: np.ndarray) -> np.ndarray:
-        return self._places([token or "" for token in tokens.tolist()])
+        items = tokens.tolist()
+        return self._places(items if all(items) else [token or "" for token in items])
 
     def _places(self, tokens: list[str]) -> np.ndarray:
         return locate(self._tokenizer.normalize(tokens), *self._numbers)
@@ -195,7 +196,7 @@ class WordStatistics(Transform):
     table: np.ndarray
 
     def apply(self, places: np.ndarray) -> np.ndarray:
-        return self.table.take(places[:, 0].astype(np.intp), axis=0) / _FULL
+        return self.table.take(places[:, 0].astype(np.intp), 0).astype(np.float32) / _FULL
 
     def _reordered(self, order: np.ndarray) -> "WordStatistics":
         return WordStatistics(table=self.table[np.append(order, -1)])

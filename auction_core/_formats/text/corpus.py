@@ -143,8 +143,14 @@ class Corpus(Sequence[Sentence]):
     @classmethod
     def _of_edges(cls, tokens: list[str], sentences: np.ndarray, documents: np.ndarray) -> "Corpus":
         """The edges are taken on trust."""
-        made = cls(tokens=tokens, sentence_starts=sentences[:-1], document_starts=documents[:-1])
-        vars(made)["edges"] = sentences, documents
+        made = object.__new__(cls)  # A frozen class is slow to set the fields that have defaults.
+        vars(made).update(
+            tokens=tokens,
+            sentence_starts=sentences[:-1],
+            document_starts=documents[:-1],
+            columns={},
+            edges=(sentences, documents),
+        )
         return made
 
     @property

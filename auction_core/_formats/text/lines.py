@@ -49,8 +49,8 @@ def line_chunks(
 
 def document_starts(rows: np.ndarray, marks: Sequence[int]) -> np.ndarray:
     """The token offsets of documents, from the line indices of the tokens and of the marks."""
-    starts = np.unique(np.searchsorted(rows, [0, *marks]))
-    return starts[starts < len(rows)]
+    starts = np.sort(np.searchsorted(rows, [0, *marks]))  # np.unique would import numpy.ma.
+    return starts[np.diff(starts, append=len(rows)) > 0]
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ import numpy as np
 
 from auction_core._api.feature import Feature
 from auction_core._arrays import dense, is_sparse
+from auction_core._kernels import forms
 from auction_core._kernels import words as kernels
 from auction_core._kernels.matrices import Nearest
 from auction_core._lazy import sparse
@@ -28,11 +29,13 @@ class Held(Enum):
     ANY = "whatever `apply` returns"
 
 
-def step_for(feature: Feature, inputs: list[Held]) -> tuple[Callable[..., Any], Held]:
-    """A function of the inputs' values, and how its result is held."""
+def step_for(feature: Feature, inputs: list[Held]) -> tuple[Callable[..., Any], Held] | None:
+    """A function of the inputs' values and how its result is held, or None if it takes arrays."""
     transform: Any = feature.transform
     signature = type(transform), *inputs
-    if signature in ((Form, Held.TEXT), (Lower, Held.TEXT)):
+    if signature == (Lower, Held.TEXT):
+        return forms.lowered, Held.TEXT
+    if signature == (Form, Held.TEXT):
         return transform._on_words, Held.TEXT
     if signature == (OneHot, Held.TEXT):
         return partial(kernels.columns_of, transform._columns), Held.COLUMN
@@ -44,17 +47,16 @@ def step_for(feature: Feature, inputs: list[Held]) -> tuple[Callable[..., Any], 
         return partial(kernels.split_columns, feature.inputs[0].width), Held.COLUMN
     if signature == (Split, Held.ANY, Held.FLAG):
         return partial(_split_block, feature), Held.ANY
-    return partial(_through_arrays, feature, inputs), Held.ANY
+    return None
 
 
 def _split_block(feature: Feature, block: Any, flags: list[bool]) -> Any:
     if is_sparse(block):
-        return _through_arrays(feature, [Held.ANY, Held.FLAG], block, flags)
+        return on_arrays(feature, block, np.array(flags, np.float32))
     return kernels.split_block(block, flags)
 
 
-def _through_arrays(feature: Feature, held: list[Held], *values: Any) -> Any:
-    inputs = list(map(as_array, held, feature.inputs, values))
+def on_arrays(feature: Feature, *inputs: Any) -> Any:
     return applied(feature, inputs, inputs[0].shape[0])
 
 
@@ -62,13 +64,15 @@ def as_list(value: Any) -> list[Any]:
     return dense(value).tolist()
 
 
-def as_array(held: Held, feature: Feature, value: Any) -> Any:
-    """The value as the evaluator would hold it."""
-    if held is Held.ANY:
-        return value
+def array_maker(held: Held, width: int) -> Callable[[list[Any]], Any]:
+    """A function from a list to the value as the evaluator would hold it."""
     if held is Held.COLUMN:
-        (rows,) = ((columns := np.array(value, np.int32)) >= 0).nonzero()
-        ones = np.ones(len(rows), np.float32)
-        return sparse.csr_array((ones, (rows, columns[rows])), (len(value), feature.width))
+        return partial(_indicators, width)
     dtype = object if held is Held.TEXT else np.float32 if held is Held.FLAG else np.int64
-    return np.fromiter(value, dtype, len(value))
+    return partial(np.array, dtype=np.dtype(dtype))
+
+
+def _indicators(width: int, value: list[int]) -> "sparse.csr_array":
+    (rows,) = ((columns := np.array(value, np.int32)) >= 0).nonzero()
+    ones = np.ones(len(rows), np.float32)
+    return sparse.csr_array((ones, (rows, columns[rows])), (len(value), width))

@@ -9,7 +9,7 @@ from auction_core._api.feature import Feature
 from auction_core._kernels.matrices import Matrix
 from auction_core._kernels.words import Lookup, WordSteps
 from auction_core._model.tokens.sums import Share, is_flag, spread
-from auction_core._model.tokens.word_steps import Held, as_array, as_list, step_for
+from auction_core._model.tokens.word_steps import Held, array_maker, as_list, on_arrays, step_for
 
 Slot = Mapping[Feature | None, list[Share]]
 
@@ -31,6 +31,7 @@ class WordProgram:
         self._word, self.flagged, self.width = word, False, len(slots) * width
         self._held = [Held.TEXT, Held.FLAG]
         self._places: dict[Feature, int] = {word: 0}
+        self._arrays: dict[int, int] = {}
         self._steps: list[tuple[Callable[..., Any], list[int]]] = []
         by_block: dict[Feature | None, list[Share]] = defaultdict(list)
         for at, slot in enumerate(slots):
@@ -55,21 +56,25 @@ class WordProgram:
             return 1
         if feature not in self._places:
             inputs = list(map(self._place, feature.inputs))
-            step, held = step_for(feature, [self._held[at] for at in inputs])
-            self._places[feature] = self._add(step, inputs, held)
+            if (found := step_for(feature, [self._held[at] for at in inputs])) is None:
+                inputs = list(map(self._array, feature.inputs))
+                found = partial(on_arrays, feature), Held.ANY
+            self._places[feature] = self._add(inputs, *found)
         return self._places[feature]
 
     def _array(self, feature: Feature) -> int:
         if (held := self._held[place := self._place(feature)]) is Held.ANY:
             return place
-        return self._add(partial(as_array, held, feature), [place], Held.ANY)
+        if place not in self._arrays:
+            self._arrays[place] = self._add([place], array_maker(held, feature.width), Held.ANY)
+        return self._arrays[place]
 
     def _list(self, feature: Feature) -> int:
         if self._held[place := self._place(feature)] is not Held.ANY:
             return place
-        return self._add(as_list, [place], Held.NUMBER)
+        return self._add([place], as_list, Held.NUMBER)
 
-    def _add(self, step: Callable[..., Any], inputs: list[int], held: Held) -> int:
+    def _add(self, inputs: list[int], step: Callable[..., Any], held: Held) -> int:
         self._steps.append((step, inputs))
         self._held.append(held)
         return len(self._held) - 1

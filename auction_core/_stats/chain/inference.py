@@ -11,22 +11,20 @@ import numpy as np
 
 from auction_core._kernels.chain import Chain
 
-_LOWEST = -60.0  # Emissions are floored here, so that some legal path always has weight.
-
 
 class Messages(NamedTuple):
-    """What `Chain.forward_backward` fills in, and the best score of each token."""
+    """What `Chain.forward_backward` fills in, and what it returns."""
 
     forward: np.ndarray
     backward: np.ndarray
     ahead: np.ndarray
     scales: np.ndarray
-    tops: np.ndarray
+    tops: float
 
     @property
     def log_partition(self) -> float:
         """Summed over the sentences."""
-        return np.log(self.scales).sum() + self.tops.sum(dtype=float)
+        return np.log(self.scales).sum() + self.tops
 
 
 class Lattice:
@@ -63,15 +61,19 @@ class Lattice:
         if not starts:
             return []
         path = np.ascontiguousarray(path, np.int64)
-        return self._odds.follow(starts, stops, path, *self.messages(scores, bounds)[:3])
+        return self._odds.follow(starts, stops, path, self._passed(scores, bounds)[0])
 
     def messages(self, scores: np.ndarray, bounds: np.ndarray) -> Messages:
+        messages, scales, tops = self._passed(scores, bounds)
+        return Messages(messages[0], messages[1], messages[2], scales, tops)
+
+    def _passed(
+        self, scores: np.ndarray, bounds: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray, float]:
         self._check(scores)
-        tops = scores.max(axis=1, keepdims=True)
-        emissions = np.exp(np.maximum(scores - tops, _LOWEST)).astype(float, order="C", copy=False)
-        filled = np.empty(scores.shape), np.empty(scores.shape), emissions, np.empty(len(scores))
-        self._odds.forward_backward(*filled, bounds)
-        return Messages(*filled, tops)
+        messages, scales = np.empty((3, *scores.shape)), np.empty(len(scores))
+        messages[2] = scores
+        return messages, scales, self._odds.forward_backward(messages, scales, bounds)
 
     def _check(self, scores: np.ndarray) -> None:
         if self._allowed.shape != (scores.shape[1] + 1,) * 2:

@@ -1,7 +1,6 @@
 """From the scores of tokens to the likeliest tags, and their probabilities."""
 
 from collections.abc import Container, Iterator
-from functools import partial
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
@@ -13,6 +12,7 @@ from auction_core._formats.text.schemes import Span, to_tags
 from auction_core._kernels import COMPILED
 from auction_core._model.predictor import Predictor, finite
 from auction_core._model.record import Record
+from auction_core._recipes.table import Table
 from auction_core._stats.chain.inference import Lattice
 from auction_core._tasks.tagging import inputs
 from auction_core._tasks.tagging.tagset import Tagset
@@ -67,13 +67,7 @@ class Decoder:
             return np.empty((0, len(self.tagset.names)), np.float32)
         program, clip = self._program(), self._record.clip
         size = _CHUNK_TOKENS if program.columns else min(_CHUNK_TOKENS, _CACHED_TOKENS)
-        table_of = partial(inputs.as_table, needed=program.columns)
-        parts = [
-            program.sums(table_of(part))
-            if isinstance(program, Predictor)
-            else program.sums(part.tokens, *part._edges, partial(table_of, part))
-            for part in chunks(corpus, size, program.columns)
-        ]
+        parts = [_sums(program, part) for part in chunks(corpus, size, program.columns)]
         scores = finite(parts[0] if len(parts) == 1 else np.concatenate(parts))
         return scores if clip is None else clip.apply(scores)
 
@@ -138,6 +132,15 @@ class Decoder:
         for start, end in pairwise(edges.tolist()):
             if doubtful[start]:
                 yield Span(start, end, UNSURE), float(outside[start:end].min())
+
+
+def _sums(program: "TokenProgram | Predictor", corpus: Corpus) -> np.ndarray:
+    def table() -> Table:
+        return inputs.as_table(corpus, needed=program.columns)
+
+    if isinstance(program, Predictor):
+        return program.sums(table())
+    return program.sums(corpus.tokens, *corpus._edges, table)
 
 
 def _bounds(corpus: Corpus, scores: np.ndarray) -> np.ndarray:

@@ -1,7 +1,6 @@
 """The entities of raw texts."""
 
 import unicodedata
-from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import chain, pairwise
@@ -63,17 +62,12 @@ def _scans(texts: Iterable[str], tokenizer: Tokenizer) -> Iterator[Scan]:
 
 
 def _entities(decoder: Decoder, scan: Scan) -> list[list[Entity]]:
-    found: list[list[Entity]] = [[] for _ in scan.texts]
     if not scan.tokens:
-        return found
+        return [[] for _ in scan.texts]
     corpus = scan.corpus()
     if WRITTEN in decoder.columns:
         corpus = replace(corpus, _spaces=list(_spaces_of(scan)))
-    for first, stop, label, chance in zip(*decoder.answers(corpus), strict=True):
-        at = bisect_right(scan.firsts, first) - 1
-        start, end = scan.extent(at, first, stop - 1)
-        found[at].append(Entity(scan.texts[at][start:end], label, start, end, chance))
-    return found
+    return scan.placed(Entity, *decoder.answers(corpus))
 
 
 def _spaces_of(scan: Scan) -> Iterator[str]:
