@@ -22,7 +22,7 @@ class Powers(Transform):
         powers = [x]
         for _ in range(self.degree - 1):
             powers.append(powers[-1] * x)
-        return np.column_stack(powers[1:])
+        return powers[1] if self.degree == 2 and x.ndim == 2 else np.column_stack(powers[1:])
 
     def to_sql(self, sql: Sql, x: Any) -> Any:
         return [math.prod([each] * n) for n in range(2, self.degree + 1) for each in sql.columns(x)]

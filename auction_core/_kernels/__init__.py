@@ -9,4 +9,5 @@ No loop checks an index, so callers must pass ones that lie within their arrays.
 
 from importlib.util import find_spec
 
-COMPILED = all(find_spec(f"{__name__}.{name}") for name in ("matrices", "sums", "tokens", "words"))
+_NEED_A_COMPILER = "levels", "matrices", "sums", "tokens", "words"
+COMPILED = all(find_spec(f"{__name__}.{name}") for name in _NEED_A_COMPILER)

@@ -13,6 +13,7 @@ import numpy as np
 
 cdef enum:
     AT_ONCE = 192  # So many words' intermediate values stay in the processor's cache.
+    FEW = 32  # With no more words than this, a loop is too short to overlap its reads of memory.
 
 cdef object zeros = np.zeros, in_order = np.ascontiguousarray, SINGLE = np.dtype("f")
 
@@ -35,11 +36,6 @@ cdef class WordCache:
         self.scores = np.ndarray((size, width), np.float32, pages)
         self.numbers = np.empty((size, numbers), np.int64)
         self.firsts = [{} for _ in range(numbers)]
-
-
-def columns_of(dict columns, list texts):
-    """The column of each text, or -1."""
-    return [columns.get(text, -1) for text in texts]
 
 
 def numbers_of(list columns):
@@ -80,6 +76,15 @@ cdef class Lookup:
     def __init__(self, Py_ssize_t place, Py_ssize_t column, weights):
         self.place, self.column = place, column
         self.weights = np.ascontiguousarray(weights, np.float32)
+
+    cdef int fetch(self, list picks) except -1:
+        """Start to bring the picked rows into the processor's cache."""
+        cdef Py_ssize_t pick
+        for pick in picks:
+            if 0 <= pick < self.weights.shape[0]:
+                rows.prefetch(&self.weights[pick, 0])
+                rows.prefetch(&self.weights[pick, self.weights.shape[1] - 1])
+        return 0
 
 
 @cython.final
@@ -141,20 +146,24 @@ cdef class WordSteps:
         return values
 
     cdef int score(self, float[:, ::1] total, list values) except -1:
-        cdef int64_t picks[AT_ONCE]
-        cdef Py_ssize_t t, k, place = -1
+        cdef Py_ssize_t t, k
         cdef Matrix matrix
         cdef Lookup lookup
-        cdef list own
+        if total.shape[0] <= FEW:
+            for lookup in self.lookups:
+                lookup.fetch(values[lookup.place])
         for t in range(total.shape[0]):
             for k in range(total.shape[1]):
                 total[t, k] = self.constant[0, k]
-        for at, matrix in self.products:
-            matrix.add_product(total, values[at])
+        for place, matrix in self.products:
+            matrix.add_product(total, values[place])
+        cdef int64_t picks[AT_ONCE]
+        cdef Py_ssize_t at = -1
+        cdef list own
         for lookup in self.lookups:
-            if lookup.place != place:
-                place = lookup.place
-                own = _of_each(values[place], total.shape[0])
+            if lookup.place != at:
+                at = lookup.place
+                own = _of_each(values[at], total.shape[0])
                 for t in range(total.shape[0]):
                     picks[t] = own[t]
             _add_picked(total, lookup.column, lookup.weights, picks)

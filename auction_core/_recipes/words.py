@@ -11,8 +11,7 @@ from auction_core._api.feature import Feature, Transform
 from auction_core._kernels import forms
 
 FormName = Annotated[str, StringConstraints(pattern=r"^(exact|lower|shape|(prefix|suffix)[1-9])$")]
-_AFFIXES = {f"prefix{n}": slice(n) for n in range(1, 10)}
-_AFFIXES |= {f"suffix{n}": slice(-n, None) for n in range(1, 10)}
+_AFFIXES = {f"prefix{n}": n for n in range(1, 10)} | {f"suffix{n}": -n for n in range(1, 10)}
 _WHOLE_WORDS: dict[str, Callable[[list[str]], list[str]]] = {
     "exact": list,
     "lower": forms.lowered,
@@ -36,9 +35,14 @@ class Form(Transform):
         return np.fromiter(self._on_words(items), object, len(words))
 
     @property
+    def _affix(self) -> int:
+        """n for a prefix of n letters, -n for such a suffix, or else 0."""
+        return _AFFIXES.get(self.form, 0)
+
+    @property
     def _on_words(self) -> Callable[[list[str]], list[str]]:
-        if part := _AFFIXES.get(self.form):
-            return partial(forms.slices, part)
+        if n := self._affix:
+            return partial(forms.slices, slice(n) if n > 0 else slice(n, None))
         return _WHOLE_WORDS[self.form]
 
     def describe(self, inputs: Sequence[Feature]) -> str:

@@ -11,6 +11,7 @@ from auction_core._api.feature import Feature
 from auction_core._arrays import dense, is_sparse
 from auction_core._kernels import forms
 from auction_core._kernels import words as kernels
+from auction_core._kernels.levels import Levels
 from auction_core._kernels.matrices import Nearest
 from auction_core._lazy import sparse
 from auction_core._model.preparation import Lower
@@ -29,6 +30,16 @@ class Held(Enum):
     ANY = "whatever `apply` returns"
 
 
+def affix_step(feature: Feature) -> tuple[Feature, Callable[..., Any]] | None:
+    """For indicators of an affix: the Feature of the whole words, and a function of its text."""
+    if type(block := feature.transform) is not OneHot:
+        return None
+    (text,) = feature.inputs
+    if type(form := text.transform) is not Form or not form._affix:
+        return None
+    return text.inputs[0], Levels(block.levels, form._affix)
+
+
 def step_for(feature: Feature, inputs: list[Held]) -> tuple[Callable[..., Any], Held] | None:
     """A function of the inputs' values and how its result is held, or None if it takes arrays."""
     transform: Any = feature.transform
@@ -38,7 +49,7 @@ def step_for(feature: Feature, inputs: list[Held]) -> tuple[Callable[..., Any], 
     if signature == (Form, Held.TEXT):
         return transform._on_words, Held.TEXT
     if signature == (OneHot, Held.TEXT):
-        return partial(kernels.columns_of, transform._columns), Held.COLUMN
+        return Levels(transform.levels), Held.COLUMN
     if signature == (NearestCentre, Held.ANY):
         return Nearest(transform.centres), Held.COLUMN
     if signature == (Which, Held.COLUMN):

@@ -9,7 +9,14 @@ from auction_core._api.feature import Feature
 from auction_core._kernels.matrices import Matrix
 from auction_core._kernels.words import Lookup, WordSteps
 from auction_core._model.tokens.sums import Share, is_flag, spread
-from auction_core._model.tokens.word_steps import Held, array_maker, as_list, on_arrays, step_for
+from auction_core._model.tokens.word_steps import (
+    Held,
+    affix_step,
+    array_maker,
+    as_list,
+    on_arrays,
+    step_for,
+)
 
 Slot = Mapping[Feature | None, list[Share]]
 
@@ -55,12 +62,18 @@ class WordProgram:
             self.flagged = True
             return 1
         if feature not in self._places:
-            inputs = list(map(self._place, feature.inputs))
-            if (found := step_for(feature, [self._held[at] for at in inputs])) is None:
-                inputs = list(map(self._array, feature.inputs))
-                found = partial(on_arrays, feature), Held.ANY
-            self._places[feature] = self._add(inputs, *found)
+            self._places[feature] = self._add(*self._step(feature))
         return self._places[feature]
+
+    def _step(self, feature: Feature) -> tuple[list[int], Callable[..., Any], Held]:
+        if (affixes := affix_step(feature)) and self._held[
+            at := self._place(affixes[0])
+        ] is Held.TEXT:
+            return [at], affixes[1], Held.COLUMN
+        inputs = list(map(self._place, feature.inputs))
+        if found := step_for(feature, [self._held[at] for at in inputs]):
+            return inputs, *found
+        return list(map(self._array, feature.inputs)), partial(on_arrays, feature), Held.ANY
 
     def _array(self, feature: Feature) -> int:
         if (held := self._held[place := self._place(feature)]) is Held.ANY:
