@@ -130,6 +130,10 @@ class Tokenizer(Component):
         """Whether a run of ASCII letters, or of digits, is always one token."""
         return True
 
+    def _heeds_digits(self, run: str) -> bool:
+        """Whether some ASCII characters may split otherwise than with other digits for theirs."""
+        return False
+
     def _defines(self, method: str) -> bool:
         return getattr(type(self), method) is not getattr(Tokenizer, method)
 

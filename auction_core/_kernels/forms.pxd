@@ -9,6 +9,8 @@ cpdef list normalized(words, bint lowercase, bint fold_digits)
 
 cdef _normalized(word, bint fold_digits)
 
+cpdef with_zeros(word)
+
 cpdef list shapes(list words)
 
 @cython.locals(shape=str, mark=Py_UCS4, last=Py_UCS4, repeats=Py_ssize_t)

@@ -26,7 +26,12 @@ def _normalized(word: str, fold_digits: bool) -> str:
     if not word.isascii():
         word = unicodedata.normalize("NFC", word.translate(_PLAIN_FORMS))
         return _DIGIT.sub("0", word) if fold_digits else word
-    return word.encode().translate(_ZEROS).decode() if fold_digits and not word.isalpha() else word
+    return with_zeros(word) if fold_digits and not word.isalpha() else word
+
+
+def with_zeros(word: str) -> str:
+    """A word of ASCII characters, with 0 for every digit."""
+    return word.encode().translate(_ZEROS).decode()
 
 
 def shapes(words: list[str]) -> list[str]:

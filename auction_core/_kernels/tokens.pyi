@@ -41,6 +41,9 @@ class Combinations(Loop):
         self, digits: Sequence[tuple[int, int]], base: int, cells: np.ndarray, weights: np.ndarray
     ) -> None: ...
 
+class Keep(Loop):
+    def __init__(self, place: int, value: Callable[[Text], Any]) -> None: ...
+
 class Weighted(Loop):
     def __init__(self, place: int, weights: Matrix) -> None: ...
 

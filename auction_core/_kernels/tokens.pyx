@@ -323,6 +323,20 @@ cdef rows.vectorised _add_combinations(
 
 
 @cython.final
+cdef class Keep(Loop):
+    """Adds nothing, but keeps a function of the text among its values."""
+
+    cdef object place, value
+
+    def __init__(self, place, value):
+        self.place, self.value = place, value
+
+    cdef int add(self, Text text, float[:, ::1] total, Py_ssize_t depth) except -1:
+        text.values[self.place] = self.value(text)
+        return 0
+
+
+@cython.final
 cdef class Weighted(Loop):
     """Adds the product of one of the text's values and a Matrix."""
 

@@ -159,6 +159,16 @@ class AdaptiveTokenizer(WebTokenizer):
     def _keeps_words(self) -> bool:
         return not ("a A" in self.cuts or self.prefixes or self.suffixes) and "a a" not in self.cuts
 
+    def _heeds_digits(self, run: str) -> bool:
+        return bool(self._numerals and self._numerals.search(run))
+
+    @cached_property
+    def _numerals(self) -> re.Pattern[str] | None:
+        """Finds the amendments that spell out a digit."""
+        parts = self.words + self.prefixes + self.suffixes
+        found = [re.escape(part) for part in parts if any(map(str.isdigit, part))]
+        return re.compile("|".join(found)) if found else None
+
     @cached_property
     def _marks(self) -> dict[str, str]:
         return {rule.replace(" ", ""): rule for rule in self.marks}

@@ -1,7 +1,8 @@
 """Splits raw texts as a tokeniser's `sentences` does, but several times as fast if it is ours.
 
 Ours split a run of characters between spaces the same wherever it stands. Most runs are plain words
-that need no rule, and a sentence can end only at a run that has a stop or a line break.
+that need no rule, and a sentence can end only at a run that has a stop or a line break. Most of the rest are
+numbers, which split as the others of their pattern did.
 """
 
 import unicodedata
@@ -12,6 +13,7 @@ import numpy as np
 from auction_core._api.tokenizer import Tokenizer, may_end_a_sentence, sentence_starts
 from auction_core._formats.text.corpus import Corpus
 from auction_core._formats.text.splitting import BUILT_IN, sentences_of
+from auction_core._kernels.forms import with_zeros
 from auction_core._kernels.scanning import Run, Tokens
 
 _LONGEST_KEPT, _MOST_KEPT = 40, 8192
@@ -56,16 +58,23 @@ class Scan(Tokens):
 
 
 def _split(tokenizer: Tokenizer, known: dict[str, Run], run: str) -> Run:
-    tokens: list[str] = []
-    starts, suspect = [], -1 if run.isprintable() else 0
-    for start, end in tokenizer._spans(run):
-        tokens.append(token := run[start:end])
-        starts.append(start)
-        if suspect < 0 and may_end_a_sentence(token):
-            suspect = len(tokens)
-    found = tuple(tokens), tuple(starts), suspect
+    pattern = with_zeros(run) if run.isascii() else run
+    if pattern == run or tokenizer._heeds_digits(run) or tokenizer._heeds_digits(pattern):
+        found = _by_rule(tokenizer, run)
+    else:
+        tokens, starts, suspect = known.get(pattern) or _split(tokenizer, known, pattern)
+        own = [run[at : at + len(token)] for token, at in zip(tokens, starts, strict=True)]
+        found = tuple(own), starts, suspect
     if len(known) >= _MOST_KEPT:
         known.clear()
     if len(run) <= _LONGEST_KEPT:
         known[run] = found
     return found
+
+
+def _by_rule(tokenizer: Tokenizer, run: str) -> Run:
+    spans = tokenizer._spans(run)
+    tokens = tuple([run[start:end] for start, end in spans])
+    stops = [at + 1 for at, token in enumerate(tokens) if may_end_a_sentence(token)]
+    suspect = 0 if not run.isprintable() else stops[0] if stops else -1
+    return tokens, tuple([start for start, _ in spans]), suspect

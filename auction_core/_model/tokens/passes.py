@@ -8,7 +8,8 @@ import numpy as np
 from auction_core._api.feature import Feature
 from auction_core._arrays import as_block
 from auction_core._kernels.tokens import Loop, Text
-from auction_core._recipes.evaluator import Evaluator, applied
+from auction_core._model.tokens.word_steps import on_arrays
+from auction_core._recipes.evaluator import Evaluator
 
 Step = Loop | Callable[[Text, np.ndarray], None]
 """Adds to the scores that it is given."""
@@ -20,14 +21,9 @@ def by_recipe(recipe: Feature, columns: slice, text: Text, total: np.ndarray) ->
     total[:, columns] += as_block(text.values[Evaluator].once(recipe))
 
 
-def keep(place: int, value: Callable[[Text], Any], text: Text, total: np.ndarray) -> None:
-    text.values[place] = value(text)
-
-
 def summed(columns: slice, text: Text) -> np.ndarray:
     return text.scores(columns)
 
 
 def transformed(feature: Feature, places: list[int], text: Text) -> Any:
-    inputs = [text.values[place] for place in places]
-    return applied(feature, inputs, inputs[0].shape[0])
+    return on_arrays(feature, *map(text.values.__getitem__, places))

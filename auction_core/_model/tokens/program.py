@@ -109,7 +109,7 @@ class _Compiler:
             else:
                 value = partial(passes.transformed, feature, list(map(self._place, feature.inputs)))
             self._places[feature] = place = len(self._places)
-            self._later.append(lambda: [partial(passes.keep, place, value)])
+            self._later.append(lambda: [kernels.Keep(place, value)])
         return self._places[feature]
 
     def _finish(self, columns: slice, rest: list[Rest]) -> list[Step]:

@@ -67,8 +67,11 @@ class Decoder:
             return np.empty((0, len(self.tagset.names)), np.float32)
         program, clip = self._program(), self._record.clip
         size = _CHUNK_TOKENS if program.columns else min(_CHUNK_TOKENS, _CACHED_TOKENS)
-        parts = [_sums(program, part) for part in chunks(corpus, size, program.columns)]
-        scores = finite(parts[0] if len(parts) == 1 else np.concatenate(parts))
+        if len(corpus.tokens) <= size:
+            scores = finite(_sums(program, corpus))
+        else:
+            parts = chunks(corpus, size, program.columns)
+            scores = finite(np.concatenate([_sums(program, part) for part in parts]))
         return scores if clip is None else clip.apply(scores)
 
     def path(self, corpus: Corpus, scores: np.ndarray) -> np.ndarray:
