@@ -9,6 +9,7 @@ drawn in by the skew of S, since a few rare labels do not have a normal tail.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -38,6 +39,11 @@ class Outcome:
         slopes = weights * mean * (1 - mean) if self.logistic else weights
         return weights * (self.y[rows] - mean), slopes
 
+    @cached_property
+    def as_scored(self) -> tuple[np.ndarray, np.ndarray]:
+        """`at` its own scores."""
+        return self.at(self.scores)
+
     @property
     def dispersion(self) -> float:
         if self.logistic:
@@ -60,7 +66,7 @@ class CueTests(NamedTuple):
 
 def screened(present: Any, own: np.ndarray, outcome: Outcome) -> np.ndarray:
     """Each cue's rough z. `own` has what each entry of the CSC `present` adds to a score."""
-    residuals, slopes = outcome.at(outcome.scores)
+    residuals, slopes = outcome.as_scored
     sums = present.T @ np.column_stack([residuals, slopes * outcome.weights])
     if len(moved := np.flatnonzero(own)):
         rows, count = present.indices[moved], present.shape[1]
@@ -89,7 +95,7 @@ def tested_cues(
     """
     entries = sparse.csc_array((own, present.indices, present.indptr), present.shape)[:, cues]
     x = sparse.csc_array((np.ones(entries.nnz), entries.indices, entries.indptr), entries.shape)
-    shares = outcome.at(outcome.scores)[1]
+    shares = outcome.as_scored[1]
     shares = shares / (shares.sum() or 1)
     if others is not None:
         _, other, links = _correlations(x, others, shares)
@@ -152,7 +158,7 @@ def _tests(part: Any, constants: np.ndarray, entries: Any, outcome: Outcome) -> 
     rows, cues, count = entries.indices, _columns_of(entries), entries.shape[1]
     part.sort_indices()
     r = (part[rows, cues] if len(rows) else np.zeros(0)) + constants[cues]
-    residuals, slopes = outcome.at(outcome.scores)
+    residuals, slopes = outcome.as_scored
     spreads, null = slopes * outcome.weights, outcome.scores[rows] - entries.data
     prior, expected = _PRIOR * outcome.logistic, outcome.weights * outcome.y - residuals
 
