@@ -12,7 +12,7 @@ import numpy as np
 
 cdef enum:
     # A product's sums for so many rows and columns fill the processor's vector registers.
-    TILE_ROWS = 3
+    TILE_ROWS = 4
     TILE_COLUMNS = 32
     BAND = 8 * TILE_ROWS  # So many rows use a tile while it is in the nearest cache.
     LINE = 16  # Floats in a line of the cache.
@@ -63,17 +63,20 @@ cdef inline void _multiply(
     const float[:, :, ::1] tiles,
     Py_ssize_t tile,
 ) noexcept nogil:
-    """The product of a tile and the rows of x from `first`. The last row stands for any after it."""
+    """The product of a tile and the rows of x from `first`. The last stands for any after it."""
     cdef Py_ssize_t i, j, k, last = x.shape[0] - 1
-    cdef float value
+    cdef float weight
+    cdef float values[TILE_ROWS]
     for i in range(<Py_ssize_t>TILE_ROWS):
         for k in range(<Py_ssize_t>TILE_COLUMNS):
             sums[i][k] = 0
     for j in range(tiles.shape[1]):
         for i in range(<Py_ssize_t>TILE_ROWS):
-            value = x[min(first + i, last), j]
-            for k in range(<Py_ssize_t>TILE_COLUMNS):
-                sums[i][k] += value * tiles[tile, j, k]
+            values[i] = x[min(first + i, last), j]
+        for k in range(<Py_ssize_t>TILE_COLUMNS):
+            weight = tiles[tile, j, k]
+            for i in range(<Py_ssize_t>TILE_ROWS):
+                sums[i][k] += values[i] * weight
 
 
 cdef rows.widely_vectorised _add_product(
@@ -93,7 +96,7 @@ cdef rows.widely_vectorised _add_product(
 
 @cython.final
 cdef class Nearest:
-    """Gives the number of the centre that is nearest to each row of a block, or of the first such."""
+    """Gives the number of the centre that is nearest to each row. The first wins a tie."""
 
     cdef Matrix centres
     cdef const float[:, ::1] starts
@@ -120,7 +123,7 @@ cdef class Nearest:
 cdef rows.widely_vectorised _find_nearest(
     int* found, const float[:, ::1] x, const float[:, :, ::1] tiles, const float[:, ::1] starts
 ) noexcept nogil:
-    """For at most BAND rows. Each column of the tiles keeps its own best until the end."""
+    """For at most BAND rows. Each column of the tiles keeps its own best tile until the end."""
     cdef Lanes sums[TILE_ROWS]
     cdef Lanes tops[BAND]
     cdef int owners[BAND][TILE_COLUMNS]
@@ -137,14 +140,14 @@ cdef rows.widely_vectorised _find_nearest(
             for i in range(<Py_ssize_t>TILE_ROWS):
                 for k in range(<Py_ssize_t>TILE_COLUMNS):
                     closeness = starts[tile, k] + sums[i][k]
-                    top, owner = tops[first + i][k], owners[first + i][k]
-                    owners[first + i][k] = (
-                        <int>tile * <int>TILE_COLUMNS + <int>k if closeness > top else owner
-                    )
+                    top = tops[first + i][k]
+                    # The owners only rise, so a maximum does what a branch would.
+                    owner = <int>tile * (closeness > top)
+                    owners[first + i][k] = max(owners[first + i][k], owner)
                     tops[first + i][k] = closeness if closeness > top else top
     for i in range(x.shape[0]):
-        top, owner = tops[i][0], owners[i][0]
-        for k in range(1, <Py_ssize_t>TILE_COLUMNS):
-            if tops[i][k] > top or (tops[i][k] == top and owners[i][k] < owner):
-                top, owner = tops[i][k], owners[i][k]
-        found[i] = owner
+        top, found[i] = -INFINITY, 0
+        for k in range(<Py_ssize_t>TILE_COLUMNS):
+            owner = owners[i][k] * TILE_COLUMNS + k
+            if tops[i][k] > top or (tops[i][k] == top and owner < found[i]):
+                top, found[i] = tops[i][k], owner

@@ -13,18 +13,12 @@ cdef extern from *:
     #else
     #define CLONED(...)
     #endif
-    #if defined(__GNUC__)
-    #define PREFETCH(address) __builtin_prefetch(address)
-    #else
-    #define PREFETCH(address)
-    #endif
     """
     # A function that returns one of these returns nothing. GCC compiles it for several widths of
     # vector and the processor's own is chosen on import, so one wheel suits old and new machines.
     # The widest vectors pay only in long rows.
     ctypedef void vectorised 'CLONED("fma") void'
     ctypedef void widely_vectorised 'CLONED("avx512f", "fma") void'
-    void prefetch "PREFETCH"(const void* address) nogil
 
 
 cdef inline void add(

@@ -8,7 +8,7 @@ cdef class Tokens:
     @cython.locals(
         suspects=list, tokens=list, starts=list, run=str, own=tuple, offsets=tuple,
         first=Py_ssize_t, at=Py_ssize_t, suspect=Py_ssize_t, last=Py_ssize_t, offset=Py_ssize_t,
-        token=Py_ssize_t,
+        since=Py_ssize_t, token=Py_ssize_t,
     )
     cpdef list add_runs(self, plain, dict known, split, bint whole)
 

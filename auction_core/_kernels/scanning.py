@@ -49,10 +49,9 @@ class Tokens:
                 own, offsets, suspect = known.get(run) or split(run)
                 if suspect >= 0:
                     last = suspects[len(suspects) - 1] if suspects else first
-                    for token in range(
-                        max(len(tokens) + suspect, last + 1), len(tokens) + len(own) + 1
-                    ):
-                        suspects.append(token)  # noqa: PERF402  Compiled, this makes no range.
+                    since = max(len(tokens) + suspect, last + 1)
+                    for token in range(since, len(tokens) + len(own) + 1):
+                        suspects.append(token)
                 tokens.extend(own)
                 for offset in offsets:
                     starts.append(at + offset)
@@ -77,7 +76,7 @@ class Tokens:
         labels: list[str],
         chances: list[float],
     ) -> list[list[Any]]:
-        """For each text, `make(words, label, start, end, chance)` of its spans, which are in order."""
+        """For each text, `make(words, label, start, end, chance)` of its spans, given in order."""
         found: list[list[Any]] = [[] for _ in self.texts]
         at = 0
         for span in range(len(firsts)):

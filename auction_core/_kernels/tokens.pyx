@@ -200,7 +200,7 @@ cdef class Smooths(Move):
 
 @cython.final
 cdef class Means(Move):
-    """Each token's mean over the others in its run whose words have its number in column `number`."""
+    """The mean over the other tokens of the run whose words agree in the column `number`."""
 
     cdef Py_ssize_t number, column
     cdef tuple key
@@ -244,6 +244,7 @@ cdef class Mentions:
         const int64_t[::1] edges,
     ) except -1:
         cdef Py_ssize_t size = picks.shape[0], count = 0, run, t, number, before
+        cdef bint is_near
         # `latest` is the last token that had each number. It is not cleared, so it is checked.
         cdef int64_t[::1] room = empty(3 * size + numbers.shape[0], WHOLE)
         cdef int64_t[::1] firsts = room[:size], following = room[size : 2 * size]
@@ -252,7 +253,8 @@ cdef class Mentions:
             for t in range(edges[run], edges[run + 1]):
                 number = numbers[picks[t], column]
                 before, latest[number], following[t] = latest[number], t, -1
-                opens[t] = not (edges[run] <= before < t and numbers[picks[before], column] == number)
+                is_near = edges[run] <= before < t
+                opens[t] = not (is_near and numbers[picks[before], column] == number)
                 if not opens[t]:
                     following[before] = t
                     firsts[count] = before

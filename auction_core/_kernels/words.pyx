@@ -7,13 +7,11 @@ from auction_core._kernels cimport rows
 from auction_core._kernels.matrices cimport Matrix
 
 import mmap
-from contextlib import suppress
 
 import numpy as np
 
 cdef enum:
     AT_ONCE = 192  # So many words' intermediate values stay in the processor's cache.
-    FEW = 32  # With no more words than this, a loop is too short to overlap its reads of memory.
 
 cdef object zeros = np.zeros, in_order = np.ascontiguousarray, SINGLE = np.dtype("f")
 
@@ -30,9 +28,6 @@ cdef class WordCache:
         self.index, self.size = {}, size
         # malloc would keep the pages of forgotten rows. A fork gets its own copy of these.
         pages = mmap.mmap(-1, 4 * size * width or 1, access=mmap.ACCESS_COPY)
-        if hasattr(mmap, "MADV_HUGEPAGE"):  # Small pages take a fault for every few words.
-            with suppress(OSError):
-                pages.madvise(mmap.MADV_HUGEPAGE)
         self.scores = np.ndarray((size, width), np.float32, pages)
         self.numbers = np.empty((size, numbers), np.int64)
         self.firsts = [{} for _ in range(numbers)]
@@ -76,15 +71,6 @@ cdef class Lookup:
     def __init__(self, Py_ssize_t place, Py_ssize_t column, weights):
         self.place, self.column = place, column
         self.weights = np.ascontiguousarray(weights, np.float32)
-
-    cdef int fetch(self, list picks) except -1:
-        """Start to bring the picked rows into the processor's cache."""
-        cdef Py_ssize_t pick
-        for pick in picks:
-            if 0 <= pick < self.weights.shape[0]:
-                rows.prefetch(&self.weights[pick, 0])
-                rows.prefetch(&self.weights[pick, self.weights.shape[1] - 1])
-        return 0
 
 
 @cython.final
@@ -146,20 +132,16 @@ cdef class WordSteps:
         return values
 
     cdef int score(self, float[:, ::1] total, list values) except -1:
-        cdef Py_ssize_t t, k
+        cdef int64_t picks[AT_ONCE]
+        cdef Py_ssize_t t, k, at = -1
         cdef Matrix matrix
         cdef Lookup lookup
-        if total.shape[0] <= FEW:
-            for lookup in self.lookups:
-                lookup.fetch(values[lookup.place])
+        cdef list own
         for t in range(total.shape[0]):
             for k in range(total.shape[1]):
                 total[t, k] = self.constant[0, k]
         for place, matrix in self.products:
             matrix.add_product(total, values[place])
-        cdef int64_t picks[AT_ONCE]
-        cdef Py_ssize_t at = -1
-        cdef list own
         for lookup in self.lookups:
             if lookup.place != at:
                 at = lookup.place

@@ -295,7 +295,7 @@ def applied(feature: Feature, inputs: Sequence[Any], count: int) -> Any:
     for value in inputs:
         if type(value) is np.ndarray and (value.ndim == 1 or value.shape[1] != 1):
             given.append(view := value.view())
-            view.setflags(False)  # Not writeable. A keyword would double the time.
+            view.setflags(write=False)
         else:
             given.append(_as_input(value, transform.takes_sparse))
     try:

@@ -38,6 +38,25 @@ def test_a_scan_has_the_tokenisers_tokens_and_sentences(text, tokenizer):
     assert passage.sentence_starts == list(accumulate(map(len, sentences), initial=0))[:-1]
 
 
+NUMBERS = st.lists(st.sampled_from([*"0019-+.,/: ", "kg", "A", "٣"]), max_size=14).map("".join)
+COUNTING = [
+    AdaptiveTokenizer(words=("+1", ".00", "0,")),
+    AdaptiveTokenizer(prefixes=("19",), suffixes=("0kg",), marks=("0 - 0",), units=("kg",)),
+]
+
+
+@settings(derandomize=True, max_examples=300, deadline=None)
+@given(NUMBERS, st.sampled_from([*COUNTING, Tokenizer(), TAUGHT]))
+def test_numbers_of_one_pattern_split_alike_unless_the_tokeniser_names_one(text, tokenizer):
+    text = " ".join([text, text.replace("1", "0"), text.replace("0", "9")])
+    assert raw.passage_of(text, tokenizer).offsets == tokenizer.spans(text)
+
+
+def test_a_number_that_is_named_sets_no_pattern_and_follows_none():
+    found = raw.passage_of("+2 +1 +3 .00 .11", COUNTING[0]).tokens
+    assert found == ["+", "2", "+1", "+", "3", ".00", ".", "11"]
+
+
 @settings(derandomize=True, max_examples=20, deadline=None)
 @given(st.lists(TEXTS | st.just("Maria Novak flew to Oslo. Acme Corp fell."), max_size=6))
 def test_a_pipe_gives_each_text_exactly_its_own_entities(tagger, texts):

@@ -1,8 +1,8 @@
 """Splits raw texts as a tokeniser's `sentences` does, but several times as fast if it is ours.
 
 Ours split a run of characters between spaces the same wherever it stands. Most runs are plain words
-that need no rule, and a sentence can end only at a run that has a stop or a line break. Most of the rest are
-numbers, which split as the others of their pattern did.
+that need no rule, and a sentence can end only at a run that has a stop or a line break. Many of the
+rest are numbers, which split as the others of their pattern did.
 """
 
 import unicodedata

@@ -3,6 +3,7 @@
     sums.py      pushes the weights inwards, and sorts the terms by what they depend on
     words.py     works out the row of a word
     memory.py    keeps the rows of the words that have been met
+    passes.py    has the steps that call Transforms
     program.py   runs the loops of `_kernels/tokens.pyx` over a text
     compact.py   makes a fitted model smaller
 

@@ -1,6 +1,6 @@
 """The rows of the words that a tagger has met, so that each is worked out once."""
 
-from auction_core._kernels.tokens import Text
+from auction_core._kernels import tokens
 from auction_core._model.tokens.words import WordProgram
 
 _BYTES = 13 << 20
@@ -15,7 +15,7 @@ class Memory:
         self._size = min(_BYTES // (4 * program.width or 1), _MOST_WORDS)
         self._rows = self._steps.cache(0)
 
-    def find(self, text: Text) -> None:
+    def find(self, text: tokens.Text) -> None:
         """Give each token the row of its word."""
         if new := text.look_up(rows := self._rows):
             if not self._steps.learn(rows, new):

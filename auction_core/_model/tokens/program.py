@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from auction_core._api.feature import DOCUMENT, SEQUENCE, Column, Feature, Shift, columns_used
+from auction_core._kernels import matrices
 from auction_core._kernels import tokens as kernels
-from auction_core._kernels.matrices import Matrix
 from auction_core._model.record import Record
 from auction_core._model.tokens import passes
 from auction_core._model.tokens.memory import Memory
@@ -118,7 +118,9 @@ class _Compiler:
         for moves, feature, weights in rest:
             if feature in self._places:
                 wide = spread([Share(columns.start, weights)], feature.width, self.width)
-                parts.append((moves, kernels.Weighted(self._places[feature], Matrix(wide))))
+                parts.append(
+                    (moves, kernels.Weighted(self._places[feature], matrices.Matrix(wide)))
+                )
             else:
                 foreign[moves].append((feature, weights))
         for moves, own in foreign.items():
@@ -158,7 +160,7 @@ class _Compiler:
             offsets = [(bounded(move.transform.offset), at) for move, at in moves]
             return kernels.Shifts(inner, run_of(within) == DOCUMENT, offsets)
         if type(transform) is Smooth:
-            smooths = [(*move.transform._recurrence, at) for move, at in moves]
+            smooths: list[Any] = [(*move.transform._recurrence, at) for move, at in moves]
             return kernels.Smooths(inner, run_of(within) == DOCUMENT, smooths)
         words, runs = within.inputs
         number = self._number(words, named=True)

@@ -9,10 +9,8 @@ import numpy as np
 
 from auction_core._api.feature import Feature
 from auction_core._arrays import dense, is_sparse
-from auction_core._kernels import forms
+from auction_core._kernels import forms, levels, matrices
 from auction_core._kernels import words as kernels
-from auction_core._kernels.levels import Levels
-from auction_core._kernels.matrices import Nearest
 from auction_core._lazy import sparse
 from auction_core._model.preparation import Lower
 from auction_core._recipes.evaluator import applied
@@ -37,7 +35,7 @@ def affix_step(feature: Feature) -> tuple[Feature, Callable[..., Any]] | None:
     (text,) = feature.inputs
     if type(form := text.transform) is not Form or not form._affix:
         return None
-    return text.inputs[0], Levels(block.levels, form._affix)
+    return text.inputs[0], levels.Levels(block.levels, form._affix)
 
 
 def step_for(feature: Feature, inputs: list[Held]) -> tuple[Callable[..., Any], Held] | None:
@@ -49,9 +47,9 @@ def step_for(feature: Feature, inputs: list[Held]) -> tuple[Callable[..., Any], 
     if signature == (Form, Held.TEXT):
         return transform._on_words, Held.TEXT
     if signature == (OneHot, Held.TEXT):
-        return Levels(transform.levels), Held.COLUMN
+        return levels.Levels(transform.levels), Held.COLUMN
     if signature == (NearestCentre, Held.ANY):
-        return Nearest(transform.centres), Held.COLUMN
+        return matrices.Nearest(transform.centres), Held.COLUMN
     if signature == (Which, Held.COLUMN):
         return kernels.numbers_of, Held.NUMBER
     if signature == (Split, Held.COLUMN, Held.FLAG):

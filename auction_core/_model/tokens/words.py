@@ -6,8 +6,8 @@ from functools import partial
 from typing import Any
 
 from auction_core._api.feature import Feature
-from auction_core._kernels.matrices import Matrix
-from auction_core._kernels.words import Lookup, WordSteps
+from auction_core._kernels import matrices
+from auction_core._kernels import words as kernels
 from auction_core._model.tokens.sums import Share, is_flag, spread
 from auction_core._model.tokens.word_steps import (
     Held,
@@ -49,12 +49,12 @@ class WordProgram:
         for block, shares in by_block.items():
             assert block is not None
             if self._held[place := self._place(block)] == Held.COLUMN:
-                lookups += [Lookup(place, column, own) for column, own in shares]
+                lookups += [kernels.Lookup(place, column, own) for column, own in shares]
             else:
-                weights = Matrix(spread(shares, block.width, self.width))
+                weights = matrices.Matrix(spread(shares, block.width, self.width))
                 products.append((self._array(block), weights))
         numbers = [(self._list(feature), named) for feature, named in numbered]
-        self.steps = WordSteps(self._steps, constant, products, lookups, numbers)
+        self.steps = kernels.WordSteps(self._steps, constant, products, lookups, numbers)
 
     def _place(self, feature: Feature) -> int:
         """Where the Feature is among the values, once the steps that it needs have been added."""
