@@ -6,7 +6,7 @@ cdef class Tokens:
     cdef list _offsets
 
     @cython.locals(
-        suspects=list, tokens=list, starts=list, run=str, own=tuple, offsets=tuple,
+        suspects=list, tokens=list, starts=list, own=tuple, offsets=tuple,
         first=Py_ssize_t, at=Py_ssize_t, suspect=Py_ssize_t, last=Py_ssize_t, offset=Py_ssize_t,
         since=Py_ssize_t, token=Py_ssize_t,
     )
@@ -17,7 +17,3 @@ cdef class Tokens:
 
     @cython.locals(found=list, at=Py_ssize_t, span=Py_ssize_t)
     cpdef list placed(self, make, list firsts, list stops, list labels, list chances)
-
-
-@cython.locals(mark=Py_UCS4, letters=Py_ssize_t, digits=Py_ssize_t)
-cdef bint _is_word(str run) except -1

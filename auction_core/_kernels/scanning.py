@@ -42,7 +42,7 @@ class Tokens:
         tokens, starts = self.tokens, self.starts
         first, at = len(tokens), 0
         for run in plain.split(" "):
-            if whole and _is_word(run):
+            if whole and run.isascii() and (run.isalpha() or run.isdigit()):
                 tokens.append(run)
                 starts.append(at)
             else:
@@ -87,11 +87,3 @@ class Tokens:
                 make(self.texts[at][start:end], labels[span], start, end, chances[span])
             )
         return found
-
-
-def _is_word(run: str) -> bool:
-    letters = digits = 0
-    for mark in run:
-        letters += "a" <= mark <= "z" or "A" <= mark <= "Z"
-        digits += "0" <= mark <= "9"
-    return 0 < len(run) == max(letters, digits)

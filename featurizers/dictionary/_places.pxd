@@ -1,5 +1,7 @@
 cimport cython
 
+cdef int _END_BYTE
+
 
 cdef class PackedIndex:
     cdef bytes _text

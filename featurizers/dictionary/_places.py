@@ -14,6 +14,7 @@ CLUES = 7
 PARTS = 2
 END = b"\xff"
 """What ends each packed word. UTF-8 never has this byte, so a word may hold any character."""
+_END_BYTE = END[0]
 _AT_ONCE = 4096
 _JOINER = re.compile(r"[-/_ ]")
 
@@ -23,7 +24,7 @@ class PackedIndex:
 
     def __init__(self, packed: np.ndarray) -> None:
         self._text = text = packed.tobytes()
-        edges = np.append(0, np.flatnonzero(packed == END[0]) + 1).astype(np.uintc)
+        edges = np.append(0, np.flatnonzero(packed == _END_BYTE) + 1).astype(np.uintc)
         firsts = [*edges[:-1:_AT_ONCE].tolist(), int(edges[-1])]
         words = chain.from_iterable(text[a:b].split(END)[:-1] for a, b in pairwise(firsts))
         self.size = len(edges) - 1
@@ -42,11 +43,14 @@ class PackedIndex:
         return PackedIndex, (np.frombuffer(self._text, np.uint8),)
 
     def get(self, word: str, default: int) -> int:
-        encoded = str(word).encode("utf-8", "surrogatepass")
+        encoded = word.encode("utf-8", "surrogatepass")
         bucket = crc32(encoded) & self._mask
         for at in range(self._starts[bucket], self._starts[bucket + 1]):
             start = self._entries[2 * at + 1]
-            if self._text.startswith(encoded, start) and self._text[start + len(encoded)] == 0xFF:
+            if (
+                self._text.startswith(encoded, start)
+                and self._text[start + len(encoded)] == _END_BYTE
+            ):
                 return self._entries[2 * at]
         return default
 

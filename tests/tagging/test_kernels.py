@@ -78,11 +78,16 @@ def test_levels_take_any_string_and_nothing_else(other):
         Levels(["ab", other])
 
 
-def test_a_tagger_takes_the_strings_of_numpy(tagger):
+class Marked(str):
+    def split(self, *arguments):
+        return list(map(Marked, super().split(*arguments)))
+
+
+def test_a_tagger_takes_subclasses_of_str(tagger):
     sentence = "Ilse Brandt-Oyelaran flew to Tromsø on 12-3 .".split()  # noqa: SIM905
     assert tagger.predict([list(np.array(sentence))]) == tagger.predict([sentence])
     text = " ".join(sentence)
-    assert tagger.entities(np.str_(text)) == tagger.entities(text)
+    assert tagger.entities(Marked(text)) == tagger.entities(text)
 
 
 @compiled_only
