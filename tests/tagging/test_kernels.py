@@ -1,4 +1,4 @@
-"""The loops over new words give what plain Python and NumPy give, on any script."""
+"""The loops over strings and new words give what plain Python and NumPy give, on any script."""
 
 import re
 import unicodedata
@@ -11,6 +11,7 @@ from scipy import sparse
 
 from auction_core import COMPILED
 from auction_core._kernels import forms
+from auction_core._kernels.fields import columns_of
 from auction_core._kernels.scanning import Tokens
 from auction_core.text import Tokenizer
 from featurizers.dictionary._places import CLUES, PARTS, PackedIndex, clues_of, locate
@@ -42,6 +43,25 @@ def test_normal_forms(given_words, lowercase, fold_digits):
 
     tokenizer = Tokenizer(lowercase=lowercase, fold_digits=fold_digits)
     assert tokenizer.normalize(iter(given_words)) == list(map(normal, given_words))
+
+
+@seeded
+@given(st.lists(st.lists(WORDS, max_size=4)), st.sampled_from([" ", "😀", "aa"]), st.integers(0, 3))
+def test_rows_are_cut_into_columns_as_split_cuts_them(fields, delimiter, width):
+    lines = list(map(delimiter.join, fields))
+    rows = [*range(len(lines)), *range(0, len(lines), 2)]
+    parts = [lines[row].split(delimiter) for row in rows]
+    columns = [[own[k] for own in parts if len(own) == width] for k in range(width)]
+    odd = [at for at, own in enumerate(parts) if len(own) != width]
+    assert columns_of(lines, rows, delimiter, width) == (columns, odd)
+
+
+def test_a_repeated_field_is_one_string_and_a_like_one_is_not():
+    lines = ["Ann B-PER", "Bo B-PER", "Cy B-PAR"]
+    (_, (first, again, alike)), _ = columns_of(lines, [0, 1, 2], " ", 2)
+    assert (first is again, alike) == (True, "B-PAR")
+    with pytest.raises(IndexError):
+        columns_of(["a"], [1], " ", 1)
 
 
 @seeded

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from itertools import compress, islice
+from itertools import chain, islice
 from typing import Any, ClassVar
 
 import numpy as np
@@ -35,6 +35,7 @@ from auction_core._formats.text.spellings import (
     respelt,
     span_labels,
 )
+from auction_core._kernels.fields import columns_of
 
 _MEASURED, _TOP_LINES = 10_000, 20
 _QUOTED_QUOTE = '""""'
@@ -87,8 +88,7 @@ class _Parser:
             single[row] = lines[row]
             self.source.note("comments", _KEPT if self.source.labelled is False else "skipped")
         rows = np.flatnonzero(is_token)
-        widths = shape.counts(self._delimiter)[rows] + 1
-        columns, kept = self._split(list(compress(single, is_token.tolist())), rows + first, widths)
+        columns, kept = self._split(single, rows, first)
         starts = np.flatnonzero(np.diff(rows, prepend=-2)[kept] > 1)
         rows = rows[kept]
         tokens, tags, gold = self._choose(columns, starts) if len(rows) else ([], None, None)
@@ -126,32 +126,31 @@ class _Parser:
             self.source.problems.raise_any()
 
     def _split(
-        self, rows: list[str], numbers: np.ndarray, widths: np.ndarray
+        self, lines: list[str], rows: np.ndarray, first: int
     ) -> tuple[dict[str, list[str]], np.ndarray]:
         """The columns by their number, and a mask of the rows that have them all."""
-        delimiter = self._delimiter
-        kept = widths == self._width
-        for row in np.flatnonzero(~kept):
+        delimiter, kept = self._delimiter, np.ones(len(rows), bool)
+        columns, odd = columns_of(lines, rows.tolist(), delimiter, self._width)
+        kept[odd] = False
+        for row in rows[odd]:
             self.source.problem(
-                numbers[row],
-                f"expected {self._width} fields but found {widths[row]} in {quote(rows[row])} "
-                f"(split at each {delimiter_name(delimiter)}; --set data.delimiter=tab or =space "
-                "chooses)",
+                row + first,
+                f"expected {self._width} fields but found {lines[row].count(delimiter) + 1} in "
+                f"{quote(lines[row])} (split at each {delimiter_name(delimiter)}; "
+                "--set data.delimiter=tab or =space chooses)",
             )
-        if not kept.all():
-            rows = [rows[row] for row in np.flatnonzero(kept).tolist()]
-        fields = delimiter.join(rows).split(delimiter) if rows else []
-        if self._is_quoted(fields):
-            fields = [_unquoted(field) for field in fields]
-        return {str(k + 1): fields[k :: self._width] for k in range(self._width)}, kept
+        if self._is_quoted(columns):
+            columns = [list(map(_unquoted, column)) for column in columns]
+        return {str(number): column for number, column in enumerate(columns, 1)}, kept
 
-    def _is_quoted(self, fields: list[str]) -> bool:
+    def _is_quoted(self, columns: list[list[str]]) -> bool:
         """Whether a spreadsheet saved the file: it writes the token " as four of them."""
         if self.options.quoting is not None:
             return self.options.quoting
-        all_quoted = bool(fields) and all(_unquoted(field) != field for field in fields[:50])
-        has_quote = self._delimiter == "\t" and _QUOTED_QUOTE in fields
-        return all_quoted or (has_quote and '"' not in fields)
+        firsts = list(islice(chain.from_iterable(zip(*columns, strict=True)), 50))
+        all_quoted = bool(firsts) and all(_unquoted(field) != field for field in firsts)
+        has_quote = self._delimiter == "\t" and any(_QUOTED_QUOTE in own for own in columns)
+        return all_quoted or (has_quote and not any('"' in own for own in columns))
 
     def _choose(
         self, columns: dict[str, list[str]], starts: np.ndarray
