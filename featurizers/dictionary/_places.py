@@ -3,7 +3,7 @@
 
 import re
 from array import array
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from itertools import chain, pairwise
 from typing import Any
 from zlib import crc32
@@ -14,8 +14,8 @@ CLUES = 7
 PARTS = 2
 END = b"\xff"
 """What ends each packed word. UTF-8 never has this byte, so a word may hold any character."""
+_END_BYTE = END[0]
 _AT_ONCE = 4096
-_NO_SPELLING = [-1] * PARTS + [0] * CLUES
 _JOINER = re.compile(r"[-/_ ]")
 
 
@@ -24,7 +24,7 @@ class PackedIndex:
 
     def __init__(self, packed: np.ndarray) -> None:
         self._text = text = packed.tobytes()
-        edges = np.append(0, np.flatnonzero(packed == END[0]) + 1).astype(np.uintc)
+        edges = np.append(0, np.flatnonzero(packed == _END_BYTE) + 1).astype(np.uintc)
         firsts = [*edges[:-1:_AT_ONCE].tolist(), int(edges[-1])]
         words = chain.from_iterable(text[a:b].split(END)[:-1] for a, b in pairwise(firsts))
         self.size = len(edges) - 1
@@ -44,9 +44,13 @@ class PackedIndex:
 
     def get(self, word: str, default: int) -> int:
         encoded = word.encode("utf-8", "surrogatepass")
-        bucket, ended = crc32(encoded) & self._mask, encoded + END
+        bucket = crc32(encoded) & self._mask
         for at in range(self._starts[bucket], self._starts[bucket + 1]):
-            if self._text.startswith(ended, self._entries[2 * at + 1]):
+            start = self._entries[2 * at + 1]
+            if (
+                self._text.startswith(encoded, start)
+                and self._text[start + len(encoded)] == _END_BYTE
+            ):
                 return self._entries[2 * at]
         return default
 
@@ -78,21 +82,22 @@ def _shape(word: str) -> str:
 
 
 def locate(
-    words: Sequence[str], rows: Mapping[str, int] | PackedIndex, clues: Mapping[str, int]
+    words: list[str], rows: Mapping[str, int] | PackedIndex, clues: dict[str, int]
 ) -> np.ndarray:
     """int32 (words, 1 + PARTS + CLUES): a word's row and, if unknown, its parts' rows and clues.
 
     Rows count from 0, with -1 for none.
     """
-    places, find = [], rows.get
-    for word in words:
-        places.append(row := find(word, -1))
+    result = np.zeros((len(words), 1 + PARTS + CLUES), np.intc)
+    places, find = result, rows.get
+    for t, word in enumerate(words):
+        places[t, 0] = row = find(word, -1)
+        places[t, 1] = places[t, 2] = -1
         if row >= 0:
-            places.extend(_NO_SPELLING)
             continue
-        first = last = -1
         if not word.isalnum():
             parts = _JOINER.split(word.strip("#@.'"))
-            first, last = find(parts[0], -1), find(parts[-1], -1)
-        places.extend([first, last] + [clues.get(clue, 0) for clue in clues_of(word)])
-    return np.array(places, np.int32).reshape(len(words), 1 + PARTS + CLUES)
+            places[t, 1], places[t, 2] = find(parts[0], -1), find(parts[-1], -1)
+        for at, clue in enumerate(clues_of(word), 1 + PARTS):
+            places[t, at] = clues.get(clue, 0)
+    return result
