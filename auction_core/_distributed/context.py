@@ -20,7 +20,7 @@ from auction_core._runtime.memory_cap import capped
 
 # What is needed apart from held values: by the driver with its sample, by a task for one part's
 # temporaries, and by a worker's own process for its libraries.
-_DRIVER_BYTES, _TASK_BYTES, _PROCESS_BYTES = 1.7e9, 0.55e9, 0.4e9
+_DRIVER_BYTES, _TASK_BYTES, _PROCESS_BYTES = 1.7e9, 0.6e9, 0.45e9
 _LEAST_HELD_BYTES = 32e6
 _LEAST_BYTES = 1e9
 _SIZE = re.compile(r"(\d+\.?\d*|\.\d+) *(?:([kmgt])(i?)b?)?", re.IGNORECASE)

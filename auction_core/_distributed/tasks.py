@@ -2,13 +2,14 @@
 
 import pickle
 import uuid
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from contextvars import Context
 from dataclasses import dataclass
 from functools import partial
-from operator import itemgetter
+from itertools import chain
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -25,6 +26,8 @@ Call: TypeAlias = tuple[Any, ...]
 """A Job, and then the Futures whose values are its arguments."""
 
 _PATIENCE_SECONDS = 1
+_RUN = 7
+"""One task fetches the reports of so many values of a worker, which must be in memory together."""
 
 
 @dataclass
@@ -48,15 +51,15 @@ class Tasks:
         import dask
         from dask.task_spec import Task, TaskRef
 
-        packed = {id(job): job for job, *_ in calls}
-        sent = {key: cloudpickle.dumps(job) for key, job in packed.items()}
+        jobs = {id(job): job for job, *_ in calls}
+        sent = {key: _Packed(cloudpickle.dumps(job)) for key, job in jobs.items()}
         group = f"{name}-{uuid.uuid4().hex}"
         graph = {
-            (group, at): Task((group, at), _run, sent[id(job)], *(TaskRef(f.key) for f in given))
+            (group, at): Task((group, at), sent[id(job)], *(TaskRef(f.key) for f in given))
             for at, (job, *given) in enumerate(calls)
         }
         self.traffic.tasks += len(calls)
-        self.traffic.sent += sum(map(len, sent.values()))
+        self.traffic.sent += sum(len(job.sent) for job in sent.values())
         with (
             self._connected(),
             dask.config.set({"distributed.admin.large-graph-warning-threshold": "100GB"}),
@@ -73,15 +76,9 @@ class Tasks:
 
     def results(self, futures: Sequence[Future]) -> list[Any]:
         """If some of the tasks fail, the error is that of the first."""
-        from distributed import KilledWorker
-
-        try:
-            with self._connected():
-                self._wait(futures)
-                parcels = self.client.gather(futures)
-        except KilledWorker:
-            cause = "workers keep being lost, perhaps for want of memory; see their logs"
-            raise AuctionError(cause) from None
+        self._wait(futures)
+        with self._connected():
+            parcels = self.client.gather(futures)
         self.traffic.received += sum(parcel.__sizeof__() for parcel in parcels)
         return [parcel.opened() for parcel in parcels]
 
@@ -90,13 +87,26 @@ class Tasks:
 
     def reports(self, futures: Sequence[Future]) -> list[Any]:
         """Where each value is a pair, the second items. The first stay on the workers."""
-        report = itemgetter(1)
-        return self.run("report", [(report, future) for future in futures])
+        self._wait(futures)
+        with self._connected():
+            holders = self.client.who_has(futures)
+        together = defaultdict(list)
+        for future in futures:
+            together[min(holders.get(future.key) or [""])].append(future)
+        runs = [own[at : at + _RUN] for own in together.values() for at in range(0, len(own), _RUN)]
+        answers = self.run("report", [(_seconds, *run) for run in runs])
+        found = dict(zip(chain(*runs), chain(*answers), strict=True))
+        return [found[future] for future in futures]
 
     @contextmanager
     def _connected(self) -> Iterator[None]:
+        from distributed import KilledWorker
+
         try:
             yield
+        except KilledWorker:
+            cause = "workers keep being lost, perhaps for want of memory; see their logs"
+            raise AuctionError(cause) from None
         except Exception as error:
             if self.client.status == "running" and not isinstance(error, CancelledError):
                 raise
@@ -104,13 +114,14 @@ class Tasks:
 
     def _wait(self, futures: Sequence[Future]) -> None:
         """Dask itself would wait for ever on a cluster that has lost all its workers."""
-        for future in futures:
-            while not future.done():
-                try:
-                    future.exception(_PATIENCE_SECONDS)
-                except TimeoutError:
-                    wait_for_a_worker(self.client)
-            if future.status == "error":
+        with self._connected():
+            for future in [*futures[-1:], *futures]:  # The last is likely to end last.
+                while not future.done():
+                    try:
+                        future.exception(_PATIENCE_SECONDS)
+                    except TimeoutError:
+                        wait_for_a_worker(self.client)
+            for future in (future for future in futures if future.status == "error"):
                 future.result()
 
 
@@ -122,7 +133,19 @@ def unpacked(sent: bytes) -> Job:
         raise AuctionError(f"{lacks}; install the same packages on every worker") from None
 
 
-def _run(sent: bytes, *given: Any) -> Parcel:
-    values = (own.opened() if isinstance(own, Parcel) else own for own in given)
-    # A worker inside the driver's process would inherit the driver's context variables.
-    return Parcel.of(Context().run(unpacked(sent), *values))
+@dataclass(frozen=True)
+class _Packed:
+    sent: bytes
+
+    def __call__(self, *given: Any) -> Parcel:
+        values = (own.opened() if isinstance(own, Parcel) else own for own in given)
+        # A worker inside the driver's process would inherit the driver's context variables.
+        return Parcel.of(Context().run(unpacked(self.sent), *values))
+
+    def __dask_tokenize__(self) -> str:
+        """The keys tell tasks apart, so Dask need not hash these bytes for each of them."""
+        return "job"
+
+
+def _seconds(*pairs: tuple[Any, Any]) -> list[Any]:
+    return [report for _, report in pairs]

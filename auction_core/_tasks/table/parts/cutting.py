@@ -18,7 +18,7 @@ from auction_core._tasks.rows.inputs import Named
 from auction_core._tasks.table.parts.checking import Taken
 
 VALUES, OFFSET = "<response>", "<offset>"
-PART_ROWS, PART_CELLS = 500_000, 20_000_000
+PART_ROWS, PART_CELLS = 400_000, 16_000_000
 """The most in a part. Each part costs a task in every round trip, so there are few."""
 _LEAST_ROWS, _FEW_PARTS, _LEAST_SHARE = 100_000, 8, 0.25
 _HOME = "<home>"
