@@ -2,16 +2,22 @@
 
 python benchmarks/suite.py --data DATA [--systems table ebm] [--sets pol ames] [--cache FILE]
 python benchmarks/suite.py --data DATA --development --set auction.seed=1
+python benchmarks/suite.py --data DATA --busy --systems table-boosted
 
 Each folder of DATA/suite holds train.csv.gz and test.csv.gz, with the response last. The loss is
 squared error or log loss. `--development` scores a quarter of each training file instead.
+Fits are on one thread, but for `--busy`: there they have their default threads, and each is timed
+by itself and then beside a spinning process for every core.
 """
 
 import argparse
 import json
+import subprocess
+import sys
 import time
 import warnings
 from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -20,7 +26,7 @@ import pandas as pd
 from sklearn.metrics import log_loss, mean_squared_error
 from threadpoolctl import threadpool_limits
 
-from auction_core import AuctionClassifier, AuctionRegressor
+from auction_core import AuctionClassifier, AuctionRegressor, usable_cores
 
 PEERS = ("lightgbm", "ebm")
 PRESETS = ("table", "table-boosted")
@@ -84,13 +90,44 @@ def warm_up(systems: Sequence[str]) -> None:
             estimator(system, response is y, {}).fit(x, response)
 
 
+def folders(arguments: argparse.Namespace) -> list[Path]:
+    found = sorted((arguments.data / "suite").iterdir())
+    return [folder for folder in found if not arguments.sets or folder.name in arguments.sets]
+
+
+def settings_of(arguments: argparse.Namespace) -> dict[str, Any]:
+    return {key: json.loads(value) for key, value in (pair.split("=", 1) for pair in arguments.set)}
+
+
+@contextmanager
+def busy_cores() -> Iterator[None]:
+    with ExitStack() as stack:
+        for _ in range(usable_cores()):
+            command = [sys.executable, "-c", "while True: pass"]
+            stack.callback(stack.enter_context(subprocess.Popen(command)).kill)
+        yield
+
+
+def compare_busy(arguments: argparse.Namespace) -> None:
+    """Threads that spin while they wait for each other cost many times more on a busy machine."""
+    print("| Set | System | Idle, CPU s | Busy, CPU s | Ratio |\n" + "|---" * 5 + "|")
+    warm_up(arguments.systems)
+    for system in arguments.systems:
+        seconds = {}
+        for folder in folders(arguments):
+            given = system, *parts(folder, arguments.development), settings_of(arguments)
+            idle = measure(*given).seconds
+            with busy_cores():
+                seconds[folder.name] = idle, measure(*given).seconds
+        seconds["In all"] = tuple(np.sum(list(seconds.values()), axis=0))
+        for name, (idle, busy) in seconds.items():
+            print(f"| {name} | {system} | {idle:.1f} | {busy:.1f} | {busy / idle:.2f} |")
+
+
 def results(arguments: argparse.Namespace) -> Iterator[tuple[str, list[Result]]]:
     """For each set, LightGBM's result and then each system's. Only the peers' are cached."""
-    cache, settings = arguments.cache, dict(pair.split("=", 1) for pair in arguments.set)
-    settings = {key: json.loads(value) for key, value in settings.items()}
-    for folder in sorted((arguments.data / "suite").iterdir()):
-        if arguments.sets and folder.name not in arguments.sets:
-            continue
+    cache, settings = arguments.cache, settings_of(arguments)
+    for folder in folders(arguments):
         train, test = parts(folder, arguments.development)
         known = json.loads(cache.read_text()) if cache and cache.exists() else {}
         row = []
@@ -109,10 +146,14 @@ def main() -> None:
     parser.add_argument("--systems", nargs="*", default=PRESETS, help="ebm takes hours.")
     parser.add_argument("--sets", nargs="+")
     parser.add_argument("--development", action="store_true")
+    parser.add_argument("--busy", action="store_true", help="Time fits on a busy machine too.")
     parser.add_argument("--cache", type=Path, help="A file that keeps the peers' results.")
     parser.add_argument("--set", action="append", default=[], metavar="KEY=JSON")
     arguments = parser.parse_args()
     warnings.simplefilter("ignore")
+    if arguments.busy:
+        compare_busy(arguments)
+        return
     heads = [head for system in arguments.systems for head in (system, "Terms", "CPU s")]
     print("| " + " | ".join(["Set", "LightGBM's loss", "CPU s", *heads]) + " |")
     print("|---" * (3 + len(heads)) + "|")

@@ -1,5 +1,8 @@
 """A model compiled for answers."""
 
+from collections.abc import Sequence
+from contextlib import nullcontext
+
 import numpy as np
 
 from auction_core._api.errors import DataError
@@ -7,9 +10,13 @@ from auction_core._api.feature import SEQUENCE, Column, columns_used, stack
 from auction_core._arrays import as_block, dense
 from auction_core._model.record import Record
 from auction_core._recipes.ceiling import under_ceiling
-from auction_core._recipes.evaluator import Evaluator, schedule
+from auction_core._recipes.evaluator import Evaluator, Step, schedule
 from auction_core._recipes.linear import fold
 from auction_core._recipes.table import Table
+from auction_core._runtime.threads import library_threads
+
+_MANY_ROWS = 1_000
+"""On fewer, setting a bound on the threads would be much of a prediction's time."""
 
 
 class Predictor:
@@ -28,14 +35,14 @@ class Predictor:
         """The linear predictor, shape (n, K), within the model's bounds and under its ceiling."""
         if self._with_ceiling is None or not table.rows:
             return self.bounded(self.sums(table))
-        both = finite(Evaluator(table).run(self._with_ceiling))
+        both = _computed(self._with_ceiling, table)
         return under_ceiling(self.bounded(both[:, :-1]), both[:, -1])
 
     def sums(self, table: Table) -> np.ndarray:
         """The intercept and what all the terms add, shape (n, K)."""
         if not table.rows:
             return np.empty((0, len(self._record.intercept)), self._record.intercept.dtype)
-        return finite(as_block(Evaluator(table).run(self._steps)))
+        return _computed(self._steps, table)
 
     def bounded(self, sums: np.ndarray) -> np.ndarray:
         return sums if self._record.clip is None else self._record.clip.apply(sums)
@@ -45,6 +52,11 @@ class Predictor:
         evaluator = Evaluator(table)
         blocks = [dense(evaluator.rows(term.feature)) for term in self._record.terms]
         return np.column_stack([np.empty((table.rows, 0)), *blocks])
+
+
+def _computed(steps: Sequence[Step], table: Table) -> np.ndarray:
+    with library_threads() if table.rows >= _MANY_ROWS else nullcontext():
+        return finite(as_block(Evaluator(table).run(steps)))
 
 
 def finite(sums: np.ndarray) -> np.ndarray:

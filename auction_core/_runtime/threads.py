@@ -4,17 +4,18 @@ BLAS cuts a sum into as many pieces as it has threads, and each cut rounds in it
 gets one thread, the work is cut in the same places whatever their number, and pieces join in order.
 """
 
+import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any, TypeVar
 
 from threadpoolctl import ThreadpoolController
 
-from auction_core._runtime.cores import usable_cores
+from auction_core._runtime.cores import cores_held_to, usable_cores
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -25,41 +26,70 @@ _RUN = 16_384
 _pool: ContextVar[ThreadPoolExecutor | None] = ContextVar("pool", default=None)
 
 
+def _libraries(api: str) -> list[Any]:
+    """The loaded libraries of "blas" or "openmp"."""
+    return [own for own in _loaded(len(sys.modules)).lib_controllers if own.user_api == api]
+
+
+@lru_cache(maxsize=1)
+def _loaded(modules: int) -> ThreadpoolController:
+    """The search takes milliseconds, and only an import brings a new library."""
+    return ThreadpoolController()
+
+
 class _Blas:
-    """Its limit is the whole process's, so the first fit to come sets it and the last lifts it."""
+    """Its limit is the whole process's, so the lowest one holds, and the last to leave lifts it."""
 
     def __init__(self) -> None:
-        self._lock, self._fits, self._usual = threading.Lock(), 0, 1
-        self._limit: Any = None
+        self._lock, self._limits = threading.Lock(), list[int]()
+        self._usual: dict[str, tuple[Any, int]] = {}
 
     @contextmanager
-    def on_one_thread(self) -> Iterator[int]:
+    def held_to(self, count: int) -> Iterator[int]:
         """Gives the number of threads that it had."""
-        import scipy.linalg  # noqa: F401  It brings a BLAS of its own.
-
         with self._lock:
-            if not self._fits:
-                blas = ThreadpoolController().select(user_api="blas")
-                self._usual = max((each["num_threads"] for each in blas.info()), default=1)
-                self._limit = blas.limit(limits=1)
-            self._fits += 1
+            for library in _libraries("blas"):
+                self._usual.setdefault(library.filepath, (library, library.num_threads or 1))
+            had = max((usual for _, usual in self._usual.values()), default=1)
+            self._limits.append(count)
+            self._enforce()
         try:
-            yield self._usual
+            yield had
         finally:
             with self._lock:
-                self._fits -= 1
-                if not self._fits:
-                    self._limit.restore_original_limits()
+                self._limits.remove(count)
+                self._enforce()
+                if not self._limits:
+                    self._usual.clear()
+
+    def _enforce(self) -> None:
+        for library, usual in self._usual.values():
+            if library.num_threads != (count := min([usual, *self._limits])):
+                library.set_num_threads(count)
 
 
 _BLAS = _Blas()
 
 
 @contextmanager
+def library_threads(count: int | None = None) -> Iterator[None]:
+    """Within it, BLAS and OpenMP have at most `count` threads, or else the usable cores.
+
+    They read `OMP_NUM_THREADS` only as they load, and know nothing of a container's quota.
+    """
+    with cores_held_to(count), _BLAS.held_to(most := count or usable_cores()), ExitStack() as stack:
+        for library in _libraries("openmp"):  # Its limit is the calling thread's alone.
+            if (usual := library.num_threads) > most:
+                stack.callback(library.set_num_threads, usual)
+                library.set_num_threads(most)
+        yield
+
+
+@contextmanager
 def own_threads(count: int | None) -> Iterator[None]:
     """Within it, `each` has `count` threads, or else as many as BLAS had and the cores allow."""
     with (
-        _BLAS.on_one_thread() as usual,
+        _BLAS.held_to(1) as usual,
         ThreadPoolExecutor(
             count := count or min(usual, usable_cores()), initializer=_pool.set, initargs=(None,)
         ) as pool,

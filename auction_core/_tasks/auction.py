@@ -11,8 +11,6 @@ from numbers import Integral
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol, Self, TypeAlias, runtime_checkable
 
-from threadpoolctl import threadpool_limits
-
 from auction_core._api.errors import ConfigError
 from auction_core._config.document import Document, Source
 from auction_core._config.plan import make_plan
@@ -21,7 +19,7 @@ from auction_core._fitting.selection import Selector, without_findings
 from auction_core._formats.opening import PathLike
 from auction_core._formats.output import check_output
 from auction_core._plugins.registry import Plugin, Registry
-from auction_core._runtime.threads import own_threads
+from auction_core._runtime.threads import library_threads, own_threads
 from auction_core._tasks.catalog import TASKS, model_type, trainer
 from auction_core._tasks.folds import splits
 from auction_core._tasks.in_parts import IN_PARTS, context_for
@@ -195,9 +193,8 @@ class Auction:
 @contextmanager
 def _threads(task: str, count: int | None) -> Iterator[None]:
     """A fit of a table or a tagger shares out its own work, so the count changes no ledger."""
-    if task not in ("table", "tagging"):
-        with threadpool_limits(count):
-            yield
-        return
-    with own_threads(count), threadpool_limits(count, "openmp") if count else nullcontext():
+    import scipy.linalg  # noqa: F401  It brings a BLAS of its own, which is to be bound too.
+
+    shares_out = task in ("table", "tagging")
+    with library_threads(count), own_threads(count) if shares_out else nullcontext():
         yield

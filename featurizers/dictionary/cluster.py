@@ -12,10 +12,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import polars as pl
-
 from auction_core import AuctionError, ConfigError, connect, progress
 from auction_core.text import Tokenizer
+from featurizers.dictionary._polars import pl
 from featurizers.dictionary.local import LocalText, scratch_folder
 from featurizers.dictionary.pairs import Cells, PairTable
 from featurizers.dictionary.resources import Resources

@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Protocol, get_args
 
 import numpy as np
-import polars as pl
 
 from auction_core import ConfigError, DataError
 from auction_core.text import Tokenizer
+from featurizers.dictionary._polars import pl
 from featurizers.dictionary.counts import Counts
 from featurizers.dictionary.local import LocalText, scratch_folder
 from featurizers.dictionary.pairs import PairTable, combine

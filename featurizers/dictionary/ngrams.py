@@ -13,7 +13,7 @@ import numpy as np
 from auction_core import DataError
 
 if TYPE_CHECKING:
-    import polars as pl
+    from featurizers.dictionary._polars import pl
 
 _LONGEST = 7  # words; anything longer is a sentence with its label
 _COUNT = "[0-9]{1,15}"
@@ -54,8 +54,7 @@ def looks_resaved(lines: list[str]) -> bool:
 
 def parse(lines: list[str], name: str, first: int) -> NgramBatch:
     """Some lines of the file `name`, of which the first has the number `first`."""
-    import polars as pl
-
+    from featurizers.dictionary._polars import pl
     from featurizers.dictionary.vocabulary import positions
 
     entries = _entries(pl.Series("line", lines, pl.String), name, first)
@@ -77,7 +76,7 @@ def parse(lines: list[str], name: str, first: int) -> NgramBatch:
 
 def _entries(lines: "pl.Series", name: str, first: int) -> "pl.DataFrame":
     """Each n-gram's `words`, with single spaces between, and its `count` over all the years."""
-    import polars as pl
+    from featurizers.dictionary._polars import pl
 
     good = lines.str.contains(_LINE)
     if len(bad := (~good & lines.str.contains(r"\S")).arg_true()):

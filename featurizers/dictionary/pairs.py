@@ -12,9 +12,9 @@ from pathlib import Path
 from threading import Lock
 
 import numpy as np
-import polars as pl
 
 from auction_core import jit, progress
+from featurizers.dictionary._polars import pl
 from featurizers.dictionary.lexicon import BREAK
 from featurizers.dictionary.resources import Resources
 from featurizers.dictionary.settings import Settings

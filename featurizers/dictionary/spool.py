@@ -6,10 +6,10 @@ from pathlib import Path
 from threading import Condition, Event
 
 import numpy as np
-import polars as pl
 
 from auction_core import jit, progress
 from auction_core.text import Tokenizer
+from featurizers.dictionary._polars import pl
 from featurizers.dictionary.lexicon import BREAK, Lexicon
 from featurizers.dictionary.ngrams import NgramBatch
 from featurizers.dictionary.resources import Resources

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-import polars as pl
 
 from auction_core.text import Tokenizer
+from featurizers.dictionary._polars import pl
 from featurizers.dictionary.resources import Resources
 
 STATISTICS = ("count", "inside", "capitalized", "upper")

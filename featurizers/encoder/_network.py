@@ -12,8 +12,9 @@ from typing import Any
 import numpy as np
 import torch
 import transformers
+from threadpoolctl import ThreadpoolController
 
-from auction_core import ConfigError
+from auction_core import ConfigError, usable_cores
 from featurizers.encoder._checkpoint import Checkpoint, first_line
 
 _BATCH_SUBWORDS = 2048
@@ -40,7 +41,7 @@ class Network:
         self._tokenizer, self._model = _load(
             name, folder, "bfloat16" if halved else "float32", head
         )
-        self._lock = Lock()
+        self._lock, self._openmp = Lock(), ThreadpoolController().select(user_api="openmp")
         config = self._model.config
         self.depth: int = config.num_hidden_layers
         stacks = (m for m in self._model.modules() if isinstance(m, torch.nn.ModuleList))
@@ -119,7 +120,8 @@ class Network:
                 raise _DeepEnoughError
 
         assert self._blocks is not None
-        with self._lock, torch.inference_mode():
+        most = min(torch.get_num_threads(), usable_cores())  # torch knows nothing of a quota.
+        with self._lock, torch.inference_mode(), self._openmp.limit(limits=most):
             hooks = [
                 self._blocks[layer].register_forward_pre_hook(
                     partial(keep, layer), with_kwargs=True

@@ -10,6 +10,7 @@ import pytest
 from encoder.tiny import save_tiny_encoder
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from threadpoolctl import threadpool_limits
 
 from auction_core import AuctionWarning, ConfigError, DataError
 from auction_core._formats.tables.grid import object_array
@@ -250,6 +251,15 @@ def test_without_the_extra_the_message_names_it(monkeypatch):
     _checkpoint._require_extra.cache_clear()
     with pytest.raises(ConfigError, match=r'pip install (-e )?".+\[encoder\]'):
         blocks_of(Corpus.from_sentences(SENTENCES), "acme/tiny")
+
+
+def test_a_quota_bounds_the_threads_of_a_pass(tiny_encoder, monkeypatch):
+    network, seen = Network("tiny", tiny_encoder, exact=True), []
+    network._blocks[0].register_forward_hook(lambda *_: seen.append(torch.get_num_threads()))
+    monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")  # joblib reads it as it does a quota.
+    with threadpool_limits(3, "openmp"):
+        list(network.read([[7, 8]], [2]))
+        assert (seen, torch.get_num_threads()) == ([1], 3)
 
 
 def test_registering_the_featurizers_imports_no_torch():
