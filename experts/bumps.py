@@ -80,10 +80,10 @@ class Bumps(Expert):
         depth = depths[frozenset(axes)] = depths.get(frozenset(axes), _FIRST_DEPTH - 1) + 1
         if depth > self.depth or view.rows < _MIN_ROWS * 2**depth:
             return []
-        rows = view.sample(_SAMPLE_ROWS)
+        rows = view.sample(_SAMPLE_ROWS) if view.rows > _SAMPLE_ROWS else None
         points = np.array([view.values(axis, rows=rows) for axis in axes], float)
         spread = np.maximum(points.std(axis=1), 1e-300)[:, None]
-        edges = np.array([0, len(rows)])
+        edges = np.array([0, points.shape[1]])
         for _ in range(depth):
             points, edges = _halved(points, edges, spread)
         means, deviations = _moments(points, edges)

@@ -7,7 +7,7 @@ twice. It serves once the term is in the model, when each row should have a well
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -130,8 +130,7 @@ class ForwardFolds:
 
     def _dealer(self, count: int, stream: int, units: int | None = None) -> FoldAssigner:
         """Clusters stay whole, and the response plays no part."""
-        rng = np.random.default_rng([self._seed, 3, stream])
-        return FoldAssigner(units or self._unit_count, count, rng)
+        return _dealer(int(units or self._unit_count), count, self._seed, stream)
 
     @cached_property
     def _cross_dealer(self) -> FoldAssigner:
@@ -230,6 +229,12 @@ class ForwardFolds:
     def _predict(self, fitted: Feature, rows: np.ndarray) -> np.ndarray:
         places, dtype = self._places(rows), self._fit.dtype
         return predictions(fitted, self._candidate, self._values, places, dtype)
+
+
+@lru_cache(maxsize=4)
+def _dealer(units: int, count: int, seed: int, stream: int) -> FoldAssigner:
+    """Every candidate of a fit is dealt the same folds."""
+    return FoldAssigner(units, count, np.random.default_rng([seed, 3, stream]))
 
 
 def predictions(

@@ -42,22 +42,35 @@ def add_leaves(double[:, ::1] total, const double[:, ::1] x, trees):
     cdef const int32_t[::1] left = _indices(trees.left), right = _indices(trees.right)
     cdef const double[::1] thresholds = _numbers(trees.thresholds), leaves = _numbers(trees.leaves)
     cdef const uint8_t[:, :] members = trees.members.astype(bool, copy=False)
-    cdef Py_ssize_t block, tree, t, node
+    cdef int32_t waiting[BLOCK]
+    cdef int32_t nodes[BLOCK]
+    cdef Py_ssize_t block, first, size, tree, going, count, at, t
+    cdef int32_t node, goes_left
     cdef double value
-    cdef bint goes_left
     with nogil:
         for block in range((x.shape[0] + BLOCK - 1) // BLOCK):
+            first = block * BLOCK
+            size = min(BLOCK, x.shape[0] - first)
             for tree in range(roots.shape[0]):
-                for t in range(block * BLOCK, min((block + 1) * BLOCK, x.shape[0])):
-                    node = roots[tree]
-                    while node >= 0:
-                        value = x[t, reads[node]]
+                for t in range(size):
+                    waiting[t], nodes[t] = t, roots[tree]
+                # The rows go down a level together, so no turn has to be guessed or waited for.
+                count = size if roots[tree] >= 0 else 0
+                while count:
+                    going, count = count, 0
+                    for at in range(going):
+                        t = waiting[at]
+                        node = nodes[t]
+                        value = x[first + t, reads[node]]
                         if sets[node] < 0:
                             goes_left = value <= thresholds[node]
                         else:
-                            goes_left = members[sets[node], <Py_ssize_t>value]
-                        node = left[node] if goes_left else right[node]
-                    total[t, scores[tree]] += leaves[-1 - node]
+                            goes_left = members[sets[node], <Py_ssize_t>value] != 0
+                        node = right[node] ^ ((left[node] ^ right[node]) & -goes_left)
+                        nodes[t], waiting[count] = node, t
+                        count += node >= 0
+                for t in range(size):
+                    total[first + t, scores[tree]] += leaves[-1 - nodes[t]]
 
 
 cdef _indices(array):

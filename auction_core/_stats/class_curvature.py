@@ -11,7 +11,7 @@ from collections.abc import Callable, Sequence
 from itertools import combinations
 
 import numpy as np
-from scipy import linalg
+from scipy.linalg import blas
 
 from auction_core._api.jit import jit
 from auction_core._distributed.rowwise import summed
@@ -37,28 +37,25 @@ def newton_steps(
     grams, kept = _by_pair(vectors, opinions, chances, weights, _FAINT * masses / len(weights))
     grams *= (masses / np.maximum(kept, 1e-300))[:, None, None]
     hessian = np.zeros((edge + count,) * 2)
-    core = np.zeros((classes, width, classes, width))
+    core = hessian[:edge, :edge].reshape(classes, width, classes, width)  # It is a view.
     core[first, :, second] = core[second, :, first] = -grams[:, :width, :width]
     everyone = np.arange(classes)
-    core[everyone, :, everyone] = penalty - core.sum(axis=2)
+    core[everyone, :, everyone] = penalty - core.sum(axis=0).transpose(1, 0, 2)
     # The loss ignores what all the classes share, and no slope leads that way.
-    core += np.eye(width)[:, None] / classes**2
+    core[:, np.arange(width), :, np.arange(width)] += 1 / classes**2
     across = np.zeros((classes, width, count))
     np.add.at(across, first, grams[:, :width, width:])
     np.subtract.at(across, second, grams[:, :width, width:])
-    hessian[:edge, :edge], hessian[:edge, edge:] = (
-        core.reshape(edge, edge),
-        across.reshape(edge, count),
-    )
+    hessian[:edge, edge:] = across.reshape(edge, count)
     hessian[edge:, edge:] = grams[:, width:, width:].sum(axis=0)
     hessian[edge:, :edge] = hessian[:edge, edge:].T
     # The sums were taken in single precision.
     hessian[np.diag_indices_from(hessian)] += 1e-6 * hessian.diagonal() + 1e-10
-    factor = cholesky(hessian.T), False
+    factor = cholesky(hessian.T)
 
     def steps(slopes: np.ndarray) -> np.ndarray:
         by_class = np.append(slopes[:edge].reshape(-1, classes).T, slopes[edge:])
-        found = linalg.cho_solve(factor, by_class, check_finite=False)
+        found = blas.dtrsv(factor, blas.dtrsv(factor, by_class, trans=1))
         return np.append(found[:edge].reshape(classes, -1).T, found[edge:])
 
     return steps

@@ -56,7 +56,7 @@ def _sum_of_squares(values: np.ndarray, clusters: np.ndarray | None) -> float:
 @summed
 def _leanings(values: np.ndarray, clusters: np.ndarray, third: float) -> tuple[float, float]:
     sums = _sums(values, clusters)
-    return np.maximum(-third * sums**3, 0).sum(), sums @ sums
+    return np.maximum(-third * sums * sums * sums, 0).sum(), sums @ sums
 
 
 @summed
@@ -66,7 +66,8 @@ def _powers_of_means(
     sizes = _sums(weights, clusters)
     sums = np.array([_sums(column, clusters) for column in weighted.T])
     means = sums[:, sizes > 0] / sizes[sizes > 0]
-    return np.array([np.sum(means**2, axis=1), np.sum(means**3, axis=1)]), means.shape[1]
+    squares = np.square(means)
+    return np.array([squares.sum(axis=1), (squares * means).sum(axis=1)]), means.shape[1]
 
 
 class TwoWays:

@@ -62,8 +62,8 @@ class Float32Screen:
         self, held: list[Item], pulls: np.ndarray, sums: np.ndarray, take: Callable[..., None]
     ) -> list[Item]:
         vectors, classes = self._rough_vectors, len(self._errors)
-        products = by_runs(lambda run: pulls[:, run] @ vectors[run], len(vectors))
-        shares = reduce(iadd, products).astype(float)
+        products = by_runs(lambda run: vectors[run].T @ pulls[:, run].T, len(vectors))
+        shares = reduce(iadd, products).T.astype(float)
         clear = (sums[:, 0] > 0) & (np.square(shares).sum(axis=1) < 1 - _LEAST_LEFT)
         if clear.any():
             own = sums[clear].T

@@ -1,6 +1,6 @@
 """How much the variance of a score grows when rows that are near in time or space are alike."""
 
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 from scipy import fft
@@ -88,7 +88,18 @@ class Lattice:
 
     def _products(self, values: np.ndarray) -> np.ndarray:
         sums = np.bincount(self._cells, values, len(self._distances)).reshape(self._shape)
-        power = np.square(np.abs(fft.rfftn(sums)))
+        waves = fft.rfftn(sums)
+        power = np.square(waves.real) + np.square(waves.imag)
         products = np.bincount(self._distances, fft.irfftn(power, self._shape).ravel())
         products[0] -= np.square(values, dtype=float).sum()
         return products
+
+
+def lattice_of(places: np.ndarray) -> Lattice:
+    """A fit asks for the same one at every test, so the last few are kept."""
+    return _lattice(places.tobytes(), places.dtype, places.shape[1])
+
+
+@lru_cache(maxsize=2)
+def _lattice(places: bytes, dtype: np.dtype, width: int) -> Lattice:
+    return Lattice(np.frombuffer(places, dtype).reshape(-1, width))

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from auction_core._distributed.rowwise import summed
-from auction_core._stats.lattice import Lattice
+from auction_core._stats.lattice import lattice_of
 
 
 class Inflation(NamedTuple):
@@ -25,7 +25,7 @@ class Likeness:
     """`entities` are small non-negative integers, and `places` the cells of a Lattice."""
 
     def __init__(self, entities: np.ndarray | None, places: np.ndarray | None) -> None:
-        self._entities, self._lattice = entities, None if places is None else Lattice(places)
+        self._entities, self._lattice = entities, None if places is None else lattice_of(places)
 
     def __bool__(self) -> bool:
         return self._entities is not None or self._lattice is not None
@@ -72,9 +72,9 @@ def _skew(r: np.ndarray, e: np.ndarray, entities: np.ndarray, factor: float) -> 
     shared = np.clip(len(e) * products / max(squares * pairs, 1e-300), 0, 1)
     spreads = np.sqrt(shared + (1 - shared) / sizes)
     z = np.bincount(entities, e) / sizes / spreads
-    shape = np.mean(z**3) / max(np.mean(z**2), 1e-100) ** 1.5
+    shape = np.mean(z * z * z) / max(np.mean(z**2), 1e-100) ** 1.5
     weights = np.bincount(entities, r) * spreads / np.sqrt(max(factor * (r @ r), 1e-300))
-    return float(2 * np.maximum(-shape * weights**3, 0).sum())
+    return float(2 * np.maximum(-shape * weights * weights * weights, 0).sum())
 
 
 @summed

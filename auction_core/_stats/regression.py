@@ -18,6 +18,10 @@ _DRIFT = 0.5  # the relative change in the weights at which it is renewed whatev
 _MAX_STEPS = 300
 _MEMORY = 12
 _STEPS_ON_A_HESSIAN = 15
+_ROUGH_STEPS = 3  # before the first Hessian. They move the scores most, and would leave it stale.
+
+_Pair = tuple[np.ndarray, np.ndarray, float]
+"""A step, the change in the gradient, and their inner product."""
 
 
 @dataclass(frozen=True)
@@ -133,7 +137,7 @@ class Regression:
         classes = self.sample.width
         # The decrement is the squared bias, in standard errors, summed over all the coefficients.
         tolerance = 1e-6 if vectors.dtype == np.float64 else max(0.1, 3e-4 * self._theta.size)
-        history: deque[tuple[np.ndarray, np.ndarray]] = deque(maxlen=_MEMORY)
+        history: deque[_Pair] = deque(maxlen=_MEMORY)
         edge, beta = self._theta.size, self.coefficients
 
         def slope() -> np.ndarray:
@@ -142,10 +146,10 @@ class Regression:
             own = self.ridge * (beta.T @ to_columns).T - (weighted.T @ vectors).T
             return np.append(own, -products(self.opinions, weighted) if self.opinions else [])
 
-        gradient, exact = slope(), self._affords_hessian()
+        gradient, exact, guess = slope(), self._affords_hessian(), self._rough_steps()
         for step in range(_MAX_STEPS):
-            if not step or (exact and not step % _STEPS_ON_A_HESSIAN):
-                guess = self._newton_steps() if exact else self._rough_steps()
+            if exact and step % _STEPS_ON_A_HESSIAN == _ROUGH_STEPS:
+                guess = self._newton_steps()
                 history.clear()
             direction = -_inverse_hessian_times(gradient, history, guess)
             decrement = -float(gradient @ direction)
@@ -160,8 +164,8 @@ class Regression:
             self.shares += length * direction[edge:]
             beta = beta + length * change
             previous, gradient = gradient, slope()
-            if direction @ (gradient - previous) > 0:
-                history.append((length * direction, gradient - previous))
+            if (curvature := length * float(direction @ (gradient - previous))) > 0:
+                history.append((length * direction, gradient - previous, curvature))
 
     def _rough_steps(self) -> Callable[[np.ndarray], np.ndarray]:
         """What turns slopes into steps, if all the rows have the same curvature in the classes."""
@@ -192,7 +196,7 @@ class Regression:
         scores, before = self.scores, self._loss + self.ridge / 2 * np.vdot(beta, beta)
         length = 1.0
         while length > 1e-8:
-            self._move_to(scores + length * shift)
+            self._move_to(scores + (shift if length == 1 else length * shift))
             after = self._loss + self.ridge / 2 * np.square(beta + length * change).sum()
             if after <= before - 1e-4 * length * decrement:
                 return length
@@ -208,18 +212,18 @@ def _times(matrix: np.ndarray, coefficients: np.ndarray) -> np.ndarray:
 
 def _inverse_hessian_times(
     gradient: np.ndarray,
-    history: Sequence[tuple[np.ndarray, np.ndarray]],
+    history: Sequence[_Pair],
     guess: Callable[[np.ndarray], np.ndarray],
 ) -> np.ndarray:
     """The two-loop recursion, starting from the inverse Hessian that `guess` multiplies by."""
     result, shares = gradient.copy(), []
-    for step, change in reversed(history):
-        shares.append(np.vdot(step, result) / np.vdot(step, change))
-        result -= shares[-1] * change
+    for step, change, curvature in reversed(history):
+        shares.append(share := step.dot(result) / curvature)
+        result -= share * change
     result = guess(result)
     if history:
-        step, change = history[-1]
-        result *= np.vdot(step, change) / np.vdot(change, guess(change))
-    for (step, change), share in zip(history, reversed(shares), strict=True):
-        result += (share - np.vdot(change, result) / np.vdot(step, change)) * step
+        _, change, curvature = history[-1]
+        result *= curvature / change.dot(guess(change))
+    for (step, change, curvature), share in zip(history, reversed(shares), strict=True):
+        result += (share - change.dot(result) / curvature) * step
     return result

@@ -170,7 +170,7 @@ class ScoreTest:
         sandwich = self._clustering.sandwich(r, slice(None))
         if not self._robust:
             return _two_sided(score / math.sqrt(max(sandwich, 1e-300)))
-        skew = self._family.skew(weights**3 / model**1.5, third)
+        skew = self._family.skew(weights * weights * weights / model**1.5, third)
         return self._robust_p_value(r, slice(None), score, model, sandwich, skew)
 
     def _one_p_value(self, r: np.ndarray, k: int, score: float, model: float) -> float:

@@ -6,6 +6,7 @@ lack the few large residuals which would have shown it, so neither can be read o
 
 import numpy as np
 
+from auction_core._api.jit import jit_with
 from auction_core._distributed.rowwise import summed
 
 # Skew alone gives no such statistic, while a real curve leaves residuals that lean. So from half of
@@ -13,6 +14,8 @@ from auction_core._distributed.rowwise import summed
 _BEYOND = 8.0
 _LEAST_SPREAD = 0.25  # as a share of the mean absolute residual
 _OF_SHAPE, _OF_ROWS = 1.4, 4.0  # Both estimates are low where they matter. Set by simulation.
+
+_jit = jit_with(fastmath={"contract", "reassoc"}, error_model="numpy")
 
 
 def local_skew(r: np.ndarray, errors: np.ndarray, weights: np.ndarray, statistic: float) -> float:
@@ -48,8 +51,8 @@ def _slope_sums(r: np.ndarray, errors: np.ndarray, weights: np.ndarray) -> tuple
 
 @summed
 def _spread_sums(r: np.ndarray, errors: np.ndarray, slope: float) -> tuple[np.ndarray, np.ndarray]:
-    columns = np.array([np.ones(len(r)), r, np.abs(r)])
-    return columns @ columns.T, columns @ np.abs(errors - slope * r)
+    r1, a1, r2, ra, *sums = _spread_loop(*_doubles(r, errors), float(slope))
+    return np.array([[len(r), r1, a1], [r1, r2, ra], [a1, ra, r2]]), np.array(sums)
 
 
 @summed
@@ -62,10 +65,39 @@ def _moments(
     unit: float,
 ) -> np.ndarray:
     """Sums of powers of the standardised residuals z, the rows' weights w in the score, and w z."""
-    spread = np.maximum(lines[0] + lines[1] * r + lines[2] * np.abs(r), _LEAST_SPREAD, dtype=float)
-    z, w = (errors - slope * r) / (spread * unit), spread * r * weights
-    z2, w2, u = z * z, w * w, w * z
-    cubes, sizes = w2 * w, np.abs(w)
-    above, u2 = (w2 @ sizes + cubes.sum()) / 2, u * u
-    of_w = w2.sum(), above, above - cubes.sum(), w2 @ w2, cubes @ cubes
-    return np.array([z2.sum(), z2 @ z, *of_w, u2.sum(), u2 @ u, np.sign(u) @ w2])
+    return np.array(_moments_loop(*_doubles(r, errors, weights, lines), float(slope), float(unit)))
+
+
+def _doubles(*arrays: np.ndarray) -> list[np.ndarray]:
+    return [np.ascontiguousarray(array, float) for array in arrays]
+
+
+@_jit
+def _spread_loop(r: np.ndarray, errors: np.ndarray, slope: float) -> tuple[float, ...]:
+    r1 = a1 = r2 = ra = e1 = er = ea = 0.0
+    for i in range(len(r)):
+        own, size, left = r[i], abs(r[i]), abs(errors[i] - slope * r[i])
+        r1, a1, r2, ra = r1 + own, a1 + size, r2 + own * own, ra + own * size
+        e1, er, ea = e1 + left, er + left * own, ea + left * size
+    return r1, a1, r2, ra, e1, er, ea
+
+
+@_jit
+def _moments_loop(
+    r: np.ndarray,
+    errors: np.ndarray,
+    weights: np.ndarray,
+    lines: np.ndarray,
+    slope: float,
+    unit: float,
+) -> tuple[float, ...]:
+    z2 = z3 = w2 = above = below = w4 = w6 = u2 = u3 = signs = 0.0
+    for i in range(len(r)):
+        spread = max(lines[0] + lines[1] * r[i] + lines[2] * abs(r[i]), _LEAST_SPREAD)
+        z, w = (errors[i] - slope * r[i]) / (spread * unit), spread * r[i] * weights[i]
+        square, cube, u = w * w, w * w * w, w * z
+        z2, z3, u2, u3 = z2 + z * z, z3 + z * z * z, u2 + u * u, u3 + u * u * u
+        w2, w4, w6 = w2 + square, w4 + square * square, w6 + cube * cube
+        above, below = above + (abs(cube) + cube) / 2, below + (abs(cube) - cube) / 2
+        signs += (square if u > 0 else 0.0) - (square if u < 0 else 0.0)
+    return z2, z3, w2, above, below, w4, w6, u2, u3, signs

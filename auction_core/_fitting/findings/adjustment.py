@@ -168,11 +168,11 @@ class Adjustment:
         steps add to them; and the aspect with those rows."""
         aspect, start, working = self.aspect, self._targets[0], self._adjuster.working
         steps = self._adjuster.terms.steps.get(start, {})
-        values = self._remainders([*range(start, start + len(aspect.block)), *steps, -1])
-        values[:-1], values[-1] = (
-            self._absorbing(values[:-1]),
-            self.noise.residuals / working.weights,
+        others = self._remainders(
+            [*range(start + aspect.tested, start + len(aspect.block)), *steps, -1]
         )
+        z = self.noise.residuals / working.weights
+        values = np.vstack([self.new, self._absorbing(others[:-1]), z])
         gram = (values * working.weights) @ values.T
         sizes = np.sqrt(gram.diagonal()) + 1e-150
         places = np.arange(len(values))

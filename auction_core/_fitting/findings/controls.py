@@ -1,14 +1,18 @@
 """Chooses what a column is tested against, from sums of products alone."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 from scipy import linalg, special
 from scipy.linalg import lapack
 
+from auction_core._api.jit import jit_with
+
 SPANNED = 1e-7
 """A term with less than this share of its variance left adds nothing."""
 _LOWEST_BAR = 3.0
+
+_jit = jit_with(fastmath={"contract"}, error_model="numpy")
 
 
 def bar_for(terms: float, rows: float, cost: float) -> float:
@@ -17,33 +21,54 @@ def bar_for(terms: float, rows: float, cost: float) -> float:
     return max(float(special.chdtri(3, min(cost * rows / max(terms, 1), 1))), _LOWEST_BAR)
 
 
+@_jit
 def forward(
-    row: Callable[[int], np.ndarray],
-    left: np.ndarray,
+    partial: np.ndarray,
+    back: np.ndarray,
     free: np.ndarray,
-    targets: Sequence[int],
+    targets: np.ndarray,
     bars: np.ndarray,
     most: int,
-) -> list[int]:
+) -> np.ndarray:
     """Forward selection for several targets at once, by a pivoted Cholesky factorisation.
 
-    `row` gives one row of a matrix of partial correlations, and `left` is its diagonal. A `free`
-    term joins while its squared partial correlation with some target is above its bar for that
-    target. `bars` has shape (targets, terms).
+    The matrix of partial correlations is `partial + back' back`. A `free` term joins while its
+    squared partial correlation with some target is above its bar for that target. `bars` has shape
+    (targets, terms).
     """
-    left, chosen = left.copy(), list[int]()
-    cross, factors = np.array([row(target) for target in targets]), np.empty((most, len(left)))
+    count, chosen = len(partial), np.empty(most, np.intp)
+    left, cross, factors = np.diag(partial), partial[targets], np.empty((most, count))
+    for own in back:
+        _add(left, 1.0, own * own)
+        for k in range(len(targets)):
+            _add(cross[k], own[targets[k]], own)
     for step in range(most):
-        needed = bars * np.maximum(left[targets, None], SPANNED / 10)
-        gains = (np.square(cross) / needed).max(axis=0)
+        gains = np.zeros(count)
+        for k in range(len(targets)):
+            size, own, bar = max(left[targets[k]], SPANNED / 10), cross[k], bars[k]
+            for j in range(count):
+                gains[j] = max(gains[j], own[j] * own[j] / (bar[j] * size))
         gains /= np.where(free & (left > SPANNED), left, np.inf)
-        if gains[best := int(gains.argmax())] <= 1:
-            break
-        factors[step] = (row(best) - factors[:step, best] @ factors[:step]) / np.sqrt(left[best])
-        left -= np.square(factors[step])
-        cross -= factors[step, targets, None] * factors[step]
-        chosen.append(best)
+        chosen[step] = best = gains.argmax()
+        if gains[best] <= 1:
+            return chosen[:step]
+        factor = factors[step]
+        factor[:] = partial[best]
+        for own in back:
+            _add(factor, own[best], own)
+        for own in factors[:step]:
+            _add(factor, -own[best], own)
+        factor /= np.sqrt(left[best])
+        left -= factor * factor
+        for k in range(len(targets)):
+            _add(cross[k], -factor[targets[k]], factor)
     return chosen
+
+
+@_jit
+def _add(total: np.ndarray, share: float, row: np.ndarray) -> None:
+    for j in range(len(total)):
+        total[j] += share * row[j]
 
 
 class Controls:
@@ -73,11 +98,6 @@ class Controls:
         out = barred[self.base]
         # Taking terms out of the base gives back a part of low rank.
         root = np.asarray(np.linalg.qr(self.whitening[out].T, mode="r"))
-        back = np.linalg.solve(root.T, self.coefficients[out])
-        left = self._partial.diagonal() + np.square(back).sum(axis=0)
-
-        def row(at: int) -> np.ndarray:
-            return self._partial[at] + back[:, at] @ back
-
-        added = forward(row, left, ~barred, targets, bars, most)
-        return np.concatenate([self.base[~out], np.array(added, np.intp)])
+        back = np.ascontiguousarray(np.linalg.solve(root.T, self.coefficients[out]))
+        added = forward(self._partial, back, ~barred, np.array(targets, np.intp), bars, most)
+        return np.concatenate([self.base[~out], added])

@@ -7,10 +7,13 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
+from auction_core._api.jit import jit
 from auction_core._fitting.findings.expansions import Candidate, Expansion
 
 _PARTNERS = 3  # the levels of a factor that take part in products
 _IN_SURFACES = 4  # a number's line and first curves
+_ROOM = 150  # for the terms that searches add
+_RUN = 512  # rows whose sums stay in the cache
 
 
 class Step(NamedTuple):
@@ -26,8 +29,10 @@ class Terms:
         self.rows = rows
         self._forced = [at for at, one in enumerate(candidates) if one.forced]
         self._entities = [at for at, one in enumerate(candidates) if one.entity is not None]
-        self.values = np.vstack([a.block[:, rows] for one in candidates for a in one.aspects])
+        blocks = [aspect.block[:, rows] for one in candidates for aspect in one.aspects]
+        self._store = self.values = np.empty((0, blocks[0].shape[1]))
         """Shape (q, n)."""
+        self._append(blocks)
         self.starts: list[list[int]] = []
         """For each candidate, the first term of each of its aspects."""
         self.partner_lines: list[tuple[str, Expansion, int]] = []
@@ -97,16 +102,52 @@ class Terms:
                 rows.append(self.values[line] > cut)
                 ends.append((line, line))
         if rows:
-            self.values = np.vstack([self.values, *rows])
+            self._append([row[None] for row in rows])
             self.owners = np.hstack([self.owners, self.owners[0, np.array(ends).T]])
             self.lines = np.pad(self.lines, (0, len(rows)))
 
     def times(self, coefficients: np.ndarray) -> np.ndarray:
         """`coefficients @ values`, for coefficients (t, q) that may be mostly zero."""
         used = np.flatnonzero(coefficients.any(axis=0))
-        if 3 * len(used) > len(self.values):
-            return coefficients @ self.values
-        return coefficients[:, used] @ self.values[used]
+        return np.asarray(_combined(coefficients.take(used, axis=1), used, self.values))
+
+    def _append(self, blocks: Sequence[np.ndarray]) -> None:
+        old, new = len(self.values), len(self.values) + sum(map(len, blocks))
+        if new > len(self._store):
+            self._store = np.empty((new + _ROOM, self.values.shape[1]))
+            self._store[:old] = self.values
+        np.concatenate(blocks, out=self._store[old:new])
+        self.values = self._store[:new]
+
+
+@jit(fastmath={"contract"})
+def _combined(weights: np.ndarray, used: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """`weights @ values[used]`. For so few sums, BLAS would spend most of its time on copies."""
+    targets, count = weights.shape
+    out = np.zeros((targets, values.shape[1]))
+    for start in range(0, values.shape[1], _RUN):
+        run = slice(start, start + _RUN)
+        for at in range(0, count - 3, 4):
+            a, b = values[used[at], run], values[used[at + 1], run]
+            c, d = values[used[at + 2], run], values[used[at + 3], run]
+            for k in range(0, targets - 1, 2):  # Two sums share the reading of four terms.
+                first, second = out[k, run], out[k + 1, run]
+                p, q, r, s = weights[k, at : at + 4]
+                t, u, v, w = weights[k + 1, at : at + 4]
+                for i in range(len(a)):
+                    of_a, of_b, of_c, of_d = a[i], b[i], c[i], d[i]
+                    first[i] = first[i] + p * of_a + q * of_b + r * of_c + s * of_d
+                    second[i] = second[i] + t * of_a + u * of_b + v * of_c + w * of_d
+            if targets % 2:
+                last, (p, q, r, s) = out[-1, run], weights[-1, at : at + 4]
+                for i in range(len(a)):
+                    last[i] = last[i] + p * a[i] + q * b[i] + r * c[i] + s * d[i]
+        for at in range(count - count % 4, count):
+            for k in range(targets):
+                own, a, p = out[k, run], values[used[at], run], weights[k, at]
+                for i in range(len(a)):
+                    own[i] += p * a[i]
+    return out
 
 
 class Levels:

@@ -132,8 +132,8 @@ class Working:
         if len(kept):
             wanted = np.isin(np.arange(last + 1), kept)
             return Controls(correlations, wanted).choose(barred, [last], bars, most)
-        row = correlations.__getitem__
-        return np.array(forward(row, correlations.diagonal(), ~barred, [last], bars, most), np.intp)
+        target = np.array([last], np.intp)
+        return np.asarray(forward(correlations, correlations[:0], ~barred, target, bars, most))
 
     def _fit(self, chosen: np.ndarray) -> None:
         family, count = self.family, len(self.y)

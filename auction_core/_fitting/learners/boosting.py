@@ -109,6 +109,7 @@ class Boosting(Learner):
             [data.create_valid(x[aside], init_score=scores[aside])],
             feval=lambda found, _: ("loss", losses[1].at(found.reshape(-1, width)).loss, False),
             callbacks=[lightgbm.early_stopping(max(round(3 / rate), 5), verbose=False)],
+            keep_training_booster=True,  # Or else it writes the model out and reads it back.
         )
         gains = booster.feature_importance("gain")
         return trees_from(booster.model_to_string(), width, _LEVELS + 1, signs, gains)

@@ -71,7 +71,7 @@ class DenseRidge(Dense):
         signs = np.array(self.signs or [0] * x.shape[1])
         slopes, free = np.zeros((x.shape[1], target.shape[1])), np.ones(x.shape[1], bool)
         while free.any():
-            slopes[free] = ridge_slopes(x[:, free].astype(float), target, weights)
+            slopes[free] = ridge_slopes(x if free.all() else x[:, free], target, weights)
             if not (contrary := signs * slopes[:, 0] < 0).any():
                 break
             slopes[contrary], free[contrary] = 0, False

@@ -17,7 +17,7 @@ def trees_from(
     ]
 
     def joined(key: str, dtype: type) -> np.ndarray:
-        return np.array(" ".join(tree[key] for tree in trees).split(), dtype)
+        return np.fromstring(" ".join(tree[key] for tree in trees).strip(), dtype, sep=" ")
 
     sizes = joined("num_leaves", np.int32)
     first_leaf = np.cumsum(sizes, dtype=np.int32) - sizes

@@ -4,24 +4,23 @@ On a quadratic they are those of conjugate gradients. Those forget their earlier
 magnify rounding until a change in the last bit of the data shows in the third digit of a fit.
 """
 
-from collections import deque
-from typing import NamedTuple
-
 import numpy as np
+
+from auction_core._api.jit import jit
 
 _MOST_STEPS, _MOST_NUMBERS = 100, 10_000_000
 
-
-class _CorrectionPair(NamedTuple):
-    step: np.ndarray
-    gradient_change: np.ndarray
-    preconditioned_change: np.ndarray
-    curvature: float
+# Not BLAS, whose sums would depend on its threads.
+_jit = jit(fastmath={"contract", "reassoc"})
 
 
 class LBFGS:
     def __init__(self) -> None:
-        self._pairs: deque[_CorrectionPair] = deque()
+        self._pairs = np.empty((0, 3, 0))
+        """A ring of steps, each with its change of the gradient, plain and preconditioned."""
+        self._curvatures = np.empty(0)
+        self._count = 0
+        """The pairs since it last forgot them all."""
         self._last: tuple[np.ndarray, ...] = ()
 
     def direction(
@@ -32,26 +31,44 @@ class LBFGS:
         descent, preconditioned, values = (a.ravel() for a in (descent, preconditioned, values))
         if last := self._last:
             self._remember(values - last[0], last[1] - descent, last[2] - preconditioned)
+        else:
+            room = min(_MOST_STEPS, max(_MOST_NUMBERS // (3 * len(values)), 1))
+            self._pairs, self._curvatures = np.empty((room, 3, len(values))), np.empty(room)
         self._last = values, descent, preconditioned
-        rest, direction, alphas = descent.copy(), preconditioned.copy(), []
-        for pair in reversed(self._pairs):
-            alphas.append(alpha := _dot(pair.step, rest) / pair.curvature)
-            rest -= alpha * pair.gradient_change
-            direction -= alpha * pair.preconditioned_change
-        for pair, alpha in zip(self._pairs, reversed(alphas), strict=True):
-            beta = _dot(pair.gradient_change, direction) / pair.curvature
-            direction += (alpha - beta) * pair.step
+        direction = preconditioned.copy()
+        _two_loops(self._pairs, self._curvatures, self._count, descent.copy(), direction)
         return direction.reshape(shape)
 
     def _remember(self, step: np.ndarray, change: np.ndarray, preconditioned: np.ndarray) -> None:
         if not (curvature := _dot(step, change)) > 0:
-            self._pairs.clear()
+            self._count = 0
             return
-        self._pairs.append(_CorrectionPair(step, change, preconditioned, curvature))
-        if len(self._pairs) > min(_MOST_STEPS, max(_MOST_NUMBERS // (3 * len(step)), 1)):
-            self._pairs.popleft()
+        at, self._count = self._count % len(self._pairs), self._count + 1
+        self._pairs[at], self._curvatures[at] = (step, change, preconditioned), curvature
 
 
+@_jit
+def _two_loops(
+    pairs: np.ndarray, curvatures: np.ndarray, count: int, rest: np.ndarray, direction: np.ndarray
+) -> None:
+    room = len(pairs)
+    first, alphas = max(count - room, 0), np.empty(room)
+    for turn in range(count - 1, first - 1, -1):
+        at = turn % room
+        alphas[at] = alpha = _dot(pairs[at, 0], rest) / curvatures[at]
+        for i in range(len(rest)):
+            rest[i] -= alpha * pairs[at, 1, i]
+            direction[i] -= alpha * pairs[at, 2, i]
+    for turn in range(first, count):
+        at = turn % room
+        share = alphas[at] - _dot(pairs[at, 1], direction) / curvatures[at]
+        for i in range(len(rest)):
+            direction[i] += share * pairs[at, 0, i]
+
+
+@_jit
 def _dot(first: np.ndarray, second: np.ndarray) -> float:
-    """Not by BLAS, whose sum would depend on its threads."""
-    return float(np.einsum("i,i->", first, second))
+    total = 0.0
+    for i in range(len(first)):
+        total += first[i] * second[i]
+    return total
