@@ -5,6 +5,7 @@ import pytest
 from scipy import optimize, stats
 from scipy.interpolate import RegularGridInterpolator
 
+from auction_core._fitting.learners.boosting import _EarlyStop
 from auction_core._fitting.learners.lightgbm_text import trees_from
 from auction_core._recipes.shapes import Grid
 from auction_core._stats.additive.formulas import FormulaBlock
@@ -117,3 +118,28 @@ def test_an_ill_conditioned_quadratic_is_solved_in_as_many_steps_as_it_has_unkno
         way = history.direction(slope, slope, values)
         values = values + way * (slope @ way) / (way @ (curvature * way))
     np.testing.assert_allclose(values, best, atol=1e-6)
+
+
+def test_the_oldest_steps_are_forgotten_first(monkeypatch):
+    monkeypatch.setattr("auction_core._stats.additive.lbfgs._MOST_STEPS", 3)
+    rng = np.random.default_rng(0)
+    points, curvature = rng.normal(size=(9, 6)), np.geomspace(1, 10, 6)
+
+    def last_direction(points):
+        history = LBFGS()
+        return [history.direction(-curvature * x, -x, x) for x in points][-1]
+
+    np.testing.assert_allclose(last_direction(points), last_direction(points[-4:]))
+
+
+@pytest.mark.parametrize(
+    ("best", "rounds", "last"), [(0, 1000, 5), (40, 1000, 55), (400, 1000, 430), (40, 45, 44)]
+)
+def test_boosting_waits_longer_for_a_better_round_the_later_its_best_came(best, rounds, last):
+    callback = pytest.importorskip("lightgbm.callback")
+    stop = _EarlyStop(0.1)
+    with pytest.raises(callback.EarlyStopException) as ended:
+        for turn in range(rounds):
+            losses = [("aside", "loss", abs(turn - best), False)]
+            stop(callback.CallbackEnv(None, {}, turn, 0, rounds, losses))
+    assert (ended.value.best_iteration, turn) == (best, last)

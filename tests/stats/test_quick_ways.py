@@ -6,9 +6,12 @@ from numpy.testing import assert_allclose
 from scipy import sparse, special
 from stats.samples import FAMILIES, draw, fitted
 
-from auction_core._stats import class_curvature
+from auction_core._fitting.findings import controls, terms
+from auction_core._fitting.findings.expansions import Candidate, expand
+from auction_core._stats import class_curvature, dense_ridge, skew
 from auction_core._stats.additive import passes
 from auction_core._stats.additive.grid import GridBlock, Side
+from auction_core._stats.lattice import lattice_of
 from auction_core._stats.regression import Regression
 from auction_core._stats.score_test import ScoreTest
 
@@ -81,3 +84,72 @@ def test_many_scores_are_gathered_and_scattered_as_each_would_be():
     matrix = np.column_stack([block.dot(unit[:, None]) for unit in np.eye(15)])
     assert_allclose(block.dot(values), matrix @ values)
     assert_allclose(passes.scatter([block.basis], rows, [15])[0], matrix.T @ rows)
+
+
+@pytest.mark.parametrize("rows", [8, 20, 90])
+def test_the_dense_ridge_has_the_penalty_of_least_error_on_rows_left_out(rows):
+    rng = np.random.default_rng(0)
+    x = np.column_stack([rng.normal(size=(rows, 11)), np.arange(rows) < 3, np.ones(rows)])
+    y, weights = x[:, :2] + rng.normal(size=(rows, 2)), rng.uniform(0.5, 2, rows)
+    centred = x[:, :-1] - np.average(x[:, :-1], 0, weights)
+    scale = np.append(np.average(centred[:, :-1] ** 2, 0, weights) ** 0.5, 0.5)
+    z = np.column_stack([centred / scale, np.ones(rows)])
+    trace = weights @ np.square(z[:, :-1]).sum(axis=1)
+
+    def fit(penalty, kept):
+        gram = z.T * weights * kept @ z + np.diag([penalty * trace] * 12 + [0])
+        return np.linalg.solve(gram, z.T * weights * kept @ y)
+
+    def error(penalty):
+        misses = [y[at] - z[at] @ fit(penalty, np.arange(rows) != at) for at in range(rows)]
+        return weights @ np.square(misses).sum(axis=1)
+
+    expected = fit(min(dense_ridge._PENALTIES, key=error), 1)[:-1] / scale[:, None]
+    found = dense_ridge.ridge_slopes(x, y, weights)
+    assert_allclose(found, np.vstack([expected, [0, 0]]), atol=1e-8)
+
+
+@pytest.mark.parametrize("count", [1, 2, 5])
+def test_terms_are_combined_as_by_a_product_however_many_are_added(count):
+    rng = np.random.default_rng(0)
+    columns = [Candidate(name=name, aspects=expand(rng.normal(size=700))) for name in "abc"]
+    found = terms.Terms(columns, slice(None))
+    first, pairs = found.values.copy(), [(a, b) for a in range(15) for b in range(15, 30)]
+    found.add(pairs, [terms.Step(0, 0.5)])
+    values = np.vstack([first, *(first[a] * first[b] for a, b in pairs), first[0] > 0.5])
+    weights = rng.normal(size=(count, len(values))) * (np.arange(len(values)) % 3 > 0)
+    assert_allclose(found.times(weights), weights @ values, atol=1e-10)
+
+
+def test_forward_selection_takes_the_best_partial_correlation_each_time():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(60, 12)) @ rng.normal(size=(12, 12))
+    whole, back, chosen = np.corrcoef(x.T), rng.normal(size=(2, 12)) / 5, []
+    left, free = whole, np.arange(12) < 10
+    for _ in range(4):
+        sizes = left.diagonal() + 1e-12
+        chosen.append(at := (free * (left[10:] ** 2 / sizes[10:, None] / sizes)).max(0).argmax())
+        left = left - np.outer(left[at], left[at]) / left[at, at]
+    given = whole - back.T @ back, back, free, np.array([10, 11])
+    assert controls.forward(*given, np.full((2, 12), 1e-9), 4).tolist() == chosen
+    assert not len(controls.forward(*given, np.ones((2, 12)), 4))
+
+
+def test_the_sums_of_a_local_skew_are_numpys():
+    rng = np.random.default_rng(0)
+    r, errors, weights = rng.normal(size=(3, 101))
+    columns = np.array([np.ones(101), r, abs(r)])
+    gram, sums = skew._spread_sums(r, errors, 0.3)
+    assert_allclose(gram, columns @ columns.T)
+    assert_allclose(sums, columns @ abs(errors - 0.3 * r))
+    spread = np.maximum((lines := np.array([0.2, 0.5, 0.4])) @ columns, skew._LEAST_SPREAD)
+    z, w = (errors - 0.3 * r) / (2 * spread), spread * r * weights
+    of_w = w**2, w.clip(0) ** 3, (-w).clip(0) ** 3, w**4, w**6
+    expected = z**2, z**3, *of_w, (w * z) ** 2, (w * z) ** 3, np.sign(w * z) * w**2
+    assert_allclose(skew._moments(r, errors, weights, 0.3, lines, 2.0), np.sum(expected, axis=1))
+
+
+def test_a_lattice_is_shared_only_by_equal_places():
+    places = np.arange(12).reshape(6, 2)
+    assert lattice_of(places) is lattice_of(places.copy())
+    assert lattice_of(places) is not lattice_of(places.reshape(12, 1))

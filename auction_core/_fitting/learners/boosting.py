@@ -1,5 +1,6 @@
 """The learner of boosted trees. LightGBM grows them, on the slopes of any family's loss."""
 
+import math
 from collections.abc import Sequence
 from typing import Any, Literal
 
@@ -21,6 +22,7 @@ from auction_core._stats.additive.loss import Loss
 _LEVELS = 254
 _ASIDE = 8  # one cluster in so many decides when to stop
 _MANY_ROWS = 20_000  # beyond which steps lengthen, so that time grows more slowly than the rows
+_BINS = 63, 255  # of a number. On few rows, searching more cuts would be most of the time.
 _MOST_STEP = 3.0  # for a row with next to no curvature, in standard deviations of its residual
 
 
@@ -82,6 +84,7 @@ class Boosting(Learner):
             "feature_fraction_bynode": 0.5,
             "min_data_in_leaf": max(min(len(x) // 30, 10), len(x) // 2_000, 2),
             "lambda_l2": 0.1 * float(lesson.weights.mean()),
+            "max_bin": int(np.clip(math.sqrt(len(x)), *_BINS)),
             "monotone_constraints": list(signs),
             "use_missing": False,
             "feature_pre_filter": False,
@@ -89,7 +92,7 @@ class Boosting(Learner):
             # are fitted side by side instead.
             "num_threads": 1,
             "deterministic": True,
-            "force_col_wise": True,
+            "force_row_wise": True,
             "seed": int(lesson.rng.integers(2**31 - 1)),
             "verbose": -1,
         }
@@ -108,11 +111,29 @@ class Boosting(Learner):
             self.rounds,
             [data.create_valid(x[aside], init_score=scores[aside])],
             feval=lambda found, _: ("loss", losses[1].at(found.reshape(-1, width)).loss, False),
-            callbacks=[lightgbm.early_stopping(max(round(3 / rate), 5), verbose=False)],
+            callbacks=[_EarlyStop(rate)],
             keep_training_booster=True,  # Or else it writes the model out and reads it back.
         )
         gains = booster.feature_importance("gain")
         return trees_from(booster.model_to_string(), width, _LEVELS + 1, signs, gains)
+
+
+class _EarlyStop:
+    """Ends at the round of least loss. The longer that took to reach, the slower the loss was
+    falling, and so the longer it waits for a better one."""
+
+    def __init__(self, rate: float) -> None:
+        self._fewest, self._most = max(0.5 / rate, 5), max(round(3 / rate), 5)
+        self._least, self._best = math.inf, 0
+
+    def __call__(self, state: Any) -> None:
+        from lightgbm.callback import EarlyStopException
+
+        if (loss := state.evaluation_result_list[0][2]) < self._least:
+            self._least, self._best = loss, state.iteration
+        patience = min(self._fewest + self._best / 4, self._most)
+        if state.iteration - self._best >= patience or state.iteration + 1 == state.end_iteration:
+            raise EarlyStopException(self._best, state.evaluation_result_list)
 
 
 def _is_text(view: View, feature: Feature) -> bool:
