@@ -48,9 +48,10 @@ class Predictor:
         return sums if self._record.clip is None else self._record.clip.apply(sums)
 
     def term_values(self, table: Table) -> np.ndarray:
-        """The terms' columns side by side."""
+        """The terms' columns side by side, but for the dense terms, which saw the response."""
         evaluator = Evaluator(table)
-        blocks = [dense(evaluator.rows(term.feature)) for term in self._record.terms]
+        terms = (term for term in self._record.terms if not term.is_dense)
+        blocks = [dense(evaluator.rows(term.feature)) for term in terms]
         return np.column_stack([np.empty((table.rows, 0)), *blocks])
 
 

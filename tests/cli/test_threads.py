@@ -31,9 +31,14 @@ def test_the_threads_setting_holds_while_fitting():
 
 @pytest.mark.filterwarnings("ignore::auction_core.AuctionWarning")
 @pytest.mark.parametrize(
-    ("family", "rows", "run"), [("gaussian", 17_000, None), ("multinomial", 1_500, 400)]
+    ("preset", "family", "rows", "run"),
+    [
+        ("table", "gaussian", 17_000, None),
+        ("table", "multinomial", 1_500, 400),
+        ("table-boosted", "gaussian", 600, 200),
+    ],
 )
-def test_the_number_of_threads_changes_no_bit_of_a_ledger(monkeypatch, family, rows, run):
+def test_the_number_of_threads_changes_no_bit_of_a_ledger(monkeypatch, preset, family, rows, run):
     """BLAS shares out only long sums, so one table has to be long."""
     monkeypatch.setattr(threads, "_RUN", run or threads._RUN)
     frame, models, started = generated(family, rows), [], []
@@ -42,7 +47,7 @@ def test_the_number_of_threads_changes_no_bit_of_a_ledger(monkeypatch, family, r
     for count in (1, 3):
         started.clear()
         with threadpool_limits(count):
-            models.append(fit(frame, auction__threads=count))
+            models.append(fit(frame, preset, auction__threads=count))
         assert any("ThreadPoolExecutor" in name for name in started) == (count > 1)
     one, three = models
     assert any("curve" in name for name in one.terms)

@@ -79,8 +79,7 @@ class _AuctionEstimator(BaseEstimator):
         terms = self.model_._record.terms
         values = self.model_._term_values(training.columns | wide.used(terms, training))
         names = coefficients.column_names(term.feature for term in terms if not term.is_dense)
-        # The dense terms come last. On the training rows their values have seen the response.
-        values, forced = values[:, : len(names)], Forced.of(self.model_._record, training)
+        forced = Forced.of(self.model_._record, training)
         self._refit = Refit(values, names, training.family, training.response, forced)
         return self
 
@@ -267,7 +266,7 @@ class AuctionFeatures(TransformerMixin, _AuctionEstimator):
     def transform(self, X: Any) -> np.ndarray:
         """Shape (n, columns): a column for each term, and several for a bundle."""
         columns = self._columns(X)
-        return self.model_._term_values(self.model_._load(columns))[:, : len(self._refit.names)]
+        return self.model_._term_values(self.model_._load(columns))
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """A name for each column of `transform`, in terms of `input_features` if X had none."""
