@@ -1,7 +1,7 @@
 """A model compiled for answers."""
 
 from collections.abc import Sequence
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, nullcontext
 
 import numpy as np
 
@@ -13,7 +13,6 @@ from auction_core._recipes.ceiling import under_ceiling
 from auction_core._recipes.evaluator import Evaluator, Step, schedule
 from auction_core._recipes.linear import fold
 from auction_core._recipes.table import Table
-from auction_core._runtime.threads import library_threads
 
 _MANY_ROWS = 1_000
 """On fewer, setting a bound on the threads would be much of a prediction's time."""
@@ -56,8 +55,14 @@ class Predictor:
 
 
 def _computed(steps: Sequence[Step], table: Table) -> np.ndarray:
-    with library_threads() if table.rows >= _MANY_ROWS else nullcontext():
+    with _bounded_threads() if table.rows >= _MANY_ROWS else nullcontext():
         return finite(as_block(Evaluator(table).run(steps)))
+
+
+def _bounded_threads() -> AbstractContextManager[None]:
+    from auction_core._runtime.threads import library_threads  # It would slow a server's start.
+
+    return library_threads()
 
 
 def finite(sums: np.ndarray) -> np.ndarray:

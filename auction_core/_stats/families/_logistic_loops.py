@@ -39,14 +39,14 @@ def chance_of_two(scores: np.ndarray, lowest: float) -> np.ndarray:
 def of_many(scores: np.ndarray, y: np.ndarray, lowest: float) -> tuple[np.ndarray, np.ndarray]:
     """The losses and the residuals."""
     columns, truth = np.ascontiguousarray(scores.T), np.ascontiguousarray(y.T)
-    chances, tops, totals = _softmax(columns, lowest)
-    losses = np.log(totals) - _less_truth(columns, truth, tops, chances)
-    return losses, chances.T
+    residuals, leads, totals = _softmax(columns, truth, lowest)
+    return np.log(totals) - leads, residuals.T
 
 
 @per_row
 def chances_of_many(scores: np.ndarray, lowest: float) -> np.ndarray:
-    return _softmax(np.ascontiguousarray(scores.T), lowest)[0].T
+    columns = np.ascontiguousarray(scores.T)
+    return _softmax(columns, columns[:0], lowest)[0].T
 
 
 @_inline
@@ -97,38 +97,32 @@ def _binomial(
 
 
 @_jit
-def _softmax(scores: np.ndarray, lowest: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """For scores (K, n): the chances, each row's top score, and its total odds beside that."""
+def _softmax(
+    scores: np.ndarray, y: np.ndarray, lowest: float
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """For scores and y (K, n): the residuals, the true class's score less each row's top one, and
+    the row's total odds beside that. For an empty y, the chances stand in the residuals' place."""
     classes, rows = scores.shape
-    chances, tops, totals = np.empty((classes, rows)), scores[0].copy(), np.zeros(rows)
+    found, leads, totals = np.empty((classes, rows)), np.zeros(rows), np.zeros(rows)
     for first in range(0, rows, _RUN):
         run = slice(first, first + _RUN)
-        top, total = tops[run], totals[run]
+        top, lead, total = scores[0, run].copy(), leads[run], totals[run]
         for k in range(1, classes):
             own = scores[k, run]
             for i in range(len(top)):
                 top[i] = max(top[i], own[i])
         for k in range(classes):
-            own, out = scores[k, run], chances[k, run]
+            own, out = scores[k, run], found[k, run]
             for i in range(len(top)):
                 out[i] = odds = _exp(max(own[i] - top[i], lowest))
                 total[i] += odds
         for k in range(classes):
-            out = chances[k, run]
+            out = found[k, run]
             for i in range(len(top)):
                 out[i] /= total[i]
-    return chances, tops, totals
-
-
-@_jit
-def _less_truth(
-    scores: np.ndarray, y: np.ndarray, tops: np.ndarray, chances: np.ndarray
-) -> np.ndarray:
-    """Turn the chances into residuals, and return the true class's score less the top one."""
-    found = np.zeros(len(tops))
-    for k in range(len(scores)):
-        own, truth, out = scores[k], y[k], chances[k]
-        for i in range(len(tops)):
-            found[i] += (own[i] - tops[i]) * truth[i]
-            out[i] = truth[i] - out[i]
-    return found
+        for k in range(len(y)):
+            own, truth, out = scores[k, run], y[k, run], found[k, run]
+            for i in range(len(top)):
+                lead[i] += (own[i] - top[i]) * truth[i]
+                out[i] = truth[i] - out[i]
+    return found, leads, totals
