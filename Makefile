@@ -12,7 +12,7 @@ PYTEST = PYTHONDONTWRITEBYTECODE= OMP_NUM_THREADS=1 $(BIN)/python -m pytest -n a
 demo: $(VENV)/.installed
 	$(BIN)/auction demo -o demo
 
-test: $(VENV)/.installed-dev
+test: $(VENV)/.installed-s3
 	$(PYTEST)
 
 # The tests that hand frames to the readers and the estimators, again on the newest pandas.
@@ -39,6 +39,12 @@ $(VENV)/.installed: $(BUILD) | $(BIN)/python
 $(VENV)/.installed-dev: $(BUILD) | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --no-compile --editable '.[dev]'
 	@touch $@ $(VENV)/.installed
+
+# The tests' S3 server. s3fs holds botocore back, and pip would search for many minutes for the boto3 that suits it.
+$(VENV)/.installed-s3: $(VENV)/.installed-dev
+	$(BIN)/python -m pip install --quiet --no-compile 'moto[s3]>=5.1' flask flask-cors \
+		boto3==$$($(BIN)/python -c 'import botocore; print(botocore.__version__)')
+	@touch $@
 
 # lifelines holds the other tests to an older pandas than users get, so this one lies beside it.
 $(VENV)/newest-pandas: $(VENV)/.installed-dev
