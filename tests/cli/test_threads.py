@@ -151,6 +151,7 @@ def test_a_quota_bounds_the_libraries_in_a_fit_and_a_long_prediction(monkeypatch
 
 UNDER_A_QUOTA = """
 import os, numpy, pyarrow.csv, scipy.linalg
+import pandas  # It imports numexpr, if that is installed, which starts threads that we never use.
 os.environ["LOKY_MAX_CPU_COUNT"] = "1"
 
 def started():
