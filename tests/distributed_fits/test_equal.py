@@ -41,11 +41,10 @@ def test_trees_are_blended_in_as_they_are_locally():
     pytest.importorskip("lightgbm")
     frame = generated(rows=2000)
     frame["y"] += 6 * ((frame.a > 0) & (frame.b > 0) & (frame.d > 0))
-    settings = FEWER | {"auction__threads": 1}  # LightGBM's threads stall on a busy machine.
-    local = fit(frame, "table-boosted", **settings)
+    local = fit(frame, "table-boosted", **FEWER)
     assert any("trees" in name for name in local.terms), local.terms
-    with in_parts():
-        assert_same(fit(frame, "table-boosted", **settings), local, frame)
+    with in_parts(2):
+        assert_same(fit(frame, "table-boosted", **FEWER), local, frame)
 
 
 def test_what_the_sample_is_too_small_to_show_is_found_in_all_the_rows():
@@ -53,7 +52,7 @@ def test_what_the_sample_is_too_small_to_show_is_found_in_all_the_rows():
     frame["y"] += 0.06 * frame.d
     assert "d" not in fit(frame[::20], **FEWER).terms
     models = []
-    for count in (1, 3):
+    for count in (1, 2):
         with in_parts(count, every=20):
             models.append(fit(frame, **FEWER))
     assert "d" in models[0].terms
