@@ -19,18 +19,19 @@ from auction_core._stats.score_test import ScoreTest
 
 _MOST_LAGS, _ROWS_FOR_A_LAG = 24, 20
 _FILTERED = 0.8  # the filtered test's share of the level
+_RUNS = 0.5
 _WANDERS = 0.3  # a candidate's least correlation with its own last value
 
 
 def score_test_of(fit: Regression, method: Method) -> ScoreTest:
     sample = fit.sample
-    plain = sample.width == 1 and all(
-        x is None for x in (sample.clusters, sample.entities, sample.inflation)
-    )
+    plain = sample.width == 1 and sample.clusters is None and sample.inflation is None
     if plain and method == "robust" and sample.places is not None and sample.places.shape[1] == 1:
         order, root = np.argsort(sample.places[:, 0], kind="stable"), np.sqrt(fit.basis.weights)
         errors = fit.residuals[:, 0] * fit.weights / root
-        if len(lags := _autoregression(errors[order])) and not fit.family.joint:
+        # A panel's periods are runs of a series. The filter would mix the rows of other entities.
+        runs = sample.entities is None or np.mean(np.diff(sample.entities[order]) == 0) > _RUNS
+        if runs and len(lags := _autoregression(errors[order])) and not fit.family.joint:
             return _SerialTest(fit, order, lags, errors)
     return ScoreTest(fit, method)
 
@@ -62,7 +63,11 @@ class _SerialTest(ScoreTest):
         in_time = sparse.diags_array(taps, offsets=range(len(lags), -1, -1), shape=shape).tocsc()
         in_file = in_time[:, np.argsort(order)].tocsr()
         self._filter = in_file @ sparse.diags_array(np.sqrt(fit.basis.weights))
-        sample = Sample(y=(in_file @ errors)[:, None], places=np.arange(shape[0])[:, None])
+        sample = Sample(
+            y=(in_file @ errors)[:, None],
+            entities=None if (own := fit.sample.entities) is None else own[order[len(lags) :]],
+            places=np.arange(shape[0])[:, None],
+        )
         columns = np.asfortranarray(self._filter @ fit.basis.vectors[:, : fit.basis.width])
         filtered = Regression(Gaussian(), sample, columns)
         self._filtered, self._basis = _FilteredTest(filtered), filtered.basis

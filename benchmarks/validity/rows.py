@@ -127,6 +127,7 @@ CASES: dict[str, Rows] = {
     "Firms by year": panel,
     "Ten stores by week, shuffled": stores,
     "Ten stores that also move together": partial(stores, shared=0.7),
+    "Ten stores that move together a little": partial(stores, shared=0.35),
     "A smooth field on a map": field,
     "Texts, 5% near copies": partial(near_copies, share=0.05),
     "Texts, 15% near copies": partial(near_copies, share=0.15),

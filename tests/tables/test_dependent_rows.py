@@ -5,6 +5,10 @@ import pandas as pd
 import pytest
 
 from auction_core import Auction, AuctionRegressor, Model, tools
+from auction_core._fitting.units import ways_of
+from auction_core._tasks.rows.config import TableData
+from auction_core._tasks.rows.examination import examine
+from auction_core._tasks.rows.inputs import load, read_training
 from benchmarks.validity import rows
 
 pytestmark = pytest.mark.filterwarnings("ignore::auction_core.AuctionWarning")
@@ -59,6 +63,31 @@ def test_stores_that_also_move_together_give_no_false_finding():
         found = Auction(LINES).fit(frame).findings()
         false += found.name.str.startswith("null").any()
     assert false <= 1
+
+
+@pytest.mark.parametrize("kind", ["Two classes", "Counts"])
+def test_both_likenesses_of_a_panel_are_found_in_a_coarse_response(kind):
+    def found(case, seed):
+        options = TableData()
+        training = read_training(load(drawn(case, kind, seed), options), "target", options, None)
+        return examine(training, options).training.response
+
+    for seed in range(10):
+        response = found("Ten stores that also move together", seed)
+        assert "within each 'store'" in response.dependence
+        # A learner is tested on other periods and other stores than it was taught on.
+        assert len(ways_of(response)) == 2
+    apart = [found("Ten stores by week, shuffled", seed).entities is None for seed in range(10)]
+    assert sum(apart) >= 8
+
+
+def test_a_wandering_column_s_effect_is_found_in_stores_that_move_together():
+    found = 0
+    for seed in range(10):
+        frame = drawn("Ten stores that also move together", seed=seed)
+        frame["target"] += 0.5 * frame["null0"]
+        found += "null0" in fit(frame, LINES).terms
+    assert found >= 5
 
 
 def test_it_can_be_turned_off_and_named_clusters_are_left_as_they_are():

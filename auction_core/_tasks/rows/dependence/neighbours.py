@@ -9,6 +9,7 @@ import numpy as np
 
 from auction_core._formats.problems import quote
 from auction_core._stats.lattice import Lattice
+from auction_core._stats.likeness import within
 from auction_core._tasks.rows.dependence.probes import (
     Probes,
     as_numbers,
@@ -30,6 +31,7 @@ _LEAST_CORRELATION, _FEWEST_TIMES, _FEWEST_PLACES = 0.1, 10, 20
 _MOST_CELLS, _FEWEST_BLOCKS, _MOST_BLOCKS = 64, 10, 1_000
 _SPARSEST, _ONCE, _MOST_PAIRED = 2, 0.95, 8
 _FAINT, _REACHES_IN_A_BLOCK, _DOMINANT = 0.2, 10, 0.4
+_STEPS, _CLEARLY_TOGETHER = 3, 2.5  # The second is in standard errors.
 
 
 class Neighbours(NamedTuple):
@@ -59,20 +61,35 @@ def find_neighbours(
     """
     if not probes.scores:
         return None
-    found, best, times = None, 0.0, {}
-    for own in _arrangements(keys, counters, probes.rows):
+    found, best, alike = None, 0.0, set()
+    arrangements = list(_arrangements(keys, counters, probes.rows))
+    for own in arrangements:
         noise = _noise(probes, own.columns, own.cells, apart)
         if noise and not own.unit:
-            times[own.columns] = own.cells
+            alike.add(own.columns)
         # A file in the order of its dates is described by them.
         if noise > 1.1 * best:
             found, best = own, noise
     if found is None:
         return None
-    shared = times.get(found.columns) if found.unit and apart is None else None
-    periods = None if shared is None else _blocks(shared, probes.outcome)
-    blocks = _blocks(found.cells, probes.outcome) if periods is None else periods
+    periods, (times, *panel) = None, [own for own in arrangements if own.columns == found.columns]
+    if panel and apart is None:
+        found = panel[0]  # Each unit's own wandering can be too faint to find, and still mislead.
+        if found.columns in alike or _move_together(probes.outcome, found.cells, times.cells):
+            periods = _blocks(times.cells, probes.outcome)
+    blocks = _blocks(found.cells, probes.outcome)
     return Neighbours(found.columns, found.cells, blocks, found.unit, periods)
+
+
+def _move_together(outcome: np.ndarray, places: np.ndarray, times: np.ndarray) -> bool:
+    """Whether a panel's units change alike over a few steps of time. In the levels, each unit's
+    own wandering would hide that."""
+    order = _path(places)
+    before, after = order[:-_STEPS], order[_STEPS:]
+    follows = places[after, 0] - places[before, 0] == _STEPS
+    changes = (outcome[after] - outcome[before])[follows]
+    products, squares, pairs = within(changes, times[after[follows], 0])
+    return bool(len(changes) * products > _CLEARLY_TOGETHER * squares * np.sqrt(2 * pairs))
 
 
 def _arrangements(
