@@ -14,7 +14,7 @@ from auction_core._model.cues import LIST, RULE, Cues
 from auction_core._recipes.evaluator import Evaluator
 from auction_core._recipes.table import Table
 
-_RULE_COLUMNS = 30
+RULE_COLUMNS = 30
 
 Groups = Mapping[str, Sequence[Feature]]
 
@@ -39,8 +39,8 @@ def ideas_of(
     lists = [block[0].named(block.name) for name in listing for block in groups[name]]
     for kind, features in ((RULE, groups.get(TESTED, ())), (LIST, lists)):
         for feature in features:
-            columns = list(feature[:_RULE_COLUMNS])
-            values = as_block(evaluator.rows(feature[:_RULE_COLUMNS], rows))
+            columns = list(feature[:RULE_COLUMNS])
+            values = as_block(evaluator.rows(feature[:RULE_COLUMNS], rows))
             values = values.toarray() if sparse.issparse(values) else values
             in_unit_range = ((values >= 0) & (values <= 1)).all(axis=0)
             high = values > np.where(in_unit_range, 0.5, np.median(values, axis=0))

@@ -39,7 +39,8 @@ from auction_core._tasks.rows.schema import (
 )
 from auction_core._tasks.rows.texts import TEXT
 
-_ROW = "<row>"
+ROW = "<row>"
+"""A model with no terms needs no column, but a Table does."""
 
 
 def is_table(data: Any) -> bool:
@@ -70,7 +71,7 @@ class Rows:
         warn_of_blanks(needed, self.schema.complete)
         # A model with no terms needs no column, but still has to count the rows.
         rows = np.arange(next(iter(columns.values())).shape[0])
-        return Table({_ROW: rows} | needed)
+        return Table({ROW: rows} | needed)
 
     def named(self, values: Any) -> dict[str, Any]:
         """A sequence of texts as the one column that the model needs."""

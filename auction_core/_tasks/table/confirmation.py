@@ -14,6 +14,7 @@ from auction_core._arrays import as_block, dense, holds_lists
 from auction_core._fitting.findings import screen
 from auction_core._fitting.findings.columns import Confirmation
 from auction_core._fitting.findings.expansions import Candidate, expand
+from auction_core._fitting.findings.sources import RULE_COLUMNS
 from auction_core._fitting.selection import AuctionResult
 from auction_core._formats.tables.cells import as_text
 from auction_core._model.findings import Findings
@@ -25,7 +26,6 @@ from auction_core._tasks.table.wide import BLOCK
 _CELLS, _FEWEST_ROWS = 2_000_000, 20_000
 """Beyond so many rows times columns, the rows are sampled. Each column becomes about ten."""
 _FEW_COLUMNS = 20  # in a term that says something about each of them
-_RULE_COLUMNS = 30
 
 Rule = tuple[str, tuple[str, ...], np.ndarray]
 """Its name, the columns that it reads, and its values (n, width)."""
@@ -161,7 +161,7 @@ def _duplicates(columns: Mapping[str, np.ndarray], taken: set[str]) -> Iterator[
 
 
 def _rule(feature: Feature, result: AuctionResult) -> Rule:
-    values = as_block(dense(result.fit.evaluator.rows(feature[:_RULE_COLUMNS], None)))
+    values = as_block(dense(result.fit.evaluator.rows(feature[:RULE_COLUMNS], None)))
     return feature.name, tuple(sorted(columns_used([feature]))), values
 
 

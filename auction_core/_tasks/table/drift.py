@@ -18,6 +18,7 @@ from auction_core._model.predictor import Predictor
 from auction_core._model.record import Record
 from auction_core._model.summary import aligned, printable
 from auction_core._recipes.table import Table
+from auction_core._tasks.rows.readers import ROW
 from auction_core._tasks.table.baselines import one_score
 
 _VERDICTS = ((0.25, "large"), (0.1, "moderate"))
@@ -103,7 +104,7 @@ def drift_of(record: Record, columns: Columns, outcome: dict[str, Any] | None) -
     psi: float | None = None
     noise: float | None = None
     if (needed := columns_used(scorer.features)) <= set(columns):
-        rows = {"<row>": np.arange(len(columns.grid.lines))}
+        rows = {ROW: np.arange(len(columns.grid.lines))}
         sums = Predictor(scorer).sums(Table(rows | {name: columns[name] for name in needed}))
         psi, noise = _psi(baseline.score, baseline.score.count(one_score(record.family, sums)))
     return Drift(

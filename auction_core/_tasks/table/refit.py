@@ -21,14 +21,13 @@ from auction_core._recipes.table import Table
 from auction_core._tasks.rows import inputs
 from auction_core._tasks.rows.assessment import profiled
 from auction_core._tasks.rows.inputs import Training
+from auction_core._tasks.rows.readers import ROW
 from auction_core._tasks.rows.schema import ranges_of
 from auction_core._tasks.table import amounts
 from auction_core._tasks.table.baselines import with_baseline
 from auction_core._tasks.table.census import with_census
 from auction_core._tasks.table.config import FamilyData
 from auction_core._tasks.table.moves import moves
-
-_ROW = "<row>"  # A model with no terms needs no column, but a table does.
 
 
 def refit(old: Record, columns: Columns, source: str | None) -> Record:
@@ -77,7 +76,7 @@ def _training(record: Record, columns: Columns) -> Training:
     columns = columns.without(others)
     for name in list(columns):
         columns[name] = columns[name]  # Reads what was left unread.
-    columns[_ROW] = np.arange(len(columns.grid.lines), dtype=float)
+    columns[ROW] = np.arange(len(columns.grid.lines), dtype=float)
     training = inputs.training_of(columns, schema.target, options, record.family)
     if (labels := [*map(as_text, training.response.labels)]) != [*map(as_text, record.labels)]:
         raise DataError(
@@ -85,4 +84,4 @@ def _training(record: Record, columns: Columns) -> Training:
             f"needs the same, but {quote(schema.target)} has {quote_all(labels)}"
         )
     response = replace(training.response, labels=record.labels)
-    return replace(training, response=response, hidden=training.hidden | {_ROW})
+    return replace(training, response=response, hidden=training.hidden | {ROW})
