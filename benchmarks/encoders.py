@@ -55,11 +55,12 @@ def report(name: str, data: Path, seeds: int) -> None:
     for seed in range(seeds):
         tagger = Tagger("ner-encoder", settings={"auction.seed": seed})
         seconds = timed(tagger.fit, train)
+        if not seed:  # Before the test file is scored, after which its states are in memory.
+            print(f"  ner-encoder: {speed(tagger, tests[0]):,.0f} words a second")
         scores = [f"{f1(tagger, test):.2f}" for test in tests]
         print(f"  ner-encoder, seed {seed}:", *scores, f"fit {seconds:.0f} s,", end=" ")
         print(f"untested {tagger.model.describe()['untested']},", *tagger.model.terms, flush=True)
     print(f"  peak memory {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6:.1f} GB")
-    print(f"  ner-encoder: {speed(tagger, tests[0]):,.0f} words a second")
     with tempfile.TemporaryDirectory() as folder:
         peer = CrfSuite(Path(folder, "model"), caseless=False)
         seconds = timed(peer.fit, train)
