@@ -16,7 +16,7 @@ CASES = {
     "tweedie with no joint fit": ("tweedie", {"model__joint": False}),
 }
 
-# The families above hear every expert. The other tests spare the time that these take.
+# A number hears every expert. The other tests spare the time that these take.
 FORMULAS = ("pairs", "products", "partners", "segments", "bumps", "kernels")
 FEWER = {f"experts__{name}__max_rows": 1 for name in FORMULAS}
 
@@ -31,9 +31,10 @@ def assert_same(model, local, frame):
 @pytest.mark.parametrize(("family", "settings"), CASES.values(), ids=CASES)
 def test_each_family_gives_the_local_model(family, settings):
     frame, settings = generated(family), settings | {"model__family": family}
+    settings |= {} if family == "gaussian" else FEWER
     local = fit(frame, **settings)
     assert len(local.terms) >= 3
-    with in_parts():
+    with in_parts(3 if family == "gaussian" else 2):
         assert_same(fit(frame, **settings), local, frame)
 
 
