@@ -19,7 +19,7 @@ from auction_core._stats.score_test import ScoreTest
 
 _MOST_LAGS, _ROWS_FOR_A_LAG = 24, 20
 _FILTERED = 0.8  # the filtered test's share of the level
-_RUNS = 0.5
+_RUNS = 0.5  # the least share of steps in time that stay within an entity
 _WANDERS = 0.3  # a candidate's least correlation with its own last value
 
 
